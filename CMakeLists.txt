@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.20)
+project(xenolith VERSION 0.1.0 LANGUAGES C CXX)
+
+option(XENOLITH_BUILD_TESTS "Build the test suite" OFF)
+option(XENOLITH_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# Assertions guard against emitting wrong code, so every build type keeps them.
+add_compile_options(-Wall -Wextra -Wshadow -UNDEBUG $<$<BOOL:${XENOLITH_WERROR}>:-Werror>)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(tomlplusplus REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET jansson nettle libxxhash)
+
+include(cmake/embed.cmake)
+xenolith_embed(runtime ${PROJECT_BINARY_DIR}/embedded_runtime.c)
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c src/*.cpp)
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+list(REMOVE_ITEM library_sources ${cli_sources})
+
+add_library(xenolith_core STATIC ${library_sources} ${PROJECT_BINARY_DIR}/embedded_runtime.c)
+target_include_directories(xenolith_core PUBLIC src)
+target_compile_definitions(xenolith_core PUBLIC _GNU_SOURCE XENOLITH_VERSION="${PROJECT_VERSION}")
+target_link_libraries(xenolith_core
+  PUBLIC PkgConfig::LIBRARIES Threads::Threads
+  PRIVATE tomlplusplus::tomlplusplus)
+
+add_executable(xenolith ${cli_sources})
+target_link_libraries(xenolith PRIVATE xenolith_core)
+
+if(XENOLITH_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

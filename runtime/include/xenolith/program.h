@@ -1,0 +1,55 @@
+/* What generated code tells a runtime about the program, and the handlers it calls. */
+#pragma once
+#include "../ppc_context.h"
+
+typedef struct {
+    const char *library;
+    const char *name; /* "DbgPrint", or "ordinal_123" where the name is unknown */
+    uint32_t ordinal;
+    uint32_t record_address; /* The word that the loader must fill */
+    uint32_t thunk_address;  /* 0 for a variable */
+    /* What the weak default of the import calls. While null, a call stops the program. */
+    PPCFunc *binding;
+} XenolithImport;
+
+typedef struct {
+    const char *name;
+    uint32_t address, size;
+    bool executable, writable;
+} XenolithSection;
+
+typedef struct {
+    const char *name; /* Of the executable, without its folder */
+    bool is_library;
+    uint32_t image_base, image_size, code_base, code_size;
+    uint32_t entry_point, stack_size;
+    uint32_t tls_slot_count, tls_data_address, tls_data_size, tls_raw_data_size;
+    const PPCFuncMapping *functions; /* Sorted; ends at guest address 0 */
+    XenolithImport *imports;
+    uint32_t import_count;
+    const XenolithSection *sections;
+    uint32_t section_count;
+} XenolithProgram;
+
+/* Defined in ppc_func_mapping.cpp. */
+XL_EXTERN_C const XenolithProgram xenolith_program;
+
+/* The handlers have weak defaults in support/, which host code may replace. */
+
+/* Prints "xenolith: " and the message to standard error, and exits with status 1. */
+XL_EXTERN_C XL_NORETURN void xenolith_stop(const char *format, ...)
+    __attribute__((format(printf, 1, 2)));
+
+/* A trap whose condition held. `word` is the instruction. Returning resumes the guest. */
+XL_EXTERN_C void xenolith_trap(PPCContext *context, uint8_t *base, uint32_t address, uint32_t word);
+
+/* sc or a privileged instruction. The registers it reads and writes are in the context. */
+XL_EXTERN_C void xenolith_system_instruction(PPCContext *context, uint8_t *base, uint32_t address,
+                                             uint32_t word);
+
+/* The table has no function for an indirect branch from `address`. Returns one, or stops. */
+XL_EXTERN_C PPCFunc *xenolith_missing_function(uint32_t target, uint32_t address);
+
+/* The body of each import's weak default. */
+XL_EXTERN_C void xenolith_call_import(PPCContext *context, uint8_t *base,
+                                      const XenolithImport *import);

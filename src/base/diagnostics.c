@@ -1,0 +1,47 @@
+#include "base/diagnostics.h"
+
+#include <stdarg.h>
+
+void diagnose(Diagnostics *diagnostics, Severity severity, Location location, const char *format,
+              ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *message = arena_format_list(&diagnostics->arena, format, arguments);
+    va_end(arguments);
+    if (location.file) {
+        location.file = arena_string(&diagnostics->arena, location.file);
+    }
+    ARRAY_PUSH(&diagnostics->arena, &diagnostics->list,
+               (Diagnostic){severity, location, message, NULL});
+}
+
+void diagnose_hint(Diagnostics *diagnostics, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    ARRAY_LAST(&diagnostics->list).hint = arena_format_list(&diagnostics->arena, format, arguments);
+    va_end(arguments);
+}
+
+uint32_t diagnostics_error_count(const Diagnostics *diagnostics)
+{
+    uint32_t count = 0;
+    ARRAY_FOR_EACH(diagnostic, &diagnostics->list) {
+        count += diagnostic->severity == SEVERITY_ERROR;
+    }
+    return count;
+}
+
+void diagnostics_forgive(Diagnostics *diagnostics)
+{
+    ARRAY_FOR_EACH(diagnostic, &diagnostics->list) {
+        diagnostic->severity = MINIMUM(diagnostic->severity, SEVERITY_WARNING);
+    }
+}
+
+void diagnostics_free(Diagnostics *diagnostics)
+{
+    arena_free(&diagnostics->arena);
+    *diagnostics = (Diagnostics){0};
+}

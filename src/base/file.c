@@ -1,0 +1,146 @@
+#include "base/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Several times the console's memory, so no real input comes near it. */
+enum { LARGEST_FILE = 1 << 30 };
+
+static bool fail(Diagnostics *diagnostics, const char *path, const char *action)
+{
+    diagnose_error(diagnostics, in_file(path), "cannot %s: %s", action, strerror(errno));
+    return false;
+}
+
+/* Leaves the cause of a failure in errno. */
+static bool read_whole(Arena *arena, const char *path, Bytes *contents)
+{
+    struct stat status;
+    if (stat(path, &status) != 0) {
+        return false;
+    }
+    if (S_ISDIR(status.st_mode) || status.st_size > LARGEST_FILE) {
+        errno = S_ISDIR(status.st_mode) ? EISDIR : EFBIG;
+        return false;
+    }
+    FILE *file = fopen(path, "rb");
+    if (!file) {
+        return false;
+    }
+    uint8_t *data = arena_allocate(arena, (size_t)status.st_size + 1, 1);
+    *contents = (Bytes){data, fread(data, 1, (size_t)status.st_size, file)};
+    bool failed = ferror(file);
+    return fclose(file) == 0 && !failed;
+}
+
+bool file_read(Arena *arena, const char *path, Bytes *contents, Diagnostics *diagnostics)
+{
+    return read_whole(arena, path, contents) || fail(diagnostics, path, "read the file");
+}
+
+static bool write_whole(const char *path, const void *data, size_t size)
+{
+    FILE *file = fopen(path, "wb");
+    if (!file) {
+        return false;
+    }
+    bool written = size == 0 || fwrite(data, 1, size, file) == size;
+    return fclose(file) == 0 && written;
+}
+
+static bool holds(Arena *arena, const char *path, const void *data, size_t size)
+{
+    Bytes old;
+    return read_whole(arena, path, &old) && old.size == size &&
+           (size == 0 || memcmp(old.data, data, size) == 0);
+}
+
+bool file_write(const char *path, const void *data, size_t size, Diagnostics *diagnostics)
+{
+    /* Renaming over a device such as /dev/stdout would replace it. */
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+        return write_whole(path, data, size) || fail(diagnostics, path, "write the file");
+    }
+    Arena arena = {0};
+    bool done = holds(&arena, path, data, size);
+    if (!done && folder_create(path_folder(&arena, path), diagnostics)) {
+        const char *temporary = arena_format(&arena, "%s.%ld.tmp", path, (long)getpid());
+        done = write_whole(temporary, data, size) && rename(temporary, path) == 0;
+        if (!done) {
+            fail(diagnostics, path, "write the file");
+            remove(temporary);
+        }
+    }
+    arena_free(&arena);
+    return done;
+}
+
+bool folder_create(const char *path, Diagnostics *diagnostics)
+{
+    if (path_is_folder(path)) {
+        return true;
+    }
+    Arena arena = {0};
+    const char *parent = path_folder(&arena, path);
+    bool ready = strcmp(parent, path) == 0 || folder_create(parent, diagnostics);
+    arena_free(&arena);
+    return ready && (mkdir(path, 0777) == 0 || (errno == EEXIST && path_is_folder(path)) ||
+                     fail(diagnostics, path, "create the folder"));
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+bool folder_list(Arena *arena, const char *path, StringArray *names, Diagnostics *diagnostics)
+{
+    DIR *folder = opendir(path);
+    if (!folder) {
+        return fail(diagnostics, path, "list the folder");
+    }
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0) {
+            ARRAY_PUSH(arena, names, arena_string(arena, entry->d_name));
+        }
+    }
+    closedir(folder);
+    ARRAY_SORT(names, compare_names);
+    return true;
+}
+
+bool path_exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+bool path_is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+const char *path_join(Arena *arena, const char *folder, const char *name)
+{
+    if (name[0] == '/' || strcmp(folder, ".") == 0) {
+        return arena_string(arena, name);
+    }
+    return arena_format(arena, "%s/%s", folder, name);
+}
+
+const char *path_folder(Arena *arena, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? arena_substring(arena, path, MAXIMUM(slash - path, 1)) : ".";
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}

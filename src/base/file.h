@@ -1,0 +1,23 @@
+/* Files and paths. A function that returns false has added an error naming the file. */
+#pragma once
+#include "base/bytes.h"
+#include "base/diagnostics.h"
+
+/* The contents are followed by a zero byte that `size` does not count. */
+bool file_read(Arena *arena, const char *path, Bytes *contents, Diagnostics *diagnostics);
+
+/* Creates missing folders and replaces the file atomically. A file that already has these
+ * contents is left alone, so that build tools see no change. */
+bool file_write(const char *path, const void *data, size_t size, Diagnostics *diagnostics);
+
+bool folder_create(const char *path, Diagnostics *diagnostics);
+/* Appends the names in a folder, sorted, without "." and "..". */
+bool folder_list(Arena *arena, const char *path, StringArray *names, Diagnostics *diagnostics);
+
+bool path_exists(const char *path);
+bool path_is_folder(const char *path);
+/* `name` itself if it is absolute. */
+const char *path_join(Arena *arena, const char *folder, const char *name);
+/* "." for a bare name. */
+const char *path_folder(Arena *arena, const char *path);
+const char *path_name(const char *path);

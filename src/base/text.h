@@ -1,0 +1,50 @@
+/* A growing, always terminated text buffer on the heap. Starts as {0}; release with text_free. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+typedef struct {
+    char *data;
+    size_t length, capacity;
+} Text;
+
+void text_grow(Text *text, size_t extra);
+
+static inline void text_append_bytes(Text *text, const void *data, size_t size)
+{
+    if (text->capacity - text->length <= size) {
+        text_grow(text, size);
+    }
+    memcpy(text->data + text->length, data, size);
+    text->length += size;
+    text->data[text->length] = '\0';
+}
+
+static inline void text_append(Text *text, const char *string)
+{
+    text_append_bytes(text, string, strlen(string));
+}
+
+static inline void text_append_char(Text *text, char character)
+{
+    text_append_bytes(text, &character, 1);
+}
+
+/* These two are much quicker than text_format; use them on hot paths. */
+void text_append_decimal(Text *text, int64_t value);
+/* Upper case, no prefix, padded with zeros to at least `digits`. */
+void text_append_hex(Text *text, uint64_t value, int digits);
+
+void text_format(Text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Appends `string` in double quotes as a C literal, whatever bytes it holds. */
+void text_append_c_string(Text *text, const char *string);
+
+/* Never null, even when nothing was appended. */
+const char *text_string(const Text *text);
+void text_clear(Text *text);
+void text_free(Text *text);
+
+bool string_is_identifier(const char *string);
+bool string_starts_with(const char *string, const char *prefix);

@@ -1,0 +1,36 @@
+/* Operations that the IR does not look into: calls of inline functions or macros in runtime/. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+
+/* In generated code: bool, uint32_t, uint64_t, float, double and XlVector. */
+typedef enum { IR_VOID, IR_BOOL, IR_I32, IR_I64, IR_F32, IR_F64, IR_VECTOR } IrType;
+
+/* The state of the host's floating-point unit that an operation needs. */
+typedef enum { FLOAT_MODE_ANY, FLOAT_MODE_SCALAR, FLOAT_MODE_VECTOR } FloatMode;
+
+typedef enum {
+    /* A helper with neither of these two is pure: it may be dropped, moved or merged. */
+    HELPER_READS_STATE = 1 << 0,   /* Reads memory, the context or a clock; dropped if unused */
+    HELPER_WRITES_STATE = 1 << 1,  /* Always runs, in order */
+    HELPER_TAKES_CONTEXT = 1 << 2, /* First argument: PPCContext *. Never for tracked registers. */
+    HELPER_TAKES_BASE = 1 << 3,    /* Next argument: uint8_t *base */
+    HELPER_SETS_FLOAT_MODE = 1 << 4,  /* Changes rounding or VSCR[NJ], but not which mode is on */
+    HELPER_IGNORES_NAN_BITS = 1 << 5, /* Any NaN operand gives the same result as any other */
+    HELPER_USES_VECTORS = 1 << 6,     /* Needs vector.h though no operand or result is a vector */
+} HelperFlag;
+
+/* Constant operands are printed as literals, so a macro may require them. A macro must evaluate
+ * each argument once. */
+typedef struct IrHelper {
+    const char *name;
+    IrType result;
+    unsigned flags; /* HelperFlag */
+    FloatMode mode;
+    /* Gives the same value when every IR_F64 operand is a widened single and is passed as that
+     * IR_F32. Where this helper gives IR_F64 and that one IR_F32, its result is widened. */
+    const struct IrHelper *on_singles;
+    /* Gives the same value except for which NaN. Set only where any NaN in a float operand, or in
+     * a lane of a vector operand, makes the result, or the same lane of it, a NaN. */
+    const struct IrHelper *unchecked;
+} IrHelper;

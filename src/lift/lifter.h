@@ -1,0 +1,31 @@
+/* What the instruction families share. Each turns one instruction into straight-line IR that reads
+ * and writes exactly the registers ppc_effects names, and reads every input before it writes. */
+#pragma once
+#include "config/config.h"
+#include "ir/build.h"
+#include "ppc/instruction.h"
+
+typedef struct {
+    IrBuilder *ir;
+    const Config *config;
+    uint32_t address;
+    /* Code nearby reads FPSCR, so float operations must keep every status bit themselves. */
+    bool tracks_float_status;
+} Lifter;
+
+/* Each returns false, having built nothing that matters, for an instruction it cannot translate.
+ * Branches, traps and PPC_CALLS_HOST instructions never come here. */
+bool lift_integer(Lifter *lifter, PpcInstruction instruction);
+bool lift_condition(Lifter *lifter, PpcInstruction instruction);
+bool lift_memory(Lifter *lifter, PpcInstruction instruction);
+bool lift_system(Lifter *lifter, PpcInstruction instruction);
+bool lift_float(Lifter *lifter, PpcInstruction instruction);
+bool lift_vector(Lifter *lifter, PpcInstruction instruction);
+
+/* The IR_BOOL that says whether tw, twi, td or tdi traps. */
+IrValue lift_trap_condition(Lifter *lifter, PpcInstruction instruction);
+
+/* The IR_I32 address of a load, store or cache instruction. */
+IrValue lift_address(Lifter *lifter, PpcInstruction instruction);
+/* For a PPC_UPDATES form, the IR_I64 that goes to register a; take it before any write. */
+IrValue lift_updated_base(Lifter *lifter, PpcInstruction instruction);

@@ -1,0 +1,102 @@
+/* Decoding, disassembly and register effects, all driven by the one table in instructions.def. */
+#pragma once
+#include "base/text.h"
+#include "ppc/registers.h"
+
+/* PPC_ and the base mnemonic in capitals, with no record, overflow, link or absolute suffix:
+ * PPC_ADD, PPC_B, PPC_BC, PPC_BCLR, PPC_BCCTR, PPC_MFSPR, PPC_ANDI, PPC_STWCX, PPC_LVX128.
+ * "addic." is PPC_ADDIC_RECORD. Simplified mnemonics (li, mr, blr) exist only in disassembly. */
+typedef enum {
+    PPC_INVALID,
+#define INSTRUCTION(id, ...) PPC_##id,
+#include "ppc/instructions.def"
+#undef INSTRUCTION
+    PPC_OPCODE_COUNT
+} PpcOpcode;
+
+/* Each family has its file in lift/. Float and vector loads and stores are in their own. */
+typedef enum {
+    PPC_FAMILY_INTEGER,
+    PPC_FAMILY_CONDITION, /* Compares, condition register logic and moves */
+    PPC_FAMILY_MEMORY,
+    PPC_FAMILY_BRANCH,
+    PPC_FAMILY_TRAP,
+    PPC_FAMILY_SYSTEM, /* Special registers, caches, barriers */
+    PPC_FAMILY_FLOAT,
+    PPC_FAMILY_VECTOR,
+} PpcFamily;
+
+typedef enum {
+    PPC_LOADS = 1 << 0,
+    PPC_STORES = 1 << 1,
+    PPC_INDEXED = 1 << 2,          /* The address is (a|0) + b, otherwise (a|0) + immediate */
+    PPC_UPDATES = 1 << 3,          /* The address is written back to a */
+    PPC_SIGN_EXTENDS = 1 << 4,     /* lha, lwa */
+    PPC_REVERSED = 1 << 5,         /* lhbrx and its like */
+    PPC_PLAIN_ACCESS = 1 << 6,     /* Moves register d to or from exactly `access_size` bytes; not
+                                      multiple, string, reserved, element, left or right forms */
+    PPC_READS_UPPER_WORD = 1 << 7, /* Doubleword forms: a source's upper word can reach memory,
+                                      a flag or the low word of the result */
+    PPC_SINGLE_RESULT = 1 << 8,    /* Float register d always gets a single-precision value */
+    PPC_FLOAT_MOVE = 1 << 9,       /* Float register d is single if b (and for fsel c) is */
+    PPC_SCALAR_MODE = 1 << 10,     /* Computes with denormals kept, in the guest's rounding mode */
+    PPC_VECTOR_MODE = 1 << 11,     /* Computes with denormals flushed, rounding to nearest */
+    PPC_READS_FPSCR = 1 << 12,     /* mffs, mcrfs; float record forms are told by `record` */
+    PPC_SETS_FLOAT_MODE = 1 << 13, /* May change the rounding mode or VSCR[NJ] */
+    PPC_CALLS_HOST = 1 << 14,      /* sc and privileged instructions, which go to a handler */
+} PpcFlag;
+
+typedef struct {
+    uint32_t word;
+    /* SI, D and DS sign-extended, UI zero-extended, a branch's displacement in bytes, or a vector
+     * instruction's UIMM, SIMM, SH or permute control. */
+    int32_t immediate;
+    uint32_t flags;  /* PpcFlag */
+    uint16_t opcode; /* PpcOpcode */
+    uint8_t family;  /* PpcFamily */
+    uint8_t access_size;
+    /* The fields at bits 6, 11, 16 and 21 (RT, RS, BO or TO; RA or BI; RB; FRC or VRC), and for
+     * VMX128 the whole scattered register numbers. */
+    uint8_t d, a, b, c;
+    bool record, overflow, link, absolute;
+} PpcInstruction;
+
+/* `opcode` is PPC_INVALID for a word that the Xenon does not execute. */
+PpcInstruction ppc_decode(uint32_t word);
+
+/* `writes` holds registers that are always and wholly replaced; one that is only partly or
+ * sometimes changed (rlwimi's target, SO, SAT) is in both sets. */
+typedef struct {
+    RegisterSet reads, writes;
+} PpcEffects;
+PpcEffects ppc_effects(PpcInstruction instruction);
+
+/* Appends one line without its newline, with simplified mnemonics: "lwz r3,8(r31)". */
+void ppc_disassemble(Text *text, PpcInstruction instruction, uint32_t address);
+
+/* Bits `first` to `last` of the word, numbered from the top as the architecture does. */
+static inline uint32_t ppc_bits(PpcInstruction instruction, int first, int last)
+{
+    return instruction.word >> (31 - last) & (UINT32_MAX >> (31 - (last - first)));
+}
+
+enum { PPC_SPR_XER = 1, PPC_SPR_LR = 8, PPC_SPR_CTR = 9 };
+
+static inline uint32_t ppc_special_register(PpcInstruction instruction)
+{
+    return (uint32_t)instruction.b << 5 | instruction.a;
+}
+
+/* For b and bc. */
+static inline uint32_t ppc_branch_target(PpcInstruction instruction, uint32_t address)
+{
+    return (instruction.absolute ? 0 : address) + (uint32_t)instruction.immediate;
+}
+
+enum { PPC_BO_IGNORE_CONDITION = 16, PPC_BO_IF_TRUE = 8, PPC_BO_KEEP_CTR = 4, PPC_BO_IF_ZERO = 2 };
+
+static inline bool ppc_branch_is_conditional(PpcInstruction instruction)
+{
+    const int always = PPC_BO_IGNORE_CONDITION | PPC_BO_KEEP_CTR;
+    return instruction.opcode != PPC_B && (instruction.d & always) != always;
+}

@@ -1,0 +1,112 @@
+/* Every piece of guest state that data flow tracks, numbered so that a set fits in 256 bits. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum {
+    PPC_R0 = 0,   /* to r31 */
+    PPC_F0 = 32,  /* to f31 */
+    PPC_CR0 = 64, /* 32 single bits, numbered as BI numbers them: cr0.lt, cr0.gt, ... */
+    PPC_LR = 96,
+    PPC_CTR,
+    PPC_CA,
+    PPC_OV,
+    PPC_SO,
+    PPC_BYTE_COUNT,       /* XER's low seven bits, which lswx and stswx read */
+    PPC_SATURATED,        /* VSCR[SAT] */
+    PPC_RESERVED_ADDRESS, /* Of the last lwarx or ldarx, plus one; 0 without a reservation */
+    PPC_RESERVED_VALUE,
+    PPC_SPECIAL_END,
+    PPC_V0 = 128, /* to v127 */
+    PPC_REGISTER_COUNT = 256,
+} PpcRegister;
+/* FPSCR, VSCR[NJ] and MSR are not tracked: they live in the context and helpers change them. */
+
+enum { PPC_LT, PPC_GT, PPC_EQ, PPC_UN };
+
+#define PPC_R(number) ((PpcRegister)(PPC_R0 + (number)))
+#define PPC_F(number) ((PpcRegister)(PPC_F0 + (number)))
+#define PPC_V(number) ((PpcRegister)(PPC_V0 + (number)))
+#define PPC_CR(field, bit) ((PpcRegister)(PPC_CR0 + 4 * (field) + (bit)))
+
+typedef struct {
+    uint64_t words[4];
+} RegisterSet;
+
+static inline bool registers_have(RegisterSet set, PpcRegister member)
+{
+    return set.words[member / 64] >> (member % 64) & 1;
+}
+
+static inline void registers_add(RegisterSet *set, PpcRegister member)
+{
+    set->words[member / 64] |= UINT64_C(1) << (member % 64);
+}
+
+static inline void registers_remove(RegisterSet *set, PpcRegister member)
+{
+    set->words[member / 64] &= ~(UINT64_C(1) << (member % 64));
+}
+
+/* `first` to `last`, both included. */
+static inline RegisterSet registers_range(PpcRegister first, PpcRegister last)
+{
+    RegisterSet set = {0};
+    for (unsigned member = first; member <= last; member++) {
+        registers_add(&set, member);
+    }
+    return set;
+}
+
+#define PPC_DEFINE_SET_OPERATION(name, operation)                       \
+    static inline RegisterSet name(RegisterSet left, RegisterSet right) \
+    {                                                                   \
+        for (int i = 0; i < 4; i++) {                                   \
+            left.words[i] = left.words[i] operation right.words[i];     \
+        }                                                               \
+        return left;                                                    \
+    }
+PPC_DEFINE_SET_OPERATION(registers_union, |)
+PPC_DEFINE_SET_OPERATION(registers_common, &)
+PPC_DEFINE_SET_OPERATION(registers_without, &~)
+#undef PPC_DEFINE_SET_OPERATION
+
+static inline bool registers_empty(RegisterSet set)
+{
+    return !(set.words[0] | set.words[1] | set.words[2] | set.words[3]);
+}
+
+static inline bool registers_equal(RegisterSet left, RegisterSet right)
+{
+    return __builtin_memcmp(&left, &right, sizeof left) == 0;
+}
+
+/* Adds `more` to `set`, and tells whether that changed it. */
+static inline bool registers_grow(RegisterSet *set, RegisterSet more)
+{
+    bool grows = !registers_empty(registers_without(more, *set));
+    *set = registers_union(*set, more);
+    return grows;
+}
+
+/* Removes and returns the lowest member, or PPC_REGISTER_COUNT if there is none. */
+static inline PpcRegister registers_take(RegisterSet *set)
+{
+    for (int i = 0; i < 4; i++) {
+        if (set->words[i]) {
+            int bit = __builtin_ctzll(set->words[i]);
+            set->words[i] &= set->words[i] - 1;
+            return (PpcRegister)(64 * i + bit);
+        }
+    }
+    return PPC_REGISTER_COUNT;
+}
+
+/* `break` and `continue` work as in any loop. */
+#define PPC_FOR_EACH_REGISTER(member, set)                                                  \
+    for (RegisterSet member##_rest = (set), *member##_once = &member##_rest; member##_once; \
+         member##_once = 0)                                                                 \
+        for (PpcRegister member; (member = registers_take(&member##_rest)) != PPC_REGISTER_COUNT;)
+
+/* An identifier: "r3", "f1", "v127", "cr6_eq", "lr", "ctr", "ca", ... */
+const char *ppc_register_name(PpcRegister member);

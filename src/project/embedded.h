@@ -1,0 +1,12 @@
+/* The files of runtime/, compiled into the tool by cmake/embed.cmake. */
+#pragma once
+#include <stddef.h>
+
+typedef struct {
+    const char *path; /* Relative to runtime/, such as "include/ppc_context.h". */
+    const char *contents;
+    size_t size;
+} EmbeddedFile;
+
+/* Sorted by path; ends at an entry whose path is null. */
+extern const EmbeddedFile embedded_files[];

@@ -1,0 +1,23 @@
+pkg_check_modules(TEST_LIBRARIES REQUIRED IMPORTED_TARGET cmocka libmspack)
+find_package(Python3 3.9 REQUIRED)
+
+# Each unit/NAME_test.c is a cmocka program.
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.c)
+foreach(source IN LISTS unit_tests)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(${name} PRIVATE xenolith_core PkgConfig::TEST_LIBRARIES)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
+
+# Each system/test_NAME.py is a unittest module that drives the built programs.
+file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)
+foreach(source IN LISTS system_tests)
+  get_filename_component(name ${source} NAME_WE)
+  add_test(NAME ${name} COMMAND Python3::Interpreter harness.py ${name}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/system)
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "XENOLITH_BUILD=${PROJECT_BINARY_DIR}"
+    SKIP_RETURN_CODE 77)
+endforeach()

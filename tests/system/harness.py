@@ -1,0 +1,54 @@
+"""What every system test needs: where things are, and running the tool.
+
+`python3 harness.py test_NAME...` runs modules or single tests, and exits with 77, which CTest
+shows as "Skipped", when every one of them skipped.
+"""
+import os
+import pathlib
+import subprocess
+import sys
+import tempfile
+import unittest
+from typing import Any
+
+ROOT = pathlib.Path(__file__).resolve().parents[2]
+BUILD = pathlib.Path(os.environ.get("XENOLITH_BUILD", ROOT / "build"))
+SHARED = ROOT.parent / "shared"
+CORPUS = pathlib.Path(os.environ.get("XENOLITH_CORPUS", ROOT / "no-corpus"))
+
+needs_shared = unittest.skipUnless(SHARED.is_dir(), "needs ../shared")
+needs_corpus = unittest.skipUnless(
+    SHARED.is_dir() and CORPUS.is_dir(), "needs ../shared and XENOLITH_CORPUS"
+)
+
+
+def run(*command: object, status: int = 0, **options: Any) -> "subprocess.CompletedProcess[str]":
+    """Runs a program and fails the test, showing its output, on any other exit status."""
+    words = [str(word) for word in command]
+    result = subprocess.run(words, capture_output=True, text=True, errors="replace", **options)
+    if result.returncode != status:
+        raise AssertionError(
+            f"{' '.join(words)} exited with {result.returncode}, not {status}\n"
+            f"{result.stdout[-4000:]}{result.stderr[-4000:]}"
+        )
+    return result
+
+
+def xenolith(*arguments: object, **options: Any) -> "subprocess.CompletedProcess[str]":
+    return run(BUILD / "xenolith", *arguments, **options)
+
+
+class TestCase(unittest.TestCase):
+    """Gives each test an empty `self.folder`."""
+
+    def setUp(self) -> None:
+        folder = tempfile.TemporaryDirectory(prefix="xenolith-")
+        self.addCleanup(folder.cleanup)
+        self.folder = pathlib.Path(folder.name)
+
+
+if __name__ == "__main__":
+    outcome = unittest.main(module=None, exit=False, verbosity=2).result
+    if not outcome.wasSuccessful():
+        sys.exit(1)
+    sys.exit(77 if len(outcome.skipped) >= outcome.testsRun else 0)
