@@ -31,8 +31,8 @@ void *array_grow(Arena *arena, void *items, uint32_t *capacity, size_t item_size
 #define ARRAY_POP(array) ((array)->items[--(array)->count])
 
 /* `item` is a pointer to each element in turn. */
-#define ARRAY_FOR_EACH(item, array)                        \
-    for (__typeof__((array)->items) item = (array)->items; \
+#define ARRAY_FOR_EACH(item, array)                          \
+    for (__typeof__(*(array)->items) *item = (array)->items; \
          item && item != (array)->items + (array)->count; item++)
 
 #define ARRAY_SORT(array, compare)                                                  \
