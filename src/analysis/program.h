@@ -17,6 +17,30 @@ typedef enum {
     AUTHORITY_COUNT
 } Authority;
 
+/* What was seen that makes an address a function. */
+typedef enum {
+    EVIDENCE_GAP,             /* Well-formed code that nothing names */
+    EVIDENCE_DATA_POINTER,    /* The word at `source` */
+    EVIDENCE_CODE_POINTER,    /* The constant that the instruction at `source` completes */
+    EVIDENCE_TAIL_CALL,       /* The branch at `source` */
+    EVIDENCE_CALL,            /* The call at `source` */
+    EVIDENCE_EXCEPTION_TABLE, /* The table entry at `source` */
+    EVIDENCE_VTABLE,          /* The slot at `source` */
+    EVIDENCE_SYMBOL,
+    EVIDENCE_EXPORT,
+    EVIDENCE_ENTRY_POINT,
+    EVIDENCE_LADDER,
+    EVIDENCE_PDATA,
+    EVIDENCE_CONFIG,
+    EVIDENCE_IMPORT,
+    EVIDENCE_COUNT
+} EvidenceKind;
+
+typedef struct {
+    EvidenceKind kind;
+    uint32_t source; /* 0 where the kind has none */
+} Evidence;
+
 typedef enum {
     FUNCTION_ORDINARY,
     FUNCTION_IMPORT, /* A thunk: it has no blocks, and host code supplies it */
@@ -44,6 +68,7 @@ typedef struct {
     const char *name;        /* A unique identifier: sub_82001000, _xstart, __imp__DbgPrint, ... */
     const char *description; /* A symbol or class name for comments, or null. Any text. */
     Authority authority;
+    Evidence evidence; /* The strongest */
     FunctionKind kind;
     bool address_taken; /* Code, ordinary data or an export holds its address */
     bool is_funclet;    /* An exception table names it, or it shares its parent's registers */
@@ -52,12 +77,58 @@ typedef struct {
     ARRAY(Block) blocks; /* Sorted; one starts at `address` */
 } Function;
 
+typedef enum {
+    TABLE_ABSOLUTE,     /* Words that are addresses */
+    TABLE_RELATIVE,     /* Words added to a base, as in position-independent code */
+    TABLE_BYTE,         /* Bytes added to a base */
+    TABLE_SHIFTED_BYTE, /* Bytes, scaled and added to a base */
+    TABLE_HALFWORD,     /* Halfwords added to a base */
+    TABLE_COMPUTED,     /* No entries: the scaled index itself is added to a base */
+    TABLE_LABELS,       /* No index: any label of the function whose address is taken */
+    TABLE_CONFIGURED,
+} TableShape;
+
+enum { NO_INDEX_REGISTER = 32 };
+
 /* A bctr, or a blr after an mtlr of a computed address, with the places it is known to lead. Each
  * target is a block or a tail call by the rules above; any other goes through general dispatch. */
 typedef struct {
     uint32_t address;
     Uint32Array targets; /* In index order, with repeats */
+    TableShape shape;
+    /* The rest is for people and other tools; an address is 0 where there is none. */
+    uint32_t entries_address;
+    uint32_t start_address;   /* The first instruction after the guard */
+    uint32_t guard_address;   /* The conditional branch that bounds the index */
+    uint32_t default_address; /* Where the guard leads otherwise */
+    uint32_t index_register;  /* The general register that holds the index at the guard */
 } JumpTable;
+
+typedef enum {
+    COMPUTED_SWITCH,    /* It has a jump table */
+    COMPUTED_TAIL_CALL, /* Through a function pointer */
+    COMPUTED_UNEXPLAINED,
+} ComputedBranchKind;
+
+/* A bctr without the link bit. */
+typedef struct {
+    uint32_t address;
+    ComputedBranchKind kind;
+} ComputedBranch;
+
+typedef enum {
+    DATA_JUMP_TABLE,     /* `source` is the branch */
+    DATA_HANDLER_RECORD, /* `source` is the function */
+    DATA_CONFIGURED,
+    DATA_READ, /* The instruction at `source` loads from it */
+} DataKind;
+
+/* Bytes of an executable section that are known not to be code. */
+typedef struct {
+    uint32_t address, size;
+    DataKind kind;
+    uint32_t source;
+} DataRange;
 
 typedef struct {
     const Image *image;
@@ -65,9 +136,12 @@ typedef struct {
     /* Each is sorted by address. */
     ARRAY(Function) functions;
     ARRAY(JumpTable) jump_tables;
+    ARRAY(ComputedBranch) computed_branches;
+    ARRAY(DataRange) data_ranges;
 } Program;
 
-/* Always returns a graph; what is wrong with it is in `diagnostics`. */
+/* Always returns a graph; what is wrong with it is in `diagnostics`. Where a setting would mend a
+ * problem, the diagnostic's hint ends in that line of TOML. */
 const Program *analyze(Arena *arena, const Image *image, const Config *config,
                        Diagnostics *diagnostics);
 
