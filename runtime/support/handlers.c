@@ -1,0 +1,85 @@
+/* What happens, unless host code says otherwise, when the guest needs something from its host. */
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "xenolith/program.h"
+
+/* `twi 31,r0,SERVICE` always traps, and asks the debugger for a service. */
+enum {
+    XL_DEBUG_TRAP = 0x0FE00000,
+    XL_DEBUG_PRINT = 20,
+    XL_DEBUG_BREAK = 22,
+    XL_DEBUG_LOAD_SYMBOLS = 23,
+    XL_DEBUG_UNLOAD_SYMBOLS = 24,
+    XL_DEBUG_NOTIFY = 25,
+    XL_DEBUG_PRINT_ALWAYS = 26,
+};
+
+XL_C_FUNCTION XL_WEAK void xenolith_stop(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fflush(NULL);
+    fputs("xenolith: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    /* Other guest threads are still running, so no destructor may. */
+    _Exit(1);
+}
+
+XL_C_FUNCTION XL_WEAK void xenolith_trap(PPCContext *context, uint8_t *base, uint32_t address,
+                                         uint32_t word)
+{
+    switch (word ^ XL_DEBUG_TRAP) {
+    case XL_DEBUG_PRINT:
+    case XL_DEBUG_PRINT_ALWAYS:
+        for (uint32_t index = 0; index < context->r4.u16; index++) {
+            putchar(base[(uint32_t)(context->r3.u32 + index)]);
+        }
+        fflush(stdout);
+        return;
+    case XL_DEBUG_LOAD_SYMBOLS:
+    case XL_DEBUG_UNLOAD_SYMBOLS:
+    case XL_DEBUG_NOTIFY:
+        return;
+    case XL_DEBUG_BREAK:
+        xenolith_stop("the guest broke into the debugger at 0x%08X", address);
+    default:
+        xenolith_stop("the guest trapped at 0x%08X (instruction 0x%08X)", address, word);
+    }
+}
+
+XL_C_FUNCTION XL_WEAK void xenolith_system_instruction(PPCContext *context, uint8_t *base,
+                                                       uint32_t address, uint32_t word)
+{
+    (void)context;
+    (void)base;
+    xenolith_stop("the system instruction 0x%08X at 0x%08X needs the console's hardware or "
+                  "hypervisor; define xenolith_system_instruction to handle it",
+                  word, address);
+}
+
+XL_C_FUNCTION XL_WEAK PPCFunc *xenolith_missing_function(uint32_t target, uint32_t address)
+{
+    if (target % 4 != 0 || target - xenolith_program.code_base >= xenolith_program.code_size) {
+        xenolith_stop("the indirect branch at 0x%08X leads to 0x%08X, which is not code", address,
+                      target);
+    }
+    xenolith_stop("the indirect branch at 0x%08X leads to 0x%08X, where no function was found\n"
+                  "  add it to `functions` in the configuration: { address = 0x%08X },",
+                  address, target, target);
+}
+
+XL_C_FUNCTION XL_WEAK void xenolith_call_import(PPCContext *context, uint8_t *base,
+                                                const XenolithImport *import)
+{
+    if (!import->binding) {
+        xenolith_stop("the import %s (%s, ordinal %u), called from 0x%08X, is not implemented\n"
+                      "  host code can supply it: PPC_FUNC(__imp__%s) { ... }",
+                      import->name, import->library, import->ordinal, (uint32_t)context->lr - 4,
+                      import->name);
+    }
+    import->binding(XL_PASS(*context), base);
+}
