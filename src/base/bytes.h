@@ -40,3 +40,8 @@ static inline void store_big32(uint8_t *at, uint32_t value)
         at[i] = (uint8_t)(value >> (24 - 8 * i));
     }
 }
+
+static inline void store_little32(uint8_t *at, uint32_t value)
+{
+    store_big32(at, __builtin_bswap32(value));
+}

@@ -42,3 +42,8 @@ bool cli_report(Invocation *invocation);
 bool cli_load_config(Invocation *invocation, const char *path, Config *config);
 /* Loads and analyses the configured executable. Null if it cannot be loaded. */
 const Program *cli_load_program(Invocation *invocation, const Config *config);
+
+/* The value of -o, for a command that needs that option and has no other. */
+const char *cli_output_option(Invocation *invocation);
+/* False, with an error, if the two paths name one file. */
+bool cli_spares_input(Invocation *invocation, const char *output, const char *input);

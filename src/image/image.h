@@ -45,6 +45,7 @@ typedef struct {
 typedef struct {
     const char *path;
     ImageFormat format;
+    const char *storage; /* How a XEX was packed, in words; null for ELF */
     bool is_library;
     uint32_t base, size;
     uint32_t entry_point; /* 0 if there is none */
@@ -62,6 +63,8 @@ typedef struct {
 
 /* Null, with an error, if the file is missing, damaged or of another kind. */
 const Image *image_load(Arena *arena, const char *path, Diagnostics *diagnostics);
+/* The same for contents already in memory, which must last as long as the image. */
+const Image *image_parse(Arena *arena, const char *path, Bytes file, Diagnostics *diagnostics);
 
 /* Null unless all `size` bytes lie inside the image. */
 static inline const uint8_t *image_bytes(const Image *image, uint32_t address, uint32_t size)

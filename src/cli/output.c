@@ -1,0 +1,29 @@
+/* For commands whose result is one file. */
+#include <sys/stat.h>
+
+#include "cli/cli.h"
+
+const char *cli_output_option(Invocation *invocation)
+{
+    static const struct option options[] = {{"output", required_argument, NULL, 'o'}, {0}};
+    const char *output = NULL;
+    while (cli_next_option(invocation, "o:", options) != -1) {
+        output = optarg;
+    }
+    if (!output) {
+        cli_usage_error(invocation, "name the file to write with -o");
+    }
+    return output;
+}
+
+bool cli_spares_input(Invocation *invocation, const char *output, const char *input)
+{
+    struct stat written, read;
+    if (stat(output, &written) == 0 && stat(input, &read) == 0 && written.st_dev == read.st_dev &&
+        written.st_ino == read.st_ino) {
+        diagnose_error(&invocation->diagnostics, in_file(output),
+                       "this is also an input, and writing it would destroy that");
+        return false;
+    }
+    return true;
+}

@@ -1,0 +1,180 @@
+#include "image/loader.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/file.h"
+
+bool loader_require(const Loader *loader, Bytes file, uint64_t offset, uint64_t size,
+                    const char *what)
+{
+    if (bytes_contain(file, offset, size)) {
+        return true;
+    }
+    (void)loader_fail(loader, "the file is cut short: it has %zu bytes, but %s ends at %" PRIu64,
+                      file.size, what, offset + size);
+    diagnose_hint(loader->diagnostics, "copy or extract it again, and let that finish");
+    return false;
+}
+
+bool loader_check_extent(const Loader *loader, uint32_t base, uint64_t size)
+{
+    if (size > IMAGE_LARGEST_SIZE) {
+        return loader_fail(loader, "the image would take %" PRIu64 " bytes; the limit is %d MiB",
+                           size, IMAGE_LARGEST_SIZE >> 20);
+    }
+    if (size == 0 || base + size > UINT32_MAX) {
+        return loader_damaged(loader, "no image can have %" PRIu64 " bytes at 0x%08X", size, base);
+    }
+    return true;
+}
+
+const char *loader_string(Bytes bytes, uint64_t offset)
+{
+    if (offset >= bytes.size) {
+        return NULL;
+    }
+    const uint8_t *start = bytes.data + offset;
+    size_t room = MINIMUM(bytes.size - offset, IMAGE_LONGEST_NAME + 1);
+    return memchr(start, 0, room) ? (const char *)start : NULL;
+}
+
+#define SIGNATURE(offset, text) offset, text, sizeof(text) - 1
+static const char package_advice[] =
+    "extract default.xex from it (default.xexp from a title update) with an STFS tool such as "
+    "Velocity or wxPirs";
+static const char disc_advice[] = "extract default.xex from it with a tool such as extract-xiso";
+static const char archive_advice[] = "extract the .xex file from it";
+static const char early_advice[] = "only XEX2, the format of released titles, is supported";
+static const char title_advice[] = "give the title's default.xex, or one of its modules";
+
+static const struct {
+    uint32_t offset;
+    const char *signature;
+    size_t size;
+    const char *kind, *advice;
+} foreign_formats[] = {
+    {SIGNATURE(0, "XEX1"), "a XEX1 file, from before the console's launch", early_advice},
+    {SIGNATURE(0, "XEX%"), "a XEX% file, from before the console's launch", early_advice},
+    {SIGNATURE(0, "XEX-"), "a XEX- file, from before the console's launch", early_advice},
+    {SIGNATURE(0, "XEX?"), "a XEX? file, from before the console's launch", early_advice},
+    {SIGNATURE(0, "XEX0"), "a XEX0 file, from before the console's launch", early_advice},
+    {SIGNATURE(0, "CON "), "an STFS package", package_advice},
+    {SIGNATURE(0, "LIVE"), "an STFS package", package_advice},
+    {SIGNATURE(0, "PIRS"), "an STFS package", package_advice},
+    {SIGNATURE(0, "XBEH"), "a program for the original Xbox", title_advice},
+    {SIGNATURE(0, "\177ELF"), "an ELF file", title_advice},
+    {SIGNATURE(0, "MZ"), "a Windows program or an image already unpacked", title_advice},
+    {SIGNATURE(0, "PK\3\4"), "a ZIP archive", archive_advice},
+    {SIGNATURE(0, "7z\xBC\xAF"), "a 7-Zip archive", archive_advice},
+    {SIGNATURE(0, "Rar!"), "a RAR archive", archive_advice},
+    {SIGNATURE(0, "version https://git-lfs"), "a Git LFS pointer", "run 'git lfs pull'"},
+    /* A bare game partition, and the video partition with which a whole disc starts. */
+    {SIGNATURE(0x10000, "MICROSOFT*XBOX*MEDIA"), "a disc image", disc_advice},
+    {SIGNATURE(0x8001, "CD001"), "a disc image", disc_advice},
+};
+
+bool loader_refuse_foreign(const Loader *loader, Bytes file, const char *wanted)
+{
+    if (file.size == 0) {
+        return loader_fail(loader, "the file is empty");
+    }
+    for (size_t i = 0; i < COUNT_OF(foreign_formats); i++) {
+        size_t offset = foreign_formats[i].offset, size = foreign_formats[i].size;
+        if (bytes_contain(file, offset, size) &&
+            memcmp(file.data + offset, foreign_formats[i].signature, size) == 0) {
+            (void)loader_fail(loader, "this is %s, not %s", foreign_formats[i].kind, wanted);
+            diagnose_hint(loader->diagnostics, "%s", foreign_formats[i].advice);
+            return false;
+        }
+    }
+    return loader_fail(loader, "this is not %s", wanted);
+}
+
+bool loader_read_file(const Loader *loader, const char *wanted, Bytes *file)
+{
+    enum { TELLING_SIZE = 0x10800 }; /* Covers every signature above */
+    FILE *stream = fopen(loader->path, "rb");
+    if (stream) {
+        uint8_t *start = ARENA_NEW(loader->arena, uint8_t, TELLING_SIZE);
+        size_t size = fread(start, 1, TELLING_SIZE, stream);
+        fclose(stream);
+        if (size > 0 && memcmp(start, "XEX2", 4) != 0 && memcmp(start, "\177ELF", 4) != 0) {
+            return loader_refuse_foreign(loader, (Bytes){start, size}, wanted);
+        }
+    }
+    return file_read(loader->arena, loader->path, file, loader->diagnostics);
+}
+
+void loader_add_section(const Loader *loader, Image *image, ImageSection section)
+{
+    uint32_t offset = section.address - image->base;
+    if (offset < image->size && section.size > 0) {
+        section.size = MINIMUM(section.size, image->size - offset);
+        ARRAY_PUSH(loader->arena, &image->sections, section);
+    }
+}
+
+bool loader_read_unwind_records(const Loader *loader, Image *image, uint32_t address, uint32_t size)
+{
+    const uint8_t *records = image_bytes(image, address, size);
+    if (!records) {
+        return loader_damaged(loader, ".pdata lies outside the image");
+    }
+    for (uint32_t offset = 0; offset + 8 <= size; offset += 8) {
+        uint32_t fields = load_big32(records + offset + 4);
+        ImageUnwindRecord record = {.address = load_big32(records + offset),
+                                    .size = 4 * (fields >> 8 & 0x3FFFFF),
+                                    .prologue_size = 4 * (fields & 0xFF),
+                                    .has_handler = fields >> 31};
+        if (record.address == 0) {
+            continue; /* Padding */
+        }
+        if (record.address % 4 != 0 || !image_bytes(image, record.address, record.size)) {
+            return loader_damaged(loader, "the .pdata record at 0x%08X describes no function",
+                                  address + offset);
+        }
+        ARRAY_PUSH(loader->arena, &image->unwind_records, record);
+    }
+    return true;
+}
+
+/* Names settle ties, so that the order does not depend on the C library's sort. */
+static int compare_symbols(const void *left, const void *right)
+{
+    int order = array_compare_keys(left, right);
+    return order ? order
+                 : strcmp(((const ImageSymbol *)left)->name, ((const ImageSymbol *)right)->name);
+}
+
+static int compare_exports(const void *left, const void *right)
+{
+    int order = array_compare_keys(left, right);
+    return order ? order
+                 : array_compare_keys(&((const ImageExport *)left)->ordinal,
+                                      &((const ImageExport *)right)->ordinal);
+}
+
+bool loader_finish(const Loader *loader, Image *image)
+{
+    if (image->sections.count > IMAGE_MOST_SECTIONS) {
+        return loader_fail(loader, "the image has %u sections; the limit is %d",
+                           image->sections.count, IMAGE_MOST_SECTIONS);
+    }
+    ARRAY_SORT(&image->sections, array_compare_keys);
+    ARRAY_SORT(&image->imports, array_compare_keys);
+    ARRAY_SORT(&image->exports, compare_exports);
+    ARRAY_SORT(&image->symbols, compare_symbols);
+    ARRAY_SORT(&image->unwind_records, array_compare_keys);
+    for (uint32_t i = 1; i < image->sections.count; i++) {
+        const ImageSection *section = &image->sections.items[i];
+        if (section->address - section[-1].address < section[-1].size) {
+            return loader_damaged(loader, "two sections overlap at 0x%08X", section->address);
+        }
+    }
+    if (image->entry_point && !image_is_code(image, image->entry_point)) {
+        return loader_damaged(loader, "the entry point 0x%08X is not code", image->entry_point);
+    }
+    return true;
+}
