@@ -51,12 +51,13 @@ typedef struct {
     /* SI, D and DS sign-extended, UI zero-extended, a branch's displacement in bytes, or a vector
      * instruction's UIMM, SIMM, SH or permute control. */
     int32_t immediate;
-    uint32_t flags;  /* PpcFlag */
-    uint16_t opcode; /* PpcOpcode */
-    uint8_t family;  /* PpcFamily */
-    uint8_t access_size;
+    uint32_t flags;      /* PpcFlag */
+    uint16_t opcode;     /* PpcOpcode */
+    uint8_t family;      /* PpcFamily */
+    uint8_t access_size; /* At most; 0 for multiple and string forms */
     /* The fields at bits 6, 11, 16 and 21 (RT, RS, BO or TO; RA or BI; RB; FRC or VRC), and for
-     * VMX128 the whole scattered register numbers. */
+     * VMX128 the whole scattered register numbers. vrlimi128 and vpkd3d128 have their shift in c.
+     */
     uint8_t d, a, b, c;
     bool record, overflow, link, absolute;
 } PpcInstruction;
@@ -65,7 +66,8 @@ typedef struct {
 PpcInstruction ppc_decode(uint32_t word);
 
 /* `writes` holds registers that are always and wholly replaced; one that is only partly or
- * sometimes changed (rlwimi's target, SO, SAT) is in both sets. */
+ * sometimes changed (rlwimi's target, SO, SAT) is in both sets. Cache hints read nothing, and nor
+ * do crxor, creqv, vxor and vxor128 of a register with itself. */
 typedef struct {
     RegisterSet reads, writes;
 } PpcEffects;
@@ -80,7 +82,41 @@ static inline uint32_t ppc_bits(PpcInstruction instruction, int first, int last)
     return instruction.word >> (31 - last) & (UINT32_MAX >> (31 - (last - first)));
 }
 
-enum { PPC_SPR_XER = 1, PPC_SPR_LR = 8, PPC_SPR_CTR = 9 };
+/* The SH and the MB or ME of the doubleword shifts and rotates. */
+static inline uint32_t ppc_doubleword_shift(PpcInstruction instruction)
+{
+    return ppc_bits(instruction, 30, 30) << 5 | instruction.b;
+}
+
+static inline uint32_t ppc_doubleword_mask_edge(PpcInstruction instruction)
+{
+    return ppc_bits(instruction, 26, 26) << 5 | instruction.c;
+}
+
+/* The fields that mfcr, mfocrf, mtcrf or mtocrf moves, with cr0 in bit 7. */
+static inline uint32_t ppc_condition_fields(PpcInstruction instruction)
+{
+    return instruction.opcode == PPC_MFCR ? 0xFF : ppc_bits(instruction, 12, 19);
+}
+
+/* In bytes, for lswi and stswi. */
+static inline uint32_t ppc_string_length(PpcInstruction instruction)
+{
+    return instruction.b ? instruction.b : 32;
+}
+
+/* How many registers, from d on and wrapping to r0, a multiple or string form can move. */
+unsigned ppc_transferred_registers(PpcInstruction instruction);
+
+/* Moves to or from any other special register are PPC_CALLS_HOST. */
+enum {
+    PPC_SPR_XER = 1,
+    PPC_SPR_LR = 8,
+    PPC_SPR_CTR = 9,
+    PPC_SPR_VRSAVE = 256,
+    PPC_SPR_TIME_BASE = 268,
+    PPC_SPR_TIME_BASE_UPPER = 269,
+};
 
 static inline uint32_t ppc_special_register(PpcInstruction instruction)
 {
