@@ -123,6 +123,15 @@ XL_INLINE uint32_t xl_host_rounding(uint32_t rounding)
     return ((uint32_t)XL_HOST_ROUNDINGS >> 2 * rounding & 3) << XL_HOST_ROUNDING_SHIFT;
 }
 
+XL_INLINE uint32_t xl_guest_rounding(uint32_t control)
+{
+    uint32_t rounding = PPC_ROUND_NEAREST;
+    while (xl_host_rounding(rounding) != (control & 3U << XL_HOST_ROUNDING_SHIFT)) {
+        rounding++;
+    }
+    return rounding;
+}
+
 /* Sets FPSCR[RN] from the low bits of `value`. Leaves the host in the mode it was in. */
 XL_INLINE void xl_set_rounding(PPCFPSCRRegister *fpscr, uint32_t value)
 {
@@ -140,10 +149,8 @@ XL_INLINE uint32_t xl_load_fpscr_from_host(PPCFPSCRRegister *fpscr)
 {
     __builtin_memset(fpscr, 0, sizeof *fpscr);
     XL_READ_HOST_CONTROL(fpscr->csr);
-    fpscr->host_rounding = fpscr->csr & 3U << XL_HOST_ROUNDING_SHIFT;
-    while (xl_host_rounding(fpscr->guest) != fpscr->host_rounding) {
-        fpscr->guest++;
-    }
+    fpscr->guest = xl_guest_rounding(fpscr->csr);
+    fpscr->host_rounding = xl_host_rounding(fpscr->guest);
     if ((fpscr->csr & ~(uint32_t)XL_HOST_FLAGS) == (fpscr->host_rounding | XL_HOST_DEFAULT)) {
         fpscr->mode = XL_MODE_SCALAR;
         xl_start_collecting(fpscr);
