@@ -38,7 +38,8 @@ typedef enum {
     PPC_READS_UPPER_WORD = 1 << 7, /* Doubleword forms: a source's upper word can reach memory,
                                       a flag or the low word of the result */
     PPC_SINGLE_RESULT = 1 << 8,    /* Float register d always gets a single-precision value */
-    PPC_FLOAT_MOVE = 1 << 9,       /* Float register d is single if b (and for fsel c) is */
+    PPC_FLOAT_MOVE = 1 << 9,       /* Float register d is single if its sources (fsel: b and c)
+                                      are; so too for fdivs and fsqrts */
     PPC_SCALAR_MODE = 1 << 10,     /* Computes with denormals kept, in the guest's rounding mode */
     PPC_VECTOR_MODE = 1 << 11,     /* Computes with denormals flushed, rounding to nearest */
     PPC_READS_FPSCR = 1 << 12,     /* mffs, mcrfs; float record forms are told by `record` */
