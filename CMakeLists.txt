@@ -36,6 +36,14 @@ target_link_libraries(xenolith_core
 add_executable(xenolith ${cli_sources})
 target_link_libraries(xenolith PRIVATE xenolith_core)
 
+file(GLOB xexpack_sources CONFIGURE_DEPENDS tools/xexpack/*.c)
+list(FILTER xexpack_sources EXCLUDE REGEX "/main\\.c$")
+add_library(xexpack_core STATIC ${xexpack_sources})
+target_include_directories(xexpack_core PUBLIC tools)
+target_link_libraries(xexpack_core PUBLIC xenolith_core)
+add_executable(xexpack tools/xexpack/main.c)
+target_link_libraries(xexpack PRIVATE xexpack_core)
+
 if(XENOLITH_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -7,7 +7,7 @@ foreach(source IN LISTS unit_tests)
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-  target_link_libraries(${name} PRIVATE xenolith_core PkgConfig::TEST_LIBRARIES)
+  target_link_libraries(${name} PRIVATE xenolith_core xexpack_core PkgConfig::TEST_LIBRARIES)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
