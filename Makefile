@@ -1,7 +1,7 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
 
-.PHONY: all test clean
+.PHONY: all bench test clean
 
 all:
 	@scripts/install-packages build
@@ -12,6 +12,12 @@ test:
 	@scripts/install-packages build guest test
 	@$(MAKE) --no-print-directory all CMAKE_OPTIONS="-DXENOLITH_BUILD_TESTS=ON $(CMAKE_OPTIONS)"
 	@ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
+
+# docs/benchmark.md describes the variables.
+bench: all
+	@python3 bench/run.py --tool $(BUILD)/xenolith --output $(BUILD)/bench \
+		--corpus "$(XENOLITH_CORPUS)" --symbols "$(SYMBOLS)" --rival "$(RIVAL)" --box2d "$(BOX2D)" \
+		$(BENCH_OPTIONS)
 
 clean:
 	rm -rf $(BUILD)

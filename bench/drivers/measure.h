@@ -1,0 +1,23 @@
+/* A driver prints the CPU seconds of its timed part, then its results, one number a line. */
+#pragma once
+#include <cstdio>
+#include <ctime>
+
+inline double cpu_seconds()
+{
+    timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+inline void print_number(double number)
+{
+    printf("%.17g\n", number);
+}
+
+template <typename Work> void measure(Work work)
+{
+    double start = cpu_seconds();
+    work();
+    print_number(cpu_seconds() - start);
+}

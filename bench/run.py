@@ -1,0 +1,201 @@
+"""Times guest code recompiled by xenolith beside XenonRecomp's output and a native build."""
+import argparse
+import json
+import math
+import pathlib
+import shlex
+import sys
+from typing import Optional
+
+import build
+from toolchain import Failure, Toolchain, run
+from workloads import WORKLOADS, Workload
+
+RIVAL_FLAGS = (
+    "skip_lr", "skip_msr", "ctr_as_local", "xer_as_local", "reserved_as_local", "cr_as_local",
+    "non_argument_as_local", "non_volatile_as_local",
+)
+FAST_INSTRUCTIONS = (
+    "vmaddfp", "vnmsubfp", "vmsum3fp128", "vmsum4fp128", "vrefp", "vrsqrtefp", "vexptefp", "fres",
+    "frsqrte",
+)
+# What each of our columns adds to the configuration.
+SETTINGS = {
+    "exact": "sealed = true\n",
+    "fast": "sealed = true\n" + "".join(
+        f'vector_math.{name} = "fast"\n' for name in FAST_INSTRUCTIONS
+    ),
+    "open": "".join(f"{flag} = true\n" for flag in RIVAL_FLAGS),
+}
+COLUMNS = [*SETTINGS, "rival", "native"]
+
+Command = list[pathlib.Path]
+Times = dict[str, float]
+
+
+def optional_path(text: str) -> Optional[pathlib.Path]:
+    if text and not pathlib.Path(text).exists():
+        raise argparse.ArgumentTypeError(f"{text} does not exist")
+    return pathlib.Path(text).resolve() if text else None
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("--tool", type=optional_path, default="build/xenolith")
+    add("--output", type=pathlib.Path, default="build/bench", help="where to build")
+    add("--corpus", type=optional_path, help="the folder with PROGRAM.xex")
+    add("--symbols", type=optional_path, help="the folder with PROGRAM.symbols.tsv")
+    add("--rival", type=optional_path, help="XenonRecomp's output, in a folder per PROGRAM")
+    add("--box2d", type=optional_path, help="the game's Box2D folder")
+    add("--compiler", default="clang++-19")
+    add("--options", default="-O2 -march=x86-64-v3", help="for the compiler, in every column")
+    add("--codegen", default="", help="options for xenolith codegen")
+    add("--columns", nargs="+", choices=COLUMNS, default=COLUMNS)
+    add("--workloads", nargs="+", choices=[workload.name for workload in WORKLOADS])
+    add("--runs", type=int, default=15, help="the best of this many counts")
+    return parser.parse_args()
+
+
+class Bench:
+    def __init__(self, arguments: argparse.Namespace) -> None:
+        self.arguments = arguments
+        self.output: pathlib.Path = arguments.output.resolve()
+        self.output.mkdir(parents=True, exist_ok=True)
+        options = ["-std=c++17", "-DNDEBUG", "-fno-strict-aliasing"]
+        options += shlex.split(arguments.options)
+        self.toolchain = Toolchain(arguments.compiler, options, self.output / "objects")
+        self.libraries = {"Box2D": arguments.box2d}
+        self.generated: set[pathlib.Path] = set()
+
+    def executable(self, program: str) -> pathlib.Path:
+        return pathlib.Path(self.arguments.corpus, f"{program}.xex")
+
+    def missing_input(self, workload: Workload, column: str) -> Optional[str]:
+        if column == "native":
+            lacking = workload.library and not self.libraries[workload.library]
+            return f"{str(workload.library).upper()}, its sources" if lacking else None
+        if not self.arguments.corpus:
+            return f"XENOLITH_CORPUS, the folder with {workload.program}.xex"
+        if not self.arguments.symbols:
+            return f"SYMBOLS, the folder with {workload.program}.symbols.tsv"
+        if column == "rival" and not self.arguments.rival:
+            return f"RIVAL, the folder with XenonRecomp's output in {workload.program}/"
+        return None
+
+    def generate(self, program: str, column: str, symbols: dict[str, int]) -> pathlib.Path:
+        folder = self.output / column / program
+        if folder in self.generated:
+            return folder
+        hookable = sorted({
+            build.function_name(symbols[workload.symbols[name]])
+            for workload in WORKLOADS if workload.program == program
+            for name in workload.overrides
+        })
+        folder.mkdir(parents=True, exist_ok=True)
+        config = folder.with_suffix(".toml")
+        config.write_text(
+            f"[main]\nfile_path = {json.dumps(str(self.executable(program)), ensure_ascii=False)}\n"
+            f'out_directory_path = "{program}"\nhookable = {json.dumps(hookable)}\n'
+            + SETTINGS[column]
+        )
+        run(self.arguments.tool, "codegen", config, *shlex.split(self.arguments.codegen))
+        self.generated.add(folder)
+        return folder
+
+    def build(self, workload: Workload, column: str) -> Command:
+        folder = self.output / column / workload.name
+        if column == "native":
+            return [build.build_native(workload, self.libraries, folder, self.toolchain)]
+        program = workload.program
+        symbols = build.read_symbols(self.arguments.symbols / f"{program}.symbols.tsv")
+        image = self.output / f"{program}.image"
+        run(self.arguments.tool, "unpack", self.executable(program), "-o", image)
+        if column == "rival":
+            generated = self.arguments.rival / program
+        else:
+            generated = self.generate(program, column, symbols)
+        return [build.build_recompiled(workload, symbols, generated, folder, self.toolchain), image]
+
+    def measure(self, workload: Workload) -> Times:
+        commands = {}
+        for column in self.arguments.columns:
+            missing = self.missing_input(workload, column)
+            action = f"skipped; set {missing}" if missing else "building"
+            note(f"{workload.name}, {column}: {action}")
+            if not missing:
+                commands[column] = self.build(workload, column)
+        times = dict.fromkeys(commands, math.inf)
+        results = {}
+        # Taking turns spreads whatever else the machine is doing over all columns.
+        for _ in range(self.arguments.runs):
+            for column, command in commands.items():
+                seconds, *results[column] = map(float, run(*command).split())
+                times[column] = min(times[column], seconds)
+        check_results(workload, results)
+        return times
+
+
+def note(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def check_results(workload: Workload, results: dict[str, list[float]]) -> None:
+    expected = results.pop("native", None)
+    for column, actual in results.items():
+        where = f"{workload.name}, {column}"
+        if expected is None:
+            note(f"{where}: results not checked, for lack of a native build")
+            continue
+        errors = [abs(left - right) for left, right in zip(actual, expected)]
+        worst = max(errors, key=lambda error: math.inf if math.isnan(error) else error, default=0)
+        if len(actual) != len(expected) or not worst <= workload.tolerance:
+            raise Failure(f"{where}: {len(actual)} results differ from the {len(expected)} "
+                          f"native ones by up to {worst:g}; {workload.tolerance:g} is allowed")
+        note(f"{where}: {len(actual)} results within {worst:.2g} of native")
+
+
+def print_table(rows: dict[str, Times], columns: list[str]) -> None:
+    def print_row(name: str, cells: list[str]) -> None:
+        print(f"| {name:<14} |" + "".join(f" {cell:>17} |" for cell in cells))
+
+    def cell(times: Times, column: str) -> str:
+        if column not in times:
+            return "skipped"
+        speed = f" ({times['rival'] / times[column]:.2f}x)" if "rival" in times else ""
+        return f"{times[column] * 1000:.1f} ms{speed}"
+
+    def mean(column: str) -> str:
+        if not all({column, "rival"} <= times.keys() for times in rows.values()):
+            return ""
+        speeds = [times["rival"] / times[column] for times in rows.values()]
+        return f"{math.prod(speeds) ** (1 / len(speeds)):.2f}x"
+
+    print_row("Workload", [f"ours {name}" if name in SETTINGS else name for name in columns])
+    print_row("-" * 14, ["-" * 16 + ":"] * len(columns))
+    for name, times in rows.items():
+        print_row(name, [cell(times, column) for column in columns])
+    if len(rows) > 1:
+        print_row("geometric mean", [mean(column) for column in columns])
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    bench = Bench(arguments)
+    try:
+        rows = {
+            workload.name: bench.measure(workload)
+            for workload in WORKLOADS
+            if not arguments.workloads or workload.name in arguments.workloads
+        }
+    except (Failure, OSError) as error:
+        note(f"bench: {error}")
+        return 1
+    print_table(rows, arguments.columns)
+    print(f"\nCPU time, best of {arguments.runs}; speed is relative to the rival. "
+          f"{arguments.compiler} {arguments.options}")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

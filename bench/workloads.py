@@ -1,0 +1,43 @@
+"""The rows of the benchmark. Row NAME has drivers/NAME_guest.cpp and drivers/NAME_native.cpp."""
+import dataclasses
+from typing import Optional
+
+
+@dataclasses.dataclass(frozen=True)
+class Workload:
+    name: str
+    program: str  # The corpus holds PROGRAM.xex
+    symbols: dict[str, str]  # The driver's name for each guest symbol that it uses
+    tolerance: float  # How far a result may be from the native one
+    overrides: tuple[str, ...] = ()  # Those of `symbols` that the driver replaces
+    # Indirect calls may lead to any function from the first of these symbols to the second.
+    indirect_targets: Optional[tuple[str, str]] = None
+    library: Optional[str] = None  # The sources that the native build needs
+    replaced_sources: tuple[str, ...] = ()  # Those of them that the native driver stands in for
+
+
+WORKLOADS = [
+    Workload(
+        name="box2d",
+        program="hillclimb-box2d",
+        symbols={
+            "ALLOCATE": "?b2Alloc@@YAPAXH@Z",
+            "FREE": "?b2Free@@YAXPAX@Z",
+            "CONSTRUCT_WORLD": "??0b2World@@QAA@ABUb2Vec2@@@Z",
+            "SET_ALLOW_SLEEPING": "?SetAllowSleeping@b2World@@QAAX_N@Z",
+            "CREATE_BODY": "?CreateBody@b2World@@QAAPAVb2Body@@PBUb2BodyDef@@@Z",
+            "CREATE_FIXTURE": "?CreateFixture@b2Body@@QAAPAVb2Fixture@@PBVb2Shape@@M@Z",
+            "SET_AS_BOX": "?SetAsBox@b2PolygonShape@@QAAXMM@Z",
+            "STEP": "?Step@b2World@@QAAXMHH@Z",
+            "POLYGON_VTABLE": "??_7b2PolygonShape@@6B@",
+        },
+        tolerance=0.002,
+        overrides=("ALLOCATE", "FREE"),
+        indirect_targets=(
+            "?GetChildEdge@b2ChainShape@@QBAXPAVb2EdgeShape@@H@Z",
+            "?SetMotorSpeed@b2WheelJoint@@QAAXM@Z",
+        ),
+        library="Box2D",
+        replaced_sources=("b2BlockAllocator.cpp",),
+    ),
+]
