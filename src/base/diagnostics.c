@@ -24,6 +24,23 @@ void diagnose_hint(Diagnostics *diagnostics, const char *format, ...)
     va_end(arguments);
 }
 
+void diagnostic_format(Text *text, const Diagnostic *diagnostic)
+{
+    static const char *const severities[] = {"note", "warning", "error"};
+    Location location = diagnostic->location;
+    text_append(text, location.file ? location.file : "xenolith");
+    if (location.line) {
+        text_format(text, ":%u", location.line);
+    }
+    if (location.address) {
+        text_format(text, ": 0x%08X", location.address);
+    }
+    text_format(text, ": %s: %s\n", severities[diagnostic->severity], diagnostic->message);
+    if (diagnostic->hint) {
+        text_format(text, "  hint: %s\n", diagnostic->hint);
+    }
+}
+
 uint32_t diagnostics_error_count(const Diagnostics *diagnostics)
 {
     uint32_t count = 0;

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 #include "base/array.h"
+#include "base/text.h"
 
 typedef enum { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_ERROR } Severity;
 
@@ -29,12 +30,12 @@ typedef struct {
 
 static inline Location in_file(const char *file)
 {
-    return (Location){.file = file};
+    return (Location){file, 0, 0};
 }
 
 static inline Location at_address(const char *file, uint32_t address)
 {
-    return (Location){.file = file, .address = address};
+    return (Location){file, 0, address};
 }
 
 void diagnose(Diagnostics *diagnostics, Severity severity, Location location, const char *format,
@@ -46,6 +47,9 @@ void diagnose(Diagnostics *diagnostics, Severity severity, Location location, co
 /* Adds advice to the newest diagnostic. */
 void diagnose_hint(Diagnostics *diagnostics, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+
+/* Appends its lines, in the form that editors and build tools understand. */
+void diagnostic_format(Text *text, const Diagnostic *diagnostic);
 
 uint32_t diagnostics_error_count(const Diagnostics *diagnostics);
 /* Turns the errors into warnings, as --force asks. */

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -143,4 +144,21 @@ const char *path_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
+}
+
+const char *path_canonical(Arena *arena, const char *path)
+{
+    char existing[PATH_MAX], resolved[PATH_MAX];
+    for (size_t length = strnlen(path, PATH_MAX - 1);; length--) {
+        if (length > 0 && path[length] != '/' && path[length] != '\0') {
+            continue;
+        }
+        snprintf(existing, sizeof existing, "%.*s", (int)length, path);
+        if (realpath(length ? existing : ".", resolved) && (length || path[0] != '/')) {
+            return arena_format(arena, "%s%s%s", resolved, length ? "" : "/", path + length);
+        }
+        if (length == 0) {
+            return arena_string(arena, path);
+        }
+    }
 }

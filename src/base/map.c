@@ -1,5 +1,7 @@
 #include "base/map.h"
 
+#include <xxhash.h>
+
 #include <stdbool.h>
 
 typedef struct MapSlot {
@@ -39,4 +41,9 @@ void map_put(Arena *arena, Map *map, uint64_t key, uint32_t value)
     MapSlot *slot = find_slot(map, key);
     map->count += !slot->used;
     *slot = (MapSlot){key, value, true};
+}
+
+uint64_t map_key_of_text(const char *text, size_t length)
+{
+    return XXH3_64bits(text, length);
 }

@@ -14,3 +14,6 @@ typedef struct {
 /* MAP_ABSENT if the key was never put. */
 uint32_t map_get(const Map *map, uint64_t key);
 void map_put(Arena *arena, Map *map, uint64_t key, uint32_t value);
+
+/* A key for text. Two different texts share one too rarely to matter. */
+uint64_t map_key_of_text(const char *text, size_t length);

@@ -97,3 +97,11 @@ bool string_starts_with(const char *string, const char *prefix)
 {
     return strncmp(string, prefix, strlen(prefix)) == 0;
 }
+
+bool string_to_address(const char *string, uint32_t *address)
+{
+    const char *digits = string + (strncasecmp(string, "0x", 2) == 0 ? 2 : 0);
+    size_t count = strspn(digits, "0123456789ABCDEFabcdef");
+    *address = (uint32_t)strtoul(digits, NULL, 16);
+    return count >= 1 && count <= 8 && digits[count] == '\0';
+}

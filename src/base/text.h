@@ -48,3 +48,5 @@ void text_free(Text *text);
 
 bool string_is_identifier(const char *string);
 bool string_starts_with(const char *string, const char *prefix);
+/* Reads up to eight hexadecimal digits, with or without "0x", and nothing else. */
+bool string_to_address(const char *string, uint32_t *address);

@@ -1,31 +1,23 @@
-/* Prints diagnostics to standard error, in the form that editors and build tools understand. */
+/* Prints diagnostics to standard error and results to standard output. */
 #include <stdio.h>
 
 #include "cli/cli.h"
 
-static void print_diagnostic(const Diagnostic *diagnostic)
-{
-    static const char *const severities[] = {"note", "warning", "error"};
-    Location location = diagnostic->location;
-    fputs(location.file ? location.file : "xenolith", stderr);
-    if (location.line) {
-        fprintf(stderr, ":%u", location.line);
-    }
-    if (location.address) {
-        fprintf(stderr, ": 0x%08X", location.address);
-    }
-    fprintf(stderr, ": %s: %s\n", severities[diagnostic->severity], diagnostic->message);
-    if (diagnostic->hint) {
-        fprintf(stderr, "  hint: %s\n", diagnostic->hint);
-    }
-}
-
 bool cli_report(Invocation *invocation)
 {
+    Text text = {0};
     ARRAY_FOR_EACH(diagnostic, &invocation->diagnostics.list) {
-        print_diagnostic(diagnostic);
+        diagnostic_format(&text, diagnostic);
     }
+    fputs(text_string(&text), stderr);
+    text_free(&text);
     bool clean = diagnostics_error_count(&invocation->diagnostics) == 0;
     diagnostics_free(&invocation->diagnostics);
     return clean;
+}
+
+void cli_print(Text *text)
+{
+    fwrite(text_string(text), 1, text->length, stdout);
+    text_free(text);
 }
