@@ -3,6 +3,7 @@
 #include <getopt.h>
 
 #include "analysis/program.h"
+#include "base/text.h"
 
 enum { EXIT_OK = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };
 
@@ -38,7 +39,13 @@ _Noreturn void cli_usage_error(const Invocation *invocation, const char *format,
 /* Prints the diagnostics so far and forgets them. Returns whether none was an error. */
 bool cli_report(Invocation *invocation);
 
-/* The settings for a FILE|CONFIG operand: a name ending in .toml is a configuration. */
+/* Writes the text to standard output and releases it. */
+void cli_print(Text *text);
+
+/* The settings for a FILE|CONFIG operand: a name ending in .toml is a configuration. A null path
+ * means the configuration in the current folder. */
+bool cli_load_project(Invocation *invocation, const char *path, ConfigProject *project);
+/* The same for its first binary. */
 bool cli_load_config(Invocation *invocation, const char *path, Config *config);
 /* Loads and analyses the configured executable. Null if it cannot be loaded. */
 const Program *cli_load_program(Invocation *invocation, const Config *config);

@@ -22,6 +22,33 @@ Config config_for_executable(const char *executable_path)
     };
 }
 
+const RegisterFlag config_register_flags[REGISTER_FLAG_COUNT] = {
+    {"skip_lr", NULL, {{PPC_LR, 1}}},
+    {"ctr_as_local", "ctr_as_local_variable", {{PPC_CTR, 1}}},
+    {"xer_as_local", "xer_as_local_variable", {{PPC_CA, 4}}},
+    {"reserved_as_local", "reserved_register_as_local_variable", {{PPC_RESERVED_ADDRESS, 2}}},
+    {"cr_as_local", "cr_registers_as_local_variables", {{PPC_CR0, 32}}},
+    {"non_argument_as_local",
+     "non_argument_registers_as_local_variables",
+     {{PPC_R(0), 1}, {PPC_R(11), 2}, {PPC_F(0), 1}, {PPC_V(32), 32}}},
+    {"non_volatile_as_local",
+     "non_volatile_registers_as_local_variables",
+     {{PPC_R(14), 18}, {PPC_F(14), 18}, {PPC_V(14), 18}, {PPC_V(64), 64}}},
+};
+
+bool config_has_flag(const Config *config, const RegisterFlag *flag)
+{
+    return registers_have(config->local_registers, flag->ranges[0].first);
+}
+
+const char *config_fast_instruction_name(FastInstruction instruction)
+{
+    static const char *const names[FAST_INSTRUCTION_COUNT] = {
+        "vmaddfp",   "vnmsubfp", "vmsum3fp128", "vmsum4fp128", "vrefp",
+        "vrsqrtefp", "vexptefp", "fres",        "frsqrte"};
+    return names[instruction];
+}
+
 static int compare_name_to_mention(const void *name, const void *mention)
 {
     return strcmp(name, ((const ConfigMention *)mention)->name);

@@ -1,10 +1,20 @@
 /* The settings for one binary, whichever way they were written. Plain data; entries keep the
  * place they came from, for messages. Paths are ready to open. */
 #pragma once
-#include "base/diagnostics.h"
+#include "image/image.h"
 #include "ppc/registers.h"
 
 typedef enum { LANGUAGE_CPP, LANGUAGE_C } Language;
+
+typedef enum {
+    DIALECT_NONE, /* A bare executable */
+    DIALECT_XENONRECOMP,
+    DIALECT_REXGLUE_FLAT,
+    DIALECT_REXGLUE_MANIFEST,
+} ConfigDialect;
+
+/* What the generated code links against. */
+typedef enum { RUNTIME_XENOLITH, RUNTIME_REXGLUE } ConfigRuntime;
 
 typedef struct {
     uint32_t address;
@@ -45,8 +55,20 @@ typedef enum {
     HOOK_BASE,
 } HookArgumentKind;
 
+/* Only hooks that are declared in source take anything but references. */
+typedef enum {
+    HOOK_BY_REFERENCE,
+    HOOK_AS_U32,
+    HOOK_AS_U64,
+    HOOK_AS_F64,
+    HOOK_AS_VECTOR,
+    HOOK_AS_POINTER,        /* The host address of the guest address in the register; null for 0 */
+    HOOK_AS_MAPPED_POINTER, /* The ReXGlue SDK's pair of both */
+} HookPassing;
+
 typedef struct {
     HookArgumentKind kind;
+    HookPassing passing;
     const char *member;    /* Of PPCContext: "r3", "cr6", "xer"; null for the context and base */
     RegisterSet registers; /* What the hook can read and write through it */
 } HookArgument;
@@ -66,26 +88,83 @@ typedef struct {
 /* A guest function that the hook sources mention or `hookable` lists. */
 typedef struct {
     const char *name; /* Without "__imp__" */
-    bool
-        must_exist; /* It is listed, defined or has the sub_ form; else just a word that was seen */
+    bool must_exist;  /* It is listed or has the sub_ form; else just a word that was seen */
     Location location;
 } ConfigMention;
 
+/* A guest routine that a host one replaces: an entry of [shim] or [rexcrt]. */
 typedef struct {
+    uint32_t address;
+    const char *name;   /* "memcpy" */
+    const char *symbol; /* "rexshim_memcpy" or "rexcrt_memcpy" */
+    Location location;
+} ConfigShim;
+
+/* A load or store that reaches device registers. */
+typedef struct {
+    uint32_t address;
+    const char *device; /* "gpu" or "apu" */
+    bool is_write;
+    Location location;
+} ConfigDeviceAccess;
+
+/* Where XenonRecomp was told that a save or restore ladder starts. We only check it. */
+typedef struct {
+    uint32_t address;
+    const char *key;
+    uint32_t first_words[2]; /* What must be there; the second may be 0 */
+    Location location;
+} ConfigLadder;
+
+/* The keys of [vector_math]. A VMX128 form follows its plain one. */
+typedef enum {
+    FAST_VMADDFP,
+    FAST_VNMSUBFP,
+    FAST_VMSUM3FP,
+    FAST_VMSUM4FP,
+    FAST_VREFP,
+    FAST_VRSQRTEFP,
+    FAST_VEXPTEFP,
+    FAST_FRES,
+    FAST_FRSQRTE,
+    FAST_INSTRUCTION_COUNT
+} FastInstruction;
+
+const char *config_fast_instruction_name(FastInstruction instruction);
+
+typedef struct {
+    bool fast[FAST_INSTRUCTION_COUNT];
+    /* Whether all the vector instructions of a kind are fast. */
     bool fast_multiply_add, fast_dot_product, fast_estimate;
 } ConfigVectorMath;
 
 typedef struct {
     uint32_t max_jump_extension, data_region_threshold, large_function_threshold;
     uint32_t max_jump_table_entries, max_discovery_passes, max_blocks_per_function;
-    Uint32Array exception_handlers;
+    Uint32Array exception_handlers; /* Sorted */
+    Uint32Array indirect_calls;     /* Sorted; each bctr here is known not to be a switch */
 } ConfigAnalysis;
 
-typedef struct {
+typedef struct Config {
+    ConfigDialect dialect;
     const char *path; /* Of the configuration; null for a bare executable */
     const char *executable_path;
-    const char *map_path; /* A linker map, or null */
+    const char *map_path;     /* A linker map, or null */
+    const char *patch_path;   /* A title update, or null */
+    const char *patched_path; /* Where the updated executable is to be written, or null */
     const char *output_folder;
+    const char *template_folder; /* Or null */
+
+    const char
+        *project_name;       /* An identifier; null for XenonRecomp's dialect, unless it is given */
+    const char *target_name; /* What --target calls this binary */
+    const char *guest_path;  /* By which the guest loads a module, or null */
+    bool is_library;
+
+    ConfigRuntime runtime;
+    const char *sdk_version; /* As written; null if it is absent or empty */
+    uint32_t file_count;     /* Of function files; 0: as many as max_file_size needs */
+    bool generate_exception_handlers;
     Language language;
     bool sealed;
     bool disassembly_comments;
@@ -105,16 +184,64 @@ typedef struct {
     ARRAY(ConfigSwitchTable) switch_tables;
     ARRAY(ConfigDataRange) data_ranges;
     ARRAY(ConfigHook) hooks;
+    ARRAY(ConfigShim) shims;
+    ARRAY(ConfigDeviceAccess) device_accesses;
+    ARRAY(ConfigLadder) ladders;
+    /* With several binaries: the entries that belong to whichever image holds their address.
+     * config_for_image adds them to the lists above. */
+    const struct Config *shared;
 
     ARRAY(ConfigMention) mentions;   /* Sorted by name, each once; see config_find_mention */
     RegisterSet mentioned_registers; /* Context members that the hook sources name */
+
+    /* Every file that the settings came from or name, hook sources and templates included. */
+    StringArray input_files;
 } Config;
+
+/* All that one configuration describes. */
+typedef struct {
+    const char *game_root;
+    ARRAY(Config) binaries; /* The entry point, then the modules */
+} ConfigProject;
+
+/* A key that puts registers into `local_registers`. */
+typedef struct {
+    const char *key, *long_key; /* The second is ReXGlue's early spelling */
+    struct {
+        PpcRegister first;
+        uint32_t count;
+    } ranges[4];
+} RegisterFlag;
+
+enum { REGISTER_FLAG_COUNT = 7 };
+extern const RegisterFlag config_register_flags[REGISTER_FLAG_COUNT];
+bool config_has_flag(const Config *config, const RegisterFlag *flag);
 
 /* The defaults for a bare executable, which is built sealed. */
 Config config_for_executable(const char *executable_path);
+ConfigProject config_project_for_executable(Arena *arena, const char *executable_path);
 
 /* Reads a configuration with the files it refers to, hook sources included. Opens no executable. */
-bool config_load(Arena *arena, const char *path, Config *config, Diagnostics *diagnostics);
+bool config_load_project(Arena *arena, const char *path, ConfigProject *project,
+                         Diagnostics *diagnostics);
+
+/* The only *_manifest.toml in a folder, or else its only .toml. Null, with an error, otherwise. */
+const char *config_find_manifest(Arena *arena, const char *folder, Diagnostics *diagnostics);
+
+/* The binary with that target name. Null, with an error, if there is none. */
+const Config *config_find_target(const ConfigProject *project, const char *name,
+                                 Diagnostics *diagnostics);
+
+/* The settings completed and checked against the binary's image, ready for analysis. */
+const Config *config_for_image(Arena *arena, const Config *config, const Image *image,
+                               Diagnostics *diagnostics);
+
+/* Adds an error for each shared entry that lies in none of the images, one for each binary. */
+void config_check_shared(const ConfigProject *project, const Image *const *images,
+                         Diagnostics *diagnostics);
+
+/* Adds an error for each setting that is understood but that code generation cannot honour. */
+bool config_check_supported(const Config *config, Diagnostics *diagnostics);
 
 /* Null if host code never names it. */
 const ConfigMention *config_find_mention(const Config *config, const char *name);

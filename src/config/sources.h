@@ -1,0 +1,7 @@
+/* Scans the hook sources for what a sealed build must leave within the reach of host code. */
+#pragma once
+#include "config/reader.h"
+
+/* Completes each binary's mentions and mentioned registers, and appends the hooks that the sources
+ * declare to `shared`. */
+void sources_scan(Reader *reader, ConfigProject *project, Config *shared);

@@ -1,0 +1,62 @@
+/* The settings that load but that code generation does not act on. Ignoring one would give a
+ * program that differs from what the user asked for, so each is an error. */
+#include "config/config.h"
+
+static void refuse(Diagnostics *diagnostics, Location location, const char *what, const char *hint)
+{
+    diagnose_error(diagnostics, location, "this version cannot generate code for %s", what);
+    diagnose_hint(diagnostics, "%s", hint);
+}
+
+static void check_settings(const Config *config, Diagnostics *diagnostics)
+{
+    const struct {
+        bool is_used;
+        const char *what, *hint;
+    } settings[] = {
+        {config->runtime == RUNTIME_REXGLUE, "the ReXGlue runtime",
+         "runtime = \"xenolith\" gives code with XenonRecomp's interface"},
+        {config->shared, "[[modules]]", "give each binary a configuration of its own"},
+        {config->template_folder, "'template_dir'", "remove the key"},
+        {config->patch_path, "'patch_file_path'",
+         "set 'file_path' to the executable with the update applied"},
+        {config->file_count, "'file_count'", "remove the key and compile the files that appear"},
+        {config->generate_exception_handlers, "'generate_exception_handlers'", "remove the key"},
+    };
+    for (size_t i = 0; i < COUNT_OF(settings); i++) {
+        if (settings[i].is_used) {
+            refuse(diagnostics, in_file(config->path), settings[i].what, settings[i].hint);
+        }
+    }
+}
+
+static bool takes_values(const ConfigHook *hook)
+{
+    ARRAY_FOR_EACH(argument, &hook->arguments) {
+        if (argument->passing != HOOK_BY_REFERENCE) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool config_check_supported(const Config *config, Diagnostics *diagnostics)
+{
+    uint32_t earlier_errors = diagnostics_error_count(diagnostics);
+    check_settings(config, diagnostics);
+    if (config->shims.count) {
+        refuse(diagnostics, config->shims.items[0].location, "[shim] and [rexcrt]",
+               "name the routine in [functions] and override it");
+    }
+    if (config->device_accesses.count) {
+        refuse(diagnostics, config->device_accesses.items[0].location, "[mmio]",
+               "put a mid-function hook on the instruction");
+    }
+    ARRAY_FOR_EACH(hook, &config->hooks) {
+        if (takes_values(hook)) {
+            refuse(diagnostics, hook->location, "a hook that takes a value or a pointer",
+                   "take the register by reference");
+        }
+    }
+    return diagnostics_error_count(diagnostics) == earlier_errors;
+}
