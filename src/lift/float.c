@@ -24,7 +24,6 @@
 typedef struct {
     const char *operands; /* Register fields, in the assembler's order */
     const IrHelper *helper;
-    bool keeps_status; /* Leaves FPSCR alone */
 } Operation;
 
 static const IrHelper negate = {.name = "xl_fneg",
@@ -62,9 +61,9 @@ static const Operation operations[PPC_OPCODE_COUNT] = {
     [PPC_FCTID] = {"b", EXAMINES("xl_fctid", IR_I64)},
     [PPC_FCTIDZ] = {"b", EXAMINES("xl_fctidz", IR_I64)},
     [PPC_FCFID] = {"b", HELPER("xl_fcfid", IR_F64, .mode = FLOAT_MODE_SCALAR)},
-    [PPC_FSEL] = {"acb", TWINS("xl_fsel", IR_F64, IR_F32, .mode = FLOAT_MODE_SCALAR), true},
-    [PPC_FNEG] = {"b", &negate, true},
-    [PPC_FABS] = {"b", &absolute, true},
+    [PPC_FSEL] = {"acb", TWINS("xl_fsel", IR_F64, IR_F32, .mode = FLOAT_MODE_SCALAR)},
+    [PPC_FNEG] = {"b", &negate},
+    [PPC_FABS] = {"b", &absolute},
 };
 
 static const IrHelper *const predicates[] = {
@@ -146,7 +145,9 @@ static IrValue lift_operation(Lifter *lifter, PpcInstruction instruction, Operat
         const uint8_t fields[] = {instruction.a, instruction.b, instruction.c};
         operands[i] = ir_get(ir, PPC_F(fields[operation.operands[i] - 'a']));
     }
-    if (operation.keeps_status || !(instruction.record || lifter->tracks_float_status)) {
+    bool only_copies = operation.helper == &negate || operation.helper == &absolute ||
+                       instruction.opcode == PPC_FSEL;
+    if (only_copies || !(instruction.record || lifter->tracks_float_status)) {
         if (instruction.opcode == PPC_FCFID) {
             operands[0] = ir_bitcast(ir, IR_I64, operands[0]);
         }
