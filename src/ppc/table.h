@@ -1,4 +1,4 @@
-/* The rows of instructions.def and operands.def as data, for this folder and for tests. */
+/* The rows of instructions.def and operands.def as data. */
 #pragma once
 #include "ppc/instruction.h"
 

@@ -1,0 +1,106 @@
+/* Vector loads and stores. Those of part of a vector write no other byte, since another thread may
+ * own it, and touch no memory when the part is empty. */
+#pragma once
+#include "../ppc_context.h"
+#include "vector_permute.h"
+
+typedef XlVector __attribute__((may_alias, aligned(1))) XlGuestVector;
+
+XL_INLINE XlVector xl_reverse_bytes(XlVector value)
+{
+#if defined(__clang__) || defined(__aarch64__) || defined(__SSSE3__)
+    return (XlVector)__builtin_shufflevector((XlBytes)value, (XlBytes)value,
+                                             XL_SIXTEEN_FROM(15, -1));
+#else
+    /* GCC would move the bytes one by one. */
+    value = (XlVector)((XlHalves)value << 8 | (XlHalves)value >> 8);
+    value = value << 16 | value >> 16;
+    return __builtin_shufflevector(value, value, 3, 2, 1, 0);
+#endif
+}
+
+XL_INLINE XlVector xl_load_vector(uint8_t *base, uint32_t address)
+{
+    return xl_reverse_bytes(*(volatile XlGuestVector *)(base + address));
+}
+
+XL_INLINE void xl_store_vector(uint8_t *base, uint32_t address, XlVector value)
+{
+    *(volatile XlGuestVector *)(base + address) = xl_reverse_bytes(value);
+}
+
+XL_INLINE XlVector xl_lvsl(uint32_t address)
+{
+    return (XlVector)((uint8_t)(15 + (address & 15)) - xl_byte_numbers());
+}
+
+XL_INLINE XlVector xl_lvsr(uint32_t address)
+{
+    return (XlVector)((uint8_t)(31 - (address & 15)) - xl_byte_numbers());
+}
+
+/* `block` is the aligned vector that holds `address`. */
+XL_INLINE XlVector xl_lvlx(XlVector block, uint32_t address)
+{
+    return xl_shift_bytes_left(block, address & 15);
+}
+
+XL_INLINE XlVector xl_lvrx(uint8_t *base, uint32_t address)
+{
+    if (!(address & 15)) {
+        return xl_splat(0);
+    }
+    return xl_shift_bytes_right(xl_load_vector(base, address & ~15U), 16 - (address & 15));
+}
+
+/* The elements that stvebx, stvehx and stvewx store. */
+XL_INLINE uint32_t xl_byte_at(XlVector value, uint32_t address)
+{
+    return ((XlBytes)value)[~address & 15];
+}
+
+XL_INLINE uint32_t xl_half_at(XlVector value, uint32_t address)
+{
+    return ((XlHalves)value)[~address >> 1 & 7];
+}
+
+XL_INLINE uint32_t xl_word_at(XlVector value, uint32_t address)
+{
+    return value[~address >> 2 & 3];
+}
+
+/* Stores `count` guest bytes of `value`, at most 16, from byte `first`: as two pieces that may
+ * overlap. */
+XL_INLINE void xl_store_part(uint8_t *target, XlVector value, uint32_t first, uint32_t count)
+{
+    XlVector ordered = xl_reverse_bytes(value);
+    const uint8_t *source = (const uint8_t *)&ordered + first;
+#define XL_STORE_ENDS(Piece)                              \
+    *(volatile Piece *)target = *(const Piece *)source;   \
+    *(volatile Piece *)(target + count - sizeof(Piece)) = \
+        *(const Piece *)(source + count - sizeof(Piece))
+    if (count >= 8) {
+        XL_STORE_ENDS(XlGuest64);
+    } else if (count >= 4) {
+        XL_STORE_ENDS(XlGuest32);
+    } else if (count >= 2) {
+        XL_STORE_ENDS(XlGuest16);
+    } else if (count) {
+        *(volatile uint8_t *)target = *source;
+    }
+#undef XL_STORE_ENDS
+}
+
+XL_INLINE void xl_stvlx(uint8_t *base, uint32_t address, XlVector value)
+{
+    if (address & 15) {
+        xl_store_part(base + address, value, 0, 16 - (address & 15));
+    } else {
+        xl_store_vector(base, address, value);
+    }
+}
+
+XL_INLINE void xl_stvrx(uint8_t *base, uint32_t address, XlVector value)
+{
+    xl_store_part(base + (address & ~15U), value, 16 - (address & 15), address & 15);
+}

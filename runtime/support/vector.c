@@ -1,0 +1,106 @@
+/* The rare cases of vector arithmetic, and what a baseline x86-64 host has no instruction for. */
+#include "xenolith/vector.h"
+
+XL_C_FUNCTION XlVector xl_pick_bytes_singly(XlVector value, XlBytes indices)
+{
+    XlBytes result = indices;
+    for (int i = 0; i < 16; i++) {
+        result[i] = ((XlBytes)value)[indices[i] & 15];
+    }
+    return (XlVector)result & (XlVector)(indices < 16);
+}
+
+/* Rounded to odd: an inexact sum gets its last bit set, so that rounding it again to a narrower
+ * type gives what rounding once would have. The product of two floats is exact. */
+static XlDoubles xl_multiply_add_to_odd(XlDoubles a, XlDoubles c, XlDoubles b)
+{
+    XlDoubles product = a * c, sum = product + b;
+    XlDoubles part = sum - product;
+    XlDoubles error = (product - (sum - part)) + (b - part);
+    XlDoublewords inexact = (XlDoublewords)((error < 0) | (error > 0)) & 1;
+    XlDoublewords overshoots = ((XlDoublewords)error ^ (XlDoublewords)sum) >> 63;
+    return (XlDoubles)(((XlDoublewords)sum - (overshoots & inexact)) | inexact);
+}
+
+typedef double XlFourDoubles __attribute__((vector_size(32)));
+
+typedef union {
+    XlFourDoubles whole;
+    XlDoubles pairs[2];
+} XlWideLanes;
+
+XL_INLINE XlWideLanes xl_widen_lanes(XlVector value)
+{
+    XlWideLanes wide = {__builtin_convertvector((XlFloats)value, XlFourDoubles)};
+    return wide;
+}
+
+XL_INLINE XlWideLanes xl_wide_multiply_add(XlVector a, XlVector c, XlVector b)
+{
+    XlWideLanes left = xl_widen_lanes(a), right = xl_widen_lanes(c), sum = xl_widen_lanes(b);
+    sum.pairs[0] = xl_multiply_add_to_odd(left.pairs[0], right.pairs[0], sum.pairs[0]);
+    sum.pairs[1] = xl_multiply_add_to_odd(left.pairs[1], right.pairs[1], sum.pairs[1]);
+    return sum;
+}
+
+XL_C_FUNCTION XlVector xl_emulate_multiply_add(XlVector a, XlVector c, XlVector b)
+{
+    return (XlVector) __builtin_convertvector(xl_wide_multiply_add(a, c, b).whole, XlFloats);
+}
+
+XL_C_FUNCTION XlVector xl_repair_vector_nans(XlVector result, XlVector a, XlVector b)
+{
+    return xl_pass_nans(a, xl_pass_nans(b, xl_default_nans(result)));
+}
+
+XL_C_FUNCTION XlVector xl_repair_vector_product(XlVector result, XlVector a, XlVector c, XlVector b,
+                                                bool subtracts)
+{
+    XlVector at_edge = (XlVector)((result & XL_MAGNITUDE) == XL_SMALLEST_NORMAL);
+    bool flushes = xl_all_true(xl_vcmpeqfp(xl_splat(1), xl_splat(0)));
+    if (flushes && xl_any_true(at_edge)) {
+        XlWideLanes exact = xl_wide_multiply_add(a, c, subtracts ? b ^ XL_SIGN : b);
+        for (int i = 0; i < 4; i++) {
+            if (__builtin_fabs(exact.whole[i]) < 0x1p-126) {
+                result[i] &= XL_SIGN;
+            }
+        }
+    }
+    return xl_pass_nans(a, xl_repair_vector_nans(result, b, c));
+}
+
+/* Zero and denormal operands, whatever VSCR[NJ] says. */
+static XlVector xl_without_exponent(XlVector value)
+{
+    return (XlVector)((value & XL_INFINITY) == 0);
+}
+
+/* Infinite or NaN. Finite products are left out, so that they cannot overflow. */
+static XlVector xl_infinite_dot_product(XlVector a, XlVector b, XlVector infinite)
+{
+    a &= infinite & ~xl_without_exponent(a);
+    b &= infinite & ~xl_without_exponent(b);
+    return xl_default_nans(xl_add_lanes(xl_vmulfp_unchecked(a, b)));
+}
+
+XL_C_FUNCTION XlVector xl_dot_product_special(XlVector a, XlVector b, int lanes)
+{
+    const XlVector used = xl_dot_lanes(lanes, UINT32_MAX);
+    XlVector infinite = used & (xl_without_exponent(~a) | xl_without_exponent(~b));
+    if (xl_any_true(infinite)) {
+        return xl_infinite_dot_product(a, b, infinite);
+    }
+    XlVector nonzero = used & ~xl_without_exponent(a) & ~xl_without_exponent(b);
+    if (!xl_any_true(nonzero)) {
+        return xl_splat(xl_sign_bits((a ^ b) | ~used) == 15 ? XL_SIGN : 0);
+    }
+    XlVector exponents = ((a >> 23 & 0xFF) + (b >> 23 & 0xFF)) & nonzero;
+    XlVector largest = xl_largest_word(exponents);
+    uint32_t sum = xl_add_products(a, b, (largest - exponents) | ~nonzero, lanes)[0];
+    int32_t exponent = (int32_t)((sum >> 23 & 0xFF) + largest[0]) - 2 * 127 - XL_DOT_FRACTION_BITS;
+    if (sum == 0 || exponent <= 0) {
+        return xl_splat(sum & XL_SIGN);
+    }
+    return xl_splat(exponent >= 0xFF ? XL_DEFAULT_NAN
+                                     : (sum & ~XL_INFINITY) | (uint32_t)exponent << 23);
+}

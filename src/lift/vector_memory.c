@@ -1,0 +1,85 @@
+/* Vector loads and stores, and the permute controls made from an address. */
+#include "lift/vector.h"
+
+static const IrHelper *const shift_left_control = PURE_VECTOR("xl_lvsl");
+static const IrHelper *const shift_right_control = PURE_VECTOR("xl_lvsr");
+static const IrHelper *const load_left = PURE_VECTOR("xl_lvlx");
+static const IrHelper *const load_right =
+    VECTOR_HELPER("xl_lvrx", IR_VECTOR, .flags = HELPER_TAKES_BASE | HELPER_READS_STATE);
+static const IrHelper *const store_left =
+    VECTOR_HELPER("xl_stvlx", IR_VOID, .flags = HELPER_TAKES_BASE | HELPER_WRITES_STATE);
+static const IrHelper *const store_right =
+    VECTOR_HELPER("xl_stvrx", IR_VOID, .flags = HELPER_TAKES_BASE | HELPER_WRITES_STATE);
+static const IrHelper *const element_of_size[] = {
+    [1] = VECTOR_HELPER("xl_byte_at", IR_I32, .flags = 0),
+    [2] = VECTOR_HELPER("xl_half_at", IR_I32, .flags = 0),
+    [4] = VECTOR_HELPER("xl_word_at", IR_I32, .flags = 0),
+};
+
+static IrValue align(IrBuilder *ir, IrValue address, uint32_t size)
+{
+    return ir_binary_constant(ir, IR_AND, address, ~(size - 1));
+}
+
+static IrValue load(IrBuilder *ir, PpcInstruction instruction, IrValue address)
+{
+    switch (instruction.opcode) {
+    case PPC_LVSL:
+    case PPC_LVSL128:
+        return IR_HELP(ir, shift_left_control, address);
+    case PPC_LVSR:
+    case PPC_LVSR128:
+        return IR_HELP(ir, shift_right_control, address);
+    case PPC_LVLX:
+    case PPC_LVLXL:
+    case PPC_LVLX128:
+    case PPC_LVLXL128:
+        return IR_HELP(ir, load_left, ir_load(ir, 16, align(ir, address, 16)), address);
+    case PPC_LVRX:
+    case PPC_LVRXL:
+    case PPC_LVRX128:
+    case PPC_LVRXL128:
+        return IR_HELP(ir, load_right, address);
+    default: /* An element load leaves the other lanes undefined, so it may fill them. */
+        return ir_load(ir, 16, align(ir, address, 16));
+    }
+}
+
+static void store(IrBuilder *ir, PpcInstruction instruction, IrValue address)
+{
+    IrValue value = ir_get(ir, PPC_V(instruction.d));
+    uint32_t size = instruction.access_size;
+    switch (instruction.opcode) {
+    case PPC_STVLX:
+    case PPC_STVLXL:
+    case PPC_STVLX128:
+    case PPC_STVLXL128:
+        IR_HELP(ir, store_left, address, value);
+        break;
+    case PPC_STVRX:
+    case PPC_STVRXL:
+    case PPC_STVRX128:
+    case PPC_STVRXL128:
+        IR_HELP(ir, store_right, address, value);
+        break;
+    default:
+        if (size < 16) {
+            value = IR_HELP(ir, element_of_size[size], value, address);
+        }
+        ir_store(ir, size, align(ir, address, size), value);
+    }
+}
+
+bool lift_vector_memory(Lifter *lifter, PpcInstruction instruction)
+{
+    if (!(instruction.flags & PPC_INDEXED)) {
+        return false;
+    }
+    IrValue address = lift_address(lifter, instruction);
+    if (instruction.flags & PPC_STORES) {
+        store(lifter->ir, instruction, address);
+    } else {
+        ir_set(lifter->ir, PPC_V(instruction.d), load(lifter->ir, instruction, address));
+    }
+    return true;
+}
