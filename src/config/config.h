@@ -134,8 +134,6 @@ const char *config_fast_instruction_name(FastInstruction instruction);
 
 typedef struct {
     bool fast[FAST_INSTRUCTION_COUNT];
-    /* Whether all the vector instructions of a kind are fast. */
-    bool fast_multiply_add, fast_dot_product, fast_estimate;
 } ConfigVectorMath;
 
 typedef struct {

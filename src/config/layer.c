@@ -66,10 +66,6 @@ static void read_vector_math(Table *parent, ConfigVectorMath *math)
         table_either(&table, config_fast_instruction_name(i), "exact", "fast", &math->fast[i]);
     }
     table_close(&table);
-    const bool *fast = math->fast;
-    math->fast_multiply_add = fast[FAST_VMADDFP] && fast[FAST_VNMSUBFP];
-    math->fast_dot_product = fast[FAST_VMSUM3FP] && fast[FAST_VMSUM4FP];
-    math->fast_estimate = fast[FAST_VREFP] && fast[FAST_VRSQRTEFP] && fast[FAST_VEXPTEFP];
 }
 
 static void read_dcbz_size(Table *table, Config *config)

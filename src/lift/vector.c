@@ -3,14 +3,11 @@
 #include "lift/vector.h"
 #include "ppc/table.h"
 
-/* The settings of [vector_math]. */
-typedef enum { MATH_ALWAYS_EXACT, MATH_MULTIPLY_ADD, MATH_DOT_PRODUCT, MATH_ESTIMATE } MathSetting;
-
 typedef struct {
     const IrHelper *helper;
     const IrHelper *fast;      /* Takes its place if `setting` says so */
     const IrHelper *saturates; /* Tells from the same operands whether SAT is set */
-    MathSetting setting;
+    FastInstruction setting;
     PpcOpcode modular; /* SAT is set if this instruction gives another result */
 } Operation;
 
@@ -19,7 +16,7 @@ typedef struct {
 #define FLOAT(name) IN_VECTOR_MODE(name, IR_VECTOR, .flags = 0)
 #define EXAMINES(name) IN_VECTOR_MODE(name, IR_VECTOR, .flags = HELPER_IGNORES_NAN_BITS)
 #define CHECKED(name) IN_VECTOR_MODE(name, IR_VECTOR, .unchecked = FLOAT(name "_unchecked"))
-#define FAST(name, kind) .fast = FLOAT(name "_fast"), .setting = MATH_##kind
+#define FAST(name, kind) .fast = FLOAT(name "_fast"), .setting = FAST_##kind
 #define TEST(name) VECTOR_HELPER("xl_" name, IR_BOOL, .flags = 0)
 
 #define PLAIN(name) {.helper = PURE_VECTOR("xl_" name)}
@@ -151,12 +148,12 @@ static const Operation operations[PPC_OPCODE_COUNT] = {
     [PPC_VMULFP128] = {.helper = CHECKED("vmulfp")},
     [PPC_VMAXFP] = {.helper = CHECKED("vmaxfp")},
     [PPC_VMINFP] = {.helper = CHECKED("vminfp")},
-    [PPC_VMADDFP] = {CHECKED("vmaddfp"), FAST("vmaddfp", MULTIPLY_ADD)},
-    [PPC_VNMSUBFP] = {CHECKED("vnmsubfp"), FAST("vnmsubfp", MULTIPLY_ADD)},
-    [PPC_VMSUM3FP128] = {EXAMINES("vmsum3fp"), FAST("vmsum3fp", DOT_PRODUCT)},
-    [PPC_VMSUM4FP128] = {EXAMINES("vmsum4fp"), FAST("vmsum4fp", DOT_PRODUCT)},
-    [PPC_VREFP] = {FLOAT("vrefp"), FAST("vrefp", ESTIMATE)},
-    [PPC_VRSQRTEFP] = {FLOAT("vrsqrtefp"), FAST("vrsqrtefp", ESTIMATE)},
+    [PPC_VMADDFP] = {CHECKED("vmaddfp"), FAST("vmaddfp", VMADDFP)},
+    [PPC_VNMSUBFP] = {CHECKED("vnmsubfp"), FAST("vnmsubfp", VNMSUBFP)},
+    [PPC_VMSUM3FP128] = {EXAMINES("vmsum3fp"), FAST("vmsum3fp", VMSUM3FP)},
+    [PPC_VMSUM4FP128] = {EXAMINES("vmsum4fp"), FAST("vmsum4fp", VMSUM4FP)},
+    [PPC_VREFP] = {FLOAT("vrefp"), FAST("vrefp", VREFP)},
+    [PPC_VRSQRTEFP] = {FLOAT("vrsqrtefp"), FAST("vrsqrtefp", VRSQRTEFP)},
     [PPC_VEXPTEFP] = {.helper = FLOAT("vexptefp")},
     [PPC_VLOGEFP] = {.helper = FLOAT("vlogefp")},
     [PPC_VRFIN] = {.helper = FLOAT("vrfin")},
@@ -240,14 +237,6 @@ static const IrHelper *const write_status =
     VECTOR_HELPER("xl_mtvscr", IR_VOID,
                   .flags = HELPER_TAKES_CONTEXT | HELPER_WRITES_STATE | HELPER_SETS_FLOAT_MODE);
 
-static const IrHelper *choose_helper(const Operation *operation, ConfigVectorMath math)
-{
-    const bool is_fast[] = {[MATH_MULTIPLY_ADD] = math.fast_multiply_add,
-                            [MATH_DOT_PRODUCT] = math.fast_dot_product,
-                            [MATH_ESTIMATE] = math.fast_estimate};
-    return is_fast[operation->setting] ? operation->fast : operation->helper;
-}
-
 /* The source registers and the scale, in the assembler's order. */
 static void read_operands(IrBuilder *ir, PpcInstruction instruction, IrValue *operands)
 {
@@ -296,7 +285,8 @@ static bool lift_operation(Lifter *lifter, PpcInstruction instruction, PpcOpcode
     IrBuilder *ir = lifter->ir;
     IrValue operands[IR_MAX_OPERANDS] = {0};
     read_operands(ir, instruction, operands);
-    IrValue result = ir_helper(ir, choose_helper(operation, lifter->config->vector_math), operands);
+    bool is_fast = operation->fast && lifter->config->vector_math.fast[operation->setting];
+    IrValue result = ir_helper(ir, is_fast ? operation->fast : operation->helper, operands);
     record_saturation(ir, operation, operands, result);
     ir_set(ir, PPC_V(instruction.d), result);
     if (instruction.record) {

@@ -73,7 +73,7 @@ XL_INLINE XlVector xl_vlogefp_ordinary(XlVector b)
     }
 XL_DEFINE_ESTIMATE(xl_vrefp, XL_MAGNITUDE, XL_SMALLEST_NORMAL, XL_POWER_OF_TWO(126))
 XL_DEFINE_ESTIMATE(xl_vrsqrtefp, UINT32_MAX, XL_SMALLEST_NORMAL, XL_INFINITY)
-XL_DEFINE_ESTIMATE(xl_vexptefp, XL_MAGNITUDE, 0, XL_POWER_OF_TWO(6))
+XL_DEFINE_ESTIMATE(xl_vexptefp, XL_MAGNITUDE, 0, 0x42FC0000U /* 126 */)
 XL_DEFINE_ESTIMATE(xl_vlogefp, UINT32_MAX, XL_SMALLEST_NORMAL, XL_INFINITY)
 
 /* The hosts' own estimates are less precise than the architecture allows, so these divide. */
