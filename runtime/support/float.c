@@ -43,9 +43,33 @@ XL_C_FUNCTION XL_RARE uint32_t xl_narrow_tiny(uint64_t bits)
     return sign | (shift < 24 ? significand >> shift : 0);
 }
 
-XL_C_FUNCTION double xl_library_fma(double x, double y, double z)
+#ifdef __x86_64__
+/* Asked directly: __builtin_cpu_supports needs a library that not every toolchain links. */
+static bool xl_processor_has_fma(void)
 {
-    /* Keeps link-time optimisation from computing it in the wrong rounding mode. */
-    volatile double unknown = z;
-    return __builtin_fma(x, y, unknown);
+    const uint32_t fma_and_xsave = 1 << 12 | 1 << 27, vector_state = 6;
+    uint32_t a = 1, b, c = 0, d;
+    __asm__ volatile("cpuid" : "+a"(a), "=b"(b), "+c"(c), "=d"(d));
+    if ((c & fma_and_xsave) != fma_and_xsave) {
+        return false;
+    }
+    __asm__ volatile("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
+    return (a & vector_state) == vector_state;
 }
+
+/* Code built for processors without the instruction mostly runs on ones that have it. */
+XL_C_FUNCTION double xl_emulated_fma_d(double x, double y, double z)
+{
+    static int known; /* 1 with the instruction, -1 without */
+    int answer = __atomic_load_n(&known, __ATOMIC_RELAXED);
+    if (XL_UNLIKELY(!answer)) {
+        answer = xl_processor_has_fma() ? 1 : -1;
+        __atomic_store_n(&known, answer, __ATOMIC_RELAXED);
+    }
+    if (answer < 0) {
+        return xl_evaluate_slowly(XL_FMADD, x, y, z);
+    }
+    __asm__ volatile("vfmadd231sd %2, %1, %0" : "+x"(z) : "x"(x), "x"(y));
+    return z;
+}
+#endif

@@ -280,7 +280,8 @@ static XlOutcome xl_model_nan(uint32_t operation, uint64_t x, uint64_t y, uint64
         bits = bits >> 29 << 29;
     }
     bool signals = xl_is_signalling(x) || xl_is_signalling(y) || xl_is_signalling(z);
-    return xl_outcome(bits, signals ? XL_FPSCR_VXSNAN : 0);
+    return xl_outcome(bits, (signals ? XL_FPSCR_VXSNAN : 0) |
+                                (xl_is_zero_times_infinity(x, y) ? XL_FPSCR_VXIMZ : 0));
 }
 
 /* No operand is a NaN. */

@@ -95,7 +95,7 @@ def _compile(generated: pathlib.Path, build: Build) -> pathlib.Path:
     with concurrent.futures.ThreadPoolExecutor(2) as pool:
         objects = list(pool.map(compile_one, sources))
     driver = generated.parent / "driver"
-    run(build.compiler, *objects, *build.link_flags(), "-o", driver)
+    run(build.compiler, *objects, *build.link_flags(), "-lm", "-o", driver)
     return driver
 
 

@@ -49,7 +49,6 @@ XL_EXTERN_C XL_RARE double xl_nan_double(double x, double y, double z);
 XL_EXTERN_C XL_RARE float xl_nan_float(float x, float y, float z);
 XL_EXTERN_C XL_RARE double xl_widen_slowly(uint32_t bits);
 XL_EXTERN_C XL_RARE uint32_t xl_narrow_tiny(uint64_t bits);
-XL_EXTERN_C __attribute__((const)) double xl_library_fma(double x, double y, double z);
 XL_EXTERN_C const uint16_t xl_fres_fractions[128];
 XL_EXTERN_C const uint8_t xl_frsqrte_fractions[16];
 
@@ -147,7 +146,7 @@ XL_INLINE float xl_narrow(double value)
 #define XL_EMULATES_FMA
 #define XL_HOST_MULTIPLY_ADD(kind) r = xl_emulated_fma_##kind(x, y, z)
 #define XL_HOST_MULTIPLY_SUBTRACT(kind) r = xl_emulated_fma_##kind(x, y, -z)
-#define xl_emulated_fma_d xl_library_fma
+XL_EXTERN_C __attribute__((const)) double xl_emulated_fma_d(double x, double y, double z);
 XL_INLINE float xl_emulated_fma_s(float x, float y, float z);
 #endif
 #endif
