@@ -9,6 +9,7 @@ foreach(source IN LISTS unit_tests)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(${name} PRIVATE xenolith_core xexpack_core PkgConfig::TEST_LIBRARIES)
   add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 
 # Each system/test_NAME.py is a unittest module that drives the built programs.

@@ -2,7 +2,7 @@
 #pragma once
 #include "image/loader.h"
 
-enum { XEX_KEY_SIZE = 16, XEX_DIGEST_SIZE = 20 };
+enum { XEX_KEY_SIZE = 16, XEX_DIGEST_SIZE = 20, XEX_LARGEST_HEADER = 16 << 20 };
 
 /* Offsets of fields, and sizes of the fixed parts. */
 enum {
@@ -112,6 +112,7 @@ void xex_unwrap_key(const uint8_t *key, const uint8_t *wrapped, uint8_t *result)
 /* SHA-1 of one run of bytes followed by another. */
 void xex_digest(Bytes first, Bytes second, uint8_t *digest);
 bool xex_digest_matches(Bytes first, Bytes second, const uint8_t *digest);
+bool xex_digest_is_blank(const uint8_t *digest);
 /* These two pass where the writer left the digest zero. The second says which address fails. */
 bool xex_header_is_intact(const XexHeader *header);
 bool xex_pages_are_intact(const XexHeader *header, const uint8_t *memory, uint32_t *address);
@@ -119,6 +120,10 @@ bool xex_pages_are_intact(const XexHeader *header, const uint8_t *memory, uint32
 void xex_seal_header(uint8_t *header);
 
 /* xex_storage.c */
+
+/* The header does not say which key was used, so this sees whether one gives what must come
+ * first: a block with the right digest, or the signatures of a PE image. */
+bool xex_key_fits(Arena *arena, const XexHeader *header, Bytes file, const uint8_t *image_key);
 
 typedef ARRAY(Bytes) XexBlocks;
 /* The contents of the hash-chained blocks of an LZX or delta file, decrypted with `image_key`. */

@@ -110,6 +110,10 @@ bool xex_read_header(const Loader *loader, Bytes file, XexHeader *header)
         return false;
     }
     *header = (XexHeader){.bytes = {file.data, load_big32(file.data + XEX_HEADER_SIZE)}};
+    if (header->bytes.size > XEX_LARGEST_HEADER) {
+        return loader_fail(loader, "the header claims %zu bytes; the limit is %d MiB",
+                           header->bytes.size, XEX_LARGEST_HEADER >> 20);
+    }
     return loader_require(loader, file, 0, header->bytes.size, "the header") &&
            check_entries(loader, header->bytes) && read_security(loader, header) &&
            read_format(loader, header);

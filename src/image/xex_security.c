@@ -57,7 +57,7 @@ bool xex_digest_matches(Bytes first, Bytes second, const uint8_t *digest)
     return memcmp(actual, digest, sizeof actual) == 0;
 }
 
-static bool is_blank(const uint8_t *digest)
+bool xex_digest_is_blank(const uint8_t *digest)
 {
     return memcmp(digest, (uint8_t[XEX_DIGEST_SIZE]){0}, XEX_DIGEST_SIZE) == 0;
 }
@@ -82,7 +82,7 @@ bool xex_header_is_intact(const XexHeader *header)
     const uint8_t *expected = header->security + XEX_SECURITY_HEADER_DIGEST;
     uint8_t actual[XEX_DIGEST_SIZE];
     digest_header(header->bytes.data, actual);
-    return is_blank(expected) || memcmp(actual, expected, sizeof actual) == 0;
+    return xex_digest_is_blank(expected) || memcmp(actual, expected, sizeof actual) == 0;
 }
 
 /* Each digest covers a run of pages and its descriptor, which holds the next digest. */
@@ -92,7 +92,7 @@ bool xex_pages_are_intact(const XexHeader *header, const uint8_t *memory, uint32
     bool small = load_big32(security + XEX_SECURITY_IMAGE_FLAGS) & XEX_IMAGE_SMALL_PAGES;
     uint32_t count = load_big32(security + XEX_SECURITY_PAGE_RUN_COUNT);
     uint64_t offset = 0;
-    for (uint32_t i = 0; i < count && !is_blank(digest); i++) {
+    for (uint32_t i = 0; i < count && !xex_digest_is_blank(digest); i++) {
         Bytes run = {security + XEX_SECURITY_PAGE_RUNS + i * XEX_PAGE_RUN_SIZE, XEX_PAGE_RUN_SIZE};
         uint64_t size = (uint64_t)(load_big32(run.data) / 16) << (small ? 12 : 16);
         if (size > header->image_size - offset ||

@@ -22,39 +22,36 @@ static bool require_stored(const Loader *loader, const XexHeader *header, Bytes 
     return loader_require(loader, file, header->bytes.size, size, "the image");
 }
 
-/* The header does not say which key was used, so see whether this one gives what must come
- * first: a block with the right digest, or the signatures of a PE image. */
-static bool key_fits(Arena *arena, const XexHeader *header, Bytes file, const uint8_t *image_key,
-                     size_t size)
-{
-    Bytes start = {copy_stored(arena, header, file, image_key, size), size};
-    if (header->storage == XEX_LZX) {
-        return xex_digest_matches(start, (Bytes){0},
-                                  header->format.data + XEX_FORMAT_FIRST_BLOCK + 4);
-    }
-    return pe_has_signature(start);
-}
-
 /* How much must be decrypted to try a key. */
 static size_t probe_size(const XexHeader *header, Bytes file)
 {
-    if (header->storage == XEX_LZX) {
+    if (header->storage >= XEX_LZX) {
         return load_big32(header->format.data + XEX_FORMAT_FIRST_BLOCK);
     }
     return MINIMUM(file.size - header->bytes.size, 0x1000);
 }
 
+bool xex_key_fits(Arena *arena, const XexHeader *header, Bytes file, const uint8_t *image_key)
+{
+    size_t size = MINIMUM(probe_size(header, file), file.size - header->bytes.size);
+    Bytes start = {copy_stored(arena, header, file, image_key, size), size};
+    if (header->storage < XEX_LZX) {
+        return pe_has_signature(start);
+    }
+    const uint8_t *link = header->format.data + XEX_FORMAT_FIRST_BLOCK;
+    return load_big32(link) == 0 || xex_digest_matches(start, (Bytes){0}, link + 4);
+}
+
 static bool choose_key(const Loader *loader, const XexHeader *header, Bytes file,
                        XexContents *contents)
 {
-    size_t size = probe_size(header, file);
-    if (!require_stored(loader, header, file, size)) {
+    if (!require_stored(loader, header, file, probe_size(header, file))) {
         return false;
     }
     for (XexKey key = XEX_KEY_RETAIL; key <= XEX_KEY_DEVELOPMENT; key++) {
         xex_unwrap_key(xex_master_key(key), header->security + XEX_SECURITY_IMAGE_KEY,
                        contents->image_key);
-        if (key_fits(loader->arena, header, file, contents->image_key, size)) {
+        if (xex_key_fits(loader->arena, header, file, contents->image_key)) {
             contents->key = key;
             return true;
         }

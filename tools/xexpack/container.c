@@ -23,7 +23,7 @@ void header_add(HeaderWriter *writer, XexEntry key, Text *value)
     text_free(value);
 }
 
-Text header_finish(HeaderWriter *writer, Text *security)
+Text header_finish(HeaderWriter *writer, Text *security, Text *stored)
 {
     Text header = {0};
     text_append(&header, "XEX2");
@@ -47,6 +47,8 @@ Text header_finish(HeaderWriter *writer, Text *security)
     /* Updates know their base by its signature, so it must differ from file to file. */
     xex_digest(buffer_bytes(&header), (Bytes){0},
                buffer_at(&header, security_offset + XEX_SECURITY_SIGNATURE));
+    text_append_bytes(&header, stored->data, stored->length);
+    text_free(stored);
     text_free(security);
     text_free(&writer->entries);
     text_free(&writer->values);
@@ -233,13 +235,14 @@ static Text write_security(const Module *module, uint32_t library_count)
     return security;
 }
 
-/* The image key comes from the image's digest, so that one input always gives one file. */
-static void encrypt(XexKey key, Text *security, Text *stored)
+/* The key comes from the data's digest, so that one input always gives one file. */
+void stored_encrypt(Text *stored, const uint8_t *wrapping_key, Text *security)
 {
-    uint8_t *image_key = buffer_at(security, XEX_SECURITY_IMAGE_KEY);
-    memcpy(image_key, buffer_at(security, XEX_SECURITY_PAGE_DIGEST), XEX_KEY_SIZE);
-    xex_encrypt(image_key, buffer_at(stored, 0), stored->length);
-    xex_encrypt(xex_master_key(key), image_key, XEX_KEY_SIZE);
+    uint8_t digest[XEX_DIGEST_SIZE], *key = buffer_at(security, XEX_SECURITY_IMAGE_KEY);
+    xex_digest(buffer_bytes(stored), (Bytes){0}, digest);
+    memcpy(key, digest, XEX_KEY_SIZE);
+    xex_encrypt(key, buffer_at(stored, 0), stored->length);
+    xex_encrypt(wrapping_key, key, XEX_KEY_SIZE);
 }
 
 Text container_write(Arena *arena, const Module *module, const ContainerOptions *options)
@@ -266,10 +269,7 @@ Text container_write(Arena *arena, const Module *module, const ContainerOptions 
                   (uint32_t[]){module->export_names, module->export_name_size});
     }
     if (options->key != XEX_KEY_NONE) {
-        encrypt(options->key, &security, &stored);
+        stored_encrypt(&stored, xex_master_key(options->key), &security);
     }
-    Text file = header_finish(&writer, &security);
-    text_append_bytes(&file, stored.data, stored.length);
-    text_free(&stored);
-    return file;
+    return header_finish(&writer, &security, &stored);
 }

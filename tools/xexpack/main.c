@@ -6,9 +6,11 @@
 #include "base/file.h"
 #include "image/lzx.h"
 #include "xexpack/container.h"
+#include "xexpack/difference.h"
 
 static const char usage[] =
-    "usage: xexpack PROGRAM.elf -o OUT.xex [OPTIONS]\n\n"
+    "usage: xexpack PROGRAM.elf -o OUT.xex [OPTIONS]\n"
+    "       xexpack NEW.xex --update-from BASE.xex -o OUT.xexp [--window BYTES]\n\n"
     "  --key none|retail|development    default none\n"
     "  --storage plain|basic|lzx        default basic\n"
     "  --window BYTES                   of LZX: a power of two from 0x8000 to 0x200000\n"
@@ -23,7 +25,7 @@ static const char usage[] =
     "  --title-version NUMBER           0x12000304 is 1.2.3.4\n";
 
 typedef struct {
-    const char *input, *output;
+    const char *input, *output, *base;
     ModuleOptions module;
     ContainerOptions container;
 } Request;
@@ -85,6 +87,9 @@ static void apply_option(Arena *arena, Request *request, int option)
     case 'o':
         request->output = optarg;
         break;
+    case 'u':
+        request->base = optarg;
+        break;
     case 'k':
         container->key = parse_choice(optarg, (const char *[]){"none", "retail", "development"});
         break;
@@ -145,6 +150,7 @@ static Request parse_request(Arena *arena, int count, char **arguments)
         {"stack-size", required_argument, NULL, 'S'},
         {"tls-slots", required_argument, NULL, 'L'},
         {"tls-size", required_argument, NULL, 'T'},
+        {"update-from", required_argument, NULL, 'u'},
         {"help", no_argument, NULL, 'h'},
         {0},
     };
@@ -165,6 +171,9 @@ static Request parse_request(Arena *arena, int count, char **arguments)
 
 static bool pack(const Loader *loader, const Request *request, Text *file)
 {
+    if (request->base) {
+        return difference_write(loader, request->base, request->container.window_size, file);
+    }
     const Image *elf = image_load(loader->arena, loader->path, loader->diagnostics);
     if (!elf || elf->format != IMAGE_ELF) {
         return elf && loader_fail(loader, "this is a XEX file already");
