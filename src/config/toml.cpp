@@ -9,6 +9,7 @@ namespace
 
 /* No setting lies deeper than this, and the bound keeps the conversion's recursion short. */
 constexpr int deepest_value = 16;
+constexpr uint32_t most_dots = 1000;
 
 struct Converter {
     Arena *arena;
@@ -64,11 +65,31 @@ struct Converter {
     }
 };
 
+/* toml++ bounds the nesting of values but not of dotted keys, and recurses through both. Returns
+ * the first line that has too many dots, or 0. */
+uint32_t find_overlong_key(std::string_view text)
+{
+    uint32_t line = 1, dots = 0;
+    for (char character : text) {
+        line += character == '\n';
+        dots = character == '\n' || character == ',' ? 0 : dots + (character == '.');
+        if (dots > most_dots) {
+            return line;
+        }
+    }
+    return 0;
+}
+
 } // namespace
 
 const TomlValue *toml_parse(Arena *arena, const char *path, const char *text, size_t size,
                             Diagnostics *diagnostics)
 {
+    if (uint32_t line = find_overlong_key(std::string_view(text, size))) {
+        diagnose_error(diagnostics, Location{path, line, 0}, "more than %u dots in a line",
+                       most_dots);
+        return nullptr;
+    }
     try {
         TomlValue *root = ARENA_NEW(arena, TomlValue, 1);
         *root = Converter{arena, path}.convert("", toml::parse(std::string_view(text, size)), 0);
