@@ -8,11 +8,10 @@ typedef XlVector __attribute__((may_alias, aligned(1))) XlGuestVector;
 
 XL_INLINE XlVector xl_reverse_bytes(XlVector value)
 {
-#if defined(__clang__) || defined(__aarch64__) || defined(__SSSE3__)
+#ifdef XL_SHUFFLES_BYTES
     return (XlVector)__builtin_shufflevector((XlBytes)value, (XlBytes)value,
                                              XL_SIXTEEN_FROM(15, -1));
 #else
-    /* GCC would move the bytes one by one. */
     value = (XlVector)((XlHalves)value << 8 | (XlHalves)value >> 8);
     value = value << 16 | value >> 16;
     return __builtin_shufflevector(value, value, 3, 2, 1, 0);

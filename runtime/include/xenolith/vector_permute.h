@@ -3,6 +3,11 @@
 #pragma once
 #include "vector_integer.h"
 
+/* For baseline x86-64, GCC knows few byte shuffles and takes the others byte by byte. */
+#if defined(__clang__) || defined(__aarch64__) || defined(__SSSE3__)
+#define XL_SHUFFLES_BYTES 1
+#endif
+
 /* Each of x, y, z and w picks a guest lane: 0 to 3 of `a`, or 4 to 7 of `b`. */
 #define XL_PICK_WORDS(a, b, x, y, z, w) \
     __builtin_shufflevector(b, a, 7 - (w), 7 - (z), 7 - (y), 7 - (x))
@@ -13,9 +18,15 @@
 #define XL_SIXTEEN_FROM(first, step) \
     XL_EIGHT_FROM(first, step), XL_EIGHT_FROM((first) + 8 * (step), step)
 
-#define XL_VSLDOI(a, b, count)                                     \
+#define XL_SHIFT_PAIR(a, b, count)                                 \
     ((XlVector)__builtin_shufflevector((XlBytes)(b), (XlBytes)(a), \
                                        XL_SIXTEEN_FROM(16 - (count), 1)))
+#ifdef XL_SHUFFLES_BYTES
+#define XL_VSLDOI XL_SHIFT_PAIR
+#else
+#define XL_VSLDOI(a, b, count) \
+    (XL_SHIFT_PAIR(a, xl_splat(0), count) | XL_SHIFT_PAIR(xl_splat(0), b, count))
+#endif
 #define XL_VSPLTB(b, lane)                                                 \
     ((XlVector)__builtin_shufflevector((XlBytes)(b), (XlBytes)xl_splat(0), \
                                        XL_SIXTEEN_FROM(15 - (lane), 0)))
