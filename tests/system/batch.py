@@ -69,7 +69,7 @@ def assembly(code: Code) -> str:
     return code if isinstance(code, str) else "\n".join(f".long {word:#x}" for word in code)
 
 
-def _translate(folder: pathlib.Path, codes: Sequence[Code], build: Build) -> guest.Program:
+def translate(folder: pathlib.Path, codes: Sequence[Code], build: Build) -> guest.Program:
     source = "\n".join(
         f".globl code_{index}\n.type code_{index}, @function\ncode_{index}:\n{assembly(code)}"
         for index, code in enumerate(codes)
@@ -119,7 +119,7 @@ class Batch:
     def __init__(self, folder: pathlib.Path, codes: Iterable[Code], build: Build = Build()) -> None:
         folder.mkdir(exist_ok=True)
         distinct = list(dict.fromkeys(codes))
-        program = _translate(folder, distinct, build)
+        program = translate(folder, distinct, build)
         self._addresses = {code: program[f"code_{index}"] for index, code in enumerate(distinct)}
         self._command = [*build.launcher(), str(_compile(folder / "generated", build))]
 
