@@ -5,6 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* AddressSanitizer sees an overrun only if each allocation is a chunk of its own. */
+#ifdef XENOLITH_SEPARATE_ALLOCATIONS
+enum { SHARES_CHUNKS = 0 };
+#else
+enum { SHARES_CHUNKS = 1 };
+#endif
+
 enum { ALIGNMENT = 16, SMALLEST_CHUNK = 64 << 10, LARGEST_CHUNK = 4 << 20 };
 
 typedef struct ArenaChunk {
@@ -32,7 +39,7 @@ void *memory_resize(void *memory, size_t size)
 static void add_chunk(Arena *arena, size_t needed)
 {
     size_t capacity = arena->chunk ? arena->chunk->capacity * 2 : SMALLEST_CHUNK;
-    capacity = MAXIMUM(MINIMUM(capacity, LARGEST_CHUNK), needed);
+    capacity = SHARES_CHUNKS ? MAXIMUM(MINIMUM(capacity, LARGEST_CHUNK), needed) : needed;
     ArenaChunk *chunk = calloc(1, sizeof(ArenaChunk) + capacity);
     if (!chunk) {
         out_of_memory();
@@ -48,8 +55,8 @@ void *arena_allocate(Arena *arena, size_t count, size_t size)
     if (__builtin_mul_overflow(count, size, &total) || total > (size_t)-1 / 2) {
         out_of_memory();
     }
-    total = (total + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
-    if (!arena->chunk || total > (size_t)(arena->end - arena->next)) {
+    total = SHARES_CHUNKS ? (total + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1) : total;
+    if (!SHARES_CHUNKS || !arena->chunk || total > (size_t)(arena->end - arena->next)) {
         add_chunk(arena, total);
     }
     char *memory = arena->next;
