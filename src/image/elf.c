@@ -8,7 +8,6 @@ enum {
     SECTION_SIZE = 40,
     SYMBOL_SIZE = 16,
     TYPE_EXECUTABLE = 2,
-    TYPE_SHARED = 3,
     MACHINE_POWERPC = 20,
     MACHINE_POWERPC64 = 21,
     SEGMENT_LOAD = 1,
@@ -57,8 +56,8 @@ static bool check_header(const Loader *loader, Bytes file)
         diagnose_hint(loader->diagnostics, "convert it with 'objcopy -O elf32-powerpc'");
         return false;
     }
-    return type == TYPE_EXECUTABLE || type == TYPE_SHARED ||
-           loader_fail(loader, "this ELF file is not a linked program");
+    return type == TYPE_EXECUTABLE ||
+           loader_fail(loader, "this ELF file is not a program linked at a fixed address");
 }
 
 /* The header describes both tables alike: an offset, and elsewhere a stride and a count. */
@@ -92,7 +91,6 @@ static bool read_segments(Elf *elf, Image *image)
         }
     }
     image->entry_point = load_big32(elf->file.data + 24);
-    image->is_library = load_big16(elf->file.data + 16) == TYPE_SHARED;
     return elf->segments.count > 0 || loader_fail(elf->loader, "this ELF file has nothing to load");
 }
 

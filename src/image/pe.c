@@ -30,6 +30,8 @@ static uint32_t read_section(const Loader *loader, Image *image, const uint8_t *
     if (offset >= image->size || strcmp(section.name, ".reloc") == 0) {
         return 0;
     }
+    /* The export table has a section that is marked as code but holds none. */
+    section.executable &= strcmp(section.name, ".xedata") != 0;
     loader_add_section(loader, image, section);
     uint32_t contents = MINIMUM(MINIMUM(section.size, stored_size), image->size - offset);
     return contents ? offset + contents : 0;

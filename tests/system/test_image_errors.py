@@ -62,7 +62,7 @@ class BadFiles(TestCase):
 
     def test_object_file_is_not_a_program(self) -> None:
         guest.elf(self.folder, PROGRAM)
-        self.assert_refused(self.folder / "guest.s.o", "not a linked program")
+        self.assert_refused(self.folder / "guest.s.o", "not a program linked")
 
     def test_cut_files(self) -> None:
         for storage in ("plain", "basic", "lzx"):
