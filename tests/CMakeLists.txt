@@ -22,3 +22,15 @@ foreach(source IN LISTS system_tests)
     ENVIRONMENT "XENOLITH_BUILD=${PROJECT_BINARY_DIR}"
     SKIP_RETURN_CODE 77)
 endforeach()
+
+# Each fuzz/NAME.c is a libFuzzer target; system/fuzz.py builds and runs them.
+option(XENOLITH_BUILD_FUZZERS "Build the fuzz targets, which needs Clang" OFF)
+if(XENOLITH_BUILD_FUZZERS)
+  file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.c)
+  foreach(source IN LISTS fuzzers)
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(fuzz_${name} ${source})
+    target_link_libraries(fuzz_${name} PRIVATE xexpack_core)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer,address,undefined)
+  endforeach()
+endif()
