@@ -16,6 +16,9 @@ enum {
     XL_DEBUG_PRINT_ALWAYS = 26,
 };
 
+/* Null unless the runtime library is linked in. */
+XL_EXTERN_C XL_WEAK void xenolith_print_backtrace(void);
+
 XL_C_FUNCTION XL_WEAK void xenolith_stop(const char *format, ...)
 {
     va_list arguments;
@@ -25,6 +28,9 @@ XL_C_FUNCTION XL_WEAK void xenolith_stop(const char *format, ...)
     vfprintf(stderr, format, arguments);
     fputc('\n', stderr);
     va_end(arguments);
+    if (xenolith_print_backtrace) {
+        xenolith_print_backtrace();
+    }
     /* Other guest threads are still running, so no destructor may. */
     _Exit(1);
 }

@@ -1,0 +1,242 @@
+#include "address_space.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { PAGE_COUNT = PPC_MEMORY_SIZE / SMALL_PAGE };
+/* The PAGE_* values that allow each kind of access, with and without execution. */
+enum { READABLE = 0xEE, WRITABLE = 0xCC };
+
+static struct {
+    pthread_mutex_t lock;
+    Reservation *reservations; /* Sorted */
+    size_t count, capacity;
+    uint32_t host_page, committed_pages;
+} space = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static uint16_t page_protections[PAGE_COUNT];
+
+static void require(bool succeeded)
+{
+    if (!succeeded) {
+        xenolith_stop("cannot map the guest's address space: %s", strerror(errno));
+    }
+}
+
+bool xl_has_small_view(void)
+{
+    return space.host_page == SMALL_PAGE;
+}
+
+static void map_physical_views(uint8_t *base)
+{
+    int memory = memfd_create("physical memory", MFD_CLOEXEC);
+    require(memory >= 0 && ftruncate(memory, PHYSICAL_SIZE) == 0);
+    const Address views[] = {PHYSICAL_LARGE_VIEW, PHYSICAL_HUGE_VIEW, PHYSICAL_SMALL_VIEW};
+    for (size_t index = 0; index < COUNT_OF(views) - !xl_has_small_view(); index++) {
+        uint32_t skipped = views[index] == PHYSICAL_SMALL_VIEW ? SMALL_PAGE : 0;
+        require(mmap(base + views[index], PHYSICAL_SIZE - skipped, PROT_READ | PROT_WRITE,
+                     MAP_SHARED | MAP_FIXED, memory, skipped) != MAP_FAILED);
+    }
+    close(memory);
+}
+
+uint8_t *xl_map_address_space(void)
+{
+    space.host_page = (uint32_t)sysconf(_SC_PAGESIZE);
+    /* The function table's slot for a wild target can lie 8 GiB further on. It reads as empty. */
+    const size_t beyond = 2 * PPC_MEMORY_SIZE;
+    uint8_t *base = mmap(NULL, PPC_MEMORY_SIZE + beyond, PROT_NONE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    require(base != MAP_FAILED && mprotect(base + PPC_MEMORY_SIZE, beyond, PROT_READ) == 0);
+    map_physical_views(base);
+    return base;
+}
+
+static uint64_t end_of(const Reservation *reservation)
+{
+    return (uint64_t)reservation->start + reservation->size;
+}
+
+/* The index of the first reservation that ends above the address. */
+static size_t first_above(uint64_t address)
+{
+    size_t low = 0, high = space.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (end_of(&space.reservations[middle]) <= address) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+/* A place in the gap before the reservation at `index`, or 0. */
+static Address place_before(size_t index, const ReservationRequest *request)
+{
+    uint64_t low = index > 0 ? end_of(&space.reservations[index - 1]) : 0;
+    uint64_t high = index < space.count ? space.reservations[index].start : PPC_MEMORY_SIZE;
+    low = round_up(MAXIMUM(low, request->lowest), request->alignment);
+    high = MINIMUM(high, request->end);
+    if (low + request->size > high) {
+        return 0;
+    }
+    return (Address)(request->top_down ? (high - request->size) & -(uint64_t)request->alignment
+                                       : low);
+}
+
+static void insert(size_t index, Reservation reservation)
+{
+    if (space.count == space.capacity) {
+        space.capacity = 2 * space.capacity + 16;
+        space.reservations =
+            xl_allocated(realloc(space.reservations, space.capacity * sizeof reservation));
+    }
+    Reservation *place = space.reservations + index;
+    memmove(place + 1, place, (space.count++ - index) * sizeof reservation);
+    *place = reservation;
+}
+
+Address xl_reserve(ReservationRequest request)
+{
+    Address start = 0;
+    pthread_mutex_lock(&space.lock);
+    size_t first = first_above(request.lowest), last = first_above(request.end);
+    for (size_t step = 0; !start && request.size && first + step <= last; step++) {
+        size_t index = request.top_down ? last - step : first + step;
+        start = place_before(index, &request);
+        if (start) {
+            insert(index, (Reservation){start, request.size, request.protection});
+        }
+    }
+    pthread_mutex_unlock(&space.lock);
+    return start;
+}
+
+bool xl_find_reservation(Address address, Reservation *found)
+{
+    pthread_mutex_lock(&space.lock);
+    size_t index = first_above(address);
+    *found = index < space.count ? space.reservations[index] : (Reservation){0};
+    pthread_mutex_unlock(&space.lock);
+    if (found->size && found->start <= address) {
+        return true;
+    }
+    *found = (Reservation){address, found->start - address, 0};
+    return false;
+}
+
+/* One host page may hold several of the guest's, and allows what any of them does. */
+static int host_protection(uint64_t address)
+{
+    uint32_t allowed = 0;
+    for (uint32_t offset = 0; offset < space.host_page; offset += SMALL_PAGE) {
+        allowed |= page_protections[(address + offset) / SMALL_PAGE];
+    }
+    return (allowed & READABLE ? PROT_READ : 0) | (allowed & WRITABLE ? PROT_WRITE : 0);
+}
+
+static void update_host_pages(uint64_t start, uint64_t end)
+{
+    for (start &= -(uint64_t)space.host_page; start < end;) {
+        int protection = host_protection(start);
+        uint64_t next = start + space.host_page;
+        while (next < end && host_protection(next) == protection) {
+            next += space.host_page;
+        }
+        require(mprotect(xl_base + start, next - start, protection) == 0);
+        start = next;
+    }
+}
+
+static void discard(uint64_t start, uint64_t end)
+{
+    uint64_t outer_start = start & -(uint64_t)space.host_page;
+    uint64_t outer_size = round_up(end, space.host_page) - outer_start;
+    int advice = start >= PHYSICAL_LARGE_VIEW ? MADV_REMOVE : MADV_DONTNEED;
+    if (outer_size != end - start || madvise(xl_base + start, outer_size, advice) != 0) {
+        require(mprotect(xl_base + outer_start, outer_size, PROT_READ | PROT_WRITE) == 0);
+        memset(xl_base + start, 0, end - start);
+    }
+}
+
+static void protect_locked(uint64_t start, uint64_t size, uint32_t protection)
+{
+    uint64_t end = MINIMUM(round_up(start + size, SMALL_PAGE), PPC_MEMORY_SIZE);
+    start &= -(uint64_t)SMALL_PAGE;
+    if (!protection) {
+        discard(start, end);
+    }
+    for (uint64_t page = start / SMALL_PAGE; page < end / SMALL_PAGE; page++) {
+        space.committed_pages += (protection != 0) - (page_protections[page] != 0);
+        page_protections[page] = (uint16_t)protection;
+    }
+    /* Any view may be used for any physical page, so they all stay open. */
+    if (start < PHYSICAL_LARGE_VIEW) {
+        update_host_pages(start, end);
+    }
+}
+
+void xl_protect(Address start, uint32_t size, uint32_t protection)
+{
+    pthread_mutex_lock(&space.lock);
+    protect_locked(start, size, protection);
+    pthread_mutex_unlock(&space.lock);
+}
+
+bool xl_release(Address start)
+{
+    pthread_mutex_lock(&space.lock);
+    size_t index = first_above(start);
+    bool found = index < space.count && space.reservations[index].start == start;
+    if (found) {
+        Reservation *place = space.reservations + index;
+        protect_locked(start, place->size, 0);
+        memmove(place, place + 1, (--space.count - index) * sizeof *place);
+    }
+    pthread_mutex_unlock(&space.lock);
+    return found;
+}
+
+uint32_t xl_reserved_size(Address start, uint64_t end)
+{
+    uint32_t size = 0;
+    pthread_mutex_lock(&space.lock);
+    for (size_t index = first_above(start), last = first_above(end); index < last; index++) {
+        size += space.reservations[index].size;
+    }
+    pthread_mutex_unlock(&space.lock);
+    return size;
+}
+
+uint32_t xl_protection(Address address)
+{
+    pthread_mutex_lock(&space.lock);
+    uint32_t protection = page_protections[address / SMALL_PAGE];
+    pthread_mutex_unlock(&space.lock);
+    return protection;
+}
+
+uint32_t xl_protection_extent(Address start, uint32_t limit)
+{
+    const uint16_t *pages = page_protections + start / SMALL_PAGE;
+    uint32_t count = 0;
+    pthread_mutex_lock(&space.lock);
+    while (count < limit / SMALL_PAGE && pages[count] == pages[0]) {
+        count++;
+    }
+    pthread_mutex_unlock(&space.lock);
+    return count * SMALL_PAGE;
+}
+
+uint32_t xl_committed_pages(void)
+{
+    pthread_mutex_lock(&space.lock);
+    uint32_t count = space.committed_pages;
+    pthread_mutex_unlock(&space.lock);
+    return count;
+}

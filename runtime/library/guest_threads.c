@@ -1,0 +1,472 @@
+/* Threads and their local storage. */
+#include "guest_threads.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include "address_space.h"
+#include "crash.h"
+#include "waits.h"
+
+/* The fields of KPCR and KTHREAD that code outside the kernel reads. */
+enum {
+    PCR_TLS = 0,
+    PCR_SELF = 0x30,
+    PCR_STACK_BASE = 0x70,
+    PCR_STACK_LIMIT = 0x74,
+    PCR_THREAD = 0x100,
+    PCR_PROCESSOR = 0x10C,
+    PCR_PRCB = 0x2A8,
+    PCR_SIZE = 0x300,
+    THREAD_STACK_BASE = 0x5C,
+    THREAD_STACK_LIMIT = 0x60,
+    THREAD_TLS = 0x68,
+    THREAD_PROCESS_TYPE = 0x73,
+    THREAD_PROCESSOR = 0xBF,
+    THREAD_EXIT_STATUS = 0x140,
+    THREAD_ID = 0x14C,
+};
+
+enum { DEFAULT_STACK_SIZE = 0x40000, PROCESSOR_COUNT = 6, PROCESS_TITLE = 1 };
+/* What a callee may use above its stack pointer. */
+enum { CALLER_FRAME = 0x100 };
+/* Host frames can be many times the size of the guest's. Only what is touched takes memory. */
+enum { HOST_STACK_FACTOR = 64, HOST_STACK_MINIMUM = 32 << 20, HOST_STACK_MAXIMUM = 1 << 30 };
+
+static _Thread_local Thread *current;
+
+/* Needs the objects locked. */
+static struct {
+    uint32_t last_id, running;
+    bool slot_in_use[TLS_SLOT_LIMIT];
+} threads;
+
+static void destroy_thread(void *host)
+{
+    Thread *thread = host;
+    while (thread->first_apc) {
+        Apc *apc = thread->first_apc;
+        thread->first_apc = apc->next;
+        free(apc);
+    }
+    pthread_cond_destroy(&thread->wake);
+    free(thread);
+}
+
+/* Leaves an uncommitted page below it, so that an overflow faults. 0 if there is no room. */
+static Address allocate_stack(uint32_t size)
+{
+    if (size > DEVICES_START - STACKS_START) {
+        return 0;
+    }
+    Address guard = xl_reserve((ReservationRequest){STACKS_START, DEVICES_START, size + LARGE_PAGE,
+                                                    LARGE_PAGE, PAGE_READWRITE, false});
+    if (guard) {
+        xl_protect(guard + LARGE_PAGE, size, PAGE_READWRITE);
+    }
+    return guard ? guard + LARGE_PAGE : 0;
+}
+
+static void set_affinity(Thread *thread, uint32_t affinity)
+{
+    thread->affinity = affinity;
+    uint8_t processor = (uint8_t)__builtin_ctz(affinity);
+    store8(thread->object->body + THREAD_PROCESSOR, processor);
+    if (thread->control_region) {
+        store8(thread->control_region + PCR_PROCESSOR, processor);
+    }
+}
+
+static void fill_guest_structures(Thread *thread)
+{
+    const XenolithProgram *program = &xenolith_program;
+    Address region = xenolith_allocate(PCR_SIZE + program->tls_data_size);
+    Address tls = region + PCR_SIZE, body = thread->object->body;
+    Address top = thread->stack + thread->stack_size;
+    memcpy(host_pointer(tls), host_pointer(program->tls_data_address),
+           MINIMUM(program->tls_raw_data_size, program->tls_data_size));
+    store32(region + PCR_TLS, tls);
+    store64(region + PCR_SELF, region);
+    store32(region + PCR_STACK_BASE, top);
+    store32(region + PCR_STACK_LIMIT, thread->stack);
+    store32(region + PCR_THREAD, body);
+    store32(region + PCR_PRCB, region + PCR_THREAD);
+    xl_initialize_header(body, TYPE_THREAD, 0);
+    store32(body + THREAD_STACK_BASE, top);
+    store32(body + THREAD_STACK_LIMIT, thread->stack);
+    store32(body + THREAD_TLS, tls);
+    store8(body + THREAD_PROCESS_TYPE, PROCESS_TITLE);
+    store32(body + THREAD_EXIT_STATUS, STATUS_PENDING);
+    store32(body + THREAD_ID, ++threads.last_id);
+    thread->control_region = region;
+    thread->context.r1.u64 = top - CALLER_FRAME;
+    thread->context.r13.u64 = region;
+}
+
+/* The thread holds the one reference to its object. Null if its stack does not fit. */
+static Thread *create_thread(uint32_t stack_size)
+{
+    if (!stack_size) {
+        stack_size = xenolith_program.stack_size ? xenolith_program.stack_size : DEFAULT_STACK_SIZE;
+    }
+    stack_size = (uint32_t)round_up(MINIMUM(stack_size, DEVICES_START), LARGE_PAGE);
+    Address stack = allocate_stack(stack_size);
+    if (!stack) {
+        return NULL;
+    }
+    Thread *thread = xl_allocated(aligned_alloc(_Alignof(Thread), sizeof(Thread)));
+    *thread = (Thread){.stack = stack, .stack_size = stack_size, .affinity = 1};
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&thread->wake, &attributes);
+
+    xl_lock_objects();
+    thread->object = xl_create_object(OBJECT_THREAD);
+    thread->object->host = thread;
+    thread->object->destroy = destroy_thread;
+    fill_guest_structures(thread);
+    threads.running++;
+    xl_unlock_objects();
+    return thread;
+}
+
+static Thread *create_required_thread(void)
+{
+    Thread *thread = create_thread(0);
+    if (!thread) {
+        xenolith_stop("guest memory has no room for a stack of %u bytes",
+                      xenolith_program.stack_size);
+    }
+    return thread;
+}
+
+static void wait_until_resumed(Thread *thread)
+{
+    xl_lock_objects();
+    while (thread->suspend_count) {
+        xl_sleep_unlocked(&thread->wake, NEVER);
+    }
+    thread->started = true;
+    xl_unlock_objects();
+}
+
+static void become(Thread *thread)
+{
+    current = thread;
+    xl_load_fpscr_from_host(&thread->context.fpscr);
+    xl_watch_thread(thread->stack);
+    wait_until_resumed(thread);
+}
+
+Thread *xl_current_thread(void)
+{
+    if (!current) {
+        become(create_required_thread());
+    }
+    return current;
+}
+
+PPCContext *xenolith_context(void)
+{
+    return &xl_current_thread()->context;
+}
+
+static void finish(Thread *thread)
+{
+    xl_unwatch_thread();
+    xl_lock_objects();
+    if (--threads.running == 0) {
+        xl_exit(thread->exit_status);
+    }
+    xl_release(thread->stack - LARGE_PAGE);
+    xenolith_free(thread->control_region);
+    thread->control_region = 0;
+    store32(thread->object->body + THREAD_EXIT_STATUS, thread->exit_status);
+    xl_abandon_mutants(thread->object->body);
+    xl_set_signal(thread->object->body, 1);
+    xl_dereference(thread->object);
+    xl_unlock_objects();
+}
+
+static void *run_thread(void *argument)
+{
+    /* A new host thread has the float mode of the one that started it. */
+    xl_switch_mode(&((Thread *)argument)->context.fpscr, XL_MODE_SCALAR);
+    become(argument);
+    current->can_terminate = true;
+    if (setjmp(current->termination) == 0) {
+        current->exit_status = xenolith_call(&current->context, current->routine,
+                                             current->arguments, COUNT_OF(current->arguments));
+        if (current->is_main) {
+            xl_exit(current->exit_status);
+        }
+    }
+    finish(current);
+    return NULL;
+}
+
+void xl_start_host_thread(void *(*body)(void *), void *argument, size_t stack_size)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    if (stack_size) {
+        pthread_attr_setstacksize(&attributes, stack_size);
+    }
+    pthread_t thread;
+    int error = pthread_create(&thread, &attributes, body, argument);
+    pthread_attr_destroy(&attributes);
+    if (error) {
+        xenolith_stop("cannot start a thread: %s", strerror(error));
+    }
+}
+
+static void start(Thread *thread)
+{
+    size_t size = (size_t)thread->stack_size * HOST_STACK_FACTOR + HOST_STACK_MINIMUM;
+    xl_start_host_thread(run_thread, thread, MINIMUM(size, HOST_STACK_MAXIMUM));
+}
+
+void xenolith_run(void)
+{
+    if (xenolith_program.is_library || !xenolith_program.entry_point) {
+        xenolith_stop("%s is a library or has no entry point, so it cannot be run",
+                      xenolith_program.name);
+    }
+    Thread *thread = create_required_thread();
+    thread->routine = xenolith_program.entry_point;
+    thread->is_main = true;
+    start(thread);
+    for (;;) {
+        pause();
+    }
+}
+
+/* `startup`, where given, is the C runtime's wrapper, which calls `routine`. */
+static Status create_guest_thread(Address handle_pointer, uint32_t stack_size, Address id_pointer,
+                                  Address startup, Address routine, uint32_t argument,
+                                  uint32_t flags)
+{
+    enum { CREATE_SUSPENDED = 1, RETURN_OBJECT = 0x80, AFFINITY_SHIFT = 24 };
+    Thread *thread = create_thread(stack_size);
+    if (!thread) {
+        return STATUS_NO_MEMORY;
+    }
+    thread->routine = startup ? startup : routine;
+    thread->arguments[0] = startup ? routine : argument;
+    thread->arguments[1] = argument;
+    xl_lock_objects();
+    thread->suspend_count = flags & CREATE_SUSPENDED;
+    if (flags >> AFFINITY_SHIFT) {
+        set_affinity(thread, flags >> AFFINITY_SHIFT);
+    }
+    if (handle_pointer && flags & RETURN_OBJECT) {
+        thread->object->references++;
+        store32(handle_pointer, thread->object->body);
+    } else if (handle_pointer) {
+        store32(handle_pointer, xl_create_handle(thread->object));
+    }
+    store_optional(id_pointer, load32(thread->object->body + THREAD_ID));
+    xl_unlock_objects();
+    start(thread);
+    return STATUS_SUCCESS;
+}
+
+static void terminate_thread(uint32_t status)
+{
+    Thread *thread = xl_current_thread();
+    if (!thread->can_terminate) {
+        xl_refuse("this thread belongs to the host");
+    }
+    thread->exit_status = status;
+    longjmp(thread->termination, 1);
+}
+
+/* Returns with the objects locked. */
+static Thread *lock_thread(Address body)
+{
+    xl_lock_objects();
+    Object *object = xl_object_at(body);
+    if (!object || object->kind != OBJECT_THREAD) {
+        xl_refuse("0x%08X is not a thread", body);
+    }
+    return object->host;
+}
+
+static uint32_t resume(Address body)
+{
+    Thread *thread = lock_thread(body);
+    uint32_t previous = thread->suspend_count;
+    thread->suspend_count -= previous > 0;
+    pthread_cond_signal(&thread->wake);
+    xl_unlock_objects();
+    return previous;
+}
+
+static uint32_t suspend(Address body)
+{
+    Thread *thread = lock_thread(body);
+    if (thread != current && thread->started && !thread->suspend_count) {
+        xl_refuse("suspending another thread while it runs is not implemented");
+    }
+    uint32_t previous = thread->suspend_count++;
+    xl_unlock_objects();
+    if (thread == current) {
+        wait_until_resumed(thread);
+    }
+    return previous;
+}
+
+static Status resume_handle(Handle handle, Address previous)
+{
+    return xl_apply_to_handle(handle, OBJECT_THREAD, resume, previous);
+}
+
+static Status suspend_handle(Handle handle, Address previous)
+{
+    return xl_apply_to_handle(handle, OBJECT_THREAD, suspend, previous);
+}
+
+static int32_t query_priority(Address body)
+{
+    int32_t priority = lock_thread(body)->priority;
+    xl_unlock_objects();
+    return priority;
+}
+
+/* Priority and affinity are remembered for the guest; the host schedules as it sees fit. */
+static int32_t change_priority(Address body, uint32_t priority)
+{
+    Thread *thread = lock_thread(body);
+    int32_t previous = thread->priority;
+    thread->priority = (int32_t)priority;
+    xl_unlock_objects();
+    return previous;
+}
+
+static Status change_affinity(Address body, uint32_t affinity, Address previous)
+{
+    if (!affinity || affinity >> PROCESSOR_COUNT) {
+        return STATUS_INVALID_PARAMETER;
+    }
+    Thread *thread = lock_thread(body);
+    store_optional(previous, thread->affinity);
+    set_affinity(thread, affinity);
+    xl_unlock_objects();
+    return STATUS_SUCCESS;
+}
+
+static uint32_t process_type(void)
+{
+    return load8(xl_current_thread()->object->body + THREAD_PROCESS_TYPE);
+}
+
+static void set_process_type(uint32_t type)
+{
+    store8(xl_current_thread()->object->body + THREAD_PROCESS_TYPE, (uint8_t)type);
+}
+
+static Status yield(void)
+{
+    sched_yield();
+    return STATUS_SUCCESS;
+}
+
+void xl_queue_apc(Thread *thread, Apc apc)
+{
+    Apc *queued = xl_allocated(malloc(sizeof apc));
+    *queued = apc;
+    xl_lock_objects();
+    *(thread->first_apc ? &thread->last_apc->next : &thread->first_apc) = queued;
+    thread->last_apc = queued;
+    pthread_cond_signal(&thread->wake);
+    xl_unlock_objects();
+}
+
+void xl_deliver_apcs(void)
+{
+    Thread *thread = xl_current_thread();
+    xl_lock_objects();
+    while (thread->first_apc) {
+        Apc apc = *thread->first_apc;
+        free(thread->first_apc);
+        thread->first_apc = apc.next;
+        xl_unlock_objects();
+        xenolith_call(xl_caller, apc.routine, apc.arguments, COUNT_OF(apc.arguments));
+        xl_lock_objects();
+    }
+    xl_unlock_objects();
+}
+
+static Status queue_apc(Handle handle, Address routine, uint32_t first, uint32_t second,
+                        uint32_t third)
+{
+    Object *object;
+    Status status = xl_reference(handle, OBJECT_THREAD, &object);
+    if (status >= 0) {
+        xl_queue_apc(object->host, (Apc){routine, {first, second, third}, NULL});
+        xl_dereference(object);
+    }
+    return status;
+}
+
+static uint32_t allocate_slot(void)
+{
+    uint32_t count = xenolith_program.tls_slot_count;
+    count = count && count < TLS_SLOT_LIMIT ? count : TLS_SLOT_LIMIT;
+    xl_lock_objects();
+    bool *unused = memchr(threads.slot_in_use, false, count);
+    if (unused) {
+        *unused = true;
+    }
+    xl_unlock_objects();
+    return unused ? (uint32_t)(unused - threads.slot_in_use) : UINT32_MAX;
+}
+
+static bool free_slot(uint32_t slot)
+{
+    xl_lock_objects();
+    bool in_use = slot < TLS_SLOT_LIMIT && threads.slot_in_use[slot];
+    if (in_use) {
+        threads.slot_in_use[slot] = false;
+        for (Object *object = NULL; (object = xl_next_object(object, OBJECT_THREAD));) {
+            ((Thread *)object->host)->tls_slots[slot] = 0;
+        }
+    }
+    xl_unlock_objects();
+    return in_use;
+}
+
+static uint32_t slot_value(uint32_t slot)
+{
+    return slot < TLS_SLOT_LIMIT ? xl_current_thread()->tls_slots[slot] : 0;
+}
+
+static bool set_slot_value(uint32_t slot, uint32_t value)
+{
+    if (slot < TLS_SLOT_LIMIT) {
+        xl_current_thread()->tls_slots[slot] = value;
+    }
+    return slot < TLS_SLOT_LIMIT;
+}
+
+#define EXPORTS(FUNCTION, PROCEDURE, VARIABLE)              \
+    FUNCTION(ExCreateThread, create_guest_thread, 7)        \
+    PROCEDURE(ExTerminateThread, terminate_thread, 1)       \
+    FUNCTION(KeResumeThread, resume, 1)                     \
+    FUNCTION(KeSuspendThread, suspend, 1)                   \
+    FUNCTION(NtResumeThread, resume_handle, 2)              \
+    FUNCTION(NtSuspendThread, suspend_handle, 2)            \
+    FUNCTION(KeQueryBasePriorityThread, query_priority, 1)  \
+    FUNCTION(KeSetBasePriorityThread, change_priority, 2)   \
+    FUNCTION(KeSetAffinityThread, change_affinity, 3)       \
+    FUNCTION(KeGetCurrentProcessType, process_type, 0)      \
+    PROCEDURE(KeSetCurrentProcessType, set_process_type, 1) \
+    FUNCTION(NtYieldExecution, yield, 0)                    \
+    FUNCTION(NtQueueApcThread, queue_apc, 5)                \
+    FUNCTION(KeTlsAlloc, allocate_slot, 0)                  \
+    FUNCTION(KeTlsFree, free_slot, 1)                       \
+    FUNCTION(KeTlsGetValue, slot_value, 1)                  \
+    FUNCTION(KeTlsSetValue, set_slot_value, 2)
+KERNEL_FAMILY(thread, EXPORTS);

@@ -1,0 +1,43 @@
+/* Each guest thread is a host thread, with a guest stack, a control region in r13 and a KTHREAD. */
+#pragma once
+#include "objects.h"
+
+#include <setjmp.h>
+
+enum { TLS_SLOT_LIMIT = 2048 };
+
+/* A call that waits for its thread to enter an alertable wait. */
+typedef struct Apc {
+    Address routine;
+    uint32_t arguments[3];
+    struct Apc *next;
+} Apc;
+
+typedef struct Thread {
+    PPCContext context;
+    Object *object;
+    Address stack, control_region;
+    uint32_t stack_size;
+    Address routine;
+    uint32_t arguments[2];
+    bool is_main;
+    bool can_terminate; /* `termination` is set: the runtime started this thread */
+    jmp_buf termination;
+    uint32_t exit_status;
+    uint32_t tls_slots[TLS_SLOT_LIMIT];
+
+    /* These need the objects locked. */
+    pthread_cond_t wake;
+    bool started;
+    uint32_t suspend_count, affinity;
+    int32_t priority;
+    Apc *first_apc, *last_apc;
+} Thread;
+
+Thread *xl_current_thread(void);
+/* Detached. A stack size of 0 is the host's default. */
+void xl_start_host_thread(void *(*body)(void *), void *argument, size_t stack_size);
+
+void xl_queue_apc(Thread *thread, Apc apc);
+/* Runs those of the current thread. */
+void xl_deliver_apcs(void);

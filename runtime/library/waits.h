@@ -1,0 +1,18 @@
+/* Signalling objects and waiting for them, given the addresses of their dispatcher headers. */
+#pragma once
+#include "objects.h"
+#include "times.h"
+
+/* Releases the threads that the new state satisfies. Returns the old state. */
+uint32_t xl_set_signal(Address header, uint32_t signal);
+uint32_t xl_set_event(Address event);
+/* Makes waiting threads look at their timers again. Needs the objects locked. */
+void xl_timers_changed(void);
+/* Signals the timer if its time has come. Needs the objects locked. */
+void xl_update_timer(Address timer);
+/* The thread has ended. Needs the objects locked. */
+void xl_abandon_mutants(Address thread);
+
+void xl_wait_forever(Address header);
+/* `timeout` points to a guest time; null waits without end. */
+Status xl_wait_for_handle(Handle handle, bool alertable, Address timeout);

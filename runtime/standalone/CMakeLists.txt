@@ -1,0 +1,32 @@
+# Builds the recompiled program in this folder: cmake -B build && cmake --build build
+# A project that adds this folder can link `recompiled`, the generated code alone, and
+# `xenolith_runtime`, the runtime library without a main function.
+cmake_minimum_required(VERSION 3.20)
+project(recompiled_program LANGUAGES C)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+find_package(Threads REQUIRED)
+
+# The folder's path may hold characters that a pattern would take for wildcards.
+string(REGEX REPLACE "([][*?])" "[\\1]" here "${CMAKE_CURRENT_SOURCE_DIR}")
+file(GLOB generated CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+     ${here}/ppc_*.c ${here}/ppc_*.cpp)
+file(GLOB library CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${here}/runtime/library/*.c)
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/ppc_func_mapping.cpp)
+  enable_language(CXX)
+endif()
+
+# Objects, not archives, so that the linker sees every definition and catches a missed override.
+add_library(recompiled OBJECT ${generated})
+target_include_directories(recompiled PUBLIC .)
+target_link_libraries(recompiled PUBLIC m Threads::Threads)
+
+add_library(xenolith_runtime OBJECT ${library})
+target_include_directories(xenolith_runtime PRIVATE runtime/include)
+target_link_libraries(xenolith_runtime PUBLIC Threads::Threads)
+
+add_executable(program runtime/standalone/main.c runtime/standalone/image.c)
+target_include_directories(program PRIVATE runtime/standalone)
+target_link_libraries(program PRIVATE recompiled xenolith_runtime)

@@ -1,0 +1,207 @@
+#include "project/host_build.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <xxhash.h>
+
+#include "base/file.h"
+#include "base/parallel.h"
+
+enum { LONGEST_LOG = 4000 };
+
+typedef struct {
+    uint32_t rank; /* Large files go first, so that no worker is left with one at the end */
+    Language language;
+    const char *source, *includes[2];
+    const char *fresh, *object; /* Where the compiler writes, and where the result is kept */
+    const char *log;
+    bool failed;
+} Job;
+
+typedef struct {
+    const HostBuild *build;
+    Arena arena;
+    Diagnostics *diagnostics;
+    HostCompiler compilers[2]; /* By language; empty until one is needed */
+    StringArray objects;
+    ARRAY(Job) jobs;
+    atomic_uint done;
+    atomic_bool failed;
+} Builder;
+
+/* Sources that see the same headers. */
+typedef struct {
+    const char *includes[2];
+    uint64_t headers; /* A digest of them all */
+    bool is_cached;
+} Group;
+
+static bool has_extension(const char *path, const char *extension)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && strcmp(dot, extension) == 0;
+}
+
+static bool digest_headers(Builder *builder, const char *root, uint64_t *digest)
+{
+    Arena arena = {0};
+    StringArray pending = {0};
+    ARRAY_PUSH(&arena, &pending, root);
+    bool read = true;
+    while (read && pending.count) {
+        const char *path = ARRAY_POP(&pending);
+        StringArray names = {0};
+        Bytes contents;
+        if (path_is_folder(path)) {
+            read = folder_list(&arena, path, &names, builder->diagnostics);
+        } else if ((has_extension(path, ".h") || has_extension(path, ".inc")) &&
+                   (read = file_read(&arena, path, &contents, builder->diagnostics))) {
+            *digest = XXH3_64bits_withSeed(contents.data, contents.size, *digest);
+        }
+        ARRAY_FOR_EACH(name, &names) {
+            ARRAY_PUSH(&arena, &pending, path_join(&arena, path, *name));
+        }
+    }
+    arena_free(&arena);
+    return read;
+}
+
+static bool add_source(Builder *builder, const Group *group, const char *source)
+{
+    Arena *arena = &builder->arena, scratch = {0};
+    Job job = {.language = has_extension(source, ".c") ? LANGUAGE_C : LANGUAGE_CPP,
+               .source = source,
+               .includes = {group->includes[0], group->includes[1]}};
+    HostCompiler *compiler = &builder->compilers[job.language];
+    Bytes contents;
+    if ((!compiler->command.count &&
+         !host_compiler_find(arena, job.language, compiler, builder->diagnostics)) ||
+        !file_read(&scratch, source, &contents, builder->diagnostics)) {
+        arena_free(&scratch);
+        return false;
+    }
+    XXH128_hash_t key =
+        XXH3_128bits_withSeed(contents.data, contents.size, group->headers ^ compiler->identity);
+    arena_free(&scratch);
+
+    job.rank = ~(uint32_t)contents.size;
+    job.fresh = arena_format(arena, "%s/%u.o", builder->build->folder, builder->objects.count);
+    job.log = arena_format(arena, "%s.log", job.fresh);
+    job.object = group->is_cached
+                     ? arena_format(arena, "%s/%016llx%016llx.o", builder->build->object_folder,
+                                    (unsigned long long)key.high64, (unsigned long long)key.low64)
+                     : job.fresh;
+    ARRAY_PUSH(arena, &builder->objects, job.object);
+    if (!group->is_cached || !path_exists(job.object)) {
+        ARRAY_PUSH(arena, &builder->jobs, job);
+    }
+    return true;
+}
+
+static bool add_folder(Builder *builder, const Group *group, const char *folder)
+{
+    StringArray names = {0};
+    bool added = folder_list(&builder->arena, folder, &names, builder->diagnostics);
+    ARRAY_FOR_EACH(name, &names) {
+        if (added && (has_extension(*name, ".c") || has_extension(*name, ".cpp"))) {
+            added = add_source(builder, group, path_join(&builder->arena, folder, *name));
+        }
+    }
+    return added;
+}
+
+static bool plan(Builder *builder)
+{
+    Arena *arena = &builder->arena;
+    const char *folder = builder->build->folder, *runtime = path_join(arena, folder, "runtime");
+    const char *standalone = path_join(arena, runtime, "standalone");
+    Group generated = {{folder, folder}, .is_cached = true};
+    Group library = {{path_join(arena, runtime, "include"), standalone}, .is_cached = true};
+    Group host = {{folder, library.includes[0]}, .is_cached = false};
+    bool planned = digest_headers(builder, folder, &generated.headers) &&
+                   digest_headers(builder, runtime, &library.headers) &&
+                   add_folder(builder, &generated, folder) &&
+                   add_folder(builder, &library, path_join(arena, runtime, "library")) &&
+                   add_folder(builder, &library, standalone);
+    ARRAY_FOR_EACH(source, &builder->build->host_sources) {
+        planned = planned && add_source(builder, &host, *source);
+    }
+    ARRAY_SORT(&builder->jobs, array_compare_keys);
+    return planned;
+}
+
+static void compile(void *context, uint32_t index, uint32_t worker)
+{
+    (void)worker;
+    Builder *builder = context;
+    Job *job = &builder->jobs.items[index];
+    if (builder->failed) {
+        return;
+    }
+    const char *const arguments[] = {
+        "-I", job->includes[0], "-I", job->includes[1], "-c", job->source, "-o", job->fresh, NULL};
+    job->failed = !host_compiler_run(&builder->compilers[job->language], arguments, job->log) ||
+                  rename(job->fresh, job->object) != 0;
+    if (job->failed) {
+        builder->failed = true;
+    } else if (builder->build->report_progress) {
+        builder->build->report_progress(++builder->done, builder->jobs.count);
+    }
+}
+
+static void report_failure(Builder *builder, const char *file, const HostCompiler *compiler,
+                           const char *log)
+{
+    Bytes messages = {(const uint8_t *)"", 0};
+    file_read(&builder->arena, log, &messages, builder->diagnostics);
+    diagnose_error(builder->diagnostics, in_file(file), "%s failed\n%.*s",
+                   compiler->command.items[0], (int)MINIMUM(messages.size, LONGEST_LOG),
+                   (const char *)messages.data);
+}
+
+static bool compile_all(Builder *builder)
+{
+    parallel_for(builder->jobs.count, compile, builder);
+    ARRAY_FOR_EACH(job, &builder->jobs) {
+        if (job->failed) {
+            report_failure(builder, job->source, &builder->compilers[job->language], job->log);
+            break;
+        }
+    }
+    return !builder->failed;
+}
+
+/* The program appears whole or not at all, and one that is running is not disturbed. */
+static bool link_program(Builder *builder)
+{
+    const HostBuild *build = builder->build;
+    const char *fresh = path_join(&builder->arena, build->folder, "program");
+    const char *log = path_join(&builder->arena, build->folder, "link.log");
+    const char *const options[] = {"-lm", "-o", fresh, NULL};
+    for (size_t index = 0; index < COUNT_OF(options); index++) {
+        ARRAY_PUSH(&builder->arena, &builder->objects, options[index]);
+    }
+    bool has_cpp = builder->compilers[LANGUAGE_CPP].command.count;
+    const HostCompiler *linker = &builder->compilers[has_cpp ? LANGUAGE_CPP : LANGUAGE_C];
+    if (!host_compiler_run(linker, builder->objects.items, log)) {
+        report_failure(builder, fresh, linker, log);
+        return false;
+    }
+    if (rename(fresh, build->program) != 0) {
+        diagnose_error(builder->diagnostics, in_file(build->program), "cannot write: %s",
+                       strerror(errno));
+        return false;
+    }
+    return true;
+}
+
+bool host_build(const HostBuild *build, Diagnostics *diagnostics)
+{
+    Builder builder = {.build = build, .diagnostics = diagnostics};
+    bool built = folder_create(build->object_folder, diagnostics) &&
+                 folder_create(path_folder(&builder.arena, build->program), diagnostics) &&
+                 plan(&builder) && compile_all(&builder) && link_program(&builder);
+    arena_free(&builder.arena);
+    return built;
+}
