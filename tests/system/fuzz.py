@@ -53,7 +53,8 @@ def seeds() -> dict[str, list[bytes]]:
 def main(seconds: str, *targets: str) -> int:
     run("cmake", "-S", ROOT, "-B", FOLDER, "-GNinja", "-DXENOLITH_BUILD_TESTS=ON",
         "-DXENOLITH_BUILD_FUZZERS=ON", "-DCMAKE_BUILD_TYPE=Debug", f"-DCMAKE_C_FLAGS={FLAGS}",
-        "-DCMAKE_C_COMPILER=clang-19", "-DCMAKE_CXX_COMPILER=clang++-19")
+        f"-DCMAKE_CXX_FLAGS={FLAGS}", "-DCMAKE_C_COMPILER=clang-19",
+        "-DCMAKE_CXX_COMPILER=clang++-19")
     all_seeds, status = seeds(), 0
     for target in targets or all_seeds:
         run("cmake", "--build", FOLDER, "--target", f"fuzz_{target}")
@@ -61,7 +62,7 @@ def main(seconds: str, *targets: str) -> int:
         inputs.mkdir(exist_ok=True)
         for number, seed in enumerate(all_seeds[target]):
             (inputs / f"seed-{number}").write_bytes(seed)
-        command = [FOLDER / f"fuzz_{target}", inputs, f"-max_total_time={seconds}", "-timeout=20"]
+        command = [f"./fuzz_{target}", inputs.name, f"-max_total_time={seconds}", "-timeout=20"]
         status |= subprocess.run(command, cwd=FOLDER).returncode != 0
     return status
 

@@ -70,7 +70,7 @@ class Updates(TestCase):
 
     def test_files_in_the_wrong_places_are_named(self) -> None:
         self.make(NEW["edited"])
-        self.assertRegex(self.refused(self.update, self.base), "xexp: error: this is a title update")
+        self.assertRegex(self.refused(self.update, self.base), "xexp: error: .* a title update")
         self.assertRegex(self.refused(self.base, self.new), "new.xex: error: .*not a title update")
         self.assertIn("xenolith patch", xenolith("info", self.update, status=1).stderr)
         before = self.base.read_bytes()

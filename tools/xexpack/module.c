@@ -174,13 +174,13 @@ static void write_section_header(uint8_t *header, const Image *image, const Imag
             (section->executable ? PE_SECTION_CODE | PE_SECTION_EXECUTABLE : INITIALISED));
 }
 
-static bool write_pe_headers(const Loader *loader, Module *module)
+static bool write_pe_headers(const Loader *loader, Module *module, uint32_t room)
 {
     enum { BIG_ENDIAN_POWERPC = 0x1F2, PROGRAM = 0x102, LIBRARY = 0x2102, XBOX = 14 };
     const Image *image = &module->image;
     uint32_t table = PE_START + PE_OPTIONAL_HEADER + PE_OPTIONAL_SIZE;
     uint32_t size = table + image->sections.count * PE_SECTION_HEADER_SIZE;
-    if (size > image->sections.items[0].address - image->base) {
+    if (size > room) {
         return loader_fail(loader, "the PE headers need %u free bytes before the first section",
                            size);
     }
@@ -235,7 +235,7 @@ bool module_build(const Loader *loader, const Image *elf, const ModuleOptions *o
     }
     module->page_size = image->base < 0x90000000 ? LARGE_PAGE : 0x1000;
     buffer_reserve(&module->memory, start - image->base);
-    text_append_bytes(&module->memory, image_bytes(elf, start, size), size);
+    text_append_bytes(&module->memory, elf->memory + (start - elf->base), size);
     if (!add_imports(loader, elf, options, module) ||
         (options->exports.count > 0 && !add_exports(loader, elf, options, module))) {
         return false;
@@ -243,5 +243,5 @@ bool module_build(const Loader *loader, const Image *elf, const ModuleOptions *o
     buffer_align(&module->memory, module->page_size);
     image->memory = buffer_at(&module->memory, 0);
     image->size = module->memory.length;
-    return write_pe_headers(loader, module);
+    return write_pe_headers(loader, module, start - image->base);
 }
