@@ -52,7 +52,7 @@ typedef struct __attribute__((aligned(64))) PPCContext {
     PPCRegister reserved; /* What lwarx read */
     uint64_t reserved_address;
     PPCXERRegister xer;
-    uint32_t msr;
+    uint32_t msr, vrsave;
     PPCCRRegister cr0, cr1, cr2, cr3, cr4, cr5, cr6, cr7;
     PPCFPSCRRegister fpscr;
     uint8_t vscr_sat;

@@ -67,8 +67,8 @@ typedef struct {
 PpcInstruction ppc_decode(uint32_t word);
 
 /* `writes` holds registers that are always and wholly replaced; one that is only partly or
- * sometimes changed (rlwimi's target, SO, SAT) is in both sets. Cache hints read nothing, and nor
- * do crxor, creqv, vxor and vxor128 of a register with itself. */
+ * sometimes changed (rlwimi's target, SO, SAT) is in both sets. Cache hints and mtmsrd read
+ * nothing, nor do crxor, creqv, vxor and vxor128 of a register with itself. */
 typedef struct {
     RegisterSet reads, writes;
 } PpcEffects;
