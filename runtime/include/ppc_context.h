@@ -159,3 +159,8 @@ typedef uint64_t __attribute__((may_alias, aligned(1))) XlGuest64;
     (*(PPCFunc **)((memory) + PPC_IMAGE_BASE + PPC_IMAGE_SIZE + \
                    (uint64_t)(uint32_t)((address) - PPC_CODE_BASE) * 2))
 #endif
+
+#ifndef PPC_CALL_INDIRECT_FUNC
+#define PPC_CALL_INDIRECT_FUNC(address) (PPC_LOOKUP_FUNC(base, address))(ctx, base)
+#define XL_OWN_INDIRECT_CALL
+#endif

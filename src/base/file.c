@@ -53,11 +53,14 @@ static bool write_whole(const char *path, const void *data, size_t size)
     return fclose(file) == 0 && written;
 }
 
-static bool holds(Arena *arena, const char *path, const void *data, size_t size)
+bool file_holds(const char *path, const void *data, size_t size)
 {
+    Arena arena = {0};
     Bytes old;
-    return read_whole(arena, path, &old) && old.size == size &&
-           (size == 0 || memcmp(old.data, data, size) == 0);
+    bool holds = read_whole(&arena, path, &old) && old.size == size &&
+                 (size == 0 || memcmp(old.data, data, size) == 0);
+    arena_free(&arena);
+    return holds;
 }
 
 bool file_write(const char *path, const void *data, size_t size, Diagnostics *diagnostics)
@@ -68,7 +71,7 @@ bool file_write(const char *path, const void *data, size_t size, Diagnostics *di
         return write_whole(path, data, size) || fail(diagnostics, path, "write the file");
     }
     Arena arena = {0};
-    bool done = holds(&arena, path, data, size);
+    bool done = file_holds(path, data, size);
     if (!done && folder_create(path_folder(&arena, path), diagnostics)) {
         const char *temporary = arena_format(&arena, "%s.%ld.tmp", path, (long)getpid());
         done = write_whole(temporary, data, size) && rename(temporary, path) == 0;

@@ -10,6 +10,9 @@ bool file_read(Arena *arena, const char *path, Bytes *contents, Diagnostics *dia
  * contents is left alone, so that build tools see no change. */
 bool file_write(const char *path, const void *data, size_t size, Diagnostics *diagnostics);
 
+/* Whether the file exists and has exactly these contents. */
+bool file_holds(const char *path, const void *data, size_t size);
+
 bool folder_create(const char *path, Diagnostics *diagnostics);
 /* Appends the names in a folder, sorted, without "." and "..". */
 bool folder_list(Arena *arena, const char *path, StringArray *names, Diagnostics *diagnostics);

@@ -120,6 +120,21 @@ void arena_reset(Arena *arena)
     }
 }
 
+void arena_adopt(Arena *arena, Arena *other)
+{
+    if (!arena->chunk) {
+        *arena = *other;
+    } else if (other->chunk) {
+        ArenaChunk *oldest = other->chunk;
+        while (oldest->previous) {
+            oldest = oldest->previous;
+        }
+        oldest->previous = arena->chunk->previous;
+        arena->chunk->previous = other->chunk;
+    }
+    *other = (Arena){0};
+}
+
 void arena_free(Arena *arena)
 {
     free_chunks(arena->chunk);

@@ -26,6 +26,8 @@ char *arena_format_list(Arena *arena, const char *format, va_list arguments);
 
 /* Drops every allocation but keeps the newest chunk, for scratch arenas used in a loop. */
 void arena_reset(Arena *arena);
+/* Takes over the allocations of `other`, which is left empty. */
+void arena_adopt(Arena *arena, Arena *other);
 void arena_free(Arena *arena);
 
 /* realloc for the few buffers that outgrow an arena's usefulness; release with free. */

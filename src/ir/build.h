@@ -48,6 +48,7 @@ typedef enum {
     IR_HELPER,
     /* Made by ir/function.h's users only. */
     IR_MARK,
+    IR_PARAMETER,
     IR_READ_CONTEXT,
     IR_WRITE_CONTEXT,
     IR_CALL,

@@ -14,9 +14,11 @@
 
 /* A rare path should not make its caller spill. Before Clang 17, preserve_all lost the result. */
 #if defined(__x86_64__) && defined(__clang__) && __clang_major__ >= 17 && defined(__ELF__)
-#define XL_RARE XL_COLD __attribute__((const, preserve_all, visibility("hidden")))
+#define XL_RARE_CALL XL_COLD __attribute__((const, preserve_all))
+#define XL_RARE XL_RARE_CALL __attribute__((visibility("hidden")))
 #else
-#define XL_RARE XL_COLD __attribute__((const))
+#define XL_RARE_CALL XL_COLD __attribute__((const))
+#define XL_RARE XL_RARE_CALL
 #endif
 
 /* The extended opcodes, which name an operation to the out-of-line functions. */

@@ -1,0 +1,141 @@
+/* What the files of guest functions are written in. Host code has no need of it. */
+#pragma once
+#include "../ppc_config.h"
+
+#include "float.h"
+#include "integer.h"
+#include "program.h"
+
+/* A guest may well compare a constant, or recurse without end. */
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wtautological-compare"
+#pragma clang diagnostic ignored "-Wbitwise-instead-of-logical"
+#else
+#pragma GCC diagnostic ignored "-Wtype-limits"
+#pragma GCC diagnostic ignored "-Wbool-compare"
+#pragma GCC diagnostic ignored "-Wtautological-compare"
+#endif
+#pragma GCC diagnostic ignored "-Winfinite-recursion"
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+#define CTX XL_OBJECT(ctx)
+
+/* A function that is called by value. The tool has already inlined what is worth it. */
+#define XL_GUEST XL_REFERENCE(PPCContext) __restrict ctx, uint8_t *base
+#ifdef __ELF__
+#define XL_DIRECT XL_C_FUNCTION __attribute__((noinline, visibility("hidden")))
+#else
+#define XL_DIRECT XL_C_FUNCTION __attribute__((noinline))
+#endif
+
+/* A weak name, which host code may define, for a body that stays reachable as __imp__name. */
+#ifdef __APPLE__
+#define XL_OVERRIDABLE(name)      \
+    PPC_FUNC_IMPL(__imp__##name); \
+    PPC_WEAK_FUNC(name)           \
+    {                             \
+        __imp__##name(ctx, base); \
+    }                             \
+    PPC_FUNC_IMPL(__imp__##name)
+#else
+#define XL_OVERRIDABLE(name)                                     \
+    __attribute__((alias("__imp__" #name))) PPC_WEAK_FUNC(name); \
+    PPC_FUNC_IMPL(__imp__##name)
+#endif
+
+/* GCC before 15 has no such guarantee, but makes these calls jumps from -O2 up. */
+#if __has_attribute(musttail)
+#define XL_TAIL_CALL(function) __attribute__((musttail)) return function(ctx, base)
+#else
+#define XL_TAIL_CALL(function) return function(ctx, base)
+#endif
+
+/* Ports put functions of their own at addresses just past the code. */
+#define XL_TABLE_SPAN (PPC_CODE_SIZE + 0x100000)
+
+XL_INLINE PPCFunc *xl_find_function(uint8_t *base, uint32_t target, uint32_t span)
+{
+    return target - (uint32_t)PPC_CODE_BASE < span ? PPC_LOOKUP_FUNC(base, target) : 0;
+}
+
+XL_INLINE PPCFunc *xl_resolve(uint8_t *base, uint32_t target, uint32_t address)
+{
+    PPCFunc *function = xl_find_function(base, target, XL_TABLE_SPAN);
+    return XL_UNLIKELY(!function) ? xenolith_missing_function(target, address) : function;
+}
+
+#ifdef XL_OWN_INDIRECT_CALL
+#define XL_CALL_INDIRECT(target, address) xl_resolve(base, target, address)(ctx, base)
+#define XL_TAIL_CALL_INDIRECT(target, address) XL_TAIL_CALL(xl_resolve(base, target, address))
+#else
+#define XL_CALL_INDIRECT(target, address)  \
+    do {                                   \
+        uint32_t xl_target = target;       \
+        PPC_CALL_INDIRECT_FUNC(xl_target); \
+    } while (0)
+#define XL_TAIL_CALL_INDIRECT(target, address) \
+    do {                                       \
+        XL_CALL_INDIRECT(target, address);     \
+        return;                                \
+    } while (0)
+#endif
+
+/* A blr whose LR is not provably the return address: it returns, unless that starts a function. */
+#define XL_COMPUTED_RETURN(target, address)                                   \
+    do {                                                                      \
+        PPCFunc *xl_function = xl_find_function(base, target, PPC_CODE_SIZE); \
+        if (!xl_function) {                                                   \
+            return;                                                           \
+        }                                                                     \
+        XL_TAIL_CALL(xl_function);                                            \
+    } while (0)
+
+/* Each stops the program, naming the address. */
+XL_EXTERN_C XL_COLD XL_NORETURN void xl_dead_end(uint32_t address);
+XL_EXTERN_C XL_COLD XL_NORETURN void xl_unknown_case(uint32_t address);
+XL_EXTERN_C XL_COLD XL_NORETURN void xl_untranslated(uint32_t address);
+
+#ifdef __clang__
+#define XL_ROTATE_32 __builtin_rotateleft32
+#define XL_ROTATE_64 __builtin_rotateleft64
+#else
+XL_INLINE uint32_t XL_ROTATE_32(uint32_t value, uint32_t count)
+{
+    return value << count | value >> (-count & 31);
+}
+
+XL_INLINE uint64_t XL_ROTATE_64(uint64_t value, uint32_t count)
+{
+    return value << count | value >> (-count & 63);
+}
+#endif
+
+#define XL_ZERO_VECTOR(zero) (__extension__(XlVector){zero})
+
+#define XL_IS_NAN(value) XL_UNLIKELY(value != value)
+#define XL_ANY_NAN(value) XL_UNLIKELY(xl_any_nan(value))
+/* Redoes a chain of float operations that gave a NaN, to find which NaN the console gives. */
+#define XL_REPAIR static XL_RARE_CALL
+
+/* Empty, but the compiler keeps them in order with the switches of the float mode. */
+#ifdef __aarch64__
+#define XL_FLOAT_CLASS "w"
+#else
+#define XL_FLOAT_CLASS "x"
+#endif
+#ifdef __cplusplus
+#define XL_AUTO auto
+#else
+#define XL_AUTO __auto_type
+#endif
+#define XL_PIN_IN(place, value)                      \
+    __extension__({                                  \
+        XL_AUTO xl_pinned = value;                   \
+        __asm__ volatile("" : "+" place(xl_pinned)); \
+        xl_pinned;                                   \
+    })
+#define XL_PIN(value) XL_PIN_IN(XL_FLOAT_CLASS, value)
+#define XL_PIN_INTEGER(value) XL_PIN_IN("r", value)
+#define XL_KEEP(value) __asm__ volatile("" : : XL_FLOAT_CLASS(value))
+#define XL_KEEP_INTEGER(value) __asm__ volatile("" : : "r"(value))
+#define XL_DEPENDS_ON_MODE() __asm__ volatile("")

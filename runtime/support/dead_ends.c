@@ -1,0 +1,21 @@
+/* Places that generated code must not reach. */
+#include "xenolith/program.h"
+
+XL_C_FUNCTION XL_NORETURN void xl_dead_end(uint32_t address)
+{
+    xenolith_stop("control reached 0x%08X, where no code goes on: it is a call that was taken "
+                  "never to return, or not an instruction",
+                  address);
+}
+
+XL_C_FUNCTION XL_NORETURN void xl_unknown_case(uint32_t address)
+{
+    xenolith_stop("the switch at 0x%08X leads to none of its known cases; list them in a switch "
+                  "table in the configuration",
+                  address);
+}
+
+XL_C_FUNCTION XL_NORETURN void xl_untranslated(uint32_t address)
+{
+    xenolith_stop("the instruction at 0x%08X has no translation", address);
+}

@@ -1,0 +1,73 @@
+/* A guest buffer holds only a serial number, so that it can be copied as programs expect; the
+ * registers and the host's own buffer are kept here, for each thread. */
+#include "xenolith/jump.h"
+
+#include <stdlib.h>
+
+typedef struct XlJump {
+    PPCContext saved;
+    jmp_buf host;
+    PPCContext *context;
+    uint32_t serial;
+    struct XlJump *older;
+} XlJump;
+
+static XL_THREAD_LOCAL XlJump *xl_newest_jump;
+static XL_THREAD_LOCAL uint32_t xl_jump_count;
+
+/* An entry is finished with once its frame is gone, or the same call fills the same buffer. */
+static bool xl_is_superseded(const PPCContext *saved, const PPCContext *now)
+{
+    return saved->r1.u32 < now->r1.u32 ||
+           (saved->r1.u32 == now->r1.u32 && saved->r3.u32 == now->r3.u32 && saved->lr == now->lr);
+}
+
+static void xl_drop_superseded_jumps(const PPCContext *now)
+{
+    for (XlJump **link = &xl_newest_jump; *link && (*link)->saved.r1.u32 <= now->r1.u32;) {
+        XlJump *jump = *link;
+        if (xl_is_superseded(&jump->saved, now)) {
+            *link = jump->older;
+            free(jump);
+        } else {
+            link = &jump->older;
+        }
+    }
+}
+
+XL_C_FUNCTION jmp_buf *xl_prepare_jump(PPCContext *context, uint8_t *base)
+{
+    xl_drop_superseded_jumps(context);
+    XlJump *jump = (XlJump *)aligned_alloc(__alignof__(XlJump), sizeof(XlJump));
+    if (!jump) {
+        xenolith_stop("out of memory in setjmp");
+    }
+    jump->saved = *context;
+    jump->context = context;
+    jump->serial = ++xl_jump_count;
+    jump->older = xl_newest_jump;
+    xl_newest_jump = jump;
+    PPC_STORE_U32(context->r3.u32, jump->serial);
+    context->r3.u64 = 0;
+    return &jump->host;
+}
+
+XL_C_FUNCTION void xl_longjmp(PPCContext *context, uint8_t *base)
+{
+    uint32_t serial = PPC_LOAD_U32(context->r3.u32);
+    XlJump *jump = xl_newest_jump;
+    while (jump && jump->serial != serial) {
+        jump = jump->older;
+    }
+    if (!jump || jump->saved.r1.u32 < context->r1.u32) {
+        xenolith_stop("longjmp to the buffer at 0x%08X, which no running function of this thread "
+                      "has passed to setjmp",
+                      context->r3.u32);
+    }
+    PPCFPSCRRegister fpscr = context->fpscr;
+    uint64_t result = context->r4.u32 ? context->r4.u64 : 1;
+    *jump->context = jump->saved;
+    jump->context->fpscr = fpscr;
+    jump->context->r3.u64 = result;
+    longjmp(jump->host, 1);
+}

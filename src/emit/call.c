@@ -1,0 +1,162 @@
+/* Calls, and the declarations that they need. Each file declares only what it uses, so that a
+ * change to one function leaves the other files as they are. */
+#include <xxhash.h>
+
+#include "emit/emitter.h"
+
+static bool declares_now(Unit *unit, uint64_t key)
+{
+    bool is_new = map_get(&unit->declared, key) == MAP_ABSENT;
+    if (is_new) {
+        map_put(&unit->arena, &unit->declared, key, 0);
+    }
+    return is_new;
+}
+
+/* Adds the text to the declarations unless it is there, and releases it. */
+static void declare(Unit *unit, Text *declaration)
+{
+    if (declares_now(unit, XXH3_64bits(declaration->data, declaration->length))) {
+        text_append(&unit->declarations, declaration->data);
+    }
+    text_free(declaration);
+}
+
+void emit_signature(Text *text, const Function *function, const Convention *convention)
+{
+    if (!convention->by_value) {
+        text_append(text, "PPC_FUNC(");
+        text_append(text, function->name);
+        text_append(text, ")");
+        return;
+    }
+    text_append(text, "XL_DIRECT ");
+    text_append(text, emit_type_name(ir_passed_type(convention, convention->result)));
+    text_append(text, " direct_");
+    text_append(text, function->name);
+    text_append(text, "(XL_GUEST");
+    PPC_FOR_EACH_REGISTER(member, convention->parameters) {
+        text_append(text, ", ");
+        text_append(text, emit_type_name(ir_passed_type(convention, member)));
+        text_append(text, " in_");
+        text_append(text, ppc_register_name(member));
+    }
+    text_append(text, ")");
+}
+
+static void emit_arguments(Emitter *emitter, const char *separator)
+{
+    for (uint32_t i = 0; i < emitter->argument_count; i++) {
+        emit_text(emitter, separator);
+        emit_value(emitter, emitter->arguments[i]);
+        separator = ", ";
+    }
+    emitter->argument_count = 0;
+    emit_text(emitter, ")");
+}
+
+static void emit_direct_call(Emitter *emitter, const IrCall *call)
+{
+    Unit *unit = emitter->unit;
+    const Function *callee = &unit->summaries->program->functions.items[call->node->target];
+    const Convention *convention = &call->transfer.convention;
+    if (declares_now(unit, call->node->target)) {
+        emit_signature(&unit->declarations, callee, convention);
+        text_append(&unit->declarations, ";\n");
+    }
+    emit_text(emitter, call->transfer.is_guaranteed_tail ? "XL_TAIL_CALL("
+                       : convention->by_value            ? "direct_"
+                                                         : "PPC_CALL_FUNC(");
+    emit_text(emitter, callee->name);
+    emit_text(emitter, convention->by_value ? "(ctx, base" : "");
+    emit_arguments(emitter, ", ");
+}
+
+static void emit_hook_call(Emitter *emitter, const ConfigHook *hook)
+{
+    static const char *const types[] = {[HOOK_REGISTER] = "XL_REFERENCE(PPCRegister)",
+                                        [HOOK_VECTOR] = "XL_REFERENCE(PPCVRegister)",
+                                        [HOOK_CONDITION] = "XL_REFERENCE(PPCCRRegister)",
+                                        [HOOK_XER] = "XL_REFERENCE(PPCXERRegister)",
+                                        [HOOK_FPSCR] = "XL_REFERENCE(PPCFPSCRRegister)",
+                                        [HOOK_CONTEXT] = "XL_REFERENCE(PPCContext)",
+                                        [HOOK_BASE] = "uint8_t *"};
+    Text declaration = {0};
+    text_format(&declaration, "%s %s %s(", hook->has_c_linkage ? "XL_EXTERN_C" : "extern",
+                hook->returns_bool ? "bool" : "void", hook->name);
+    text_format(emitter->text, "%s(", hook->name);
+    ARRAY_FOR_EACH(argument, &hook->arguments) {
+        const char *separator = argument == hook->arguments.items ? "" : ", ";
+        text_format(&declaration, "%s%s", separator, types[argument->kind]);
+        if (argument->member) {
+            text_format(emitter->text, "%sXL_PASS(CTX.%s)", separator, argument->member);
+        } else {
+            text_format(emitter->text, "%s%s", separator,
+                        argument->kind == HOOK_BASE ? "base" : "ctx");
+        }
+    }
+    text_append(&declaration, hook->arguments.count ? ");\n" : "void);\n");
+    declare(emitter->unit, &declaration);
+    emit_text(emitter, ")");
+}
+
+static void emit_handler_call(Emitter *emitter, const char *handler, uint32_t address)
+{
+    text_format(emitter->text, "%s(&CTX, base, 0x%08X, 0x%08X)", handler, address,
+                image_word(emitter->unit->summaries->program->image, address));
+}
+
+void emit_call(Emitter *emitter, const IrOperation *operation)
+{
+    const Node *node = operation->call->node;
+    switch ((SiteKind)node->site) {
+    case SITE_DIRECT:
+        emit_direct_call(emitter, operation->call);
+        break;
+    case SITE_TRAP:
+    case SITE_RARE_TRAP:
+        emit_handler_call(emitter, "xenolith_trap", node->site_address);
+        break;
+    case SITE_SYSTEM:
+        emit_handler_call(emitter, "xenolith_system_instruction", node->site_address);
+        break;
+    case SITE_HOOK:
+        emit_hook_call(emitter,
+                       &emitter->unit->summaries->program->config->hooks.items[node->target]);
+        break;
+    case SITE_SETJMP:
+    case SITE_LONGJMP:
+        emitter->unit->uses_setjmp = true;
+        emit_text(emitter,
+                  node->site == SITE_SETJMP ? "XL_SETJMP(&CTX, base)" : "xl_longjmp(&CTX, base)");
+        break;
+    default:
+        emit_text(emitter, node->site == SITE_COMPUTED_RETURN             ? "XL_COMPUTED_RETURN("
+                           : operation->call->transfer.is_guaranteed_tail ? "XL_TAIL_CALL_INDIRECT("
+                                                                          : "XL_CALL_INDIRECT(");
+        emit_value(emitter, operation->operands[0]);
+        emit_text(emitter, ", ");
+        emit_address(emitter, node->site_address);
+        emit_text(emitter, ")");
+    }
+}
+
+/* Chains of one shape share a function, which is named after its text. */
+void emit_nan_repair(Emitter *emitter, const IrOperation *operation)
+{
+    Text shape = {0};
+    for (uint32_t i = 0; i < emitter->argument_count; i++) {
+        IrType type = ir_operation(emitter->function, emitter->arguments[i])->type;
+        text_format(&shape, "%s%s %c", i ? ", " : "(", emit_type_name(type), 'a' + i);
+    }
+    text_format(&shape, ")\n{\n\treturn %s;\n}\n", operation->text);
+    unsigned long long hash = XXH3_64bits(shape.data, shape.length);
+    if (declares_now(emitter->unit, hash)) {
+        text_format(&emitter->unit->declarations, "XL_REPAIR %s exact_%016llX%s",
+                    emit_type_name(operation->type), hash, shape.data);
+    }
+    text_free(&shape);
+    emit_text(emitter, "exact_");
+    text_append_hex(emitter->text, hash, 16);
+    emit_arguments(emitter, "(");
+}

@@ -1,0 +1,19 @@
+/* IR to source text that is valid as C17 and as C++17 to C++23. */
+#pragma once
+#include "base/map.h"
+#include "ir/function.h"
+
+/* One source file in the making. Starts as {.summaries = ...}. */
+typedef struct {
+    const Summaries *summaries;
+    Arena arena;
+    Text declarations, definitions;
+    Map declared;
+    bool uses_vectors, uses_setjmp;
+} Unit;
+
+/* Adds a function, or the entry of one that is called by value, and declares what it refers to. */
+void emit_function(Unit *unit, const IrFunction *function);
+
+/* Appends the whole file, from its includes on, and releases the unit. */
+void emit_finish(Unit *unit, Text *source);

@@ -1,0 +1,62 @@
+/* What the files of this folder share. */
+#pragma once
+#include "emit/emit.h"
+
+typedef enum {
+    HOME_NONE,      /* Unused, or no value at all */
+    HOME_INLINE,    /* Printed as part of the expression that uses it */
+    HOME_VARIABLE,  /* Printed in the statement that sets `number`, and known by that afterwards */
+    HOME_TEMPORARY, /* Printed in a statement of its own, into temporary `number` */
+} HomeKind;
+
+typedef struct {
+    uint8_t kind; /* HomeKind */
+    uint8_t depth;
+    bool is_printed;
+    uint32_t number;
+    /* Of the operations that use it, and of the statements in which they are printed: */
+    uint32_t use_count;
+    IrValue first_user, first_statement, last_statement;
+} Home;
+
+typedef struct {
+    Unit *unit;
+    const IrFunction *function;
+    Text *text;
+    Home *homes;
+    int indent;
+    IrValue arguments[2 * PPC_F0];
+    uint32_t argument_count;
+    /* What the function has to declare. */
+    VariableSet variables[IR_VECTOR + 1];
+    uint32_t temporary_counts[IR_VECTOR + 1];
+} Emitter;
+
+/* Decides where each value of a block is printed. */
+void emit_place_values(Emitter *emitter, IrBlock block);
+
+static inline void emit_text(Emitter *emitter, const char *string)
+{
+    text_append(emitter->text, string);
+}
+
+const char *emit_type_name(IrType type);
+void emit_variable_name(Text *text, const IrFunction *function, uint32_t variable, IrType type);
+void emit_temporary_name(Text *text, IrType type, uint32_t number);
+void emit_address(Emitter *emitter, uint32_t address);
+void emit_start_line(Emitter *emitter);
+
+/* A value by its name or its expression, where no parentheses are needed around it. */
+void emit_value(Emitter *emitter, IrValue value);
+/* What the operation computes or does, whatever its home. */
+void emit_operation(Emitter *emitter, IrValue value);
+
+/* The statements of a block, but for its exit. */
+void emit_statements(Emitter *emitter, IrBlock block);
+
+/* These take the pending arguments, and declare what they call. */
+void emit_call(Emitter *emitter, const IrOperation *operation);
+void emit_nan_repair(Emitter *emitter, const IrOperation *operation);
+
+/* The head of the function that generated code calls, without a semicolon or a body. */
+void emit_signature(Text *text, const Function *function, const Convention *convention);

@@ -1,0 +1,267 @@
+/* A function's blocks in the guest's order, with its head and its variables. */
+#include "emit/emitter.h"
+
+typedef struct {
+    Emitter emitter;
+    const Body *body;
+    Uint32Array layout; /* The nodes that are not nested, in order */
+    bool *labelled;
+} Writer;
+
+static const Node *node_at(const Writer *writer, uint32_t index)
+{
+    return &writer->body->nodes.items[index];
+}
+
+static void emit_label_name(Writer *writer, uint32_t index)
+{
+    uint32_t label = node_at(writer, index)->label;
+    emit_text(&writer->emitter, label ? "loc_" : "next_");
+    if (label) {
+        text_append_hex(writer->emitter.text, label, 8);
+    } else {
+        text_append_decimal(writer->emitter.text, index);
+    }
+}
+
+static void emit_node(Writer *writer, uint32_t index, uint32_t next);
+
+/* Finishes a line that has just had a condition or a case put on it. */
+static void emit_arm(Writer *writer, uint32_t index)
+{
+    Emitter *emitter = &writer->emitter;
+    if (!node_at(writer, index)->nested) {
+        emit_text(emitter, "goto ");
+        emit_label_name(writer, index);
+        emit_text(emitter, ";\n");
+        return;
+    }
+    emit_text(emitter, "{\n");
+    emitter->indent++;
+    emit_node(writer, index, 0);
+    emitter->indent--;
+    emit_start_line(emitter);
+    emit_text(emitter, "}\n");
+}
+
+static void emit_jump(Writer *writer, uint32_t target, uint32_t next)
+{
+    if (node_at(writer, target)->nested) {
+        emit_node(writer, target, next);
+    } else if (target != next) {
+        emit_start_line(&writer->emitter);
+        emit_arm(writer, target);
+    }
+}
+
+static void emit_switch(Writer *writer, IrValue address, Uint32Array successors)
+{
+    Emitter *emitter = &writer->emitter;
+    emit_start_line(emitter);
+    emit_text(emitter, "switch (");
+    emit_value(emitter, address);
+    emit_text(emitter, ") {\n");
+    ARRAY_FOR_EACH(successor, &successors) {
+        emit_start_line(emitter);
+        if (successor == &ARRAY_LAST(&successors)) {
+            emit_text(emitter, "default: ");
+        } else {
+            emit_text(emitter, "case ");
+            emit_address(emitter, node_at(writer, *successor)->label);
+            emit_text(emitter, ": ");
+        }
+        emit_arm(writer, *successor);
+    }
+    emit_start_line(emitter);
+    emit_text(emitter, "}\n");
+}
+
+static bool ends_in_guaranteed_tail(const IrFunction *function, IrBlock block)
+{
+    for (IrValue value = block.first; value < block.end; value++) {
+        const IrOperation *operation = ir_operation(function, value);
+        if (operation->opcode == IR_CALL && operation->call->transfer.is_guaranteed_tail) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void emit_leaving(Writer *writer, const Node *node, IrBlock block)
+{
+    Emitter *emitter = &writer->emitter;
+    if (ends_in_guaranteed_tail(emitter->function, block)) {
+        return;
+    }
+    emit_start_line(emitter);
+    if (node->exit == EXIT_STOP) {
+        emit_text(emitter, node->is_default ? "xl_unknown_case(" : "xl_dead_end(");
+        emit_address(emitter, node->site_address);
+        emit_text(emitter, ")");
+    } else if (block.exit_value) {
+        emit_text(emitter, "return ");
+        emit_value(emitter, block.exit_value);
+    } else {
+        emit_text(emitter, "return");
+    }
+    emit_text(emitter, ";\n");
+}
+
+/* `next` is the node printed after this one, or 0. */
+static void emit_node(Writer *writer, uint32_t index, uint32_t next)
+{
+    Emitter *emitter = &writer->emitter;
+    const Node *node = node_at(writer, index);
+    IrBlock block = emitter->function->blocks[index];
+    Uint32Array successors = graph_successors(&writer->body->flow, index);
+    emit_statements(emitter, block);
+    if (node->exit == EXIT_BRANCH) {
+        bool is_rare = node_at(writer, successors.items[0])->site == SITE_RARE_TRAP;
+        emit_start_line(emitter);
+        emit_text(emitter, is_rare ? "if (XL_UNLIKELY(" : "if (");
+        emit_value(emitter, block.exit_value);
+        emit_text(emitter, is_rare ? ")) " : ") ");
+        emit_arm(writer, successors.items[0]);
+    }
+    if (node->exit == EXIT_JUMP || node->exit == EXIT_BRANCH) {
+        emit_jump(writer, ARRAY_LAST(&successors), next);
+    } else if (node->exit == EXIT_SWITCH) {
+        emit_switch(writer, block.exit_value, successors);
+    } else {
+        emit_leaving(writer, node, block);
+    }
+}
+
+static void lay_out(Writer *writer)
+{
+    const IrFunction *function = writer->emitter.function;
+    const Body *body = writer->body;
+    uint32_t *followers = ARENA_NEW(function->arena, uint32_t, body->nodes.count);
+    for (uint32_t index = 0; index < body->nodes.count; index++) {
+        if (function->blocks[index].first && !node_at(writer, index)->nested) {
+            if (index) {
+                followers[ARRAY_LAST(&writer->layout)] = index;
+            }
+            ARRAY_PUSH(function->arena, &writer->layout, index);
+        }
+    }
+    ARRAY_FOR_EACH(index, &body->postorder) {
+        Uint32Array successors = graph_successors(&body->flow, *index);
+        ARRAY_FOR_EACH(successor, &successors) {
+            bool runs_on = successor == &ARRAY_LAST(&successors) && *successor == followers[*index];
+            writer->labelled[*successor] |= !runs_on;
+        }
+    }
+}
+
+static void emit_blocks(Writer *writer)
+{
+    ARRAY_FOR_EACH(index, &writer->layout) {
+        if (writer->labelled[*index]) {
+            emit_label_name(writer, *index);
+            emit_text(&writer->emitter, ":\n");
+        }
+        emit_node(writer, *index, index == &ARRAY_LAST(&writer->layout) ? 0 : index[1]);
+    }
+}
+
+static void declare_variables(Text *text, const Emitter *emitter, IrType type)
+{
+    enum { LINE_LENGTH = 90 };
+    VariableSet variables = emitter->variables[type];
+    size_t line_start = text->length;
+    for (uint32_t temporaries = 0;;) {
+        uint32_t variable = registers_take(&variables.registers);
+        if (variable == PPC_REGISTER_COUNT) {
+            variable += registers_take(&variables.extras);
+        }
+        if (variable == IR_VARIABLE_LIMIT && temporaries == emitter->temporary_counts[type]) {
+            break;
+        }
+        if (text->length - line_start > LINE_LENGTH) {
+            text_append(text, ";\n");
+            line_start = text->length;
+        }
+        if (text->length == line_start) {
+            text_append(text, "\t");
+            text_append(text, emit_type_name(type));
+            text_append(text, " ");
+        } else {
+            text_append(text, ", ");
+        }
+        if (variable < IR_VARIABLE_LIMIT) {
+            emit_variable_name(text, emitter->function, variable, type);
+        } else {
+            emit_temporary_name(text, type, temporaries++);
+        }
+    }
+    text_append(text, text->length > line_start ? ";\n" : "");
+}
+
+/* A backslash or a trigraph at the end of the line would carry the comment on into the next. */
+static void emit_description(Text *text, const char *description)
+{
+    text_append(text, "// ");
+    for (const char *at = description; *at; at++) {
+        text_append_char(text, *at >= ' ' && *at <= '~' && *at != '\\' && *at != '/' ? *at : '_');
+    }
+    text_append(text, "\n");
+}
+
+static void emit_head(Text *text, const IrFunction *function)
+{
+    const Summary *summary = function->summary;
+    const Function *source = function->source;
+    text_append(text, "\n");
+    if (source->description && summary->body.steps.count) {
+        emit_description(text, source->description);
+    }
+    if (summary->overridable) {
+        text_append(text, "XL_OVERRIDABLE(");
+        text_append(text, source->name);
+        text_append(text, ")");
+    } else {
+        emit_signature(text, source, &summary->convention);
+    }
+    text_append(text, "\n{\n");
+}
+
+void emit_function(Unit *unit, const IrFunction *function)
+{
+    Text statements = {0};
+    Writer writer = {
+        .emitter = {.unit = unit,
+                    .function = function,
+                    .text = &statements,
+                    .homes = ARENA_NEW(function->arena, Home, function->operations.count),
+                    .indent = 1},
+        .body = function->body,
+        .labelled = ARENA_NEW(function->arena, bool, function->body->nodes.count)};
+    lay_out(&writer);
+    /* To the host compiler a function without accesses looks pure, and so free to be moved. */
+    if (function->summary->convention.entry_mode) {
+        text_append(&statements, "\tXL_DEPENDS_ON_MODE();\n");
+    }
+    emit_blocks(&writer);
+
+    emit_head(&unit->definitions, function);
+    for (IrType type = IR_BOOL; type <= IR_VECTOR; type++) {
+        declare_variables(&unit->definitions, &writer.emitter, type);
+    }
+    text_append_bytes(&unit->definitions, statements.data, statements.length);
+    text_append(&unit->definitions, "}\n");
+    text_free(&statements);
+}
+
+void emit_finish(Unit *unit, Text *source)
+{
+    text_append(source, "#include \"xenolith/generated.h\"\n");
+    text_append(source, unit->uses_vectors ? "#include \"xenolith/vector.h\"\n" : "");
+    text_append(source, unit->uses_setjmp ? "#include \"xenolith/jump.h\"\n" : "");
+    text_append(source, "\n");
+    text_append(source, text_string(&unit->declarations));
+    text_append_bytes(source, text_string(&unit->definitions), unit->definitions.length);
+    text_free(&unit->declarations);
+    text_free(&unit->definitions);
+    arena_free(&unit->arena);
+}

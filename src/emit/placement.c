@@ -1,0 +1,128 @@
+/* Each name costs the host compiler time and the reader attention, so a value goes into the
+ * expression that uses it, or is known by the register that it is put in, wherever that is safe. */
+#include "emit/emitter.h"
+
+enum { DEEPEST_EXPRESSION = 10 };
+
+/* While walking a block backwards: the nearest later operations that values must not pass. */
+typedef struct {
+    IrValue ordered, mode_change;
+    bool is_outermost; /* The next ordered operation is the statement itself, not a part of it */
+    IrValue sets[IR_VARIABLE_LIMIT]; /* Entries outside the block are stale */
+} Obstacles;
+
+static void note_use(Emitter *emitter, IrValue value, IrValue user, IrValue statement, int depth)
+{
+    Home *home = &emitter->homes[value];
+    if (home->use_count++ == 0 || statement <= home->first_statement) {
+        home->first_statement = statement;
+        home->first_user = user;
+    }
+    home->last_statement = MAXIMUM(home->last_statement, statement);
+    home->depth = MAXIMUM(home->depth, depth);
+}
+
+static bool can_wait(const IrOperation *operation, const Obstacles *obstacles, IrValue statement)
+{
+    if (operation->opcode == IR_REPAIR_NAN) {
+        return false;
+    }
+    if (ir_is_ordered(operation)) {
+        /* In one statement, C fixes the order only of an operation and its own operands. */
+        return statement < obstacles->ordered ||
+               (statement == obstacles->ordered && obstacles->is_outermost);
+    }
+    return operation->opcode != IR_HELPER || !operation->helper->mode ||
+           statement <= obstacles->mode_change;
+}
+
+/* Whether the variable still holds what it holds at `value` when `statement` runs. */
+static bool lasts(const Obstacles *obstacles, IrBlock block, uint32_t variable, IrValue value,
+                  IrValue statement)
+{
+    IrValue set = obstacles->sets[variable];
+    return set <= value || set >= block.end || statement <= set;
+}
+
+static HomeKind choose_home(const Emitter *emitter, const Obstacles *obstacles, IrBlock block,
+                            IrValue value)
+{
+    const IrOperation *operation = ir_operation(emitter->function, value);
+    const Home *home = &emitter->homes[value];
+    if (home->use_count == 0) {
+        return HOME_NONE;
+    }
+    if (operation->opcode == IR_CONSTANT || operation->opcode == IR_PARAMETER) {
+        return HOME_INLINE;
+    }
+    if (operation->opcode == IR_GET) {
+        return lasts(obstacles, block, operation->variable, value, home->last_statement)
+                   ? HOME_INLINE
+                   : HOME_TEMPORARY;
+    }
+    if (!can_wait(operation, obstacles, home->first_statement)) {
+        return HOME_TEMPORARY;
+    }
+    if (home->use_count == 1 && home->depth < DEEPEST_EXPRESSION && !ir_has_effect(operation)) {
+        return HOME_INLINE;
+    }
+    /* A block sets each variable at most once, since only its last value lives on. */
+    const IrOperation *user = ir_operation(emitter->function, home->first_user);
+    if (home->first_user < block.end && user->opcode == IR_SET) {
+        return HOME_VARIABLE;
+    }
+    bool is_lone_load = operation->opcode == IR_LOAD && home->use_count == 1;
+    return is_lone_load ? HOME_INLINE : HOME_TEMPORARY;
+}
+
+static void number_temporaries(Emitter *emitter, IrBlock block)
+{
+    uint32_t counts[IR_VECTOR + 1] = {0};
+    for (IrValue value = block.first; value < block.end; value++) {
+        if (emitter->homes[value].kind == HOME_TEMPORARY) {
+            IrType type = ir_operation(emitter->function, value)->type;
+            emitter->homes[value].number = counts[type]++;
+            emitter->temporary_counts[type] =
+                MAXIMUM(emitter->temporary_counts[type], counts[type]);
+        }
+    }
+}
+
+void emit_place_values(Emitter *emitter, IrBlock block)
+{
+    Obstacles obstacles = {block.end, block.end, true, {0}};
+    IrValue taker = 0; /* The statement that takes the arguments */
+    if (block.exit_value) {
+        note_use(emitter, block.exit_value, block.end, block.end, 0);
+    }
+    for (IrValue value = block.end; value-- > block.first;) {
+        const IrOperation *operation = ir_operation(emitter->function, value);
+        Home *home = &emitter->homes[value];
+        home->kind = choose_home(emitter, &obstacles, block, value);
+        bool waits = home->kind == HOME_INLINE || home->kind == HOME_VARIABLE;
+        IrValue statement = waits ? home->first_statement : value;
+        if (home->kind == HOME_VARIABLE) {
+            home->number = ir_operation(emitter->function, home->first_user)->variable;
+        }
+        if (operation->opcode == IR_CALL || operation->opcode == IR_REPAIR_NAN) {
+            taker = statement;
+        }
+        IR_FOR_EACH_OPERAND(operand, operation) {
+            note_use(emitter, *operand, value, operation->opcode == IR_ARGUMENT ? taker : statement,
+                     waits ? home->depth + 1 : 0);
+        }
+        if (operation->opcode == IR_SET) {
+            obstacles.sets[operation->variable] = value;
+        }
+        if (ir_is_ordered(operation)) {
+            obstacles.ordered = statement;
+            obstacles.is_outermost = !waits;
+            obstacles.mode_change = operation->opcode == IR_SET_MODE ||
+                                            operation->opcode == IR_CALL ||
+                                            operation->opcode == IR_HELPER
+                                        ? statement
+                                        : obstacles.mode_change;
+        }
+    }
+    number_temporaries(emitter, block);
+}

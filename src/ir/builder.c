@@ -1,0 +1,239 @@
+#include "ir/builder.h"
+
+#include <assert.h>
+
+static const IrOperation *at(const IrBuilder *builder, IrValue value)
+{
+    return ir_operation(builder->function, value);
+}
+
+void ir_start(IrBuilder *builder, IrFunction *function)
+{
+    *builder = (IrBuilder){
+        .function = function,
+        .folds = pass_runs(function->summaries->passes, PASS_FOLD, function->source->address),
+        .old = *function,
+        .renamed = ARENA_NEW(function->arena, IrValue, function->operations.count)};
+    uint32_t capacity = function->operations.count + 4 * function->body->steps.count + 16;
+    function->operations.items = ARENA_NEW(function->arena, IrOperation, capacity);
+    function->operations.capacity = capacity;
+    function->operations.count = 1;
+    function->blocks = ARENA_NEW(function->arena, IrBlock, function->body->nodes.count);
+}
+
+void ir_begin_block(IrBuilder *builder)
+{
+    builder->block_start = builder->merge_start = builder->function->operations.count;
+}
+
+void ir_end_block(IrBuilder *builder, uint32_t index, IrValue exit_value)
+{
+    IrFunction *function = builder->function;
+    function->blocks[index] =
+        (IrBlock){builder->block_start, function->operations.count, exit_value};
+}
+
+static IrValue append(IrBuilder *builder, const IrOperation *operation)
+{
+    ARRAY_PUSH(builder->function->arena, &builder->function->operations, *operation);
+    return builder->function->operations.count - 1;
+}
+
+static bool are_equal(const IrOperation *left, const IrOperation *right)
+{
+    return left->opcode == right->opcode && left->type == right->type &&
+           left->constant == right->constant &&
+           memcmp(left->operands, right->operands, sizeof left->operands) == 0;
+}
+
+/* Reuses an equal pure operation of this block, if one is still remembered. */
+static IrValue append_pure(IrBuilder *builder, const IrOperation *operation)
+{
+    uint64_t key =
+        operation->opcode + 64U * operation->operands[0] + 8191U * (uint64_t)operation->operands[1];
+    /* A helper's address varies from run to run, and the output must not. */
+    bool is_helper = operation->opcode == IR_HELPER;
+    key += is_helper ? (uint64_t)operation->helper->name[4] << 40 : operation->constant * 31;
+    IrValue *slot = &builder->recent[key * 0x9E3779B97F4A7C15U >> 56];
+    IrValue oldest = is_helper ? builder->merge_start : builder->block_start;
+    if (*slot < oldest || !builder->folds || !are_equal(at(builder, *slot), operation)) {
+        *slot = append(builder, operation);
+    }
+    return *slot;
+}
+
+IrValue ir_add(IrBuilder *builder, IrOperation operation)
+{
+    if (operation.opcode == IR_GET) {
+        IrValue *contents = &builder->contents[operation.variable];
+        if (*contents < builder->block_start) {
+            *contents = append(builder, &operation);
+        }
+        return ir_resize(builder, operation.type, *contents);
+    }
+    if (operation.opcode == IR_SET) {
+        builder->contents[operation.variable] = operation.operands[0];
+        return append(builder, &operation);
+    }
+    if (operation.opcode > IR_HELPER || ir_is_ordered(&operation)) {
+        bool is_access = operation.opcode == IR_LOAD || operation.opcode == IR_STORE;
+        if (!is_access && ir_has_effect(&operation) && ir_is_ordered(&operation)) {
+            builder->merge_start = builder->function->operations.count;
+        }
+        return append(builder, &operation);
+    }
+    IrValue folded = builder->folds ? ir_fold(builder, &operation) : 0;
+    return folded ? folded : append_pure(builder, &operation);
+}
+
+IrType ir_type(const IrBuilder *builder, IrValue value)
+{
+    return at(builder, value)->type;
+}
+
+IrValue ir_constant(IrBuilder *builder, IrType type, uint64_t bits)
+{
+    uint64_t mask = type == IR_BOOL                    ? 1
+                    : type == IR_I32 || type == IR_F32 ? UINT32_MAX
+                                                       : UINT64_MAX;
+    return append_pure(builder, &(IrOperation){IR_CONSTANT, type, .constant = bits & mask});
+}
+
+IrValue ir_get_variable(IrBuilder *builder, uint32_t variable, IrType type)
+{
+    return ir_add(builder, (IrOperation){IR_GET, type, .variable = variable});
+}
+
+void ir_set_variable(IrBuilder *builder, uint32_t variable, IrValue value)
+{
+    ir_add(builder, (IrOperation){IR_SET, ir_type(builder, value), 1, .operands = {value},
+                                  .variable = variable});
+}
+
+IrValue ir_get(IrBuilder *builder, PpcRegister source)
+{
+    return ir_get_variable(builder, source, ir_register_type(source));
+}
+
+void ir_set(IrBuilder *builder, PpcRegister target, IrValue value)
+{
+    assert(ir_type(builder, value) == ir_register_type(target));
+    ir_set_variable(builder, target, value);
+}
+
+IrValue ir_add_unary(IrBuilder *builder, IrOpcode opcode, IrType type, IrValue operand)
+{
+    return ir_add(builder, (IrOperation){opcode, type, 1, .operands = {operand}});
+}
+
+IrValue ir_unary(IrBuilder *builder, IrOpcode opcode, IrValue operand)
+{
+    return ir_add_unary(builder, opcode, ir_type(builder, operand), operand);
+}
+
+IrValue ir_binary(IrBuilder *builder, IrOpcode opcode, IrValue left, IrValue right)
+{
+    IrType type = opcode >= IR_EQUAL ? IR_BOOL : ir_type(builder, left);
+    return ir_add(builder, (IrOperation){opcode, type, 2, .operands = {left, right}});
+}
+
+IrValue ir_binary_constant(IrBuilder *builder, IrOpcode opcode, IrValue left, uint64_t right)
+{
+    bool is_count = opcode >= IR_SHIFT_LEFT && opcode <= IR_ROTATE_LEFT;
+    IrValue constant = ir_constant(builder, is_count ? IR_I32 : ir_type(builder, left), right);
+    return ir_binary(builder, opcode, left, constant);
+}
+
+IrValue ir_select(IrBuilder *builder, IrValue condition, IrValue if_true, IrValue if_false)
+{
+    return ir_add(builder, (IrOperation){IR_SELECT, ir_type(builder, if_true), 3,
+                                         .operands = {condition, if_true, if_false}});
+}
+
+IrValue ir_convert(IrBuilder *builder, IrType type, IrValue value)
+{
+    return ir_type(builder, value) == type ? value : ir_add_unary(builder, IR_CONVERT, type, value);
+}
+
+IrValue ir_extend_word(IrBuilder *builder, IrValue value)
+{
+    return ir_add_unary(builder, IR_EXTEND_WORD, IR_I64, value);
+}
+
+IrValue ir_bitcast(IrBuilder *builder, IrType type, IrValue value)
+{
+    return ir_add_unary(builder, IR_BITCAST, type, value);
+}
+
+IrValue ir_widen(IrBuilder *builder, IrValue value)
+{
+    return ir_add_unary(builder, IR_WIDEN, IR_F64, value);
+}
+
+IrValue ir_narrow(IrBuilder *builder, IrValue value)
+{
+    return ir_add_unary(builder, IR_NARROW, IR_F32, value);
+}
+
+IrValue ir_resize(IrBuilder *builder, IrType type, IrValue value)
+{
+    if (ir_type(builder, value) == type) {
+        return value;
+    }
+    return type == IR_F64   ? ir_widen(builder, value)
+           : type == IR_F32 ? ir_narrow(builder, value)
+                            : ir_convert(builder, type, value);
+}
+
+IrValue ir_load(IrBuilder *builder, unsigned size, IrValue address)
+{
+    IrType type = size == 16 ? IR_VECTOR : size == 8 ? IR_I64 : IR_I32;
+    return ir_add(builder, (IrOperation){IR_LOAD, type, 1, size, .operands = {address}});
+}
+
+void ir_store(IrBuilder *builder, unsigned size, IrValue address, IrValue value)
+{
+    ir_add(builder, (IrOperation){IR_STORE, IR_VOID, 2, size, .operands = {address, value}});
+}
+
+IrValue ir_helper(IrBuilder *builder, const IrHelper *helper,
+                  const IrValue operands[IR_MAX_OPERANDS])
+{
+    IrOperation operation = {IR_HELPER, helper->result, .helper = helper};
+    while (operation.operand_count < IR_MAX_OPERANDS && operands[operation.operand_count]) {
+        operation.operands[operation.operand_count] = operands[operation.operand_count];
+        operation.operand_count++;
+    }
+    return ir_add(builder, operation);
+}
+
+IrOperation ir_renamed(const IrBuilder *builder, IrValue old_value)
+{
+    IrOperation operation = *ir_operation(&builder->old, old_value);
+    IR_FOR_EACH_OPERAND(operand, &operation) {
+        *operand = builder->renamed[*operand];
+    }
+    return operation;
+}
+
+IrValue ir_copy(IrBuilder *builder, IrValue old_value, void *context)
+{
+    (void)context;
+    return ir_add(builder, ir_renamed(builder, old_value));
+}
+
+void ir_rewrite(IrFunction *function, IrRewriter *rewriter, void *context)
+{
+    IrBuilder builder;
+    ir_start(&builder, function);
+    ARRAY_FOR_EACH(index, &function->body->postorder) {
+        IrBlock block = builder.old.blocks[*index];
+        ir_begin_block(&builder);
+        for (IrValue value = block.first; value < block.end; value++) {
+            if (ir_operation(&builder.old, value)->opcode != IR_NOP) {
+                builder.renamed[value] = rewriter(&builder, value, context);
+            }
+        }
+        ir_end_block(&builder, *index, builder.renamed[block.exit_value]);
+    }
+}

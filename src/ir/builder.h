@@ -1,0 +1,46 @@
+/* Building whole functions, and rebuilding them: a pass that adds operations copies the function
+ * block by block, and everything it copies is simplified again on the way. */
+#pragma once
+#include "ir/function.h"
+
+enum { IR_RECENT_SLOTS = 256 };
+
+struct IrBuilder {
+    IrFunction *function;
+    bool folds;
+    IrValue block_start;
+    /* Both hold stale entries too: only values from `block_start` on count. */
+    IrValue contents[IR_VARIABLE_LIMIT]; /* What each variable is known to hold */
+    IrValue recent[IR_RECENT_SLOTS];     /* Pure operations, by hash */
+    IrValue merge_start;                 /* Float operations before this are in another mode */
+    /* While rebuilding: the old function, and for each of its values the new one. */
+    IrFunction old;
+    IrValue *renamed;
+};
+
+/* Empties the function; what it held is then in `old`. */
+void ir_start(IrBuilder *builder, IrFunction *function);
+void ir_begin_block(IrBuilder *builder);
+void ir_end_block(IrBuilder *builder, uint32_t index, IrValue exit_value);
+
+/* Simplifies the operation, and appends what is left of it. */
+IrValue ir_add(IrBuilder *builder, IrOperation operation);
+/* The same, for an operation that takes one operand and nothing else. */
+IrValue ir_add_unary(IrBuilder *builder, IrOpcode opcode, IrType type, IrValue operand);
+IrValue ir_get_variable(IrBuilder *builder, uint32_t variable, IrType type);
+void ir_set_variable(IrBuilder *builder, uint32_t variable, IrValue value);
+/* Between IR_I32 and IR_I64, or IR_F32 and IR_F64, where no needed bit is lost. */
+IrValue ir_resize(IrBuilder *builder, IrType type, IrValue value);
+
+/* An old operation with its operands renamed. */
+IrOperation ir_renamed(const IrBuilder *builder, IrValue old_value);
+
+/* Returns the new value for an old one; ir_copy is the rewriter that changes nothing. */
+typedef IrValue IrRewriter(IrBuilder *builder, IrValue old_value, void *context);
+IrValue ir_copy(IrBuilder *builder, IrValue old_value, void *context);
+void ir_rewrite(IrFunction *function, IrRewriter *rewriter, void *context);
+
+/* For fold.c. */
+IrValue ir_fold(IrBuilder *builder, IrOperation *operation);
+/* Bits that are certainly 0 in an integer value. */
+uint64_t ir_known_zeros(const IrFunction *function, IrValue value);

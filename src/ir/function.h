@@ -1,0 +1,106 @@
+/* One function as a flat array of operations. Values are assigned once and stay inside their
+ * block; variables carry state between blocks. Block n stands for node n of the function's body,
+ * and no pass changes the flow between them. */
+#pragma once
+#include "base/text.h"
+#include "ir/build.h"
+#include "summary/summary.h"
+
+/* Variables are the guest registers and, after them, those that passes add. */
+enum { IR_FIRST_EXTRA_VARIABLE = PPC_REGISTER_COUNT, IR_VARIABLE_LIMIT = 2 * PPC_REGISTER_COUNT };
+
+typedef struct {
+    RegisterSet registers, extras;
+} VariableSet;
+
+typedef struct {
+    const Node *node;
+    Transfer transfer;
+} IrCall;
+
+/* Beyond those of build.h:
+ *   IR_MARK           The operations up to the next mark come from step `constant` of the body.
+ *   IR_PARAMETER      The value passed for `variable`.
+ *   IR_READ_CONTEXT   The context's copy of `variable`; IR_WRITE_CONTEXT sets it to the operand.
+ *   IR_ARGUMENT       Hands its operand to the next IR_CALL or IR_REPAIR_NAN.
+ *   IR_CALL           The node's site; the operand is an indirect one's target.
+ *   IR_SET_MODE       Puts the host in float mode `constant`, if it is not there yet.
+ *   IR_PIN            Its operand, which the host compiler must not look through or move.
+ *   IR_KEEP           Makes the host compiler finish computing the operand here.
+ *   IR_REPAIR_NAN     Its operand, or if that is a NaN, the C expression `text` of the arguments.
+ * IR_GET and IR_SET have the variable's type; one variable may have several, at different times. */
+typedef struct {
+    uint8_t opcode; /* IrOpcode */
+    uint8_t type;   /* IrType */
+    uint8_t operand_count;
+    uint8_t size; /* Of a load or store */
+    IrValue operands[IR_MAX_OPERANDS];
+    union {
+        uint64_t constant;
+        uint32_t variable;
+        int32_t displacement; /* Added to the address of a load or store without wrapping */
+        const IrHelper *helper;
+        const IrCall *call;
+        const char *text;
+    };
+} IrOperation;
+
+typedef struct {
+    IrValue first, end;
+    IrValue exit_value; /* A branch's condition, a switch's address or the result */
+} IrBlock;
+
+typedef struct {
+    Arena *arena;
+    const Summaries *summaries;
+    const Function *source;
+    const Summary *summary;
+    const Body *body;
+    ARRAY(IrOperation) operations; /* The first is a placeholder, so that no value is 0 */
+    IrBlock *blocks;               /* Empty for nodes that nothing leads to */
+    StringArray extra_names;
+    /* Until the context pass, calls and returns read and write variables by themselves. */
+    bool has_context_traffic;
+} IrFunction;
+
+#define IR_FOR_EACH_OPERAND(operand, operation)                               \
+    for (__typeof__(*(operation)->operands) *operand = (operation)->operands; \
+         operand != (operation)->operands + (operation)->operand_count; operand++)
+
+static inline IrOperation *ir_operation(const IrFunction *function, IrValue value)
+{
+    return &function->operations.items[value];
+}
+
+static inline bool variables_have(const VariableSet *set, uint32_t variable)
+{
+    return registers_have(variable < IR_FIRST_EXTRA_VARIABLE ? set->registers : set->extras,
+                          variable % IR_FIRST_EXTRA_VARIABLE);
+}
+
+static inline void variables_put(VariableSet *set, uint32_t variable, bool is_member)
+{
+    RegisterSet *half = variable < IR_FIRST_EXTRA_VARIABLE ? &set->registers : &set->extras;
+    (is_member ? registers_add : registers_remove)(half, variable % IR_FIRST_EXTRA_VARIABLE);
+}
+
+static inline bool variables_grow(VariableSet *set, const VariableSet *more)
+{
+    bool grew = registers_grow(&set->registers, more->registers);
+    return registers_grow(&set->extras, more->extras) || grew;
+}
+
+IrType ir_register_type(PpcRegister member);
+/* The type in which a parameter or the result travels. */
+IrType ir_passed_type(const Convention *convention, PpcRegister member);
+/* Whether the operation must run even if nothing uses its value. */
+bool ir_has_effect(const IrOperation *operation);
+/* Whether it must keep its place among others of which this holds. */
+bool ir_is_ordered(const IrOperation *operation);
+/* A new variable, or IR_VARIABLE_LIMIT if there is no room for one. */
+uint32_t ir_add_variable(IrFunction *function, const char *name);
+const char *ir_variable_name(const IrFunction *function, uint32_t variable);
+
+/* Ends the process, showing the function, if an operation breaks the rules above. */
+void ir_verify(const IrFunction *function, const char *after_pass);
+void ir_print(Text *text, const IrFunction *function);

@@ -1,0 +1,168 @@
+/* The steps, sites and exits of a body. The other files of this folder do the instructions. */
+#include "ir/builder.h"
+#include "lift/lift.h"
+#include "lift/lifter.h"
+
+typedef struct {
+    Lifter lifter;
+    IrFunction *function;
+    Uint32Array *untranslated;
+    uint32_t incoming[PPC_REGISTER_COUNT]; /* The variable that keeps a register's entry value */
+} FunctionLifter;
+
+static const IrHelper stop_untranslated = {
+    .name = "xl_untranslated", .result = IR_VOID, .flags = HELPER_WRITES_STATE};
+
+static IrValue lift_branch_condition(IrBuilder *ir, PpcInstruction instruction)
+{
+    IrValue taken = ir_constant(ir, IR_BOOL, true);
+    if (!(instruction.d & PPC_BO_KEEP_CTR)) {
+        IrValue count = ir_binary_constant(ir, IR_SUBTRACT, ir_get(ir, PPC_CTR), 1);
+        ir_set(ir, PPC_CTR, count);
+        IrValue is_zero = ir_binary_constant(ir, IR_EQUAL, ir_convert(ir, IR_I32, count), 0);
+        taken = instruction.d & PPC_BO_IF_ZERO ? is_zero : ir_unary(ir, IR_NOT, is_zero);
+    }
+    if (!(instruction.d & PPC_BO_IGNORE_CONDITION)) {
+        IrValue bit = ir_get(ir, PPC_CR(0, instruction.a));
+        taken = ir_binary(ir, IR_AND, taken,
+                          instruction.d & PPC_BO_IF_TRUE ? bit : ir_unary(ir, IR_NOT, bit));
+    }
+    return taken;
+}
+
+static bool lift_plain(Lifter *lifter, PpcInstruction instruction)
+{
+    static bool (*const families[])(Lifter *, PpcInstruction) = {
+        [PPC_FAMILY_INTEGER] = lift_integer, [PPC_FAMILY_CONDITION] = lift_condition,
+        [PPC_FAMILY_MEMORY] = lift_memory,   [PPC_FAMILY_SYSTEM] = lift_system,
+        [PPC_FAMILY_FLOAT] = lift_float,     [PPC_FAMILY_VECTOR] = lift_vector,
+    };
+    return families[instruction.family](lifter, instruction);
+}
+
+/* Where the summary says that nothing reads the restored value, any value will do. */
+static void lift_restore(FunctionLifter *state, RegisterSet restored)
+{
+    IrBuilder *ir = state->lifter.ir;
+    PPC_FOR_EACH_REGISTER(member, restored) {
+        IrType type = ir_register_type(member);
+        if (state->incoming[member]) {
+            ir_set(ir, member, ir_get_variable(ir, state->incoming[member], type));
+        } else {
+            ir_set(ir, member, ir_constant(ir, type, 0));
+        }
+    }
+}
+
+static void set_link(IrBuilder *ir, uint32_t address)
+{
+    ir_set(ir, PPC_LR, ir_constant(ir, IR_I64, address + 4));
+}
+
+/* Returns the condition, if the step tests one. */
+static IrValue lift_step(FunctionLifter *state, uint32_t index)
+{
+    Lifter *lifter = &state->lifter;
+    const IrFunction *function = state->function;
+    Step step = function->body->steps.items[index];
+    PpcInstruction instruction = body_instruction(function->summaries->program, step);
+    lifter->address = step.address;
+    ir_add(lifter->ir, (IrOperation){IR_MARK, .constant = index});
+    if (step.role == STEP_TEST) {
+        return instruction.family == PPC_FAMILY_TRAP
+                   ? lift_trap_condition(lifter, instruction)
+                   : lift_branch_condition(lifter->ir, instruction);
+    }
+    if (step.role == STEP_LINK) {
+        set_link(lifter->ir, step.address);
+    } else if (step.role == STEP_RESTORE) {
+        lift_restore(state, ppc_effects(instruction).writes);
+    } else if (step.role == STEP_PLAIN || step.role == STEP_SPILL ||
+               (step.role == STEP_SAVE_LINK && function->summary->keeps_link)) {
+        if (!lift_plain(lifter, instruction)) {
+            ARRAY_PUSH(function->arena, state->untranslated, step.address);
+            IR_HELP(lifter->ir, &stop_untranslated, ir_constant(lifter->ir, IR_I32, step.address));
+        }
+    }
+    return 0;
+}
+
+static IrValue lift_target(const FunctionLifter *state, const Node *node)
+{
+    IrBuilder *ir = state->lifter.ir;
+    PpcRegister holder = node_target_register(state->function->summaries->program, node);
+    if (holder == NO_RESULT) {
+        return 0;
+    }
+    return ir_binary_constant(ir, IR_AND, ir_convert(ir, IR_I32, ir_get(ir, holder)), ~3U);
+}
+
+static IrValue lift_site(const FunctionLifter *state, const Node *node, IrValue target)
+{
+    const IrFunction *function = state->function;
+    if (node->links) {
+        set_link(state->lifter.ir, node->site_address);
+    }
+    IrCall *call = ARENA_NEW(function->arena, IrCall, 1);
+    *call = (IrCall){node, site_transfer(function->summaries, function->summary, node)};
+    const Convention *convention = &call->transfer.convention;
+    IrType type =
+        node->exit == EXIT_BRANCH ? IR_BOOL : ir_passed_type(convention, convention->result);
+    return ir_add(state->lifter.ir,
+                  (IrOperation){IR_CALL, type, target != 0, .operands = {target}, .call = call});
+}
+
+static void keep_incoming_values(FunctionLifter *state)
+{
+    const Summary *summary = state->function->summary;
+    RegisterSet inputs = registers_union(summary->behaviour.uses, summary->behaviour.offered);
+    PPC_FOR_EACH_REGISTER(member, registers_common(summary->restored, inputs)) {
+        const char *name =
+            arena_format(state->function->arena, "saved_%s", ppc_register_name(member));
+        state->incoming[member] = ir_add_variable(state->function, name);
+        ir_set_variable(state->lifter.ir, state->incoming[member],
+                        ir_get(state->lifter.ir, member));
+    }
+}
+
+static void lift_node(FunctionLifter *state, uint32_t index)
+{
+    const Node *node = &state->function->body->nodes.items[index];
+    ir_begin_block(state->lifter.ir);
+    if (index == 0) {
+        keep_incoming_values(state);
+    }
+    IrValue exit_value = 0;
+    for (uint32_t i = 0; i < node->step_count; i++) {
+        exit_value = lift_step(state, node->first_step + i);
+    }
+    IrValue target = lift_target(state, node);
+    if (node->site != SITE_NONE) {
+        IrValue result = lift_site(state, node, target);
+        exit_value = node->exit == EXIT_BRANCH ? result : 0;
+    } else if (node->exit == EXIT_SWITCH) {
+        exit_value = target;
+    }
+    ir_end_block(state->lifter.ir, index, exit_value);
+}
+
+IrFunction lift_function(Arena *arena, const Summaries *summaries, const Function *source,
+                         const Summary *summary, Uint32Array *untranslated)
+{
+    IrFunction function = {.arena = arena,
+                           .summaries = summaries,
+                           .source = source,
+                           .summary = summary,
+                           .body = &summary->body};
+    IrBuilder builder;
+    ir_start(&builder, &function);
+    FunctionLifter state = {.lifter = {.ir = &builder,
+                                       .config = summaries->program->config,
+                                       .tracks_float_status = summary->tracks_float_status},
+                            .function = &function,
+                            .untranslated = untranslated};
+    for (uint32_t position = function.body->postorder.count; position-- > 0;) {
+        lift_node(&state, function.body->postorder.items[position]);
+    }
+    return function;
+}

@@ -1,0 +1,68 @@
+#include "opt/opt.h"
+
+/* Farther apart than this, two accesses are not taken to be of one object. */
+enum { LARGEST_OFFSET = 0x8000 };
+
+typedef struct {
+    int32_t lowest;
+    uint32_t count;
+} Group;
+
+typedef struct {
+    IrValue base; /* 0 if the access stays as it is */
+    int32_t offset;
+} Address;
+
+static Address split_address(const IrFunction *function, const IrOperation *access)
+{
+    if (access->opcode != IR_LOAD && access->opcode != IR_STORE) {
+        return (Address){0};
+    }
+    const IrOperation *sum = ir_operation(function, access->operands[0]);
+    const IrOperation *addend = ir_operation(function, sum->operands[1]);
+    int32_t offset = (int32_t)addend->constant;
+    if (sum->opcode == IR_ADD && addend->opcode == IR_CONSTANT && offset >= -LARGEST_OFFSET &&
+        offset < LARGEST_OFFSET) {
+        return (Address){sum->operands[0], offset};
+    }
+    return (Address){sum->opcode == IR_CONSTANT ? 0 : access->operands[0], 0};
+}
+
+/* A stack lies well inside memory, so its pointer serves as the shared address as it is. */
+static bool is_stack_pointer(const IrFunction *function, IrValue value)
+{
+    const IrOperation *operation = ir_operation(function, value);
+    while (operation->opcode == IR_CONVERT ||
+           (operation->opcode == IR_ADD &&
+            ir_operation(function, operation->operands[1])->opcode == IR_CONSTANT)) {
+        operation = ir_operation(function, operation->operands[0]);
+    }
+    return (operation->opcode == IR_GET || operation->opcode == IR_PARAMETER) &&
+           operation->variable == PPC_R(1);
+}
+
+static IrValue share_address(IrBuilder *builder, IrValue old_value, void *context)
+{
+    const Group *groups = context;
+    IrOperation operation = ir_renamed(builder, old_value);
+    Address address = split_address(&builder->old, ir_operation(&builder->old, old_value));
+    if (address.base) {
+        int32_t shared =
+            is_stack_pointer(&builder->old, address.base) ? 0 : groups[address.base].lowest;
+        operation.operands[0] =
+            ir_binary_constant(builder, IR_ADD, builder->renamed[address.base], (uint32_t)shared);
+        operation.displacement = address.offset - shared;
+    }
+    return ir_add(builder, operation);
+}
+
+void opt_share_addresses(IrFunction *function)
+{
+    Group *groups = ARENA_NEW(function->arena, Group, function->operations.count);
+    ARRAY_FOR_EACH(operation, &function->operations) {
+        Address address = split_address(function, operation);
+        Group *group = &groups[address.base];
+        group->lowest = group->count++ ? MINIMUM(group->lowest, address.offset) : address.offset;
+    }
+    ir_rewrite(function, share_address, groups);
+}

@@ -1,0 +1,248 @@
+/* Between calls a register is in its variable, in the context, or in both. It is "dirty" while only
+ * the variable has it. */
+#include "opt/opt.h"
+#include "summary/convention.h"
+
+typedef struct {
+    RegisterSet gets, sets;
+    const Transfer *call;              /* The block's last operation, if it is one */
+    RegisterSet needed_in, needed_out; /* From either place */
+    RegisterSet local_in, local_out;   /* From the variable */
+    RegisterSet dirty_in, dirty_out;
+    RegisterSet kept; /* In variables across the call, because it may overwrite the context's */
+} BlockState;
+
+typedef struct {
+    IrFunction *function;
+    const Convention *convention;
+    BlockState *blocks;
+    IrBuilder builder;
+} Placement;
+
+static RegisterSet result_of(const Convention *convention)
+{
+    RegisterSet set = {0};
+    registers_add(&set, convention->result);
+    return registers_common(set, ALL_REGISTERS);
+}
+
+static void scan_block(const IrFunction *function, IrBlock block, BlockState *state)
+{
+    for (IrValue value = block.first; value < block.end; value++) {
+        const IrOperation *operation = ir_operation(function, value);
+        if (operation->opcode == IR_CALL) {
+            state->call = &operation->call->transfer;
+        } else if ((operation->opcode == IR_GET || operation->opcode == IR_SET) &&
+                   operation->variable < IR_FIRST_EXTRA_VARIABLE) {
+            registers_add(operation->opcode == IR_GET ? &state->gets : &state->sets,
+                          operation->variable);
+        }
+    }
+}
+
+static void scan_function(Placement *placement)
+{
+    IrFunction *function = placement->function;
+    const VariableSet *live_in = opt_remove_dead_code(function);
+    /* What is only ever offered, and was never ours, is not worth rescuing from an override. */
+    RegisterSet ours = registers_union(
+        registers_union(STACK_POINTER, LINK_REGISTER),
+        registers_union(function->summary->demanded, placement->convention->parameters));
+    ARRAY_FOR_EACH(index, &function->body->postorder) {
+        BlockState *state = &placement->blocks[*index];
+        scan_block(function, function->blocks[*index], state);
+        state->needed_in = live_in[*index].registers;
+        state->needed_out = opt_live_out(function, live_in, *index).registers;
+        registers_grow(&ours, registers_union(state->gets, state->sets));
+        if (state->call) {
+            registers_grow(&ours, state->call->used);
+        }
+    }
+    ARRAY_FOR_EACH(index, &function->body->postorder) {
+        BlockState *state = &placement->blocks[*index];
+        if (state->call) {
+            state->kept =
+                registers_common(registers_common(state->needed_out, state->call->disturbed), ours);
+        }
+    }
+}
+
+static void find_local_liveness(Placement *placement)
+{
+    const Body *body = placement->function->body;
+    for (bool again = true; again;) {
+        again = false;
+        ARRAY_FOR_EACH(index, &body->postorder) {
+            BlockState *state = &placement->blocks[*index];
+            if (body->nodes.items[*index].exit == EXIT_RETURN) {
+                state->local_out = result_of(placement->convention);
+            }
+            GRAPH_FOR_EACH(successor, &body->flow, *index) {
+                registers_grow(&state->local_out, placement->blocks[*successor].local_in);
+            }
+            RegisterSet live = state->local_out;
+            if (state->call) {
+                live = registers_union(
+                    registers_without(live, state->call->changes),
+                    registers_union(state->kept, state->call->convention.parameters));
+            }
+            live = registers_union(state->gets, registers_without(live, state->sets));
+            again |= registers_grow(&state->local_in, live) && body->has_loop;
+        }
+    }
+}
+
+static RegisterSet dirty_before_call(const BlockState *state)
+{
+    return registers_union(state->dirty_in, state->sets);
+}
+
+/* Besides what the callee wants, this is what later code wants only from the context: storing it
+ * now spares the host a register across the call. */
+static RegisterSet stores_before_call(const BlockState *state)
+{
+    const Transfer *call = state->call;
+    RegisterSet elsewhere =
+        registers_union(state->local_out, registers_union(call->changes, state->kept));
+    RegisterSet later = registers_union(registers_common(state->needed_out, call->carried),
+                                        registers_without(state->needed_out, elsewhere));
+    return registers_common(dirty_before_call(state), registers_union(call->stored, later));
+}
+
+static RegisterSet dirty_at_end(const BlockState *state)
+{
+    RegisterSet dirty = dirty_before_call(state);
+    if (state->call) {
+        dirty = registers_without(dirty,
+                                  registers_union(stores_before_call(state), state->call->changes));
+        dirty = registers_union(dirty,
+                                registers_union(state->kept, result_of(&state->call->convention)));
+    }
+    return registers_common(dirty, state->needed_out);
+}
+
+/* Where paths meet, a register stays dirty if every path has it in its variable anyway. */
+static void find_dirty_registers(Placement *placement, const Graph *predecessors)
+{
+    const Body *body = placement->function->body;
+    placement->blocks[0].dirty_in = placement->convention->parameters;
+    for (bool again = true; again;) {
+        again = false;
+        for (uint32_t position = body->postorder.count; position-- > 0;) {
+            uint32_t index = body->postorder.items[position];
+            BlockState *state = &placement->blocks[index];
+            RegisterSet always = index ? ALL_REGISTERS : NO_REGISTERS, ever = {0};
+            GRAPH_FOR_EACH(predecessor, predecessors, index) {
+                always = registers_common(always, placement->blocks[*predecessor].dirty_out);
+                registers_grow(&ever, placement->blocks[*predecessor].dirty_out);
+            }
+            registers_grow(&state->dirty_in,
+                           registers_union(always, registers_common(ever, state->local_in)));
+            again |= registers_grow(&state->dirty_out, dirty_at_end(state)) && body->has_loop;
+        }
+    }
+}
+
+static void write_context(IrBuilder *builder, RegisterSet set)
+{
+    PPC_FOR_EACH_REGISTER(member, set) {
+        IrValue value = ir_get(builder, member);
+        ir_add(builder, (IrOperation){IR_WRITE_CONTEXT, IR_VOID, 1, .operands = {value},
+                                      .variable = member});
+    }
+}
+
+static void receive(IrBuilder *builder, IrOpcode source, PpcRegister member, IrType type)
+{
+    IrValue value = ir_add(builder, (IrOperation){source, type, .variable = member});
+    ir_set(builder, member, ir_resize(builder, ir_register_type(member), value));
+}
+
+static void read_context(IrBuilder *builder, RegisterSet set)
+{
+    PPC_FOR_EACH_REGISTER(member, set) {
+        receive(builder, IR_READ_CONTEXT, member, ir_register_type(member));
+    }
+}
+
+static IrValue passed_value(IrBuilder *builder, const Convention *convention, PpcRegister member)
+{
+    return ir_resize(builder, ir_passed_type(convention, member), ir_get(builder, member));
+}
+
+static IrValue expand_call(IrBuilder *builder, const BlockState *state, IrValue old_value)
+{
+    const Convention *convention = &state->call->convention;
+    write_context(builder, stores_before_call(state));
+    PPC_FOR_EACH_REGISTER(member, convention->parameters) {
+        ir_add_unary(builder, IR_ARGUMENT, IR_VOID, passed_value(builder, convention, member));
+    }
+    IrValue call = ir_copy(builder, old_value, NULL);
+    if (convention->result != NO_RESULT) {
+        ir_set(builder, convention->result,
+               ir_resize(builder, ir_register_type(convention->result), call));
+    }
+    RegisterSet reloaded = registers_common(state->local_out, state->call->changes);
+    read_context(builder, registers_without(reloaded, result_of(convention)));
+    return call;
+}
+
+static RegisterSet stores_on_leaving(const Placement *placement, uint32_t index)
+{
+    const Body *body = placement->function->body;
+    RegisterSet wanted = {0};
+    if (body->nodes.items[index].exit == EXIT_RETURN) {
+        wanted =
+            registers_without(placement->convention->outputs, result_of(placement->convention));
+    }
+    GRAPH_FOR_EACH(successor, &body->flow, index) {
+        const BlockState *next = &placement->blocks[*successor];
+        registers_grow(&wanted, registers_without(next->needed_in, next->dirty_in));
+    }
+    return registers_common(wanted, placement->blocks[index].dirty_out);
+}
+
+static void rebuild_block(Placement *placement, uint32_t index)
+{
+    IrBuilder *builder = &placement->builder;
+    const Convention *convention = placement->convention;
+    const BlockState *state = &placement->blocks[index];
+    IrBlock block = builder->old.blocks[index];
+    ir_begin_block(builder);
+    if (index == 0) {
+        PPC_FOR_EACH_REGISTER(member, convention->parameters) {
+            receive(builder, IR_PARAMETER, member, ir_passed_type(convention, member));
+        }
+        read_context(builder, registers_without(state->local_in, convention->parameters));
+    }
+    for (IrValue value = block.first; value < block.end; value++) {
+        IrOpcode opcode = ir_operation(&builder->old, value)->opcode;
+        if (opcode != IR_NOP) {
+            builder->renamed[value] = opcode == IR_CALL ? expand_call(builder, state, value)
+                                                        : ir_copy(builder, value, NULL);
+        }
+    }
+    write_context(builder, stores_on_leaving(placement, index));
+    bool gives_result = placement->function->body->nodes.items[index].exit == EXIT_RETURN &&
+                        convention->result != NO_RESULT;
+    ir_end_block(builder, index,
+                 gives_result ? passed_value(builder, convention, convention->result)
+                              : builder->renamed[block.exit_value]);
+}
+
+void opt_place_context_traffic(IrFunction *function)
+{
+    const Body *body = function->body;
+    Placement placement = {.function = function,
+                           .convention = &function->summary->convention,
+                           .blocks = ARENA_NEW(function->arena, BlockState, body->nodes.count)};
+    scan_function(&placement);
+    find_local_liveness(&placement);
+    Graph predecessors = graph_reversed(function->arena, &body->flow);
+    find_dirty_registers(&placement, &predecessors);
+    ir_start(&placement.builder, function);
+    ARRAY_FOR_EACH(index, &body->postorder) {
+        rebuild_block(&placement, *index);
+    }
+    function->has_context_traffic = true;
+}

@@ -1,0 +1,136 @@
+/* Vector arithmetic flushes denormals and scalar arithmetic keeps them. The host stays in whichever
+ * mode was needed last, across calls too; FLOAT_MODE_ANY here means that it is not known. */
+#include <assert.h>
+
+#include "opt/opt.h"
+
+enum {
+    UNREACHED = FLOAT_MODE_VECTOR + 1,
+    MODE_REACHES = REACHES_SCALAR_MODE | REACHES_VECTOR_MODE
+};
+
+typedef struct {
+    uint8_t on_entry;  /* FloatMode, or UNREACHED */
+    FloatMode wanted;  /* The next one that is needed, if that is clear */
+    FloatMode on_exit; /* To enter here, ahead of a loop that wants it */
+    bool is_decided;   /* `wanted` does not depend on the successors */
+} BlockModes;
+
+static FloatMode needed_by(const IrOperation *operation)
+{
+    return operation->opcode == IR_HELPER ? operation->helper->mode
+           : operation->opcode == IR_CALL ? operation->call->transfer.convention.entry_mode
+                                          : FLOAT_MODE_ANY;
+}
+
+static FloatMode mode_after(const IrOperation *operation, FloatMode mode)
+{
+    mode = needed_by(operation) ? needed_by(operation) : mode;
+    bool may_leave = operation->opcode == IR_CALL &&
+                     operation->call->transfer.reach & MODE_REACHES & ~mode_reach(mode);
+    return may_leave ? FLOAT_MODE_ANY : mode;
+}
+
+static bool find_wanted_modes(const IrFunction *function, BlockModes *blocks)
+{
+    const Body *body = function->body;
+    bool any = false;
+    ARRAY_FOR_EACH(index, &body->postorder) {
+        BlockModes *modes = &blocks[*index];
+        IrBlock block = function->blocks[*index];
+        modes->on_entry = UNREACHED;
+        for (IrValue value = block.first; value < block.end && !modes->is_decided; value++) {
+            const IrOperation *operation = ir_operation(function, value);
+            modes->wanted = needed_by(operation);
+            modes->is_decided = modes->wanted || (operation->opcode == IR_CALL &&
+                                                  operation->call->transfer.reach & REACHES_HOST);
+        }
+        any |= modes->wanted != FLOAT_MODE_ANY;
+        unsigned later = 0;
+        GRAPH_FOR_EACH(successor, &body->flow, *index) {
+            later |= blocks[*successor].wanted;
+        }
+        if (!modes->is_decided && later != (FLOAT_MODE_SCALAR | FLOAT_MODE_VECTOR)) {
+            modes->wanted = later;
+        }
+    }
+    return any;
+}
+
+static void hoist_before_loops(const IrFunction *function, BlockModes *blocks)
+{
+    const Body *body = function->body;
+    bool *finished = ARENA_NEW(function->arena, bool, body->nodes.count);
+    bool *heads_loop = ARENA_NEW(function->arena, bool, body->nodes.count);
+    ARRAY_FOR_EACH(index, &body->postorder) {
+        GRAPH_FOR_EACH(successor, &body->flow, *index) {
+            if (!finished[*successor]) {
+                heads_loop[*successor] = true;
+            } else if (heads_loop[*successor]) {
+                blocks[*index].on_exit = blocks[*successor].wanted;
+            }
+        }
+        finished[*index] = true;
+    }
+}
+
+static void find_known_modes(const IrFunction *function, BlockModes *blocks)
+{
+    const Body *body = function->body;
+    blocks[0].on_entry = function->summary->convention.entry_mode;
+    for (bool again = true; again;) {
+        again = false;
+        for (uint32_t position = body->postorder.count; position-- > 0;) {
+            uint32_t index = body->postorder.items[position];
+            FloatMode mode = blocks[index].on_entry;
+            for (IrValue value = function->blocks[index].first; value < function->blocks[index].end;
+                 value++) {
+                mode = mode_after(ir_operation(function, value), mode);
+            }
+            mode = blocks[index].on_exit ? blocks[index].on_exit : mode;
+            GRAPH_FOR_EACH(successor, &body->flow, index) {
+                uint8_t *known = &blocks[*successor].on_entry;
+                uint8_t merged = *known == UNREACHED || *known == mode ? mode : FLOAT_MODE_ANY;
+                again |= *known != UNREACHED && merged != *known;
+                *known = merged;
+            }
+        }
+    }
+}
+
+static void require(IrBuilder *builder, FloatMode current, FloatMode needed)
+{
+    if (needed && needed != current) {
+        /* Callers trust the summary to say which modes this function may leave the host in. */
+        assert(builder->function->summary->reach & mode_reach(needed));
+        ir_add(builder, (IrOperation){IR_SET_MODE, .constant = needed});
+    }
+}
+
+void opt_place_float_modes(IrFunction *function)
+{
+    const Body *body = function->body;
+    BlockModes *blocks = ARENA_NEW(function->arena, BlockModes, body->nodes.count);
+    if (!find_wanted_modes(function, blocks)) {
+        return;
+    }
+    hoist_before_loops(function, blocks);
+    find_known_modes(function, blocks);
+    IrBuilder builder;
+    ir_start(&builder, function);
+    ARRAY_FOR_EACH(index, &body->postorder) {
+        IrBlock block = builder.old.blocks[*index];
+        FloatMode mode = blocks[*index].on_entry;
+        ir_begin_block(&builder);
+        for (IrValue value = block.first; value < block.end; value++) {
+            const IrOperation *operation = ir_operation(&builder.old, value);
+            if (operation->opcode != IR_NOP) {
+                require(&builder, mode, needed_by(operation));
+                builder.renamed[value] = ir_copy(&builder, value, NULL);
+                mode = mode_after(operation, mode);
+            }
+        }
+        require(&builder, mode, blocks[*index].on_exit);
+        ir_end_block(&builder, *index, builder.renamed[block.exit_value]);
+    }
+}

@@ -1,0 +1,41 @@
+/* The passes. Each changes only its function, so functions may run in parallel. */
+#pragma once
+#include "ir/builder.h"
+
+/* Runs them all in order. If `dump` is not null, appends the IR after each. */
+void optimize(IrFunction *function, Text *dump);
+
+/* Removes operations whose results nothing needs. Returns the variables live into each block. */
+VariableSet *opt_remove_dead_code(IrFunction *function);
+/* The variables live when a block is left, given that result. */
+VariableSet opt_live_out(const IrFunction *function, const VariableSet *live_in, uint32_t block);
+
+/* Makes explicit how registers get in and out: parameters, arguments, results, and reads and
+ * writes of the context. A register is read only if used, and written only if changed and wanted.
+ */
+void opt_place_context_traffic(IrFunction *function);
+
+/* Gives each life of a variable the narrowest type that holds all that matters of it. */
+void opt_narrow_types(IrFunction *function);
+
+/* The host and the console agree on whether a result is a NaN, but not on which. A NaN spreads
+ * along a chain of operations, so only its end is tested, and the chain redone exactly if need be.
+ */
+void opt_defer_nan_checks(IrFunction *function);
+
+/* Switches the host's float mode where some path arrives in the wrong one, and before loops. */
+void opt_place_float_modes(IrFunction *function);
+
+/* Compilers take float operations to be free of the mode. Keeps them from crossing a switch. */
+void opt_fence_float_operations(IrFunction *function);
+
+/* Guest addresses wrap at 4 GiB, which costs the host an instruction for each. Accesses near each
+ * other share one wrapped address, as no object spans the end of memory and the null page. */
+void opt_share_addresses(IrFunction *function);
+
+static inline unsigned mode_reach(FloatMode mode)
+{
+    return mode == FLOAT_MODE_SCALAR   ? REACHES_SCALAR_MODE
+           : mode == FLOAT_MODE_VECTOR ? REACHES_VECTOR_MODE
+                                       : 0;
+}

@@ -1,0 +1,42 @@
+#include "opt/opt.h"
+
+static void remove_dead_code(IrFunction *function)
+{
+    opt_remove_dead_code(function);
+}
+
+void optimize(IrFunction *function, Text *dump)
+{
+    enum { ALWAYS = PASS_COUNT };
+    static const struct {
+        const char *name;
+        unsigned pass;
+        void (*run)(IrFunction *);
+    } stages[] = {
+        {"lift", ALWAYS, NULL},
+        {"context", ALWAYS, opt_place_context_traffic},
+        {"types", PASS_TYPES, opt_narrow_types},
+        {"dead code", ALWAYS, remove_dead_code},
+        {"nan", PASS_NAN, opt_defer_nan_checks},
+        {"modes", ALWAYS, opt_place_float_modes},
+        {"fences", ALWAYS, opt_fence_float_operations},
+        {"addresses", PASS_ADDRESSES, opt_share_addresses},
+        {"dead code", ALWAYS, remove_dead_code},
+    };
+    for (size_t i = 0; i < COUNT_OF(stages); i++) {
+        if (stages[i].pass != ALWAYS &&
+            !pass_runs(function->summaries->passes, stages[i].pass, function->source->address)) {
+            continue;
+        }
+        if (stages[i].run) {
+            stages[i].run(function);
+        }
+        if (dump || i == COUNT_OF(stages) - 1) {
+            ir_verify(function, stages[i].name);
+        }
+        if (dump) {
+            text_format(dump, "== %s after %s\n", function->source->name, stages[i].name);
+            ir_print(dump, function);
+        }
+    }
+}

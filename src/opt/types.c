@@ -1,0 +1,226 @@
+/* A web is one life of a variable: the sets that reach a common get. A float web is a float if
+ * every set is of a single. An integer web is a word if every set has a zero upper word, or if no
+ * get needs that word. Values and webs share one numbering, with each IR_SET standing for its web.
+ */
+#include "opt/opt.h"
+
+typedef struct {
+    IrFunction *function;
+    uint32_t *parents; /* Union-find over values, then over the variables live into each block */
+    bool *wide;        /* Not a single, or perhaps with upper bits */
+    bool *upper_needed;
+} Webs;
+
+static uint32_t web_of(Webs *webs, uint32_t member)
+{
+    while (webs->parents[member] != member) {
+        member = webs->parents[member] = webs->parents[webs->parents[member]];
+    }
+    return member;
+}
+
+static void join(Webs *webs, uint32_t left, uint32_t right)
+{
+    webs->parents[web_of(webs, left)] = web_of(webs, right);
+}
+
+static Uint32Array list_variables(Arena *arena, const VariableSet *set)
+{
+    Uint32Array list = {0};
+    PPC_FOR_EACH_REGISTER(member, set->registers) {
+        ARRAY_PUSH(arena, &list, member);
+    }
+    PPC_FOR_EACH_REGISTER(extra, set->extras) {
+        ARRAY_PUSH(arena, &list, IR_FIRST_EXTRA_VARIABLE + extra);
+    }
+    return list;
+}
+
+static void find_webs(Webs *webs)
+{
+    IrFunction *function = webs->function;
+    const Body *body = function->body;
+    const VariableSet *live_in = opt_remove_dead_code(function);
+    Uint32Array *live = ARENA_NEW(function->arena, Uint32Array, body->nodes.count);
+    uint32_t *firsts = ARENA_NEW(function->arena, uint32_t, body->nodes.count);
+    uint32_t count = function->operations.count;
+    ARRAY_FOR_EACH(index, &body->postorder) {
+        live[*index] = list_variables(function->arena, &live_in[*index]);
+        firsts[*index] = count;
+        count += live[*index].count;
+    }
+    webs->parents = ARENA_NEW(function->arena, uint32_t, count);
+    webs->wide = ARENA_NEW(function->arena, bool, count);
+    webs->upper_needed = ARENA_NEW(function->arena, bool, count);
+    for (uint32_t i = 0; i < count; i++) {
+        webs->parents[i] = i;
+    }
+    uint32_t current[IR_VARIABLE_LIMIT] = {0};
+    ARRAY_FOR_EACH(index, &body->postorder) {
+        for (uint32_t i = 0; i < live[*index].count; i++) {
+            current[live[*index].items[i]] = firsts[*index] + i;
+        }
+        IrBlock block = function->blocks[*index];
+        for (IrValue value = block.first; value < block.end; value++) {
+            const IrOperation *operation = ir_operation(function, value);
+            if (operation->opcode == IR_GET) {
+                join(webs, value, current[operation->variable]);
+            } else if (operation->opcode == IR_SET) {
+                current[operation->variable] = value;
+            }
+        }
+        GRAPH_FOR_EACH(successor, &body->flow, *index) {
+            for (uint32_t i = 0; i < live[*successor].count; i++) {
+                join(webs, firsts[*successor] + i, current[live[*successor].items[i]]);
+            }
+        }
+    }
+}
+
+static bool is_wide(Webs *webs, IrValue value)
+{
+    return webs->wide[web_of(webs, value)];
+}
+
+static bool any_operand_is_wide(Webs *webs, const IrOperation *operation)
+{
+    IR_FOR_EACH_OPERAND(operand, operation) {
+        if (ir_operation(webs->function, *operand)->type == operation->type &&
+            is_wide(webs, *operand)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool gives_wide(Webs *webs, IrValue value)
+{
+    const IrOperation *operation = ir_operation(webs->function, value);
+    const IrHelper *twin;
+    switch ((IrOpcode)operation->opcode) {
+    case IR_GET:
+    case IR_WIDEN:
+        return false;
+    case IR_SET:
+    case IR_OR:
+    case IR_XOR:
+    case IR_SELECT:
+        return any_operand_is_wide(webs, operation);
+    case IR_AND:
+        return is_wide(webs, operation->operands[0]) && is_wide(webs, operation->operands[1]);
+    case IR_HELPER:
+        twin = operation->helper->on_singles;
+        return !twin || twin->result != IR_F32 || any_operand_is_wide(webs, operation);
+    default:
+        return operation->type == IR_F64 ||
+               ir_known_zeros(webs->function, value) >> 32 != UINT32_MAX;
+    }
+}
+
+static bool has_wide_type(const IrOperation *operation)
+{
+    return operation->type == IR_I64 || operation->type == IR_F64;
+}
+
+static void find_wide_values(Webs *webs)
+{
+    const IrFunction *function = webs->function;
+    for (bool again = true; again;) {
+        again = false;
+        for (uint32_t position = function->body->postorder.count; position-- > 0;) {
+            IrBlock block = function->blocks[function->body->postorder.items[position]];
+            for (IrValue value = block.first; value < block.end; value++) {
+                const IrOperation *operation = ir_operation(function, value);
+                if (has_wide_type(operation) && !is_wide(webs, value) && gives_wide(webs, value)) {
+                    webs->wide[web_of(webs, value)] = true;
+                    again |= operation->opcode == IR_SET;
+                }
+            }
+        }
+    }
+}
+
+/* Whether the low word of the result comes from the low words of the operands alone. */
+static bool works_on_words(const IrFunction *function, const IrOperation *operation)
+{
+    IrOpcode opcode = operation->opcode;
+    if (opcode == IR_SHIFT_LEFT) {
+        const IrOperation *count = ir_operation(function, operation->operands[1]);
+        return count->opcode == IR_CONSTANT && count->constant < 32;
+    }
+    return (opcode >= IR_ADD && opcode <= IR_XOR) ||
+           (opcode >= IR_NOT && opcode <= IR_EXTEND_WORD) || opcode == IR_SELECT;
+}
+
+static bool needs_upper(Webs *webs, IrValue value)
+{
+    return webs->upper_needed[web_of(webs, value)] && is_wide(webs, value);
+}
+
+static bool needs_upper_operands(Webs *webs, IrValue value)
+{
+    const IrOperation *operation = ir_operation(webs->function, value);
+    if (operation->opcode != IR_SET && !works_on_words(webs->function, operation)) {
+        return true;
+    }
+    return operation->type == IR_I64 && needs_upper(webs, value);
+}
+
+static void find_needed_upper_words(Webs *webs)
+{
+    const IrFunction *function = webs->function;
+    for (bool again = true; again;) {
+        again = false;
+        ARRAY_FOR_EACH(index, &function->body->postorder) {
+            IrBlock block = function->blocks[*index];
+            again |= !webs->upper_needed[web_of(webs, block.exit_value)];
+            webs->upper_needed[web_of(webs, block.exit_value)] = true;
+            for (IrValue value = block.end; value-- > block.first;) {
+                const IrOperation *operation = ir_operation(function, value);
+                if (operation->operand_count == 0 || !needs_upper_operands(webs, value)) {
+                    continue;
+                }
+                IR_FOR_EACH_OPERAND(operand, operation) {
+                    bool *needed = &webs->upper_needed[web_of(webs, *operand)];
+                    again |= !*needed && ir_operation(function, *operand)->opcode == IR_GET;
+                    *needed = true;
+                }
+            }
+        }
+    }
+}
+
+static IrValue narrow_operation(IrBuilder *builder, IrValue old_value, void *context)
+{
+    Webs *webs = context;
+    IrOperation operation = ir_renamed(builder, old_value);
+    IrType type = operation.type;
+    bool is_variable = operation.opcode == IR_GET || operation.opcode == IR_SET;
+    bool narrows = type == IR_F64
+                       ? is_variable && !is_wide(webs, old_value)
+                       : type == IR_I64 && !needs_upper(webs, old_value) &&
+                             (is_variable || works_on_words(builder->function, &operation));
+    if (!narrows) {
+        return ir_add(builder, operation);
+    }
+    if (operation.opcode == IR_CONVERT || operation.opcode == IR_EXTEND_WORD) {
+        return ir_convert(builder, IR_I64, operation.operands[0]);
+    }
+    operation.type = type == IR_F64 ? IR_F32 : IR_I32;
+    IR_FOR_EACH_OPERAND(operand, &operation) {
+        if (ir_type(builder, *operand) == type) {
+            *operand = ir_resize(builder, operation.type, *operand);
+        }
+    }
+    IrValue value = ir_add(builder, operation);
+    return operation.opcode == IR_SET ? value : ir_resize(builder, type, value);
+}
+
+void opt_narrow_types(IrFunction *function)
+{
+    Webs webs = {.function = function};
+    find_webs(&webs);
+    find_wide_values(&webs);
+    find_needed_upper_words(&webs);
+    ir_rewrite(function, narrow_operation, &webs);
+}

@@ -1,0 +1,74 @@
+#include "project/host_points.h"
+
+static void check_mentions(const Program *program, Arena *arena, Diagnostics *diagnostics)
+{
+    const Config *config = program->config;
+    bool *found = ARENA_NEW(arena, bool, config->mentions.count);
+    ARRAY_FOR_EACH(function, &program->functions) {
+        bool has_prefix = string_starts_with(function->name, "__imp__");
+        const ConfigMention *mention =
+            config_find_mention(config, function->name + (has_prefix ? strlen("__imp__") : 0));
+        if (mention) {
+            found[mention - config->mentions.items] = true;
+        }
+    }
+    ARRAY_FOR_EACH(mention, &config->mentions) {
+        if (mention->must_exist && !found[mention - config->mentions.items]) {
+            diagnose_error(diagnostics, mention->location, "no function is named '%s'",
+                           mention->name);
+            diagnose_hint(diagnostics, "'xenolith explain' tells what lies at an address; to hook "
+                                       "the middle of a function, use [[midasm_hook]]");
+        }
+    }
+}
+
+static bool contains(const Function *function, uint32_t address)
+{
+    uint32_t after = ARRAY_LOWER_BOUND(&function->blocks, address + 1);
+    return address % 4 == 0 && after > 0 && address < function->blocks.items[after - 1].end;
+}
+
+static void check_jump(const Function *function, const ConfigHook *hook, HookOutcome outcome,
+                       Diagnostics *diagnostics)
+{
+    if (outcome.action == HOOK_JUMP && !contains(function, outcome.jump_address)) {
+        diagnose_error(diagnostics, hook->location,
+                       "hook '%s' jumps to 0x%08X, which is outside %s", hook->name,
+                       outcome.jump_address, function->name);
+    }
+}
+
+static void check_hooks(const Program *program, Arena *arena, Diagnostics *diagnostics)
+{
+    const Config *config = program->config;
+    bool *placed = ARENA_NEW(arena, bool, config->hooks.count);
+    ARRAY_FOR_EACH(function, &program->functions) {
+        ARRAY_FOR_EACH(block, &function->blocks) {
+            for (uint32_t index = ARRAY_LOWER_BOUND(&config->hooks, block->start);
+                 index < config->hooks.count && config->hooks.items[index].address < block->end;
+                 index++) {
+                const ConfigHook *hook = &config->hooks.items[index];
+                placed[index] |= hook->address % 4 == 0;
+                check_jump(function, hook, hook->on_true, diagnostics);
+                if (hook->returns_bool) {
+                    check_jump(function, hook, hook->on_false, diagnostics);
+                }
+            }
+        }
+    }
+    ARRAY_FOR_EACH(hook, &config->hooks) {
+        if (!placed[hook - config->hooks.items]) {
+            diagnose_error(diagnostics, hook->location,
+                           "hook '%s' is at 0x%08X, where no function has an instruction",
+                           hook->name, hook->address);
+        }
+    }
+}
+
+void check_host_points(const Program *program, Diagnostics *diagnostics)
+{
+    Arena arena = {0};
+    check_mentions(program, &arena, diagnostics);
+    check_hooks(program, &arena, diagnostics);
+    arena_free(&arena);
+}

@@ -1,0 +1,85 @@
+/* One function's control flow in the normal form that summaries and the IR share.
+ * A node is straight-line steps, then at most one site where control visits other code, then an
+ * exit. Conditional calls, returns and traps get nodes of their own, and ladders are spliced in. */
+#pragma once
+#include "analysis/program.h"
+#include "base/graph.h"
+#include "ppc/instruction.h"
+
+typedef enum {
+    STEP_PLAIN,
+    STEP_TEST,      /* A branch or trap: only its condition, with any count of CTR */
+    STEP_LINK,      /* A branch that only sets LR */
+    STEP_NOTHING,   /* Only shown: a branch that the node's site or exit stands for */
+    STEP_SAVE,      /* Dropped: part of saving a register that needs no saving here */
+    STEP_SAVE_LINK, /* As STEP_SAVE, unless the function keeps its return address on the stack */
+    STEP_RESTORE,   /* What it writes gets back its value on entry */
+    STEP_SPILL,     /* A variadic function stores an argument that may not have been passed */
+} StepRole;
+
+typedef struct {
+    uint32_t address;
+    uint8_t role; /* StepRole */
+    bool from_ladder;
+} Step;
+
+typedef enum {
+    SITE_NONE,
+    SITE_DIRECT,          /* `target` is the function's index */
+    SITE_THROUGH_CTR,     /* An indirect call or tail call */
+    SITE_THROUGH_LR,      /* blrl, or a blr that is certainly no return */
+    SITE_COMPUTED_RETURN, /* A blr that returns, unless a function starts where LR points */
+    SITE_TRAP,
+    SITE_RARE_TRAP, /* A trap with a condition */
+    SITE_SYSTEM,
+    SITE_HOOK, /* `target` is the hook's index */
+    SITE_SETJMP,
+    SITE_LONGJMP,
+} SiteKind;
+
+typedef enum {
+    EXIT_JUMP,
+    EXIT_BRANCH, /* On the last step or the hook's result; the successors are taken and not taken */
+    EXIT_SWITCH, /* A successor for each labelled case, then the default */
+    EXIT_RETURN,
+    EXIT_STOP, /* Control must not get here; `site_address` says where that is */
+} ExitKind;
+
+typedef struct {
+    uint32_t label; /* The guest address that branches know it by, or 0 */
+    uint32_t first_step, step_count;
+    uint32_t site_address, target;
+    uint8_t site;          /* SiteKind */
+    uint8_t exit;          /* ExitKind */
+    bool links : 1;        /* The site sets LR to the address after `site_address` */
+    bool is_tail : 1;      /* The site is a branch, so the callee returns for this function */
+    bool is_default : 1;   /* Of a switch */
+    bool hook_returns : 1; /* A hook leaves the function here, with no epilogue */
+    bool nested : 1; /* Only one branch leads here, and it has no place in the guest's layout */
+    bool reaches_return : 1;
+} Node;
+
+typedef struct {
+    ARRAY(Step) steps;
+    ARRAY(Node) nodes; /* The first is the entry, which nothing leads back to */
+    Graph flow;
+    Uint32Array postorder; /* Of the nodes that the entry leads to */
+    bool has_loop;
+} Body;
+
+Body body_build(Arena *arena, Arena *scratch, const Program *program, const Function *function);
+/* The body of a function that only calls the function at `index`. */
+Body body_of_call(Arena *arena, uint32_t index, uint32_t address);
+/* Sets each node's `reaches_return`. */
+void body_find_returns(Body *body);
+
+static inline PpcInstruction body_instruction(const Program *program, Step step)
+{
+    return ppc_decode(image_word(program->image, step.address));
+}
+
+/* What the step reads and writes in its role. Reads that cannot matter are left out. */
+PpcEffects step_effects(PpcInstruction instruction, StepRole role);
+
+/* The register that holds where an indirect site or a switch leads. */
+PpcRegister node_target_register(const Program *program, const Node *node);

@@ -1,0 +1,69 @@
+/* What one function does by itself, read off the instruction table. */
+#include "summary/convention.h"
+#include "summary/solver.h"
+
+/* These are only ever set, never cleared, by the instructions that both read and write them, so
+ * such an instruction neither needs the old value nor ends its life. */
+static const RegisterSet STICKY = {{0, REGISTER_BIT(PPC_SO) | REGISTER_BIT(PPC_SATURATED), 0, 0}};
+
+static void note_float_use(Summary *summary, PpcInstruction instruction)
+{
+    if (instruction.flags & (PPC_SCALAR_MODE | PPC_VECTOR_MODE)) {
+        bool is_vector = instruction.flags & PPC_VECTOR_MODE;
+        summary->reach |= is_vector ? REACHES_VECTOR_MODE : REACHES_SCALAR_MODE;
+        if (summary->first_mode == FLOAT_MODE_ANY) {
+            summary->first_mode = is_vector ? FLOAT_MODE_VECTOR : FLOAT_MODE_SCALAR;
+        }
+    }
+    if (instruction.flags & PPC_SETS_FLOAT_MODE) {
+        summary->reach |= REACHES_MODE_SETTING | REACHES_SCALAR_MODE;
+    }
+    if (instruction.flags & PPC_READS_FPSCR ||
+        (instruction.family == PPC_FAMILY_FLOAT && instruction.record)) {
+        summary->reads_float_status = true;
+        summary->reach |= REACHES_SCALAR_MODE;
+    }
+}
+
+static void add_effects(LocalFacts *facts, NodeFlow *flow, PpcEffects effects, StepRole role)
+{
+    if (role == STEP_SPILL) {
+        registers_grow(&facts->spills, registers_without(effects.reads, STACK_POINTER));
+        effects.reads = STACK_POINTER;
+    }
+    RegisterSet sticky = registers_common(STICKY, registers_common(effects.reads, effects.writes));
+    RegisterSet reads = registers_without(effects.reads, sticky);
+    RegisterSet writes = registers_without(effects.writes, sticky);
+    registers_grow(&flow->reads, registers_without(reads, flow->writes));
+    registers_grow(&facts->reads_restored, registers_common(reads, flow->restores));
+    registers_grow(&flow->writes, writes);
+    flow->restores = role == STEP_RESTORE ? registers_union(flow->restores, writes)
+                                          : registers_without(flow->restores, writes);
+}
+
+void facts_gather(Arena *arena, const Program *program, Summary *summary, LocalFacts *facts)
+{
+    const Body *body = &summary->body;
+    if (!facts->nodes) {
+        facts->nodes = ARENA_NEW(arena, NodeFlow, body->nodes.count);
+    }
+    for (uint32_t position = body->postorder.count; position-- > 0;) {
+        const Node *node = &body->nodes.items[body->postorder.items[position]];
+        NodeFlow flow = {0};
+        for (uint32_t i = 0; i < node->step_count; i++) {
+            Step step = body->steps.items[node->first_step + i];
+            PpcInstruction instruction = body_instruction(program, step);
+            PpcEffects effects = step_effects(instruction, step.role);
+            add_effects(facts, &flow, effects, step.role);
+            if (node->reaches_return) {
+                registers_grow(&facts->writes, effects.writes);
+            }
+            note_float_use(summary, instruction);
+        }
+        PpcEffects leaving = {.writes = node->links ? LINK_REGISTER : NO_REGISTERS};
+        registers_add(&leaving.reads, node_target_register(program, node));
+        leaving.reads = registers_common(leaving.reads, ALL_REGISTERS);
+        add_effects(facts, &flow, leaving, STEP_PLAIN);
+        facts->nodes[body->postorder.items[position]] = flow;
+    }
+}

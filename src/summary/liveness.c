@@ -1,0 +1,170 @@
+/* Register liveness over the whole program, in two sweeps. The first finds what each function needs
+ * whoever calls it; the second, what its callers need of it. Keeping them apart means that one
+ * caller's interest in a register never makes other callers supply it. */
+#include "summary/convention.h"
+#include "summary/solver.h"
+
+typedef struct {
+    RegisterSet uses, offered, passes;
+} Liveness;
+
+static bool liveness_grow(Liveness *target, const Liveness *more)
+{
+    bool grew = registers_grow(&target->uses, more->uses);
+    grew |= registers_grow(&target->offered, more->offered);
+    grew |= registers_grow(&target->passes, more->passes);
+    return grew;
+}
+
+/* One backward solution over a function. */
+typedef struct {
+    const Summaries *summaries;
+    const Body *body;
+    const LocalFacts *facts;
+    Liveness on_return;
+    Liveness *on_entry; /* For each node */
+    Liveness restored;  /* Live after a restore, and so on entry to the function */
+} Sweep;
+
+static Liveness live_after(const Sweep *sweep, uint32_t index)
+{
+    Liveness live = {0};
+    if (sweep->body->nodes.items[index].exit == EXIT_RETURN) {
+        return sweep->on_return;
+    }
+    GRAPH_FOR_EACH(successor, &sweep->body->flow, index) {
+        liveness_grow(&live, &sweep->on_entry[*successor]);
+    }
+    return live;
+}
+
+static void cross_site(const Sweep *sweep, const Node *node, Liveness *live)
+{
+    Behaviour site = site_behaviour(sweep->summaries, node);
+    /* What is merely offered later ends at a call that changes it, unless it may be a result. */
+    RegisterSet lost =
+        registers_without(site.changes, registers_common(site.passes, sweep->summaries->results));
+    live->uses = registers_union(site.uses, registers_common(live->uses, site.passes));
+    live->offered = registers_union(site.offered, registers_without(live->offered, lost));
+    /* Code that we cannot see gets its arguments in the context and may leave them there. */
+    live->passes = registers_common(live->passes, registers_union(site.passes, site.offered));
+}
+
+static void sweep_function(Sweep *sweep, Arena *scratch)
+{
+    const Body *body = sweep->body;
+    sweep->on_entry = ARENA_NEW(scratch, Liveness, body->nodes.count);
+    for (bool again = true; again;) {
+        again = false;
+        ARRAY_FOR_EACH(index, &body->postorder) {
+            const Node *node = &body->nodes.items[*index];
+            const NodeFlow *flow = &sweep->facts->nodes[*index];
+            Liveness live = live_after(sweep, *index);
+            if (node->site != SITE_NONE) {
+                cross_site(sweep, node, &live);
+            }
+            liveness_grow(&sweep->restored,
+                          &(Liveness){.uses = registers_common(live.uses, flow->restores),
+                                      .offered = registers_common(live.offered, flow->restores)});
+            live.uses = registers_union(flow->reads, registers_without(live.uses, flow->writes));
+            live.offered = registers_without(live.offered, flow->writes);
+            live.passes = registers_without(live.passes, flow->writes);
+            again |= liveness_grow(&sweep->on_entry[*index], &live);
+        }
+        again &= body->has_loop;
+    }
+}
+
+static Liveness inputs_of_function(Solver *solver, uint32_t index, Arena *scratch)
+{
+    const Summary *summary = &solver->summaries->items[index];
+    const LocalFacts *facts = &solver->facts[index];
+    Sweep sweep = {solver->summaries, &summary->body, facts, .on_return.passes = ALL_REGISTERS};
+    sweep_function(&sweep, scratch);
+    Liveness inputs = sweep.on_entry[0];
+    liveness_grow(&inputs, &sweep.restored);
+    liveness_grow(&inputs, &(Liveness){.uses = facts->reads_restored, .offered = facts->spills});
+    if (summary->keeps_link) {
+        registers_grow(&inputs.uses, registers_union(LINK_REGISTER, STACK_POINTER));
+    }
+    return inputs;
+}
+
+/* An indirect call offers whatever any possible target takes. Registers that the convention says
+ * survive calls must also be fetched from further up, so those count as used. */
+static Liveness inputs_of_any_target(const Solver *solver, uint32_t index)
+{
+    Liveness inputs = {0};
+    GRAPH_FOR_EACH(target, &solver->calls, index) {
+        const Behaviour *behaviour = &solver->summaries->items[*target].behaviour;
+        registers_grow(&inputs.uses, behaviour->uses);
+        registers_grow(&inputs.offered, registers_union(behaviour->uses, behaviour->offered));
+    }
+    inputs.uses =
+        registers_without(inputs.uses, registers_union(VOLATILE_REGISTERS, LINK_REGISTER));
+    return inputs;
+}
+
+void solve_inputs(Solver *solver)
+{
+    Arena scratch = {0};
+    for (uint32_t index = 0; index < solver->count; index++) {
+        Behaviour *behaviour = &solver->summaries->items[index].behaviour;
+        registers_grow(&behaviour->passes, registers_without(ALL_REGISTERS, behaviour->changes));
+    }
+    Worklist worklist = solver_worklist(solver, true);
+    for (uint32_t index; worklist_take(&worklist, &index);) {
+        Liveness inputs = index < solver->count ? inputs_of_function(solver, index, &scratch)
+                                                : inputs_of_any_target(solver, index);
+        Behaviour *behaviour = &solver->summaries->items[index].behaviour;
+        Liveness known = {behaviour->uses, behaviour->offered, behaviour->passes};
+        if (liveness_grow(&known, &inputs)) {
+            *behaviour = (Behaviour){known.uses, known.offered, behaviour->changes, known.passes};
+            GRAPH_FOR_EACH(caller, &solver->callers, index) {
+                worklist_add(&worklist, *caller);
+            }
+        }
+        arena_reset(&scratch);
+    }
+    arena_free(&scratch);
+}
+
+static void demand(const Solver *solver, Worklist *worklist, Summary *callee, RegisterSet wanted)
+{
+    if (registers_grow(&callee->demanded, registers_common(wanted, callee->behaviour.changes))) {
+        worklist_add(worklist, (uint32_t)(callee - solver->summaries->items));
+    }
+}
+
+static void demand_of_callees(Solver *solver, Worklist *worklist, uint32_t index, Arena *scratch)
+{
+    const Summary *summary = &solver->summaries->items[index];
+    Sweep sweep = {solver->summaries, &summary->body, &solver->facts[index],
+                   .on_return.uses = summary->demanded};
+    sweep_function(&sweep, scratch);
+    ARRAY_FOR_EACH(node, &summary->body.postorder) {
+        Summary *callee = site_callee(solver->summaries, &summary->body.nodes.items[*node]);
+        if (callee) {
+            RegisterSet wanted = live_after(&sweep, *node).uses;
+            demand(solver, worklist, callee, registers_union(wanted, solver->summaries->resident));
+        }
+    }
+}
+
+void solve_demands(Solver *solver)
+{
+    Arena scratch = {0};
+    Summary *summaries = solver->summaries->items;
+    Worklist worklist = solver_worklist(solver, false);
+    for (uint32_t index; worklist_take(&worklist, &index);) {
+        if (index >= solver->count) {
+            GRAPH_FOR_EACH(target, &solver->calls, index) {
+                demand(solver, &worklist, &summaries[*target], summaries[index].demanded);
+            }
+        } else if (graph_successors(&solver->calls, index).count > 0) {
+            demand_of_callees(solver, &worklist, index, &scratch);
+            arena_reset(&scratch);
+        }
+    }
+    arena_free(&scratch);
+}

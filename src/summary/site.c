@@ -1,0 +1,193 @@
+/* What a site does to the registers, and what generated code must do around it. */
+#include "summary/convention.h"
+#include "summary/summary.h"
+
+enum {
+    REACHES_ANYTHING =
+        REACHES_HOST | REACHES_SCALAR_MODE | REACHES_VECTOR_MODE | REACHES_MODE_SETTING
+};
+
+Summary *site_callee(const Summaries *summaries, const Node *node)
+{
+    uint32_t count = summaries->program->functions.count;
+    switch ((SiteKind)node->site) {
+    case SITE_DIRECT:
+        return &summaries->items[node->target];
+    case SITE_THROUGH_CTR:
+    case SITE_COMPUTED_RETURN:
+        return &summaries->items[count];
+    case SITE_THROUGH_LR:
+        return &summaries->items[count + 1];
+    default:
+        return NULL;
+    }
+}
+
+static bool calls_import(const Summaries *summaries, const Node *node)
+{
+    return node->site == SITE_DIRECT &&
+           summaries->program->functions.items[node->target].kind == FUNCTION_IMPORT;
+}
+
+/* Host code gets the arguments, the stack and the caller's address, and may change `changes`. */
+static Behaviour visit_host(const Summaries *summaries, Behaviour behaviour, RegisterSet changes)
+{
+    registers_add(&behaviour.uses, PPC_R(1));
+    registers_grow(&behaviour.offered, ARGUMENT_REGISTERS);
+    if (!registers_have(summaries->program->config->local_registers, PPC_LR)) {
+        registers_add(&behaviour.offered, PPC_LR);
+    }
+    registers_grow(&behaviour.changes, changes);
+    return behaviour;
+}
+
+static RegisterSet hook_registers(const ConfigHook *hook)
+{
+    RegisterSet named = {0};
+    ARRAY_FOR_EACH(argument, &hook->arguments) {
+        if (argument->kind != HOOK_CONTEXT) {
+            registers_grow(&named, argument->registers);
+        }
+    }
+    return named;
+}
+
+static Behaviour behaviour_of_call(const Summaries *summaries, const Node *node)
+{
+    const Summary *callee = site_callee(summaries, node);
+    Behaviour behaviour = callee->behaviour;
+    if (calls_import(summaries, node)) {
+        behaviour = (Behaviour){.offered = LINK_REGISTER,
+                                .passes = registers_without(ALL_REGISTERS, VOLATILE_REGISTERS)};
+        return visit_host(summaries, behaviour, VOLATILE_REGISTERS);
+    }
+    if (node->site != SITE_DIRECT) {
+        /* Arguments get through by being offered. */
+        behaviour.passes = node->site == SITE_COMPUTED_RETURN
+                               ? ALL_REGISTERS
+                               : registers_without(ALL_REGISTERS, ARGUMENT_REGISTERS);
+        return visit_host(summaries, behaviour, VOLATILE_REGISTERS);
+    }
+    return callee->overridable ? visit_host(summaries, behaviour, RESULT_REGISTERS) : behaviour;
+}
+
+Behaviour site_behaviour(const Summaries *summaries, const Node *node)
+{
+    Behaviour behaviour = {.uses = STACK_POINTER, .passes = ALL_REGISTERS};
+    PpcEffects effects;
+    switch ((SiteKind)node->site) {
+    case SITE_NONE:
+        return (Behaviour){.passes = ALL_REGISTERS};
+    case SITE_TRAP:
+        return visit_host(summaries, behaviour, ARGUMENT_REGISTERS);
+    case SITE_RARE_TRAP:
+        return behaviour;
+    case SITE_SYSTEM:
+        effects =
+            ppc_effects(ppc_decode(image_word(summaries->program->image, node->site_address)));
+        behaviour.uses = effects.reads;
+        registers_add(&behaviour.offered, PPC_R(0)); /* The number of a system call */
+        return visit_host(summaries, behaviour,
+                          registers_union(effects.writes, ARGUMENT_REGISTERS));
+    case SITE_HOOK:
+        behaviour.changes = hook_registers(&summaries->program->config->hooks.items[node->target]);
+        registers_grow(&behaviour.uses, behaviour.changes);
+        registers_remove(&behaviour.changes, PPC_R(1));
+        return behaviour;
+    case SITE_SETJMP:
+    case SITE_LONGJMP:
+        registers_grow(&behaviour.uses,
+                       registers_range(PPC_R(3), PPC_R(node->site == SITE_SETJMP ? 3 : 4)));
+        registers_add(&behaviour.changes, PPC_R(3));
+        registers_add(&behaviour.offered, PPC_LR);
+        return behaviour;
+    default:
+        return behaviour_of_call(summaries, node);
+    }
+}
+
+unsigned site_reach(const Summaries *summaries, const Node *node)
+{
+    const Summary *callee = site_callee(summaries, node);
+    if (node->site == SITE_NONE) {
+        return 0;
+    }
+    unsigned reach = callee ? callee->reach : 0;
+    return node->site == SITE_DIRECT && !callee->overridable ? reach : reach | REACHES_ANYTHING;
+}
+
+static bool takes_context(const ConfigHook *hook)
+{
+    ARRAY_FOR_EACH(argument, &hook->arguments) {
+        if (argument->kind == HOOK_CONTEXT) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Registers that the site gets and gives back only as far as this function has them at hand. They
+ * stay out of the summaries, so that a check before a division does not burden every caller. */
+static RegisterSet shown_registers(const Summaries *summaries, const Node *node)
+{
+    if (node->site == SITE_HOOK &&
+        takes_context(&summaries->program->config->hooks.items[node->target])) {
+        return ALL_REGISTERS;
+    }
+    bool shows = node->site == SITE_HOOK || node->site == SITE_RARE_TRAP;
+    return shows ? registers_union(ARGUMENT_REGISTERS, LINK_REGISTER) : NO_REGISTERS;
+}
+
+static bool can_guarantee_tail(const Summaries *summaries, const Summary *caller, const Node *node,
+                               const Transfer *transfer)
+{
+    if (!node->is_tail || caller->convention.by_value || transfer->convention.by_value) {
+        return false;
+    }
+    RegisterSet left_to_callee = registers_union(summaries->resident, STACK_POINTER);
+    return caller->in_tail_cycle || node->site != SITE_DIRECT ||
+           registers_empty(registers_common(
+               registers_without(caller->convention.outputs, left_to_callee), transfer->disturbed));
+}
+
+Transfer site_transfer(const Summaries *summaries, const Summary *caller, const Node *node)
+{
+    const Summary *callee = site_callee(summaries, node);
+    Behaviour behaviour = site_behaviour(summaries, node);
+    Transfer transfer = {.convention = {.result = NO_RESULT}, .reach = site_reach(summaries, node)};
+    if (node->site == SITE_DIRECT) {
+        transfer.convention = callee->convention;
+    }
+    Convention *convention = &transfer.convention;
+    RegisterSet shown = shown_registers(summaries, node), resident = summaries->resident;
+    transfer.used = behaviour.uses;
+    transfer.stored = registers_union(registers_union(behaviour.uses, behaviour.offered),
+                                      registers_union(resident, shown));
+    transfer.stored = registers_without(transfer.stored, convention->parameters);
+    transfer.changes = node->site == SITE_SETJMP ? ALL_REGISTERS : behaviour.changes;
+    transfer.disturbed =
+        registers_union(SAVED_REGISTERS, registers_union(STACK_POINTER, LINK_REGISTER));
+    if (transfer.reach & REACHES_HOST) {
+        registers_grow(&transfer.changes, registers_union(resident, shown));
+        transfer.disturbed = ALL_REGISTERS;
+    }
+    transfer.disturbed =
+        registers_without(transfer.disturbed, registers_union(transfer.changes, resident));
+    if (node->site == SITE_DIRECT && !calls_import(summaries, node)) {
+        registers_grow(&convention->outputs, callee->overridable
+                                                 ? registers_union(resident, RESULT_REGISTERS)
+                                                 : resident);
+        convention->outputs = registers_common(convention->outputs, transfer.changes);
+    } else {
+        convention->outputs = transfer.changes;
+    }
+    transfer.carried = registers_common(
+        convention->outputs, registers_without(behaviour.passes, convention->parameters));
+    transfer.is_guaranteed_tail = can_guarantee_tail(summaries, caller, node, &transfer);
+    if (transfer.is_guaranteed_tail) {
+        RegisterSet untouched = registers_without(caller->convention.outputs, transfer.changes);
+        registers_grow(&transfer.stored, untouched);
+        transfer.disturbed = NO_REGISTERS;
+    }
+    return transfer;
+}
