@@ -34,3 +34,7 @@ if(XENOLITH_BUILD_FUZZERS)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
   endforeach()
 endif()
+
+# Shows the instruction table to the system tests.
+add_executable(instruction_table tools/instruction_table.c)
+target_link_libraries(instruction_table PRIVATE xenolith_core)

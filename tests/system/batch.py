@@ -69,12 +69,16 @@ def assembly(code: Code) -> str:
     return code if isinstance(code, str) else "\n".join(f".long {word:#x}" for word in code)
 
 
-def translate(folder: pathlib.Path, codes: Sequence[Code], build: Build) -> guest.Program:
+def assemble(folder: pathlib.Path, codes: Sequence[Code]) -> guest.Program:
     source = "\n".join(
         f".globl code_{index}\n.type code_{index}, @function\ncode_{index}:\n{assembly(code)}"
         for index, code in enumerate(codes)
     )
-    program = guest.elf(folder, source, entry="code_0")
+    return guest.elf(folder, source, entry="code_0")
+
+
+def translate(folder: pathlib.Path, codes: Sequence[Code], build: Build) -> guest.Program:
+    program = assemble(folder, codes)
     config = folder / "batch.toml"
     config.write_text(
         f'[main]\nfile_path = "guest.elf"\nout_directory_path = "generated"\n{build.settings}\n'

@@ -69,11 +69,15 @@ def _compile(stem: pathlib.Path, assembly: str, c: str, c_flags: Sequence[str]) 
     return pathlib.Path(f"{stem}.o")
 
 
+def symbols(path: pathlib.Path) -> dict[str, int]:
+    rows = (line.split(maxsplit=2) for line in _tool("nm", "--defined-only", path).splitlines())
+    return {name: int(address, 16) for address, _, name in rows}
+
+
 def _link(path: pathlib.Path, objects: Sequence[pathlib.Path], base: int, *options: str) -> Program:
     _tool("ld", "-n", "-T", SUPPORT / "guest.ld", f"-Ttext={base + 0x10000:#x}", *options,
           "-o", path, *objects)
-    rows = (line.split(maxsplit=2) for line in _tool("nm", "--defined-only", path).splitlines())
-    return Program(path, {name: int(address, 16) for address, _, name in rows})
+    return Program(path, symbols(path))
 
 
 def _import_stubs(code: pathlib.Path, output: pathlib.Path) -> pathlib.Path:

@@ -1,0 +1,79 @@
+"""The rows of src/ppc/instructions.def, and random words that belong to them."""
+import dataclasses
+import enum
+import functools
+import random
+from typing import Iterable, Mapping
+
+from harness import BUILD, run
+
+Family = enum.IntEnum(
+    "Family", "INTEGER CONDITION MEMORY BRANCH TRAP SYSTEM FLOAT VECTOR", start=0
+)
+
+
+class Flag(enum.IntFlag):
+    LOADS = 1 << 0
+    STORES = 1 << 1
+    INDEXED = 1 << 2
+    UPDATES = 1 << 3
+    SINGLE_RESULT = 1 << 8
+    SCALAR_MODE = 1 << 10
+    VECTOR_MODE = 1 << 11
+    CALLS_HOST = 1 << 14
+
+
+@dataclasses.dataclass(frozen=True)
+class Row:
+    name: str
+    match: int
+    mask: int
+    family: int
+    flags: int
+    operands: Mapping[str, int]  # The name in operands.def, and its bits
+
+    @property
+    def is_vmx128(self) -> bool:
+        return self.name.endswith("128") and self.family == Family.VECTOR
+
+    def get(self, word: int, operand: str) -> int:
+        """Only for an operand whose bits are adjacent."""
+        bits = self.operands[operand]
+        return (word & bits) // (bits & -bits)
+
+    def put(self, word: int, operand: str, value: int) -> int:
+        bits = self.operands[operand]
+        return word & ~bits | value * (bits & -bits) & bits
+
+    def random_word(self, generator: random.Random) -> int:
+        """It may still be an invalid form."""
+        word = self.match | generator.getrandbits(32) & ~self.mask
+        for operand in self.operands:
+            if operand == "SPR":
+                number = generator.choice([268, 269] if self.name == "MFTB" else [1, 8, 9, 256])
+                word = self.put(word, operand, number % 32 << 5 | number // 32)
+            elif operand == "FXM" and "OCRF" in self.name:
+                word = self.put(word, operand, 1 << generator.randrange(8))
+            elif generator.random() < 0.3:
+                word = self.put(word, operand, generator.choice([0, 0, 1, -1]))
+        return word
+
+
+def _ask(words: Iterable[int]) -> list[str]:
+    text = " ".join(f"{word:x}" for word in words)
+    return run(BUILD / "instruction_table", input=text).stdout.split("\n\n")
+
+
+@functools.lru_cache(maxsize=None)
+def rows() -> dict[str, Row]:
+    table = {}
+    for name, match, mask, family, flags, *rest in map(str.split, _ask([])[0].splitlines()):
+        operands = {operand: int(bits) for operand, bits in (pair.split(":") for pair in rest)}
+        table[name] = Row(name, int(match), int(mask), int(family), int(flags), operands)
+    return table
+
+
+def describe(words: Iterable[int]) -> list[tuple[str, str]]:
+    """For each word its row, or "INVALID", and its text at address 0."""
+    lines = (line.partition(" ") for line in _ask(words)[1].splitlines())
+    return [(name, text) for name, _, text in lines]
