@@ -160,9 +160,11 @@ XL_INLINE float xl_emulated_fma_s(float x, float y, float z);
 #define XL_PADDED_1 x, 0, 0
 #define XL_PADDED_2 x, y, 0
 #define XL_PADDED_3 x, y, z
-#define XL_ALL_SINGLE_1 (x == (float)x)
-#define XL_ALL_SINGLE_2 (XL_ALL_SINGLE_1 && y == (float)y)
-#define XL_ALL_SINGLE_3 (XL_ALL_SINGLE_2 && z == (float)z)
+/* A NaN counts as one, since the result keeps only a single's share of its bits. */
+#define XL_IS_SINGLE(value) !__builtin_islessgreater(value, (double)(float)(value))
+#define XL_ALL_SINGLE_1 XL_IS_SINGLE(x)
+#define XL_ALL_SINGLE_2 XL_ALL_SINGLE_1 &&XL_IS_SINGLE(y)
+#define XL_ALL_SINGLE_3 XL_ALL_SINGLE_2 &&XL_IS_SINGLE(z)
 
 #define XL_DEFINE_IN_PRECISION(name, count, Type, instruction)             \
     XL_INLINE Type name##_unchecked(XL_EACH_##count(Type))                 \
@@ -182,7 +184,7 @@ XL_INLINE float xl_emulated_fma_s(float x, float y, float z);
 #define XL_DEFINE_ON_DOUBLES(name, twin, count, Result, slow, operation) \
     XL_INLINE Result name(XL_EACH_##count(double))                       \
     {                                                                    \
-        if (XL_UNLIKELY(!XL_ALL_SINGLE_##count)) {                       \
+        if (XL_UNLIKELY(!(XL_ALL_SINGLE_##count))) {                     \
             return slow(operation + XL_TO_SINGLE, XL_PADDED_##count);    \
         }                                                                \
         return twin(XL_EACH_##count((float)));                           \
