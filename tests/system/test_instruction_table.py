@@ -69,7 +69,7 @@ class InstructionTableTest(harness.TestCase):
         for (word, name, text), *theirs in zip(samples, *listings):
             ours = tidy(text.replace("dcbz128", "dcbzl"))
             theirs.append(theirs[1].removesuffix(",0").removesuffix(" 0"))
-            if ours not in theirs and not (name in LENIENT and theirs[0].startswith(".long")):
+            if ours not in theirs and not (name in LENIENT and theirs[1].startswith(".long")):
                 wrong[name] = f"{word:08x}: {text} | {' | '.join(theirs)}"
         self.assertEqual([*wrong.values()], [])
 
