@@ -40,4 +40,23 @@ WORKLOADS = [
         library="Box2D",
         replaced_sources=("b2BlockAllocator.cpp",),
     ),
+    Workload(
+        name="matrices",
+        program="hillclimb-box2d",
+        symbols={
+            "SCALING": "D3DXMatrixScaling",
+            "TRANSLATION": "D3DXMatrixTranslation",
+            "ROTATION_Z": "D3DXMatrixRotationZ",
+            "MULTIPLY": "D3DXMatrixMultiply",
+            "TRANSPOSE": "D3DXMatrixTranspose",
+        },
+        tolerance=0.002,
+    ),
+    Workload(
+        name="trigonometry",
+        program="hillclimb-box2d",
+        symbols={"SIN": "sin", "COS": "cos"},
+        tolerance=1e-6,
+    ),
+    Workload(name="memcpy", program="hillclimb-box2d", symbols={"MEMCPY": "memcpy"}, tolerance=0),
 ]
