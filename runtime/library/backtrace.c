@@ -61,7 +61,7 @@ static Symbols read_symbols(void)
  * split off. */
 static Name guest_name(const char *symbol)
 {
-    static const char *const prefixes[] = {"__imp__", "xl_body_"};
+    static const char *const prefixes[] = {"__imp__", "direct_"};
     Name name = {symbol, strcspn(symbol, ".")};
     if (strncmp(symbol, "_Z", 2) == 0) {
         char *text;

@@ -79,7 +79,8 @@ static Status query_by_name(Address attributes, Address buffer)
     HostFile host;
     Status status = xl_resolve_name(load32(attributes + ATTRIBUTES_ROOT),
                                     load32(attributes + ATTRIBUTES_NAME), relative);
-    if (status >= 0 && (status = xl_find_file(relative, &host)) >= 0) {
+    status = status < 0 ? status : xl_find_file(relative, &host);
+    if (status >= 0) {
         store_network_open(buffer, &host.status);
     }
     return status;

@@ -21,6 +21,7 @@ enum {
     THREAD_STACK_BASE = 0x5C,
     THREAD_STACK_LIMIT = 0x60,
     THREAD_TLS = 0x68,
+    THREAD_FPU_EXCEPTIONS = 0x71,
     THREAD_PROCESS_TYPE = 0x73,
     THREAD_PROCESSOR = 0xBF,
     THREAD_EXIT_STATUS = 0x140,
@@ -367,6 +368,12 @@ static void set_process_type(uint32_t type)
     store8(xl_current_thread()->object->body + THREAD_PROCESS_TYPE, (uint8_t)type);
 }
 
+/* The C library calls this whenever it changes FPSCR. Generated code raises no such exception. */
+static void enable_float_exceptions(uint32_t enable)
+{
+    store8(xl_current_thread()->object->body + THREAD_FPU_EXCEPTIONS, (uint8_t)enable);
+}
+
 static Status yield(void)
 {
     sched_yield();
@@ -451,22 +458,23 @@ static bool set_slot_value(uint32_t slot, uint32_t value)
     return slot < TLS_SLOT_LIMIT;
 }
 
-#define EXPORTS(FUNCTION, PROCEDURE, VARIABLE)              \
-    FUNCTION(ExCreateThread, create_guest_thread, 7)        \
-    PROCEDURE(ExTerminateThread, terminate_thread, 1)       \
-    FUNCTION(KeResumeThread, resume, 1)                     \
-    FUNCTION(KeSuspendThread, suspend, 1)                   \
-    FUNCTION(NtResumeThread, resume_handle, 2)              \
-    FUNCTION(NtSuspendThread, suspend_handle, 2)            \
-    FUNCTION(KeQueryBasePriorityThread, query_priority, 1)  \
-    FUNCTION(KeSetBasePriorityThread, change_priority, 2)   \
-    FUNCTION(KeSetAffinityThread, change_affinity, 3)       \
-    FUNCTION(KeGetCurrentProcessType, process_type, 0)      \
-    PROCEDURE(KeSetCurrentProcessType, set_process_type, 1) \
-    FUNCTION(NtYieldExecution, yield, 0)                    \
-    FUNCTION(NtQueueApcThread, queue_apc, 5)                \
-    FUNCTION(KeTlsAlloc, allocate_slot, 0)                  \
-    FUNCTION(KeTlsFree, free_slot, 1)                       \
-    FUNCTION(KeTlsGetValue, slot_value, 1)                  \
+#define EXPORTS(FUNCTION, PROCEDURE, VARIABLE)                   \
+    FUNCTION(ExCreateThread, create_guest_thread, 7)             \
+    PROCEDURE(ExTerminateThread, terminate_thread, 1)            \
+    FUNCTION(KeResumeThread, resume, 1)                          \
+    FUNCTION(KeSuspendThread, suspend, 1)                        \
+    FUNCTION(NtResumeThread, resume_handle, 2)                   \
+    FUNCTION(NtSuspendThread, suspend_handle, 2)                 \
+    FUNCTION(KeQueryBasePriorityThread, query_priority, 1)       \
+    FUNCTION(KeSetBasePriorityThread, change_priority, 2)        \
+    FUNCTION(KeSetAffinityThread, change_affinity, 3)            \
+    FUNCTION(KeGetCurrentProcessType, process_type, 0)           \
+    PROCEDURE(KeSetCurrentProcessType, set_process_type, 1)      \
+    PROCEDURE(KeEnableFpuExceptions, enable_float_exceptions, 1) \
+    FUNCTION(NtYieldExecution, yield, 0)                         \
+    FUNCTION(NtQueueApcThread, queue_apc, 5)                     \
+    FUNCTION(KeTlsAlloc, allocate_slot, 0)                       \
+    FUNCTION(KeTlsFree, free_slot, 1)                            \
+    FUNCTION(KeTlsGetValue, slot_value, 1)                       \
     FUNCTION(KeTlsSetValue, set_slot_value, 2)
 KERNEL_FAMILY(thread, EXPORTS);

@@ -151,7 +151,7 @@ static Status signal_and_wait(Handle signal, Handle wait, uint32_t mode, uint32_
     if (status == STATUS_OBJECT_TYPE_MISMATCH) {
         status = release_mutant_handle(signal, 0);
     }
-    return status < 0 ? status : xl_wait_for_handle(wait, (uint8_t)alertable, timeout);
+    return status < 0 ? status : xl_wait_for_handle(wait, alertable, timeout);
 }
 
 static Status create_timer(Address handle_pointer, Address attributes, uint32_t type)

@@ -225,7 +225,7 @@ static Status perform_with_handles(Wait wait, const Handle *handles)
     return status;
 }
 
-Status xl_wait_for_handle(Handle handle, bool alertable, Address timeout)
+Status xl_wait_for_handle(Handle handle, uint32_t alertable, Address timeout)
 {
     return perform_with_handles(describe(1, false, alertable, timeout), &handle);
 }
@@ -233,7 +233,7 @@ Status xl_wait_for_handle(Handle handle, bool alertable, Address timeout)
 static Status wait_for_handle(Handle handle, uint32_t mode, uint32_t alertable, Address timeout)
 {
     (void)mode;
-    return xl_wait_for_handle(handle, (uint8_t)alertable, timeout);
+    return xl_wait_for_handle(handle, alertable, timeout);
 }
 
 static Status wait_for_handles(uint32_t count, Address list, uint32_t type, uint32_t mode,

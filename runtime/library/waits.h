@@ -15,4 +15,4 @@ void xl_abandon_mutants(Address thread);
 
 void xl_wait_forever(Address header);
 /* `timeout` points to a guest time; null waits without end. */
-Status xl_wait_for_handle(Handle handle, bool alertable, Address timeout);
+Status xl_wait_for_handle(Handle handle, uint32_t alertable, Address timeout);

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 /* Several times the console's memory, so no real input comes near it. */
 enum { LARGEST_FILE = 1 << 30 };
@@ -82,6 +83,18 @@ bool file_write(const char *path, const void *data, size_t size, Diagnostics *di
     }
     arena_free(&arena);
     return done;
+}
+
+bool file_digest(const char *path, uint64_t *digest, Diagnostics *diagnostics)
+{
+    Arena scratch = {0};
+    Bytes contents;
+    bool read = file_read(&scratch, path, &contents, diagnostics);
+    if (read) {
+        *digest = XXH3_64bits_withSeed(contents.data, contents.size, *digest);
+    }
+    arena_free(&scratch);
+    return read;
 }
 
 bool folder_create(const char *path, Diagnostics *diagnostics)

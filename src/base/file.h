@@ -12,6 +12,8 @@ bool file_write(const char *path, const void *data, size_t size, Diagnostics *di
 
 /* Whether the file exists and has exactly these contents. */
 bool file_holds(const char *path, const void *data, size_t size);
+/* Mixes the contents into `digest`, to tell whether any of several files has changed. */
+bool file_digest(const char *path, uint64_t *digest, Diagnostics *diagnostics);
 
 bool folder_create(const char *path, Diagnostics *diagnostics);
 /* Appends the names in a folder, sorted, without "." and "..". */

@@ -52,12 +52,10 @@ static bool digest_headers(Builder *builder, const char *root, uint64_t *digest)
     while (read && pending.count) {
         const char *path = ARRAY_POP(&pending);
         StringArray names = {0};
-        Bytes contents;
         if (path_is_folder(path)) {
             read = folder_list(&arena, path, &names, builder->diagnostics);
-        } else if ((has_extension(path, ".h") || has_extension(path, ".inc")) &&
-                   (read = file_read(&arena, path, &contents, builder->diagnostics))) {
-            *digest = XXH3_64bits_withSeed(contents.data, contents.size, *digest);
+        } else if (has_extension(path, ".h") || has_extension(path, ".inc")) {
+            read = file_digest(path, digest, builder->diagnostics);
         }
         ARRAY_FOR_EACH(name, &names) {
             ARRAY_PUSH(&arena, &pending, path_join(&arena, path, *name));
