@@ -44,7 +44,8 @@ def write_driver_inputs(
 
     def keep_if_called(row: "re.Match[str]") -> str:
         address = int(row[1], 16)
-        return row[0] if address in span or address in addresses.values() else ""
+        called = workload.whole_program or address in span or address in addresses.values()
+        return row[0] if called else ""
 
     mapping = folder / "ppc_func_mapping.cpp"
     mapping.write_text(MAPPING_ROW.sub(keep_if_called, (generated / mapping.name).read_text()))
@@ -68,7 +69,8 @@ def build_recompiled(
     folder.mkdir(parents=True, exist_ok=True)
     mapping = write_driver_inputs(workload, symbols, generated, folder)
     driver = DRIVERS / f"{workload.name}_guest.cpp"
-    objects = toolchain.compile([driver, mapping], [generated, folder, DRIVERS])
+    objects = toolchain.compile([driver], [generated, folder, DRIVERS])
+    objects += toolchain.compile([mapping], [generated])
     definitions = index_definitions(generated)
     compiled: set[pathlib.Path] = set()
     program = folder / workload.name
@@ -106,6 +108,10 @@ def link_headers(library: pathlib.Path, folder: pathlib.Path) -> None:
                 link.symlink_to(files[name.lower()])
 
 
+def native_driver(workload: Workload) -> pathlib.Path:
+    return DRIVERS / f"{workload.name}_native.cpp"
+
+
 def build_native(
     workload: Workload, libraries: dict[str, pathlib.Path], folder: pathlib.Path,
     toolchain: Toolchain,
@@ -122,6 +128,6 @@ def build_native(
         includes = [folder / "include"]
         link_headers(library, includes[0])
         objects = toolchain.compile(sources, includes)
-    objects += toolchain.compile([DRIVERS / f"{workload.name}_native.cpp"], [*includes, DRIVERS])
+    objects += toolchain.compile([native_driver(workload)], [*includes, DRIVERS])
     run(*toolchain.link_command(objects, folder / workload.name))
     return folder / workload.name

@@ -5,7 +5,7 @@ import math
 import pathlib
 import shlex
 import sys
-from typing import Optional
+from typing import Iterator, Optional
 
 import build
 from toolchain import Failure, Toolchain, run
@@ -53,6 +53,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--codegen", default="", help="options for xenolith codegen")
     add("--columns", nargs="+", choices=COLUMNS, default=COLUMNS)
     add("--workloads", nargs="+", choices=[workload.name for workload in WORKLOADS])
+    add("--all", action="store_true", help="include workloads that compile a whole game")
     add("--runs", type=int, default=15, help="the best of this many counts")
     return parser.parse_args()
 
@@ -120,6 +121,8 @@ class Bench:
     def measure(self, workload: Workload) -> Times:
         commands = {}
         for column in self.arguments.columns:
+            if column == "native" and not build.native_driver(workload).exists():
+                continue
             missing = self.missing_input(workload, column)
             action = f"skipped; set {missing}" if missing else "building"
             note(f"{workload.name}, {column}: {action}")
@@ -141,18 +144,19 @@ def note(message: str) -> None:
 
 
 def check_results(workload: Workload, results: dict[str, list[float]]) -> None:
-    expected = results.pop("native", None)
+    reference = "native" if "native" in results else "rival"
+    expected = results.pop(reference, None)
     for column, actual in results.items():
         where = f"{workload.name}, {column}"
         if expected is None:
-            note(f"{where}: results not checked, for lack of a native build")
+            note(f"{where}: results not checked, for lack of a native build or the rival")
             continue
         errors = [abs(left - right) for left, right in zip(actual, expected)]
         worst = max(errors, key=lambda error: math.inf if math.isnan(error) else error, default=0)
         if len(actual) != len(expected) or not worst <= workload.tolerance:
             raise Failure(f"{where}: {len(actual)} results differ from the {len(expected)} "
-                          f"native ones by up to {worst:g}; {workload.tolerance:g} is allowed")
-        note(f"{where}: {len(actual)} results within {worst:.2g} of native")
+                          f"{reference} ones by up to {worst:g}; {workload.tolerance:g} is allowed")
+        note(f"{where}: {len(actual)} results within {worst:.2g} of {reference}")
 
 
 def print_table(rows: dict[str, Times], columns: list[str]) -> None:
@@ -161,7 +165,7 @@ def print_table(rows: dict[str, Times], columns: list[str]) -> None:
 
     def cell(times: Times, column: str) -> str:
         if column not in times:
-            return "skipped"
+            return "-"
         speed = f" ({times['rival'] / times[column]:.2f}x)" if "rival" in times else ""
         return f"{times[column] * 1000:.1f} ms{speed}"
 
@@ -179,15 +183,22 @@ def print_table(rows: dict[str, Times], columns: list[str]) -> None:
         print_row("geometric mean", [mean(column) for column in columns])
 
 
+def chosen(arguments: argparse.Namespace) -> Iterator[Workload]:
+    for workload in WORKLOADS:
+        if arguments.workloads:
+            if workload.name in arguments.workloads:
+                yield workload
+        elif workload.whole_program and not arguments.all:
+            note(f"{workload.name}: skipped, as it compiles a whole game; add --all")
+        else:
+            yield workload
+
+
 def main() -> int:
     arguments = parse_arguments()
     bench = Bench(arguments)
     try:
-        rows = {
-            workload.name: bench.measure(workload)
-            for workload in WORKLOADS
-            if not arguments.workloads or workload.name in arguments.workloads
-        }
+        rows = {workload.name: bench.measure(workload) for workload in chosen(arguments)}
     except (Failure, OSError) as error:
         note(f"bench: {error}")
         return 1

@@ -1,4 +1,5 @@
-"""The rows of the benchmark. Row NAME has drivers/NAME_guest.cpp and drivers/NAME_native.cpp."""
+"""The rows of the benchmark. Row NAME has drivers/NAME_guest.cpp and, where a native equivalent
+exists, drivers/NAME_native.cpp."""
 import dataclasses
 from typing import Optional
 
@@ -12,6 +13,7 @@ class Workload:
     overrides: tuple[str, ...] = ()  # Those of `symbols` that the driver replaces
     # Indirect calls may lead to any function from the first of these symbols to the second.
     indirect_targets: Optional[tuple[str, str]] = None
+    whole_program: bool = False  # They may lead anywhere, so building takes minutes
     library: Optional[str] = None  # The sources that the native build needs
     replaced_sources: tuple[str, ...] = ()  # Those of them that the native driver stands in for
 
@@ -59,4 +61,20 @@ WORKLOADS = [
         tolerance=1e-6,
     ),
     Workload(name="memcpy", program="hillclimb-box2d", symbols={"MEMCPY": "memcpy"}, tolerance=0),
+    Workload(
+        name="sprintf",
+        program="hillclimb-box2d",
+        symbols={"MAIN": "main", "SPRINTF": "sprintf_s"},
+        tolerance=0,
+        overrides=("MAIN",),
+        whole_program=True,
+    ),
+    Workload(
+        name="shaders",
+        program="hillclimb-box2d",
+        symbols={"MAIN": "main", "COMPILE": "D3DXCompileShader"},
+        tolerance=0,
+        overrides=("MAIN",),
+        whole_program=True,
+    ),
 ]

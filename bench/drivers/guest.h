@@ -42,7 +42,7 @@ class Guest
         return address;
     }
 
-    /* Floats go to f1 and up, the rest to r3 and up; a float uses up an integer register too. */
+    /* Arguments go to r3 to r10 and then the stack; floats go to f1 and up as well. */
     template <typename... Arguments> uint32_t call(uint32_t function, Arguments... arguments)
     {
         integer_count = float_count = 0;
@@ -61,6 +61,25 @@ class Guest
         return base + address;
     }
 
+    /* From the image's PE header, which is little-endian. */
+    uint32_t entry_point()
+    {
+        uint32_t header = PPC_IMAGE_BASE + __builtin_bswap32(load(PPC_IMAGE_BASE + 0x3C));
+        return PPC_IMAGE_BASE + __builtin_bswap32(load(header + 0x28));
+    }
+
+    uint32_t text(const char *string)
+    {
+        uint32_t size = (uint32_t)strlen(string) + 1, address = allocate(size);
+        memcpy(bytes(address), string, size);
+        return address;
+    }
+
+    uint32_t load(uint32_t address)
+    {
+        return PPC_LOAD_U32(address);
+    }
+
     void store(uint32_t address, uint32_t word)
     {
         PPC_STORE_U32(address, word);
@@ -73,24 +92,39 @@ class Guest
 
     float load_float(uint32_t address)
     {
-        return __builtin_bit_cast(float, PPC_LOAD_U32(address));
+        return __builtin_bit_cast(float, load(address));
     }
 
   private:
-    enum : uint32_t { HEAP_START = 0x40000000, STACK_SIZE = 1 << 20, PAGE_BYTES = 4096 };
+    enum : uint32_t {
+        HEAP_START = 0x40000000,
+        STACK_SIZE = 1 << 20,
+        PAGE_BYTES = 4096,
+        FIRST_ARGUMENT_SLOT = 0x10
+    };
 
-    void pass(uint32_t word)
+    void pass_bits(uint64_t bits)
     {
         PPCRegister *const registers[] = {&ctx.r3, &ctx.r4, &ctx.r5, &ctx.r6,
                                           &ctx.r7, &ctx.r8, &ctx.r9, &ctx.r10};
-        registers[integer_count++]->u64 = word;
+        if (integer_count < 8) {
+            registers[integer_count]->u64 = bits;
+        } else {
+            PPC_STORE_U64(ctx.r1.u32 + FIRST_ARGUMENT_SLOT + 8 * integer_count, bits);
+        }
+        integer_count++;
+    }
+
+    void pass(uint32_t word)
+    {
+        pass_bits(word);
     }
 
     void pass(double number)
     {
         PPCRegister *const registers[] = {&ctx.f1, &ctx.f2, &ctx.f3, &ctx.f4};
         registers[float_count++]->f64 = number;
-        integer_count++;
+        pass_bits(__builtin_bit_cast(uint64_t, number));
     }
 
     PPCContext ctx{};

@@ -1,5 +1,6 @@
 /* A driver prints the CPU seconds of its timed part, then its results, one number a line. */
 #pragma once
+#include <cstdint>
 #include <cstdio>
 #include <ctime>
 
@@ -13,6 +14,15 @@ inline double cpu_seconds()
 inline void print_number(double number)
 {
     printf("%.17g\n", number);
+}
+
+inline uint32_t digest(const uint8_t *bytes, uint32_t size)
+{
+    uint32_t result = 0;
+    for (uint32_t index = 0; index < size; index++) {
+        result = result * 31 + bytes[index];
+    }
+    return result;
 }
 
 template <typename Work> void measure(Work work)

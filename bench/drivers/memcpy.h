@@ -1,7 +1,5 @@
 /* The C library's memcpy, at every alignment and at sizes from a few bytes to a few KiB. */
 #pragma once
-#include <cstdint>
-
 #include "measure.h"
 
 constexpr uint32_t HALF_SIZE = 1 << 16, BUFFER_SIZE = 2 * HALF_SIZE;
@@ -25,9 +23,5 @@ template <typename Copy> void run_copies(uint8_t *buffer, Copy copy)
             copy(HALF_SIZE + next(HALF_SIZE / 2), source, size);
         }
     });
-    uint32_t digest = 0;
-    for (uint32_t index = 0; index < BUFFER_SIZE; index++) {
-        digest = digest * 31 + buffer[index];
-    }
-    print_number(digest);
+    print_number(digest(buffer, BUFFER_SIZE));
 }
