@@ -9,7 +9,7 @@
            .unchecked = HELPER(name "_unchecked", type, .mode = FLOAT_MODE_SCALAR))
 #define ARITHMETIC(name, type, type_on_singles) \
     COMPUTES(name, type, COMPUTES(name "_singles", type_on_singles, NULL))
-#define DOUBLE(name) ARITHMETIC(name, IR_F64, IR_F64)
+#define DOUBLE(name) COMPUTES(name, IR_F64, NULL)
 #define SINGLE(name) ARITHMETIC(name, IR_F32, IR_F32)
 
 #define TWINS(name, type, type_on_singles, ...) \

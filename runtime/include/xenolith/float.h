@@ -190,21 +190,13 @@ XL_INLINE float xl_emulated_fma_s(float x, float y, float z);
         return twin(XL_EACH_##count((float)));                           \
     }
 
-/* Defines the eight forms of an instruction and its single-precision sibling. */
+/* Defines the forms of an instruction and its single-precision sibling. */
 #define XL_DEFINE_ARITHMETIC(name, operation, count, on_floats, on_doubles, Result, slow)   \
     XL_DEFINE_IN_PRECISION(name, count, double, on_doubles)                                 \
     XL_DEFINE_IN_PRECISION(name##s_singles, count, float, on_floats)                        \
     XL_DEFINE_ON_DOUBLES(name##s, name##s_singles, count, Result, slow, operation)          \
     XL_DEFINE_ON_DOUBLES(name##s_unchecked, name##s_singles_unchecked, count, Result, slow, \
-                         operation)                                                         \
-    XL_INLINE double name##_singles(XL_EACH_##count(float))                                 \
-    {                                                                                       \
-        return name(XL_EACH_##count());                                                     \
-    }                                                                                       \
-    XL_INLINE double name##_singles_unchecked(XL_EACH_##count(float))                       \
-    {                                                                                       \
-        return name##_unchecked(XL_EACH_##count());                                         \
-    }
+                         operation)
 
 #define XL_DEFINE_BINARY(name, operation, host)                                                \
     XL_DEFINE_ARITHMETIC(name, operation, 2, XL_HOST_BINARY(host, s), XL_HOST_BINARY(host, d), \
@@ -241,6 +233,8 @@ XL_DEFINE_IN_PRECISION(xl_frsp_singles, 1, float, r = x)
  * lands halfway between two singles. */
 XL_INLINE float xl_emulated_fma_s(float x, float y, float z)
 {
+    /* Widening flushes in vector mode, so none of it may be moved ahead of a switch. */
+    __asm__("" : "+x"(x), "+x"(y), "+x"(z));
     double sum = xl_fadd_unchecked(xl_fmul_unchecked(x, y), z);
     uint64_t bits = xl_double_bits(sum);
     if (XL_UNLIKELY((uint32_t)bits << 3 == 0x80000000U) || XL_UNLIKELY(xl_is_tiny(bits))) {

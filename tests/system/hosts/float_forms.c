@@ -60,7 +60,7 @@ static void check(Run *run, const char *name, uint32_t operation, uint64_t actua
               XL_PADDED_##count);                                                             \
     }
 #define CHECK_BOTH(name, operation, count, on_doubles)  \
-    CHECK(name, operation, count, AS_DOUBLE, AS_DOUBLE) \
+    check(run, #name, operation, AS_DOUBLE(name(XL_EACH_##count())), XL_PADDED_##count); \
     CHECK(name##s, operation + XL_TO_SINGLE, count, on_doubles, AS_SINGLE)
 
 static void check_all(Run *run, bool singles, double x, double y, double z)
