@@ -30,7 +30,7 @@ static IrValue lift_branch_condition(IrBuilder *ir, PpcInstruction instruction)
     return taken;
 }
 
-static bool lift_plain(Lifter *lifter, PpcInstruction instruction)
+bool lift_plain(Lifter *lifter, PpcInstruction instruction)
 {
     static bool (*const families[])(Lifter *, PpcInstruction) = {
         [PPC_FAMILY_INTEGER] = lift_integer, [PPC_FAMILY_CONDITION] = lift_condition,

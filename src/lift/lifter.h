@@ -21,6 +21,8 @@ bool lift_memory(Lifter *lifter, PpcInstruction instruction);
 bool lift_system(Lifter *lifter, PpcInstruction instruction);
 bool lift_float(Lifter *lifter, PpcInstruction instruction);
 bool lift_vector(Lifter *lifter, PpcInstruction instruction);
+/* Whichever of those is for the instruction's family. */
+bool lift_plain(Lifter *lifter, PpcInstruction instruction);
 
 /* The IR_BOOL that says whether tw, twi, td or tdi traps. */
 IrValue lift_trap_condition(Lifter *lifter, PpcInstruction instruction);

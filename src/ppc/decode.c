@@ -73,6 +73,9 @@ static bool is_invalid_form(PpcInstruction instruction)
         return (ppc_special_register(instruction) | 1) != PPC_SPR_TIME_BASE_UPPER;
     case PPC_SYNC:
         return instruction.d == 3;
+    case PPC_VPKD3D128:
+    case PPC_VUPKD3D128:
+        return instruction.immediate >> 2 == 7; /* There are seven formats */
     default:
         return instruction.flags & PPC_UPDATES &&
                (instruction.a == 0 ||
