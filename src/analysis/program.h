@@ -53,6 +53,8 @@ typedef enum {
  * middle, any other branch is last. Every word is a valid instruction, unless an error says so. */
 typedef struct {
     uint32_t start, end;
+    bool is_dead_end; /* Control never runs off its end, whatever lies there: it ends in a call or
+                         trap that the compiler knew would not come back */
 } Block;
 
 /* Where control goes from a branch, or from running off the end of a block, to address T:
@@ -75,6 +77,8 @@ typedef struct {
     bool never_returns;
     const ImageImport *import;
     ARRAY(Block) blocks; /* Sorted; one starts at `address` */
+    /* Sorted: where the function goes on after catching an exception. A block starts at each. */
+    Uint32Array resume_points;
 } Function;
 
 typedef enum {
@@ -120,6 +124,7 @@ typedef enum {
     DATA_JUMP_TABLE,     /* `source` is the branch */
     DATA_HANDLER_RECORD, /* `source` is the function */
     DATA_CONFIGURED,
+    DATA_EXPORTS,
     DATA_READ, /* The instruction at `source` loads from it */
 } DataKind;
 

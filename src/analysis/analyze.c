@@ -1,0 +1,27 @@
+#include "analysis/phases.h"
+
+const Program *analyze(Arena *arena, const Image *image, const Config *config,
+                       Diagnostics *diagnostics)
+{
+    Program *program = ARENA_NEW(arena, Program, 1);
+    *program = (Program){.image = image, .config = config};
+    Graph graph = {.arena = arena,
+                   .image = image,
+                   .config = config,
+                   .diagnostics = diagnostics,
+                   .program = program};
+    graph_initialize(&graph);
+
+    register_entries(&graph);
+    scan_for_pointers(&graph);
+    discover_registered(&graph);
+    fill_gaps(&graph);
+    merge_entries(&graph);
+    merge_bodies(&graph);
+    find_setjmp(&graph);
+    seal_program(&graph);
+    validate_program(&graph);
+
+    arena_free(&graph.scratch);
+    return program;
+}

@@ -1,0 +1,189 @@
+/* Gives each function the blocks that it can reach without a call or a tail call. */
+#include <assert.h>
+
+#include "analysis/phases.h"
+#include "analysis/shapes.h"
+
+/* Shared code is translated once for each function that has it. Past this many copies of the whole
+ * program, further sharers jump to it as a function of its own. */
+enum { MOST_COPIES = 4, FREE_WORDS = 1 << 18 };
+
+typedef struct {
+    Graph *graph;
+    uint32_t function;
+    Uint32Array pending;
+    ARRAY(Block) blocks;
+    uint64_t own_words, shared_words;
+} Walk;
+
+static bool is_chunk_of(const Entry *entry, uint32_t function)
+{
+    return entry->configured && entry->configured->parent == function;
+}
+
+static bool has_shared_enough(const Walk *walk)
+{
+    return walk->shared_words > MOST_COPIES * walk->own_words + FREE_WORDS;
+}
+
+/* Whether a function that comes to an entry takes on its blocks, rather than tail calls it. */
+static bool shares_entry(const Walk *walk, const Entry *entry, uint32_t source, bool runs_in)
+{
+    const Function *function = &entry->function;
+    if (function->kind != FUNCTION_ORDINARY) {
+        return false;
+    }
+    if (is_chunk_of(entry, walk->function)) {
+        return true;
+    }
+    /* A guess never cuts the body that runs into it. */
+    bool is_guess = function->authority <= AUTHORITY_POINTER &&
+                    (runs_in || graph_has(walk->graph, function->address, MARK_INTERIOR));
+    return !has_shared_enough(walk) && (is_guess || graph_has(walk->graph, source, MARK_FRAME));
+}
+
+static void follow(Walk *walk, uint32_t source, uint32_t target, bool runs_in)
+{
+    Graph *graph = walk->graph;
+    if (!graph_has(graph, target, MARK_CODE)) {
+        return;
+    }
+    const Entry *entry = graph_entry_at(graph, target);
+    if (entry ? !shares_entry(walk, entry, source, runs_in)
+              : graph_has(graph, target, MARK_THUNK)) {
+        return;
+    }
+    if (!graph_visit(graph, target)) {
+        return;
+    }
+    if (!entry && !runs_in && graph_has(graph, target, MARK_OWNED) && has_shared_enough(walk) &&
+        target != walk->function) {
+        graph_add_entry(graph, target, EVIDENCE_TAIL_CALL, source)->function.is_funclet = true;
+    } else {
+        ARRAY_PUSH(&graph->scratch, &walk->pending, target);
+    }
+}
+
+static void follow_hooks(Walk *walk, uint32_t address)
+{
+    uint32_t count;
+    const ConfigHook *hooks = graph_hooks_at(walk->graph, address, &count);
+    for (uint32_t i = 0; i < 2 * count; i++) {
+        HookOutcome outcome = i % 2 ? hooks[i / 2].on_false : hooks[i / 2].on_true;
+        if (outcome.action == HOOK_JUMP) {
+            follow(walk, address, outcome.jump_address, false);
+        }
+    }
+}
+
+static void follow_branch(Walk *walk, PpcInstruction instruction, uint32_t address)
+{
+    Graph *graph = walk->graph;
+    if (is_direct_branch(instruction)) {
+        uint32_t target = ppc_branch_target(instruction, address);
+        if (graph_has(graph, target, MARK_LABEL) &&
+            !(graph_has(graph, target, MARK_ENTRY) && is_past_function(graph, address, target))) {
+            follow(walk, address, target, false);
+        }
+        return;
+    }
+    const Dispatch *dispatch = graph_dispatch_at(graph, address);
+    for (uint32_t i = 0; dispatch && i < dispatch->table.targets.count; i++) {
+        uint32_t target = dispatch->table.targets.items[i];
+        if (graph_has(graph, target, MARK_CASE)) {
+            follow(walk, address, target, false);
+        }
+    }
+}
+
+/* The word's branch instruction if it has no link bit; cheaper than decoding every word. */
+static bool is_jump_word(uint32_t word)
+{
+    enum { OPCODE_BC = 16, OPCODE_B = 18, OPCODE_BRANCH_TO_REGISTER = 19 };
+    uint32_t opcode = word >> 26;
+    return !(word & 1) &&
+           (opcode == OPCODE_BC || opcode == OPCODE_B ||
+            (opcode == OPCODE_BRANCH_TO_REGISTER && ppc_decode(word).family == PPC_FAMILY_BRANCH));
+}
+
+static void walk_block(Walk *walk, uint32_t start)
+{
+    Graph *graph = walk->graph;
+    uint32_t address = start;
+    /* A ladder is one block, whichever rungs others enter by. */
+    uint32_t stops = graph_has(graph, walk->function, MARK_HELPER) ? 0 : MARK_LABEL | MARK_ENTRY;
+    for (;; address += 4) {
+        *(graph_has(graph, address, MARK_OWNED) ? &walk->shared_words : &walk->own_words) += 1;
+        graph_mark(graph, address, MARK_OWNED);
+        if (graph_has(graph, address, MARK_HOOKED)) {
+            follow_hooks(walk, address);
+        }
+        bool is_jump = is_jump_word(image_word(graph->image, address)) &&
+                       !graph_has(graph, address, MARK_INVALID);
+        if (is_jump) {
+            follow_branch(walk, graph_decode(graph, address), address);
+        }
+        if (!graph_has(graph, address + 4, MARK_FALLS_IN)) {
+            break;
+        }
+        if (is_jump || graph_has(graph, address + 4, stops)) {
+            follow(walk, address, address + 4, true);
+            break;
+        }
+    }
+    Block block = {start, address + 4, graph_has(graph, address, MARK_DEAD_END)};
+    ARRAY_PUSH(&graph->scratch, &walk->blocks, block);
+}
+
+static void add_resume_points(Walk *walk, Function *function)
+{
+    Graph *graph = walk->graph;
+    const Extent *extent = graph_extent_at(graph, function->address);
+    if (!extent || extent->address != function->address) {
+        return;
+    }
+    for (uint32_t i = ARRAY_LOWER_BOUND(&graph->resume_points, extent->address + 1);
+         i < graph->resume_points.count && graph->resume_points.items[i] < extent->end; i++) {
+        uint32_t point = graph->resume_points.items[i];
+        ARRAY_PUSH(graph->arena, &function->resume_points, point);
+        if (graph_visit(graph, point)) {
+            ARRAY_PUSH(&graph->scratch, &walk->pending, point);
+        }
+    }
+}
+
+static void walk_function(Walk *walk, uint32_t index)
+{
+    Graph *graph = walk->graph;
+    Function *function = &graph->entries.items[index].function;
+    walk->function = function->address;
+    walk->blocks.count = 0;
+    graph->visit++;
+    if (function->kind != FUNCTION_IMPORT) {
+        graph_visit(graph, function->address);
+        ARRAY_PUSH(&graph->scratch, &walk->pending, function->address);
+        add_resume_points(walk, function);
+    }
+    while (walk->pending.count) {
+        walk_block(walk, ARRAY_POP(&walk->pending));
+    }
+    ARRAY_SORT(&walk->blocks, array_compare_keys);
+    Entry *entry = &graph->entries.items[index];
+    assert(entry->state == ENTRY_REGISTERED);
+    entry->state = ENTRY_DISCOVERED;
+    function = &entry->function;
+    function->blocks.count = function->blocks.capacity = walk->blocks.count;
+    function->blocks.items =
+        arena_copy(graph->arena, walk->blocks.items, walk->blocks.count * sizeof(Block));
+    function->never_returns = !graph_has(graph, function->address, MARK_RETURNS);
+}
+
+void merge_bodies(Graph *graph)
+{
+    Walk walk = {.graph = graph};
+    for (uint32_t i = 0; i < graph->entries.count; i++) {
+        if (graph->entries.items[i].state != ENTRY_WITHDRAWN) {
+            walk_function(&walk, i);
+        }
+    }
+}

@@ -1,0 +1,117 @@
+/* Microsoft's exception tables. The two words before a function with a handler name the handler
+ * and its data: a scope table for __try, or a FuncInfo for C++. */
+#include "analysis/phases.h"
+
+enum {
+    FUNC_INFO_OLDEST_MAGIC = 0x19930520,
+    FUNC_INFO_NEWEST_MAGIC = 0x19930522,
+    FUNC_INFO_UNWIND_MAP = 4, /* Each of these is a count and then an address */
+    FUNC_INFO_TRY_BLOCKS = 12,
+    FUNC_INFO_STATE_MAP = 20,
+    TRY_BLOCK_CATCHES = 12,
+    UNWIND_ENTRY_SIZE = 8,
+    UNWIND_ENTRY_ACTION = 4,
+    TRY_BLOCK_SIZE = 20,
+    CATCH_SIZE = 16,
+    CATCH_HANDLER = 12,
+    STATE_ENTRY_SIZE = 8,
+    SCOPE_SIZE = 16,
+    SCOPE_FILTER = 8,
+    SCOPE_TARGET = 12,
+    HANDLER_RECORD_SIZE = 8,
+};
+
+typedef struct {
+    Graph *graph;
+    Map seen; /* A function and its funclets share their tables */
+} Reader;
+
+/* Empty if the table is damaged or has been read before. */
+static Span claim_table(Reader *reader, uint32_t address, uint32_t count, uint32_t entry_size)
+{
+    Graph *graph = reader->graph;
+    if (count == 0 || map_get(&reader->seen, address) != MAP_ABSENT) {
+        return (Span){0};
+    }
+    map_put(&graph->scratch, &reader->seen, address, count);
+    if (count > UINT32_MAX / entry_size ||
+        !image_bytes(graph->image, address, count * entry_size)) {
+        diagnose_warning(graph->diagnostics, graph_location(graph, address),
+                         "this exception table of %u entries does not fit in the image", count);
+        return (Span){0};
+    }
+    graph_add_metadata(graph, address, count * entry_size);
+    return (Span){address, address + count * entry_size};
+}
+
+static Span claim_counted_table(Reader *reader, uint32_t count_address, uint32_t entry_size)
+{
+    const Image *image = reader->graph->image;
+    return claim_table(reader, image_word(image, count_address + 4),
+                       image_word(image, count_address), entry_size);
+}
+
+static void register_funclet(Graph *graph, uint32_t slot)
+{
+    uint32_t address = image_word(graph->image, slot);
+    if (graph_is_instruction(graph, address)) {
+        graph_add_entry(graph, address, EVIDENCE_EXCEPTION_TABLE, slot)->function.is_funclet = true;
+    }
+}
+
+static void read_func_info(Reader *reader, uint32_t info)
+{
+    Span actions = claim_counted_table(reader, info + FUNC_INFO_UNWIND_MAP, UNWIND_ENTRY_SIZE);
+    for (uint32_t at = actions.address; at < actions.end; at += UNWIND_ENTRY_SIZE) {
+        register_funclet(reader->graph, at + UNWIND_ENTRY_ACTION);
+    }
+    Span blocks = claim_counted_table(reader, info + FUNC_INFO_TRY_BLOCKS, TRY_BLOCK_SIZE);
+    for (uint32_t block = blocks.address; block < blocks.end; block += TRY_BLOCK_SIZE) {
+        Span catches = claim_counted_table(reader, block + TRY_BLOCK_CATCHES, CATCH_SIZE);
+        for (uint32_t at = catches.address; at < catches.end; at += CATCH_SIZE) {
+            register_funclet(reader->graph, at + CATCH_HANDLER);
+        }
+    }
+    claim_counted_table(reader, info + FUNC_INFO_STATE_MAP, STATE_ENTRY_SIZE);
+}
+
+/* A scope has a filter and a target for __except, or a __finally block and 0. */
+static void read_scope_table(Reader *reader, uint32_t table)
+{
+    Graph *graph = reader->graph;
+    if (!graph_is_code(graph, image_word(graph->image, table + 4))) {
+        return; /* The data of some other handler */
+    }
+    Span scopes = claim_table(reader, table + 4, image_word(graph->image, table), SCOPE_SIZE);
+    for (uint32_t scope = scopes.address; scope < scopes.end; scope += SCOPE_SIZE) {
+        register_funclet(graph, scope + SCOPE_FILTER);
+        uint32_t target = image_word(graph->image, scope + SCOPE_TARGET);
+        if (graph_is_instruction(graph, target)) {
+            ARRAY_PUSH(&graph->scratch, &graph->resume_points, target);
+        }
+    }
+}
+
+void register_exception_tables(Graph *graph)
+{
+    Reader reader = {.graph = graph};
+    ARRAY_FOR_EACH(record, &graph->image->unwind_records) {
+        uint32_t slot = record->address - HANDLER_RECORD_SIZE;
+        if (!record->has_handler || !graph_is_code(graph, slot)) {
+            continue;
+        }
+        graph_add_data(
+            graph, (DataRange){slot, HANDLER_RECORD_SIZE, DATA_HANDLER_RECORD, record->address});
+        uint32_t handler = image_word(graph->image, slot);
+        if (graph_is_instruction(graph, handler)) {
+            graph_add_entry(graph, handler, EVIDENCE_EXCEPTION_TABLE, slot);
+        }
+        uint32_t data = image_word(graph->image, slot + 4);
+        uint32_t magic = image_word(graph->image, data);
+        if (magic >= FUNC_INFO_OLDEST_MAGIC && magic <= FUNC_INFO_NEWEST_MAGIC) {
+            read_func_info(&reader, data);
+        } else {
+            read_scope_table(&reader, data);
+        }
+    }
+}

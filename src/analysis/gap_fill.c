@@ -1,0 +1,140 @@
+/* Sweeps the executable sections for code that no branch leads to. It goes upwards, so a function
+ * is met at its start before any stray pointer into its middle. */
+#include "analysis/phases.h"
+#include "analysis/shapes.h"
+#include "analysis/trial.h"
+
+typedef struct {
+    Graph *graph;
+    uint32_t junk_count; /* Words that are not code, since the last that is */
+    uint32_t next_candidate;
+} Sweep;
+
+static bool is_pointed(const Graph *graph, uint32_t address)
+{
+    return graph_has(graph, address, MARK_POINTED) && !graph_has(graph, address, MARK_READ);
+}
+
+static void add_orphan(Graph *graph, uint32_t address)
+{
+    graph_mark(graph, address, MARK_ORPHAN);
+    ARRAY_PUSH(&graph->scratch, &graph->orphans, address);
+    /* It has the frame that the code before it has, as far as anyone can tell. */
+    discover_from(graph, address, true);
+}
+
+/* Marks the bytes from there as data if the configuration says that this word starts some. */
+static bool starts_configured_data(Graph *graph, uint32_t address, uint32_t word)
+{
+    ARRAY_FOR_EACH(range, &graph->config->data_ranges) {
+        if (range->address) {
+            break;
+        }
+        if (range->word == word) {
+            graph_add_data(graph, (DataRange){address, range->size, DATA_CONFIGURED, 0});
+            return true;
+        }
+    }
+    if (ARRAY_FIND(&graph->config->analysis.exception_handlers, word)) {
+        graph_add_data(graph, (DataRange){address, 8, DATA_HANDLER_RECORD, address + 8});
+        return true;
+    }
+    return false;
+}
+
+/* Real code that we cannot read must not vanish without a word. */
+static void report_obstacle(Graph *graph, uint32_t address, uint32_t obstacle)
+{
+    if (obstacle && !graph_has(graph, obstacle, MARK_DOOMED) && graph_is_code(graph, obstacle) &&
+        starts_with_prologue(graph, address)) {
+        diagnose_warning(graph->diagnostics, graph_location(graph, address),
+                         "a pointer leads to what looks like a function, but it runs into "
+                         "0x%08X at 0x%08X, which is no instruction; it is left out",
+                         image_word(graph->image, obstacle), obstacle);
+    }
+}
+
+static void try_candidate(Sweep *sweep, uint32_t address)
+{
+    Graph *graph = sweep->graph;
+    const Extent *extent = graph_extent_at(graph, address);
+    bool is_named = is_pointed(graph, address);
+    Trial trial = try_code(graph, address, is_named || extent);
+    if (trial.verdict == VERDICT_NOT_CODE) {
+        if (is_named) {
+            report_obstacle(graph, address, trial.obstacle);
+        }
+        sweep->next_candidate = MAXIMUM(sweep->next_candidate, trial.next_candidate);
+        sweep->junk_count++;
+        return;
+    }
+    if (trial.verdict == VERDICT_FRAGMENT || (extent && !is_named)) {
+        add_orphan(graph, address);
+    } else if (extent) {
+        graph_mark(graph, address, MARK_ORPHAN);
+        ARRAY_PUSH(&graph->scratch, &graph->orphans, address);
+        discover_from(graph, address, false);
+    } else {
+        graph_add_entry(graph, address, EVIDENCE_GAP, 0);
+        discover_from(graph, address, false);
+    }
+    sweep->junk_count = 0;
+}
+
+/* Whether an unclaimed word that nothing names is worth a trial. */
+static bool is_candidate(Sweep *sweep, uint32_t address, uint32_t word)
+{
+    Graph *graph = sweep->graph;
+    if (word == WORD_NOP) {
+        return false;
+    }
+    /* As the first instruction of a function, an address of the image makes no sense. */
+    bool is_address = word >> 24 >= 0x80 && word % 4 == 0 && image_bytes(graph->image, word, 1) &&
+                      ppc_decode(word).a != 1;
+    bool is_in_data = sweep->junk_count >= graph->config->analysis.data_region_threshold;
+    if (address < sweep->next_candidate || graph_has(graph, address, MARK_READ) || is_address ||
+        (is_in_data && !(graph_is_instruction(graph, address) && reads_link(ppc_decode(word))) &&
+         !opens_frame(ppc_decode(word)))) {
+        sweep->junk_count++;
+        return false;
+    }
+    return true;
+}
+
+static void sweep_section(Graph *graph, Span section)
+{
+    Sweep sweep = {.graph = graph};
+    const uint8_t *memory = graph->image->memory;
+    for (uint32_t address = section.address; address < section.end; address += 4) {
+        uint32_t word = load_big32(memory + (address - graph->image->base));
+        if (word == 0) {
+            continue;
+        }
+        if (graph_has(graph, address, MARK_CODE)) {
+            sweep.junk_count = 0;
+        } else if (!graph_has(graph, address, MARK_DATA) &&
+                   (graph_extent_at(graph, address) ||
+                    !starts_configured_data(graph, address, word)) &&
+                   (is_pointed(graph, address) || is_candidate(&sweep, address, word))) {
+            try_candidate(&sweep, address);
+        }
+    }
+}
+
+void fill_gaps(Graph *graph)
+{
+    discover_late_cases(graph);
+    ARRAY_FOR_EACH(section, &graph->code_sections) {
+        sweep_section(graph, *section);
+    }
+    scan_gaps_for_pointers(graph);
+    /* Code that the sweep found may point back at some that it passed over. */
+    for (uint32_t i = 0; i < graph->pointers.count; i++) {
+        uint32_t target = graph->pointers.items[i].target;
+        if (!graph_has(graph, target, MARK_CODE | MARK_DATA | MARK_DOOMED) &&
+            is_pointed(graph, target)) {
+            try_candidate(&(Sweep){.graph = graph}, target);
+        }
+    }
+    discover_late_cases(graph);
+}

@@ -1,0 +1,199 @@
+/* The graph while it is being built; private to analysis.
+ *
+ * Control flow is recorded per word, not per function: each word is explored once, whoever reaches
+ * it. Which addresses are functions is settled only when all code is known, so a wrong guess never
+ * shapes what is found, and shared code costs nothing extra. */
+#pragma once
+#include "analysis/program.h"
+#include "base/map.h"
+#include "ppc/instruction.h"
+
+typedef enum {
+    MARK_CODE = 1 << 0,       /* Explored */
+    MARK_DATA = 1 << 1,       /* Certainly not code */
+    MARK_ENTRY = 1 << 2,      /* A function starts here */
+    MARK_LABEL = 1 << 3,      /* A branch or a jump table leads here */
+    MARK_CASE = 1 << 4,       /* A jump table leads here */
+    MARK_FALLS_IN = 1 << 5,   /* The word before runs on into this one */
+    MARK_RETURNS = 1 << 6,    /* A return can be reached from here */
+    MARK_NO_RETURN = 1 << 7,  /* Declared never to return */
+    MARK_FRAME = 1 << 8,      /* A stack frame is open before this instruction */
+    MARK_INVALID = 1 << 9,    /* Explored, but no instruction */
+    MARK_DEAD_END = 1 << 10,  /* A call or trap after which nothing follows */
+    MARK_POINTED = 1 << 11,   /* Some word or constant equals this address */
+    MARK_READ = 1 << 12,      /* A load reads this word */
+    MARK_ORPHAN = 1 << 13,    /* Starts a part of a function that no known branch reaches */
+    MARK_INTERIOR = 1 << 14,  /* A branch within one function jumps over or to this word */
+    MARK_CASE_BASE = 1 << 15, /* A jump table's offsets count from here */
+    MARK_ANCHOR = 1 << 16,    /* Called only to get its address into LR */
+    MARK_HELPER = 1 << 17,    /* Part of an import thunk or a ladder */
+    MARK_HOOKED = 1 << 18,    /* A mid-function hook sits here */
+    MARK_DOOMED = 1 << 19,    /* A trial from here runs into something that is not code */
+    MARK_OWNED = 1 << 20,     /* In the blocks of a function */
+    MARK_MILLICODE = 1 << 21, /* Part of a complete ladder */
+    MARK_THUNK = 1 << 22,     /* Part of an import thunk */
+} Mark;
+
+typedef enum {
+    EDGE_CALL,
+    EDGE_JUMP,   /* An unconditional b */
+    EDGE_BRANCH, /* Conditional, or made by a hook */
+    EDGE_CASE,
+} EdgeKind;
+
+typedef struct {
+    uint32_t source, target;
+    uint32_t next; /* Another edge to the same target, or 0 */
+    EdgeKind kind;
+} Edge;
+
+typedef enum {
+    ENTRY_REGISTERED, /* The address is known */
+    ENTRY_DISCOVERED, /* It has blocks */
+    ENTRY_SEALED,     /* It is in the program */
+    ENTRY_WITHDRAWN,  /* A guess that turned out to be part of another function */
+} EntryState;
+
+typedef struct {
+    Function function;
+    EntryState state;
+    const ConfigFunction *configured;
+    const char *symbol;
+} Entry;
+
+/* A range that the file or the user gives as one function. */
+typedef struct {
+    uint32_t address, end;
+    bool has_handler, is_configured;
+} Extent;
+
+/* A value that may be the address of code. */
+typedef struct {
+    uint32_t target;
+    Evidence evidence;
+} Pointer;
+
+typedef struct {
+    uint32_t address, end;
+} Span;
+
+/* A branch whose target is computed. */
+typedef struct {
+    JumpTable table; /* Without targets unless it is a switch */
+    ComputedBranchKind kind;
+    bool is_truncated; /* By max_jump_table_entries */
+    bool is_too_far;   /* Cut by max_jump_extension */
+    uint32_t entries_size;
+    struct Tracker *tracker; /* The state at the branch, while more targets may turn up */
+} Dispatch;
+
+typedef struct Discovery Discovery;
+
+typedef struct {
+    Arena *arena;  /* Of the program */
+    Arena scratch; /* Of everything else */
+    const Image *image;
+    const Config *config;
+    Diagnostics *diagnostics;
+    Program *program;
+
+    ARRAY(Span) code_sections;
+    uint32_t code_start, code_size; /* Spans all of them */
+    /* One of each for every word of that span. Pages that nothing touches cost nothing. */
+    uint32_t *marks;
+    uint32_t *first_edges;
+    uint32_t *visits; /* Equal to `visit` where the current walk has been */
+    uint32_t visit;
+
+    ARRAY(Edge) edges; /* From index 1 */
+    ARRAY(Entry) entries;
+    Map entry_indices;
+    ARRAY(Extent) extents; /* Sorted and disjoint once registration ends */
+    ARRAY(Dispatch) dispatches;
+    Map dispatch_indices;
+    ARRAY(Pointer) pointers;
+    ARRAY(Span) metadata; /* Tables whose words say nothing about whose address is taken */
+    Map constant_counts;  /* How many instructions build each address */
+    Map operand_values;   /* See tracker_known_operand */
+    Uint32Array resume_points;
+    Uint32Array orphans;
+    Discovery *discovery;
+} Graph;
+
+enum { WORD_NOP = 0x60000000, WORD_BLR = 0x4E800020, THUNK_SIZE = 16 };
+
+void graph_initialize(Graph *graph);
+
+static inline bool graph_is_code(const Graph *graph, uint32_t address)
+{
+    return address - graph->code_start < graph->code_size && address % 4 == 0 &&
+           (graph->code_sections.count == 1 || image_is_code(graph->image, address));
+}
+
+static inline uint32_t graph_index(const Graph *graph, uint32_t address)
+{
+    return (address - graph->code_start) / 4;
+}
+
+/* Whether the word has any of the marks. No word outside the code has one. */
+static inline bool graph_has(const Graph *graph, uint32_t address, uint32_t marks)
+{
+    return address - graph->code_start < graph->code_size && address % 4 == 0 &&
+           graph->marks[graph_index(graph, address)] & marks;
+}
+
+/* The address must be code. */
+static inline void graph_mark(Graph *graph, uint32_t address, uint32_t marks)
+{
+    graph->marks[graph_index(graph, address)] |= marks;
+}
+
+/* Tells whether the current walk comes here for the first time. */
+static inline bool graph_visit(Graph *graph, uint32_t address)
+{
+    uint32_t *visit = &graph->visits[graph_index(graph, address)];
+    bool is_first = *visit != graph->visit;
+    *visit = graph->visit;
+    return is_first;
+}
+
+static inline PpcInstruction graph_decode(const Graph *graph, uint32_t address)
+{
+    return ppc_decode(image_word(graph->image, address));
+}
+
+/* Whether a valid instruction lies there, and nothing says that it is data. */
+bool graph_is_instruction(const Graph *graph, uint32_t address);
+
+#define GRAPH_FOR_EACH_EDGE(edge, graph, address)                                      \
+    for (const Edge *edge =                                                            \
+             &(graph)->edges.items[(graph)->first_edges[graph_index(graph, address)]]; \
+         edge != (graph)->edges.items; edge = &(graph)->edges.items[edge->next])
+
+void graph_add_edge(Graph *graph, uint32_t source, uint32_t target, EdgeKind kind);
+
+/* Makes a word of code a function, or adds to the evidence for one. Pointers to entries and
+ * dispatches last until the next one is added. */
+Entry *graph_add_entry(Graph *graph, uint32_t address, EvidenceKind kind, uint32_t source);
+Entry *graph_entry_at(const Graph *graph, uint32_t address);
+void graph_withdraw_entry(Graph *graph, Entry *entry);
+/* Sorted. */
+Uint32Array graph_entry_addresses(Graph *graph);
+
+/* Ignores a target that is not code. */
+void graph_add_pointer(Graph *graph, uint32_t target, EvidenceKind kind, uint32_t source);
+/* Ignores what lies outside the code. */
+void graph_add_data(Graph *graph, DataRange range);
+void graph_add_metadata(Graph *graph, uint32_t address, uint32_t size);
+
+/* The extent that holds the address, or null. */
+const Extent *graph_extent_at(const Graph *graph, uint32_t address);
+Dispatch *graph_dispatch_at(const Graph *graph, uint32_t address);
+
+/* The first of the hooks at an address; the others follow it. */
+const ConfigHook *graph_hooks_at(const Graph *graph, uint32_t address, uint32_t *count);
+
+static inline Location graph_location(const Graph *graph, uint32_t address)
+{
+    return at_address(graph->image->path, address);
+}

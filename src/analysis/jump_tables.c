@@ -1,0 +1,269 @@
+#include "analysis/jump_tables.h"
+
+#include "analysis/shapes.h"
+#include "analysis/slice.h"
+#include "analysis/tracker.h"
+
+/* XenonRecomp's `base` is where the sequence starts, at most this many bytes before the branch. */
+enum { LONGEST_SEQUENCE = 256 };
+
+uint32_t configured_table_branch(const Image *image, const ConfigSwitchTable *table)
+{
+    for (uint32_t offset = 0; offset <= LONGEST_SEQUENCE; offset += 4) {
+        PpcInstruction instruction = ppc_decode(image_word(image, table->address + offset));
+        if (instruction.opcode == PPC_BCCTR && !instruction.link) {
+            return table->address + offset;
+        }
+    }
+    return 0;
+}
+
+const ConfigSwitchTable *configured_table_for(const Graph *graph, uint32_t address)
+{
+    uint32_t after = ARRAY_LOWER_BOUND(&graph->config->switch_tables, address + 1);
+    const ConfigSwitchTable *table = after ? &graph->config->switch_tables.items[after - 1] : NULL;
+    return table && configured_table_branch(graph->image, table) == address ? table : NULL;
+}
+
+/* The code that the cases of a branch can be expected in. */
+typedef struct {
+    Span span;
+    bool is_stated; /* By an extent */
+} Home;
+
+static Home find_home(const Graph *graph, const Dispatch *dispatch)
+{
+    uint32_t address = dispatch->table.address;
+    const Extent *extent = graph_extent_at(graph, address);
+    if (extent && !extent->is_configured) {
+        return (Home){{extent->address, extent->end}, true};
+    }
+    uint32_t reach = graph->config->analysis.max_jump_extension;
+    uint32_t next = ARRAY_LOWER_BOUND(&graph->extents, address + 1);
+    Span span = {MINIMUM(dispatch->tracker->function, address),
+                 address + MINIMUM(reach, UINT32_MAX - address)};
+    if (!extent && next < graph->extents.count) {
+        span.end = MINIMUM(span.end, graph->extents.items[next].address);
+    }
+    return (Home){span, false};
+}
+
+static bool is_inside(Span span, uint32_t address)
+{
+    return address >= span.address && address < span.end;
+}
+
+static uint32_t entry_address(const Slice *slice, uint32_t index)
+{
+    return slice->entries_address + index * slice->stride;
+}
+
+/* False if the entry lies outside the image or in code. */
+static bool read_target(const Graph *graph, const Slice *slice, uint32_t index, uint32_t *target)
+{
+    uint32_t entry = index, address = entry_address(slice, index);
+    if (slice->entry_size) {
+        const uint8_t *bytes = image_bytes(graph->image, address, slice->entry_size);
+        if (!bytes || graph_has(graph, address & ~3U, MARK_CODE | MARK_ENTRY)) {
+            return false;
+        }
+        entry = slice->entry_size == 1   ? *bytes
+                : slice->entry_size == 2 ? load_big16(bytes)
+                                         : load_big32(bytes + slice->entry_size - 4);
+        if (slice->is_signed && slice->entry_size == 2) {
+            entry = (uint32_t)(int16_t)entry;
+        }
+    }
+    *target = slice->base + slice->scale * entry;
+    return true;
+}
+
+/* Without a guard, the table ends where it stops making sense or where something else begins. */
+static bool ends_unguarded(const Graph *graph, const Slice *slice, uint32_t index, uint32_t target)
+{
+    bool starts_other = index > 0 && slice->entry_size &&
+                        map_get(&graph->constant_counts, entry_address(slice, index)) != MAP_ABSENT;
+    return starts_other || !graph_is_instruction(graph, target);
+}
+
+static Uint32Array read_targets(Graph *graph, Dispatch *dispatch, const Slice *slice, Home home)
+{
+    Uint32Array targets = {0};
+    uint32_t lowest_case = UINT32_MAX, target;
+    bool is_guarded = slice->guard_address != 0;
+    for (uint32_t i = 0; i < slice->count && read_target(graph, slice, i, &target); i++) {
+        if ((slice->entry_size && entry_address(slice, i) >= lowest_case) ||
+            (!is_guarded && ends_unguarded(graph, slice, i, target))) {
+            break;
+        }
+        if (!is_guarded && !is_inside(home.span, target) && !graph_has(graph, target, MARK_ENTRY)) {
+            dispatch->is_too_far |= !home.is_stated && i > 0 && target >= home.span.end &&
+                                    home.span.end - dispatch->table.address ==
+                                        graph->config->analysis.max_jump_extension;
+            break;
+        }
+        if (i == graph->config->analysis.max_jump_table_entries) {
+            dispatch->is_truncated = true;
+            break;
+        }
+        if (target > entry_address(slice, i) &&
+            graph_is_code(graph, slice->entries_address & ~3U)) {
+            lowest_case = MINIMUM(lowest_case, target);
+        }
+        ARRAY_PUSH(&graph->scratch, &targets, target);
+    }
+    return targets;
+}
+
+/* An array of function pointers is indexed just as a table of cases is. */
+static bool holds_cases(const Graph *graph, const Dispatch *dispatch, const Slice *slice, Home home,
+                        Uint32Array targets)
+{
+    if (slice->base || tracker_frame_is_open(dispatch->tracker) ||
+        slice->entries_address == dispatch->table.address + 4) {
+        return targets.count > 0;
+    }
+    uint32_t cases = 0, functions = 0;
+    ARRAY_FOR_EACH(target, &targets) {
+        bool is_local = is_inside(home.span, *target) && !graph_has(graph, *target, MARK_ENTRY);
+        if (is_local && (home.is_stated || !starts_with_prologue(graph, *target))) {
+            cases++;
+        } else {
+            functions += graph_is_instruction(graph, *target);
+        }
+    }
+    const ImageSection *section = image_section_at(graph->image, slice->entries_address);
+    if (home.is_stated || (section && section->executable)) {
+        return cases > 0;
+    }
+    return cases > functions && section && !section->writable;
+}
+
+static TableShape shape_of(const Slice *slice)
+{
+    switch (slice->entry_size) {
+    case 0:
+        return TABLE_COMPUTED;
+    case 1:
+        return slice->scale == 1 ? TABLE_BYTE : TABLE_SHIFTED_BYTE;
+    case 2:
+        return TABLE_HALFWORD;
+    default:
+        return slice->base ? TABLE_RELATIVE : TABLE_ABSOLUTE;
+    }
+}
+
+static bool reads_same_table(const Slice *left, const Slice *right)
+{
+    return left->kind == right->kind && left->base == right->base && left->scale == right->scale &&
+           left->entries_address == right->entries_address;
+}
+
+static void describe_table(Dispatch *dispatch, const Slice *slice, uint32_t count)
+{
+    JumpTable *table = &dispatch->table;
+    table->shape = shape_of(slice);
+    table->entries_address = slice->entries_address;
+    table->start_address = slice->start_address;
+    table->guard_address = slice->guard_address;
+    table->default_address = slice->default_address;
+    table->index_register = slice->index_register;
+    dispatch->entries_size = (int32_t)slice->stride > 0 ? count * slice->stride : 0;
+}
+
+/* Reads the table of slices[first] by the longest of the paths that use it. */
+static Uint32Array read_longest(Graph *graph, Dispatch *dispatch, Slice *slices, uint32_t first,
+                                uint32_t count)
+{
+    Home home = find_home(graph, dispatch);
+    Slice *slice = &slices[first];
+    Uint32Array longest = read_targets(graph, dispatch, slice, home);
+    for (uint32_t i = first + 1; i < count; i++) {
+        if (!reads_same_table(slice, &slices[i])) {
+            continue;
+        }
+        if (slices[i].count > longest.count &&
+            (slices[i].count != slice->count || slices[i].guard_address != slice->guard_address)) {
+            Uint32Array targets = read_targets(graph, dispatch, &slices[i], home);
+            if (targets.count > longest.count) {
+                longest = targets;
+                *slice = slices[i];
+            }
+        }
+        slices[i].kind = SLICE_POINTER;
+    }
+    return holds_cases(graph, dispatch, slice, home, longest) ? longest : (Uint32Array){0};
+}
+
+static void add_targets(Graph *graph, Dispatch *dispatch, const Slice *slice, Uint32Array targets)
+{
+    if (dispatch->table.targets.count == 0) {
+        describe_table(dispatch, slice, targets.count);
+    }
+    if (graph_is_code(graph, slice->base)) {
+        graph_mark(graph, slice->base, MARK_CASE_BASE);
+    }
+    ARRAY_FOR_EACH(target, &targets) {
+        ARRAY_PUSH(&graph->scratch, &dispatch->table.targets, *target);
+    }
+}
+
+static void resolve_slices(Graph *graph, Dispatch *dispatch, Slice *slices, uint32_t count)
+{
+    bool is_return = graph_decode(graph, dispatch->table.address).opcode == PPC_BCLR;
+    bool is_framed = tracker_frame_is_open(dispatch->tracker), is_obscure = false;
+    for (uint32_t i = 0; i < count; i++) {
+        Slice *slice = &slices[i];
+        /* A step of some size needs a bound to say how many there are. */
+        bool is_endless = !slice->entry_size && slice->count > UINT16_MAX;
+        if (slice->kind == SLICE_TABLE && !is_endless) {
+            Uint32Array targets = read_longest(graph, dispatch, slices, i, count);
+            is_obscure |= targets.count == 0 && slice->base;
+            if (targets.count) {
+                add_targets(graph, dispatch, slice, targets);
+            }
+        } else if (slice->kind == SLICE_CONSTANT && (is_return || is_framed) &&
+                   graph_is_instruction(graph, slice->base & ~3U)) {
+            uint32_t target = slice->base & ~3U;
+            add_targets(graph, dispatch, &(Slice){.index_register = NO_INDEX_REGISTER},
+                        (Uint32Array){&target, 1, 1});
+        } else {
+            is_obscure |= slice->kind == SLICE_OBSCURE || slice->kind == SLICE_TABLE;
+        }
+    }
+    dispatch->kind = dispatch->table.targets.count ? COMPUTED_SWITCH
+                     : is_obscure || is_framed     ? COMPUTED_UNEXPLAINED
+                                                   : COMPUTED_TAIL_CALL;
+}
+
+bool resolve_dispatch(Graph *graph, Dispatch *dispatch, bool may_guess)
+{
+    uint32_t address = dispatch->table.address;
+    if (ARRAY_FIND(&graph->config->analysis.indirect_calls, address)) {
+        dispatch->kind = COMPUTED_TAIL_CALL;
+        return true;
+    }
+    Slice slices[MOST_SLICES];
+    uint32_t count = slice_branch(graph, address, slices);
+    for (uint32_t i = 0; i < count && !may_guess; i++) {
+        if (slices[i].kind == SLICE_TABLE && !slices[i].guard_address) {
+            return false;
+        }
+    }
+    Dispatch found = {.table = {.address = address, .index_register = NO_INDEX_REGISTER},
+                      .tracker = dispatch->tracker};
+    resolve_slices(graph, &found, slices, count);
+    const ConfigSwitchTable *configured = configured_table_for(graph, address);
+    if (configured) {
+        found.kind = COMPUTED_SWITCH;
+        found.is_truncated = found.is_too_far = false;
+        found.table.shape = TABLE_CONFIGURED;
+        found.table.targets = configured->targets;
+    }
+    /* What has been explored stays. */
+    if (found.table.targets.count > dispatch->table.targets.count ||
+        dispatch->table.targets.count == 0) {
+        *dispatch = found;
+    }
+    return true;
+}

@@ -1,0 +1,13 @@
+/* Decides what a computed branch is, and reads its table. */
+#pragma once
+#include "analysis/graph.h"
+
+/* Sets the kind and the table of a dispatch from the paths that are known so far. A table whose
+ * length no guard gives is better read late, when its neighbours are known: unless `may_guess` is
+ * set, it is left alone and the result is false. */
+bool resolve_dispatch(Graph *graph, Dispatch *dispatch, bool may_guess);
+
+/* The configured table for the branch at that address, or null. */
+const ConfigSwitchTable *configured_table_for(const Graph *graph, uint32_t address);
+/* The branch that a configured table is meant for, or 0 if there is none. */
+uint32_t configured_table_branch(const Image *image, const ConfigSwitchTable *table);

@@ -1,0 +1,61 @@
+/* Looks through data for words that may be addresses of code. Merge judges them later. */
+#include "analysis/phases.h"
+
+/* Sections that list addresses for the loader or the unwinder, not for the program. */
+static bool is_metadata(const ImageSection *section)
+{
+    static const char *const names[] = {
+        ".pdata", ".reloc", ".edata", ".idata", ".eh_frame", ".eh_frame_hdr", ".gcc_except_table",
+    };
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (strcmp(section->name, names[i]) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The metadata must be sorted. */
+static void scan_span(Graph *graph, Span span)
+{
+    const uint8_t *memory = graph->image->memory;
+    uint32_t next_table = 0, skipped_end = 0;
+    for (uint32_t address = span.address; span.end - address >= 4; address += 4) {
+        uint32_t word = load_big32(memory + (address - graph->image->base));
+        if (!graph_is_code(graph, word) || graph_has(graph, address, MARK_CODE)) {
+            continue;
+        }
+        for (; next_table < graph->metadata.count &&
+               graph->metadata.items[next_table].address <= address;
+             next_table++) {
+            skipped_end = MAXIMUM(skipped_end, graph->metadata.items[next_table].end);
+        }
+        if (address >= skipped_end) {
+            graph_add_pointer(graph, word, EVIDENCE_DATA_POINTER, address);
+        }
+    }
+}
+
+void scan_for_pointers(Graph *graph)
+{
+    ARRAY_SORT(&graph->metadata, array_compare_keys);
+    ARRAY_FOR_EACH(section, &graph->image->sections) {
+        if (!section->executable && !is_metadata(section) && section->size >= 4) {
+            scan_span(graph,
+                      (Span){(section->address + 3) & ~3U, section->address + section->size});
+        }
+    }
+}
+
+void scan_gaps_for_pointers(Graph *graph)
+{
+    ARRAY_FOR_EACH(range, &graph->program->data_ranges) {
+        if (range->kind == DATA_HANDLER_RECORD) {
+            graph_add_metadata(graph, range->address, range->size);
+        }
+    }
+    ARRAY_SORT(&graph->metadata, array_compare_keys);
+    ARRAY_FOR_EACH(section, &graph->code_sections) {
+        scan_span(graph, *section);
+    }
+}

@@ -1,0 +1,111 @@
+/* Finds setjmp and longjmp by what they do: one puts the stack pointer, the return address and the
+ * preserved registers in a buffer and returns 0; the other takes them back and returns its second
+ * argument. Routines that save every register, or do both halves, switch contexts instead. */
+#include "analysis/phases.h"
+#include "analysis/shapes.h"
+
+#define PRESERVED_REGISTERS 0xFFFFC000U /* r14 to r31 */
+#define SCRATCH_REGISTERS 0x000007C0U   /* r6 to r10, which a whole context includes */
+
+enum { LONGEST_ROUTINE = 2048 };
+
+typedef struct {
+    uint32_t stored, loaded; /* General registers, to or from anywhere but the stack */
+    bool reads_link, sets_link, returns_zero, reads_second_argument, sets_stack;
+} Traits;
+
+static void note_instruction(Traits *traits, PpcInstruction instruction)
+{
+    PpcEffects effects = ppc_effects(instruction);
+    uint32_t reads = (uint32_t)effects.reads.words[0], writes = (uint32_t)effects.writes.words[0];
+    if (instruction.family == PPC_FAMILY_MEMORY && instruction.a != 1) {
+        bool is_multiple = instruction.opcode == PPC_STMW || instruction.opcode == PPC_LMW;
+        uint32_t moved = is_multiple ? UINT32_MAX << instruction.d : 1U << instruction.d;
+        *(instruction.flags & PPC_STORES ? &traits->stored : &traits->loaded) |= moved;
+    }
+    traits->reads_link |= reads_link(instruction);
+    traits->sets_link |= !instruction.link && registers_have(effects.writes, PPC_LR);
+    traits->returns_zero |= instruction.opcode == PPC_ADDI && instruction.d == 3 &&
+                            instruction.a == 0 && instruction.immediate == 0;
+    traits->reads_second_argument |= instruction.family != PPC_FAMILY_MEMORY && reads & 1U << 4;
+    traits->sets_stack |= writes & 1U << 1 && instruction.family == PPC_FAMILY_MEMORY &&
+                          instruction.d == 1 && instruction.a != 1;
+}
+
+/* A quick test that rules out nearly every function. */
+static bool moves_stack_pointer(const Image *image, const Function *function)
+{
+    enum { OPCODE_LWZ = 32, OPCODE_STWU = 37, OPCODE_LD = 58, OPCODE_STD = 62 };
+    ARRAY_FOR_EACH(block, &function->blocks) {
+        for (uint32_t address = block->start; address < block->end; address += 4) {
+            uint32_t word = image_word(image, address), opcode = word >> 26;
+            if ((word >> 21 & 31) == 1 && (word >> 16 & 31) != 1 &&
+                ((opcode >= OPCODE_LWZ && opcode <= OPCODE_STWU) || opcode == OPCODE_LD ||
+                 opcode == OPCODE_STD)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static FunctionKind classify(const Graph *graph, const Function *function)
+{
+    if (function->kind != FUNCTION_ORDINARY ||
+        ARRAY_LAST(&function->blocks).end - function->blocks.items[0].start > LONGEST_ROUTINE ||
+        !moves_stack_pointer(graph->image, function)) {
+        return function->kind;
+    }
+    Traits traits = {0};
+    ARRAY_FOR_EACH(block, &function->blocks) {
+        for (uint32_t address = block->start; address < block->end; address += 4) {
+            note_instruction(&traits, graph_decode(graph, address));
+        }
+    }
+    bool saves = (traits.stored & PRESERVED_REGISTERS) == PRESERVED_REGISTERS;
+    bool restores = (traits.loaded & PRESERVED_REGISTERS) == PRESERVED_REGISTERS;
+    if (saves && !restores && traits.stored & 1U << 1 && traits.reads_link && traits.returns_zero &&
+        (traits.stored & SCRATCH_REGISTERS) != SCRATCH_REGISTERS) {
+        return FUNCTION_SETJMP;
+    }
+    if (restores && !saves && traits.sets_stack && traits.sets_link &&
+        traits.reads_second_argument && (traits.loaded & SCRATCH_REGISTERS) != SCRATCH_REGISTERS) {
+        return FUNCTION_LONGJMP;
+    }
+    return FUNCTION_ORDINARY;
+}
+
+static void set_kind(Graph *graph, uint32_t address, FunctionKind kind)
+{
+    Entry *entry = graph_entry_at(graph, address);
+    if (entry && entry->function.kind != FUNCTION_IMPORT) {
+        entry->function.kind = kind;
+        entry->function.never_returns = kind == FUNCTION_LONGJMP;
+    }
+}
+
+void find_setjmp(Graph *graph)
+{
+    const Config *config = graph->config;
+    Uint32Array setjmps = {0}, longjmps = {0};
+    ARRAY_FOR_EACH(entry, &graph->entries) {
+        FunctionKind kind = entry->state == ENTRY_DISCOVERED ? classify(graph, &entry->function)
+                                                             : FUNCTION_ORDINARY;
+        if (kind == FUNCTION_SETJMP && !config->setjmp_address) {
+            ARRAY_PUSH(&graph->scratch, &setjmps, entry->function.address);
+        } else if (kind == FUNCTION_LONGJMP && !config->longjmp_address) {
+            ARRAY_PUSH(&graph->scratch, &longjmps, entry->function.address);
+        }
+    }
+    /* Half of the pair is more likely to be something else. */
+    if ((setjmps.count || config->setjmp_address) && (longjmps.count || config->longjmp_address)) {
+        ARRAY_FOR_EACH(address, &setjmps) {
+            set_kind(graph, *address, FUNCTION_SETJMP);
+        }
+        ARRAY_FOR_EACH(address, &longjmps) {
+            set_kind(graph, *address, FUNCTION_LONGJMP);
+        }
+    }
+    set_kind(graph, config->setjmp_address, FUNCTION_SETJMP);
+    set_kind(graph, config->longjmp_address, FUNCTION_LONGJMP);
+}

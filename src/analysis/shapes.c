@@ -1,0 +1,77 @@
+#include "analysis/shapes.h"
+
+enum { LONGEST_PROLOGUE = 24, LONGEST_PADDING = 16, TRAP_ALWAYS = 31 };
+
+bool may_not_come_back(PpcInstruction instruction)
+{
+    switch (instruction.family) {
+    case PPC_FAMILY_BRANCH:
+        return instruction.link && !ppc_branch_is_conditional(instruction);
+    case PPC_FAMILY_TRAP:
+        return instruction.d == TRAP_ALWAYS;
+    default:
+        return instruction.opcode == PPC_SC || instruction.opcode == PPC_RFID ||
+               instruction.opcode == PPC_HRFID;
+    }
+}
+
+bool starts_with_prologue(const Graph *graph, uint32_t address)
+{
+    bool has_frame = false, has_link = false;
+    for (int i = 0; i < LONGEST_PROLOGUE && !(has_frame && has_link); i++, address += 4) {
+        PpcInstruction instruction = graph_decode(graph, address);
+        bool calls_helper = instruction.opcode == PPC_B && instruction.link &&
+                            graph_has(graph, ppc_branch_target(instruction, address), MARK_HELPER);
+        if (instruction.opcode == PPC_INVALID ||
+            (instruction.family == PPC_FAMILY_BRANCH && !calls_helper)) {
+            return false;
+        }
+        has_frame |= opens_frame(instruction);
+        has_link |= reads_link(instruction);
+    }
+    return has_frame && has_link;
+}
+
+uint32_t skip_padding(const Graph *graph, uint32_t address)
+{
+    for (int i = 0; i < LONGEST_PADDING && image_word(graph->image, address) == WORD_NOP &&
+                    !graph_has(graph, address, MARK_ENTRY);
+         i++) {
+        address += 4;
+    }
+    return address;
+}
+
+bool nothing_follows(const Graph *graph, uint32_t address, bool frame_is_open)
+{
+    uint32_t next = address + 4;
+    if (!graph_is_code(graph, next) || graph_has(graph, next, MARK_DATA) ||
+        image_word(graph->image, next) == 0) {
+        return true;
+    }
+    const Extent *extent = graph_extent_at(graph, address);
+    if (extent && next < extent->end) {
+        return false;
+    }
+    /* Code that has no frame may run on into its neighbour on purpose. */
+    if (extent && !extent->is_configured) {
+        return frame_is_open || !graph_is_instruction(graph, next);
+    }
+    if (!frame_is_open) {
+        return false;
+    }
+    next = skip_padding(graph, next);
+    extent = graph_extent_at(graph, next);
+    return (extent && extent->address == next && !extent->is_configured) ||
+           starts_with_prologue(graph, next);
+}
+
+bool is_past_function(const Graph *graph, uint32_t source, uint32_t target)
+{
+    const Extent *extent = graph_extent_at(graph, source);
+    if (!extent || extent->end != target || extent->is_configured) {
+        return false;
+    }
+    return !graph_is_instruction(graph, target) || image_word(graph->image, target) == WORD_NOP ||
+           (graph_has(graph, source, MARK_FRAME) && graph_extent_at(graph, target));
+}

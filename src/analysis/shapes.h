@@ -1,0 +1,42 @@
+/* Small questions about how code looks, which several phases ask. */
+#pragma once
+#include "analysis/graph.h"
+
+/* Whether control can go on to the next word, leaving aside whether a callee returns. */
+static inline bool runs_on(PpcInstruction instruction)
+{
+    return instruction.family != PPC_FAMILY_BRANCH || instruction.link ||
+           ppc_branch_is_conditional(instruction);
+}
+
+static inline bool is_direct_branch(PpcInstruction instruction)
+{
+    return instruction.opcode == PPC_B || instruction.opcode == PPC_BC;
+}
+
+/* A call, a trap or a system call, after which a compiler may have put nothing. */
+bool may_not_come_back(PpcInstruction instruction);
+
+static inline bool reads_link(PpcInstruction instruction)
+{
+    return instruction.opcode == PPC_MFSPR && ppc_special_register(instruction) == PPC_SPR_LR;
+}
+
+static inline bool opens_frame(PpcInstruction instruction)
+{
+    return (instruction.opcode == PPC_STWU || instruction.opcode == PPC_STDU ||
+            instruction.opcode == PPC_STWUX) &&
+           instruction.d == 1 && instruction.a == 1;
+}
+
+/* Whether the code there opens a frame and takes its return address, before it branches. */
+bool starts_with_prologue(const Graph *graph, uint32_t address);
+
+/* The first word from there on that is not an alignment nop. */
+uint32_t skip_padding(const Graph *graph, uint32_t address);
+
+/* Whether a function's code is over after the call or trap at that address. */
+bool nothing_follows(const Graph *graph, uint32_t address, bool frame_is_open);
+
+/* Compilers aim the branches that can never be taken at the word after the function. */
+bool is_past_function(const Graph *graph, uint32_t source, uint32_t target);

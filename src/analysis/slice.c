@@ -1,0 +1,164 @@
+#include "analysis/slice.h"
+
+#include "analysis/symbolic.h"
+
+/* How far a path is followed back, in instructions and in meetings with other paths. */
+enum { LONGEST_PATH = 96, MOST_FORKS = 4, MOST_PREDECESSORS = 8 };
+
+typedef struct {
+    const Graph *graph;
+    uint32_t path[LONGEST_PATH]; /* Backwards from the branch */
+    Slice *slices;
+    uint32_t count;
+} Slicer;
+
+/* The bound that the last comparison of this same value puts on it. */
+static const Guard *find_guard(const Machine *machine, Term index)
+{
+    const Symbol *symbol = &machine->symbols[index.symbol];
+    for (uint32_t i = machine->guard_count; i-- > 0;) {
+        const Guard *guard = &machine->guards[i];
+        bool is_masked_copy = symbol->kind == SYMBOL_FIELD && symbol->rotation == 0 &&
+                              values_equal(symbol->operand, guard->value) &&
+                              guard->maximum <= symbol->maximum;
+        if (is_masked_copy ||
+            (value_is_simple(guard->value) && guard->value.terms[0].symbol == index.symbol)) {
+            return guard;
+        }
+    }
+    return NULL;
+}
+
+/* `position` is an address plus a multiple of one symbol. Returns that sum for index 0. */
+static uint32_t bound_index(const Machine *machine, Value position, Slice *slice)
+{
+    Term index = position.terms[0];
+    const Symbol *symbol = &machine->symbols[index.symbol];
+    const Guard *guard = find_guard(machine, index);
+    /* The index is the symbol plus a bias, which the offset holds in scaled form. */
+    bool is_biased = (int32_t)position.offset % (int64_t)(int32_t)index.scale == 0;
+    int64_t bias = is_biased ? (int32_t)position.offset / (int64_t)(int32_t)index.scale : 0;
+    int64_t last = (int64_t)symbol->maximum + bias;
+    if (guard) {
+        bool is_direct = guard->value.terms[0].symbol == index.symbol;
+        int64_t guard_bias = is_direct ? (int32_t)guard->value.offset : 0;
+        /* The guard keeps the index from going below this, so the offset was no bias after all. */
+        bias = MINIMUM(bias, guard_bias);
+        last = MINIMUM((int64_t)guard->maximum - guard_bias, (int64_t)symbol->maximum) + bias;
+        slice->guard_address = guard->address;
+        slice->start_address = guard->passed_address;
+        slice->default_address = guard->failed_address;
+        slice->index_register = guard->number;
+    } else if (bias > 0) {
+        last -= bias;
+        bias = 0;
+    }
+    slice->count = (uint32_t)MINIMUM(MAXIMUM(last + 1, 0), (int64_t)UINT32_MAX);
+    return position.base + position.offset - (uint32_t)bias * index.scale;
+}
+
+static bool is_indexed_address(Value value)
+{
+    return value.base && value.terms[0].symbol && !value.terms[1].symbol;
+}
+
+static Slice describe_target(const Machine *machine, Value target)
+{
+    Slice slice = {.kind = SLICE_OBSCURE, .index_register = NO_INDEX_REGISTER};
+    const Symbol *entry = &machine->symbols[target.terms[0].symbol];
+    if (!target.terms[0].symbol) {
+        slice.kind = SLICE_CONSTANT;
+        slice.base = target.base + target.offset;
+    } else if (target.terms[1].symbol) {
+        return slice;
+    } else if (entry->kind == SYMBOL_LOAD && is_indexed_address(entry->operand) &&
+               (target.base || entry->size == 4)) {
+        slice.kind = SLICE_TABLE;
+        slice.base = target.base + target.offset;
+        slice.scale = target.terms[0].scale;
+        slice.entry_size = entry->size;
+        slice.is_signed = entry->is_signed;
+        slice.stride = entry->operand.terms[0].scale;
+        slice.entries_address = bound_index(machine, entry->operand, &slice);
+    } else if (target.base && target.terms[0].scale % 4 == 0) {
+        slice.kind = SLICE_TABLE;
+        slice.scale = target.terms[0].scale;
+        slice.base = bound_index(machine, target, &slice);
+    } else if (!target.base && target.terms[0].scale == 1 && entry->kind != SYMBOL_OPAQUE) {
+        slice.kind = SLICE_POINTER;
+    }
+    return slice;
+}
+
+/* Tells whether instructions before the path could add to what the slice says. */
+static bool run_path(const Slicer *slicer, uint32_t length, Slice *slice)
+{
+    Machine machine;
+    machine_start(&machine, slicer->graph);
+    for (uint32_t i = length - 1; i > 0; i--) {
+        machine_step(&machine, slicer->path[i], slicer->path[i - 1]);
+    }
+    bool uses_link = graph_decode(slicer->graph, slicer->path[0]).opcode == PPC_BCLR;
+    Value target = machine.registers[uses_link ? MACHINE_LR : MACHINE_CTR];
+    *slice = describe_target(&machine, target);
+    if (slice->kind == SLICE_POINTER) {
+        const Symbol *symbol = &machine.symbols[target.terms[0].symbol];
+        return symbol->kind == SYMBOL_INITIAL;
+    }
+    return slice->kind != SLICE_CONSTANT && !slice->guard_address;
+}
+
+static uint32_t find_predecessors(const Slicer *slicer, uint32_t address,
+                                  uint32_t found[MOST_PREDECESSORS])
+{
+    const Graph *graph = slicer->graph;
+    uint32_t count = 0;
+    if (graph_has(graph, address, MARK_FALLS_IN)) {
+        found[count++] = address - 4;
+    }
+    GRAPH_FOR_EACH_EDGE(edge, graph, address) {
+        if (count == MOST_PREDECESSORS) {
+            return count + 1;
+        }
+        if (edge->kind != EDGE_CALL) {
+            found[count++] = edge->source;
+        }
+    }
+    return count;
+}
+
+static void add_slice(Slicer *slicer, Slice slice)
+{
+    slicer->count = MINIMUM(slicer->count, (uint32_t)MOST_SLICES - 1);
+    slicer->slices[slicer->count++] = slice;
+}
+
+static void follow_paths(Slicer *slicer, uint32_t length, uint32_t forks)
+{
+    uint32_t sources[MOST_PREDECESSORS], count;
+    for (;; slicer->path[length++] = sources[0]) {
+        uint32_t address = slicer->path[length - 1];
+        bool ends = length == LONGEST_PATH || graph_has(slicer->graph, address, MARK_ENTRY);
+        count = ends ? 0 : find_predecessors(slicer, address, sources);
+        if (count != 1) {
+            break;
+        }
+    }
+    Slice slice;
+    bool is_open = run_path(slicer, length, &slice);
+    bool forks_again = is_open && count > 0 && forks < MOST_FORKS && slicer->count < MOST_SLICES;
+    if (!forks_again || count > MOST_PREDECESSORS) {
+        add_slice(slicer, slice);
+    }
+    for (uint32_t i = 0; forks_again && i < MINIMUM(count, (uint32_t)MOST_PREDECESSORS); i++) {
+        slicer->path[length] = sources[i];
+        follow_paths(slicer, length + 1, forks + 1);
+    }
+}
+
+uint32_t slice_branch(const Graph *graph, uint32_t address, Slice slices[MOST_SLICES])
+{
+    Slicer slicer = {.graph = graph, .path = {address}, .slices = slices};
+    follow_paths(&slicer, 1, 0);
+    return slicer.count;
+}

@@ -1,0 +1,332 @@
+#include "analysis/symbolic.h"
+
+#include "analysis/tracker.h"
+
+static Value of_symbol(uint32_t symbol)
+{
+    return (Value){.terms = {{symbol, 1}}};
+}
+
+/* When symbols run out, the last one stands for all that is unknown. */
+static Value new_symbol(Machine *machine, Symbol symbol)
+{
+    if (machine->symbol_count == MACHINE_SYMBOLS - 1) {
+        return of_symbol(MACHINE_SYMBOLS - 1);
+    }
+    machine->symbols[machine->symbol_count] = symbol;
+    return of_symbol(machine->symbol_count++);
+}
+
+static Value unknown(Machine *machine, SymbolKind kind)
+{
+    return new_symbol(machine, (Symbol){.kind = kind, .maximum = UINT32_MAX});
+}
+
+static Value shared_symbol(Machine *machine, Symbol symbol)
+{
+    for (uint32_t i = MACHINE_REGISTERS + 1; i < machine->symbol_count; i++) {
+        const Symbol *other = &machine->symbols[i];
+        if (other->kind == symbol.kind && other->maximum == symbol.maximum &&
+            other->size == symbol.size && other->rotation == symbol.rotation &&
+            values_equal(other->operand, symbol.operand)) {
+            return of_symbol(i);
+        }
+    }
+    return new_symbol(machine, symbol);
+}
+
+void machine_start(Machine *machine, const Graph *graph)
+{
+    machine->graph = graph;
+    machine->symbol_count = 1;
+    machine->guard_count = machine->store_count = 0;
+    machine->symbols[0] = machine->symbols[MACHINE_SYMBOLS - 1] =
+        (Symbol){.kind = SYMBOL_OPAQUE, .maximum = UINT32_MAX};
+    memset(machine->comparisons, 0, sizeof machine->comparisons);
+    for (int i = 0; i < MACHINE_REGISTERS; i++) {
+        machine->registers[i] = unknown(machine, SYMBOL_INITIAL);
+    }
+}
+
+static Value plus(Value value, uint32_t number)
+{
+    *(value.base ? &value.base : &value.offset) += number;
+    return value;
+}
+
+static Value times(Value value, uint32_t factor)
+{
+    value.base *= factor;
+    value.offset *= factor;
+    for (int i = 0; i < 2; i++) {
+        value.terms[i].scale *= factor;
+    }
+    bool loses_term = (value.terms[0].symbol && !value.terms[0].scale) ||
+                      (value.terms[1].symbol && !value.terms[1].scale);
+    return loses_term ? of_symbol(MACHINE_SYMBOLS - 1) : value;
+}
+
+static Value sum(Machine *machine, Value left, Value right)
+{
+    left.base += right.base;
+    left.offset += right.offset;
+    for (int i = 0; i < 2 && right.terms[i].symbol; i++) {
+        Term term = right.terms[i];
+        Term *slot = left.terms;
+        slot += slot->symbol && slot->symbol != term.symbol;
+        if ((slot->symbol && slot->symbol != term.symbol) || slot->scale + term.scale == 0) {
+            return unknown(machine, SYMBOL_OPAQUE);
+        }
+        *slot = (Term){term.symbol, slot->scale + term.scale};
+    }
+    return left;
+}
+
+static uint32_t rotate_left(uint32_t value, uint32_t count)
+{
+    return value << count | value >> (-count & 31);
+}
+
+/* The value rotated left and masked. */
+static Value field(Machine *machine, Value value, uint32_t rotation, uint32_t mask)
+{
+    if (mask == 0) {
+        return (Value){0};
+    }
+    uint32_t shift = (uint32_t)__builtin_ctz(mask), maximum = mask >> shift;
+    rotation = (rotation - shift) % 32;
+    bool keeps_all = rotation == 0 && maximum == UINT32_MAX >> shift;
+    bool already_fits = rotation == 0 && (maximum & (maximum + 1)) == 0 && value_is_simple(value) &&
+                        !value.offset && machine->symbols[value.terms[0].symbol].maximum <= maximum;
+    if (!value.terms[0].symbol) {
+        return (Value){.offset =
+                           (rotate_left(value.base + value.offset, rotation) << shift) & mask};
+    }
+    if (!keeps_all && !already_fits) {
+        value = shared_symbol(
+            machine, (Symbol){SYMBOL_FIELD, value, maximum, .rotation = (uint8_t)rotation});
+    }
+    return times(value, 1U << shift);
+}
+
+static uint32_t word_mask(uint32_t first, uint32_t last)
+{
+    uint32_t from_first = UINT32_MAX >> first, to_last = UINT32_MAX << (31 - last);
+    return first <= last ? from_first & to_last : from_first | to_last;
+}
+
+/* A register as an operand that may be a table's address. */
+static Value operand(const Machine *machine, uint32_t address, uint32_t number)
+{
+    uint32_t known = tracker_known_operand(machine->graph, address, number);
+    return known ? (Value){.base = known} : machine->registers[number];
+}
+
+static Value effective_address(Machine *machine, PpcInstruction instruction, uint32_t address)
+{
+    Value base = instruction.a ? operand(machine, address, instruction.a) : (Value){0};
+    return instruction.flags & PPC_INDEXED
+               ? sum(machine, base, operand(machine, address, instruction.b))
+               : plus(base, (uint32_t)instruction.immediate);
+}
+
+/* Stores to other addresses are taken not to overlap: a compiler that reloads a checked index
+ * believes the same. */
+static Value load(Machine *machine, PpcInstruction instruction, Value address)
+{
+    uint8_t size = instruction.access_size;
+    for (uint32_t i = machine->store_count; i-- > 0 && size >= 4;) {
+        if (values_equal(machine->stores[i].address, address)) {
+            return machine->stores[i].value;
+        }
+    }
+    bool is_signed = instruction.flags & PPC_SIGN_EXTENDS;
+    uint32_t maximum = size >= 4 || is_signed ? UINT32_MAX : (1U << 8 * size) - 1;
+    return shared_symbol(machine, (Symbol){SYMBOL_LOAD, address, maximum, size, 0, is_signed});
+}
+
+static void access_memory(Machine *machine, PpcInstruction instruction, uint32_t address)
+{
+    Value target = effective_address(machine, instruction, address);
+    if (instruction.flags & PPC_LOADS) {
+        machine->registers[instruction.d] = load(machine, instruction, target);
+    } else if (instruction.access_size >= 4 && machine->store_count < MACHINE_STORES) {
+        machine->stores[machine->store_count++] =
+            (Store){target, machine->registers[instruction.d]};
+    }
+    if (instruction.flags & PPC_UPDATES) {
+        machine->registers[instruction.a] = target;
+    }
+}
+
+/* The results that go to register d. */
+static bool add_or_multiply(Machine *machine, PpcInstruction instruction, uint32_t address)
+{
+    uint32_t immediate = (uint32_t)instruction.immediate;
+    Value *result = &machine->registers[instruction.d];
+    Value first = machine->registers[instruction.a];
+    Value base = instruction.a ? first : (Value){0};
+    switch (instruction.opcode) {
+    case PPC_ADDI:
+        *result = plus(base, immediate);
+        return true;
+    case PPC_ADDIC:
+    case PPC_ADDIC_RECORD:
+        *result = plus(first, immediate);
+        return true;
+    case PPC_ADDIS:
+        /* The high half of an address, or of a large bias. */
+        *((immediate << 16) - machine->graph->image->base + 0x10000 <
+                  machine->graph->image->size + 0x20000
+              ? &base.base
+              : &base.offset) += immediate << 16;
+        *result = base;
+        return true;
+    case PPC_ADD:
+        *result = sum(machine, operand(machine, address, instruction.a),
+                      operand(machine, address, instruction.b));
+        return true;
+    case PPC_SUBF:
+        *result = sum(machine, operand(machine, address, instruction.b), times(first, UINT32_MAX));
+        return true;
+    case PPC_SUBFIC:
+        *result = plus(times(first, UINT32_MAX), immediate);
+        return true;
+    case PPC_MULLI:
+        *result = times(first, immediate);
+        return true;
+    default:
+        return false;
+    }
+}
+
+/* The results that go to register a. */
+static bool move_or_shift(Machine *machine, PpcInstruction instruction)
+{
+    Value *result = &machine->registers[instruction.a];
+    Value source = machine->registers[instruction.d];
+    uint32_t shift = ppc_doubleword_shift(instruction);
+    uint32_t edge = ppc_doubleword_mask_edge(instruction);
+    switch (instruction.opcode) {
+    case PPC_OR:
+        *result = instruction.d == instruction.b ? source : unknown(machine, SYMBOL_OPAQUE);
+        return true;
+    case PPC_ORI:
+        *result = !source.terms[0].symbol || !instruction.immediate
+                      ? plus(source, (uint32_t)instruction.immediate)
+                      : unknown(machine, SYMBOL_OPAQUE);
+        return true;
+    case PPC_EXTSW:
+        *result = source;
+        return true;
+    case PPC_ANDI:
+        *result = field(machine, source, 0, (uint32_t)instruction.immediate);
+        return true;
+    case PPC_RLWINM:
+        *result = field(machine, source, instruction.b,
+                        word_mask(instruction.c, ppc_bits(instruction, 26, 30)));
+        return true;
+    case PPC_RLDICL:
+    case PPC_RLDIC:
+    case PPC_RLDICR: {
+        bool shifts_left = instruction.opcode == PPC_RLDICL
+                               ? shift == 0
+                               : instruction.opcode == PPC_RLDIC || edge == 63 - shift;
+        uint32_t first = instruction.opcode != PPC_RLDICR && edge > 32 ? edge - 32 : 0;
+        if (!shifts_left || first + shift > 31) {
+            return false;
+        }
+        *result = field(machine, source, shift, word_mask(first, 31 - shift));
+        return true;
+    }
+    default:
+        return false;
+    }
+}
+
+static bool move_special(Machine *machine, PpcInstruction instruction)
+{
+    uint32_t number = ppc_special_register(instruction);
+    if ((instruction.opcode != PPC_MTSPR && instruction.opcode != PPC_MFSPR) ||
+        (number != PPC_SPR_CTR && number != PPC_SPR_LR)) {
+        return false;
+    }
+    Value *special = &machine->registers[number == PPC_SPR_CTR ? MACHINE_CTR : MACHINE_LR];
+    Value *general = &machine->registers[instruction.d];
+    if (instruction.opcode == PPC_MTSPR) {
+        *special = *general;
+    } else {
+        *general = *special;
+    }
+    return true;
+}
+
+static void compare(Machine *machine, PpcInstruction instruction)
+{
+    Value limit = instruction.opcode == PPC_CMPI || instruction.opcode == PPC_CMPLI
+                      ? (Value){.offset = (uint32_t)instruction.immediate}
+                      : machine->registers[instruction.b];
+    machine->comparisons[instruction.d / 4] =
+        (Comparison){machine->registers[instruction.a], limit.offset, instruction.a,
+                     !limit.terms[0].symbol && !limit.base && (int32_t)limit.offset >= 0};
+}
+
+static void test_condition(Machine *machine, PpcInstruction instruction, uint32_t address,
+                           uint32_t next)
+{
+    const Comparison *comparison = &machine->comparisons[instruction.a / 4];
+    bool is_taken = next != address + 4;
+    bool is_set = is_taken == !!(instruction.d & PPC_BO_IF_TRUE);
+    bool is_below = instruction.a % 4 == PPC_LT && is_set && comparison->limit > 0;
+    bool is_not_above = instruction.a % 4 == PPC_GT && !is_set;
+    if (comparison->is_known && (is_below || is_not_above) &&
+        machine->guard_count < MACHINE_GUARDS) {
+        uint32_t target =
+            instruction.opcode == PPC_BC ? ppc_branch_target(instruction, address) : 0;
+        machine->guards[machine->guard_count++] = (Guard){comparison->value,
+                                                          comparison->limit - is_below,
+                                                          comparison->number,
+                                                          address,
+                                                          next,
+                                                          is_taken ? address + 4 : target};
+    }
+}
+
+static void branch(Machine *machine, PpcInstruction instruction, uint32_t address, uint32_t next)
+{
+    if (instruction.link) {
+        machine->registers[MACHINE_LR] = (Value){.base = address + 4};
+        if (!graph_has(machine->graph, address + 4, MARK_ANCHOR)) {
+            machine->registers[3] = unknown(machine, SYMBOL_RESULT);
+            machine->registers[4] = unknown(machine, SYMBOL_RESULT);
+        }
+    } else if (instruction.opcode != PPC_B && !(instruction.d & PPC_BO_KEEP_CTR)) {
+        machine->registers[MACHINE_CTR] = plus(machine->registers[MACHINE_CTR], UINT32_MAX);
+    } else if (ppc_branch_is_conditional(instruction)) {
+        test_condition(machine, instruction, address, next);
+    }
+}
+
+void machine_step(Machine *machine, uint32_t address, uint32_t next)
+{
+    PpcInstruction instruction = graph_decode(machine->graph, address);
+    RegisterSet writes = ppc_effects(instruction).writes;
+    for (int i = 0; i < 8; i++) {
+        machine->comparisons[i].is_known &= !registers_have(writes, PPC_CR(i, PPC_LT)) &&
+                                            !registers_have(writes, PPC_CR(i, PPC_GT));
+    }
+    if (instruction.family == PPC_FAMILY_BRANCH) {
+        branch(machine, instruction, address, next);
+    } else if (instruction.opcode == PPC_CMP || instruction.opcode == PPC_CMPL ||
+               instruction.opcode == PPC_CMPI || instruction.opcode == PPC_CMPLI) {
+        compare(machine, instruction);
+    } else if (instruction.family == PPC_FAMILY_MEMORY && instruction.flags & PPC_PLAIN_ACCESS &&
+               !(instruction.flags & PPC_REVERSED)) {
+        access_memory(machine, instruction, address);
+    } else if (!add_or_multiply(machine, instruction, address) &&
+               !move_or_shift(machine, instruction) && !move_special(machine, instruction)) {
+        for (uint32_t written = (uint32_t)writes.words[0]; written; written &= written - 1) {
+            machine->registers[__builtin_ctz(written)] = unknown(machine, SYMBOL_OPAQUE);
+        }
+    }
+}

@@ -1,0 +1,85 @@
+/* Runs a short path of instructions on symbols, in the low 32 bits. Equal computations give equal
+ * symbols, so a value is recognised after it has been copied, scaled, spilled or loaded again. */
+#pragma once
+#include "analysis/graph.h"
+
+typedef struct {
+    uint32_t symbol; /* 0 if there is no term */
+    uint32_t scale;
+} Term;
+
+/* base + offset + the terms. Addresses are kept apart from small numbers, so that the bias of an
+ * index is never taken for part of a table's address. */
+typedef struct {
+    uint32_t base, offset;
+    Term terms[2];
+} Value;
+
+typedef enum {
+    SYMBOL_INITIAL, /* In a register when the path began */
+    SYMBOL_RESULT,  /* Of a call */
+    SYMBOL_LOAD,    /* From `operand` */
+    SYMBOL_FIELD,   /* `operand`, rotated left and masked with `maximum` */
+    SYMBOL_OPAQUE,
+} SymbolKind;
+
+typedef struct {
+    SymbolKind kind;
+    Value operand;
+    uint32_t maximum;
+    uint8_t size, rotation;
+    bool is_signed;
+} Symbol;
+
+/* A conditional branch that the path passes only if value <= maximum. */
+typedef struct {
+    Value value;
+    uint32_t maximum;
+    uint32_t number; /* Of the register that was compared */
+    uint32_t address, passed_address, failed_address;
+} Guard;
+
+typedef struct {
+    Value value;
+    uint32_t limit, number;
+    bool is_known;
+} Comparison;
+
+typedef struct {
+    Value address, value;
+} Store;
+
+enum {
+    MACHINE_CTR = 32,
+    MACHINE_LR,
+    MACHINE_REGISTERS,
+    MACHINE_SYMBOLS = 256,
+    MACHINE_GUARDS = 48,
+    MACHINE_STORES = 48,
+};
+
+typedef struct {
+    const Graph *graph;
+    Value registers[MACHINE_REGISTERS];
+    Comparison comparisons[8];
+    uint32_t symbol_count, guard_count, store_count;
+    Symbol symbols[MACHINE_SYMBOLS];
+    Guard guards[MACHINE_GUARDS];
+    Store stores[MACHINE_STORES];
+} Machine;
+
+void machine_start(Machine *machine, const Graph *graph);
+/* Runs the instruction at `address`, after which the path goes to `next`. */
+void machine_step(Machine *machine, uint32_t address, uint32_t next);
+
+static inline bool values_equal(Value left, Value right)
+{
+    return memcmp(&left, &right, sizeof left) == 0;
+}
+
+/* One symbol plus a small number. */
+static inline bool value_is_simple(Value value)
+{
+    return !value.base && value.terms[0].symbol && value.terms[0].scale == 1 &&
+           !value.terms[1].symbol;
+}

@@ -1,0 +1,277 @@
+#include "analysis/tracker.h"
+
+typedef struct {
+    TrackedKind kind;
+    uint32_t value;
+} Tracked;
+
+static Tracked get(const Tracker *tracker, uint32_t number)
+{
+    return (Tracked){tracker->kinds[number], tracker->values[number]};
+}
+
+/* As a base register, r0 is the number 0. */
+static Tracked get_base(const Tracker *tracker, uint32_t number)
+{
+    return number ? get(tracker, number) : (Tracked){0};
+}
+
+static void set(Tracker *tracker, uint32_t number, Tracked tracked)
+{
+    tracker->kinds[number] = (uint8_t)tracked.kind;
+    tracker->values[number] = tracked.value;
+}
+
+static bool is_address(Tracked tracked)
+{
+    return tracked.kind == TRACKED_CONSTANT || tracked.kind == TRACKED_LOADED;
+}
+
+Tracker tracker_at_entry(uint32_t address, bool frame_is_open)
+{
+    Tracker tracker = {.function = address};
+    tracker.kinds[1] = frame_is_open ? TRACKED_DEEP : TRACKED_STACK;
+    return tracker;
+}
+
+static uint64_t operand_key(uint32_t address, uint32_t number)
+{
+    return (uint64_t)number << 32 | address;
+}
+
+uint32_t tracker_known_operand(const Graph *graph, uint32_t address, uint32_t number)
+{
+    uint32_t value = map_get(&graph->operand_values, operand_key(address, number));
+    return value == MAP_ABSENT ? 0 : value;
+}
+
+/* Returns the address if the register holds one, and otherwise 0. */
+static uint32_t note_operand(const Tracker *tracker, Graph *graph, uint32_t address,
+                             uint32_t number)
+{
+    Tracked operand = get(tracker, number);
+    if (!is_address(operand) || !image_bytes(graph->image, operand.value, 1)) {
+        return 0;
+    }
+    map_put(&graph->scratch, &graph->operand_values, operand_key(address, number), operand.value);
+    return operand.value;
+}
+
+static void note_constant(Graph *graph, uint32_t value, uint32_t source)
+{
+    if (image_bytes(graph->image, value, 1)) {
+        uint32_t count = map_get(&graph->constant_counts, value);
+        map_put(&graph->scratch, &graph->constant_counts, value,
+                count == MAP_ABSENT ? 1 : count + 1);
+        graph_add_pointer(graph, value, EVIDENCE_CODE_POINTER, source);
+    }
+}
+
+static void note_read(Graph *graph, uint32_t target, uint32_t size, uint32_t source)
+{
+    if (!graph_is_code(graph, target & ~3U) || graph_has(graph, target & ~3U, MARK_READ)) {
+        return;
+    }
+    DataRange range = {target & ~3U, 0, DATA_READ, source};
+    for (; range.size < size && graph_is_code(graph, range.address + range.size); range.size += 4) {
+        graph_mark(graph, range.address + range.size, MARK_READ);
+    }
+    ARRAY_PUSH(graph->arena, &graph->program->data_ranges, range);
+}
+
+static SpilledConstant *find_slot(Tracker *tracker, int32_t offset)
+{
+    for (int i = 0; i < TRACKED_SLOTS; i++) {
+        if (tracker->slots[i].value && tracker->slots[i].offset == offset) {
+            return &tracker->slots[i];
+        }
+    }
+    return NULL;
+}
+
+static void store_to_stack(Tracker *tracker, const Graph *graph, int32_t offset, Tracked stored)
+{
+    SpilledConstant *slot = find_slot(tracker, offset);
+    /* A high half may lie a little outside the image. */
+    const uint32_t margin = 0x8000;
+    bool is_kept = is_address(stored) &&
+                   stored.value - graph->image->base + margin < graph->image->size + 2 * margin;
+    if (is_kept && !slot) {
+        slot = &tracker->slots[tracker->next_slot];
+        tracker->next_slot = (tracker->next_slot + 1) % TRACKED_SLOTS;
+    }
+    if (slot) {
+        *slot = (SpilledConstant){offset, is_kept ? stored.value : 0};
+    }
+}
+
+static Tracked load_word(Tracker *tracker, const Graph *graph, PpcInstruction instruction)
+{
+    Tracked base = get_base(tracker, instruction.a);
+    uint32_t address = base.value + (uint32_t)instruction.immediate;
+    if (instruction.a == 1 && instruction.immediate == 0 && tracker_frame_is_open(tracker)) {
+        return (Tracked){TRACKED_STACK, 0}; /* The back chain */
+    }
+    if (base.kind == TRACKED_STACK) {
+        const SpilledConstant *slot = find_slot(tracker, (int32_t)address);
+        return slot ? (Tracked){TRACKED_CONSTANT, slot->value} : (Tracked){0};
+    }
+    if (is_address(base) && image_bytes(graph->image, image_word(graph->image, address), 1)) {
+        return (Tracked){TRACKED_LOADED, image_word(graph->image, address)};
+    }
+    return (Tracked){base.kind == TRACKED_COMPUTED ? TRACKED_COMPUTED : TRACKED_UNKNOWN, 0};
+}
+
+static Tracked load(Tracker *tracker, Graph *graph, PpcInstruction instruction, uint32_t address)
+{
+    Tracked base = get_base(tracker, instruction.a);
+    if (instruction.flags & PPC_INDEXED) {
+        uint32_t table = note_operand(tracker, graph, address, instruction.b);
+        if (instruction.a && note_operand(tracker, graph, address, instruction.a)) {
+            table = base.value;
+        }
+        note_read(graph, table, instruction.access_size, address);
+        return (Tracked){table ? TRACKED_COMPUTED : TRACKED_UNKNOWN, 0};
+    }
+    if (is_address(base)) {
+        note_read(graph, base.value + (uint32_t)instruction.immediate, instruction.access_size,
+                  address);
+    }
+    return instruction.opcode == PPC_LWZ ? load_word(tracker, graph, instruction) : (Tracked){0};
+}
+
+static void access_memory(Tracker *tracker, Graph *graph, PpcInstruction instruction,
+                          uint32_t address)
+{
+    Tracked base = get_base(tracker, instruction.a);
+    if (instruction.flags & PPC_LOADS) {
+        Tracked loaded = load(tracker, graph, instruction, address);
+        if (instruction.family == PPC_FAMILY_MEMORY) {
+            /* A stack pointer from anywhere but the back chain leaves this function for good. */
+            bool switches_stack = instruction.d == 1 && loaded.kind != TRACKED_STACK;
+            set(tracker, instruction.d, switches_stack ? (Tracked){0} : loaded);
+        }
+    } else if (instruction.opcode == PPC_STW && base.kind == TRACKED_STACK) {
+        store_to_stack(tracker, graph, (int32_t)base.value + instruction.immediate,
+                       get(tracker, instruction.d));
+    }
+    if (instruction.flags & PPC_UPDATES) {
+        if (instruction.flags & PPC_INDEXED) {
+            base.kind = instruction.a == 1 ? TRACKED_DEEP : TRACKED_UNKNOWN;
+        }
+        base.value += (uint32_t)instruction.immediate;
+        set(tracker, instruction.a, base);
+    }
+}
+
+static void add_immediate(Tracker *tracker, Graph *graph, PpcInstruction instruction,
+                          uint32_t address)
+{
+    Tracked sum = get_base(tracker, instruction.a);
+    sum.value += (uint32_t)instruction.immediate;
+    if (sum.kind == TRACKED_CONSTANT) {
+        note_constant(graph, sum.value, address);
+    }
+    if (instruction.d == 1 && sum.kind != TRACKED_STACK) {
+        /* The size of the frame is lost, so go by the direction. */
+        sum = (Tracked){instruction.immediate < 0 ? TRACKED_DEEP : TRACKED_STACK, 0};
+    }
+    set(tracker, instruction.d, sum);
+}
+
+static void add_registers(Tracker *tracker, Graph *graph, PpcInstruction instruction,
+                          uint32_t address)
+{
+    bool has_base = note_operand(tracker, graph, address, instruction.a) != 0;
+    has_base |= note_operand(tracker, graph, address, instruction.b) != 0;
+    Tracked sum = {has_base ? TRACKED_COMPUTED : TRACKED_UNKNOWN, 0};
+    set(tracker, instruction.d, instruction.d == 1 ? (Tracked){TRACKED_STACK, 0} : sum);
+}
+
+static void move(Tracker *tracker, uint32_t to, uint32_t from)
+{
+    Tracked moved = get(tracker, from);
+    bool is_unknown_stack = to == 1 && moved.kind != TRACKED_STACK && moved.kind != TRACKED_DEEP;
+    /* GCC pops a frame through r11, and gives back a variable-length array through any other. */
+    if (is_unknown_stack && from != 11 && tracker->kinds[1] == TRACKED_DEEP) {
+        return;
+    }
+    set(tracker, to, moved);
+}
+
+static void forget_written(Tracker *tracker, PpcInstruction instruction)
+{
+    if (instruction.family == PPC_FAMILY_FLOAT || instruction.family == PPC_FAMILY_VECTOR) {
+        return;
+    }
+    for (uint32_t written = (uint32_t)ppc_effects(instruction).writes.words[0]; written;
+         written &= written - 1) {
+        tracker->kinds[__builtin_ctz(written)] = TRACKED_UNKNOWN;
+    }
+}
+
+/* Tells whether the instruction was one of those that build or move addresses. */
+static bool track_arithmetic(Tracker *tracker, Graph *graph, PpcInstruction instruction,
+                             uint32_t address)
+{
+    uint32_t immediate = (uint32_t)instruction.immediate;
+    Tracked source = get(tracker, instruction.d);
+    switch (instruction.opcode) {
+    case PPC_ADDI:
+        add_immediate(tracker, graph, instruction, address);
+        return true;
+    case PPC_ADDIS:
+        source = instruction.a ? get(tracker, instruction.a) : (Tracked){TRACKED_CONSTANT, 0};
+        set(tracker, instruction.d, (Tracked){source.kind, source.value + (immediate << 16)});
+        return true;
+    case PPC_ORI:
+        if (source.kind == TRACKED_CONSTANT && instruction.word != WORD_NOP) {
+            source.value |= immediate;
+            note_constant(graph, source.value, address);
+        } else if (immediate) {
+            return false;
+        }
+        set(tracker, instruction.a, source);
+        return true;
+    case PPC_OR:
+        if (instruction.d == instruction.b) {
+            move(tracker, instruction.a, instruction.d);
+        }
+        return instruction.d == instruction.b;
+    case PPC_ADD:
+        add_registers(tracker, graph, instruction, address);
+        return true;
+    case PPC_SUBF:
+        note_operand(tracker, graph, address, instruction.b);
+        return false;
+    default:
+        return false;
+    }
+}
+
+void tracker_step(Tracker *tracker, Graph *graph, PpcInstruction instruction, uint32_t address)
+{
+    bool names_link = ppc_special_register(instruction) == PPC_SPR_LR;
+    if (instruction.flags & PPC_PLAIN_ACCESS) {
+        access_memory(tracker, graph, instruction, address);
+    } else if (instruction.opcode == PPC_MFSPR && names_link) {
+        set(tracker, instruction.d, get(tracker, TRACKED_LR));
+    } else if (instruction.opcode == PPC_MTSPR && names_link) {
+        set(tracker, TRACKED_LR, get(tracker, instruction.d));
+        tracker->link_is_moved = true;
+    } else if (!track_arithmetic(tracker, graph, instruction, address)) {
+        forget_written(tracker, instruction);
+    }
+}
+
+/* Only the results are forgotten: code that reads another register knows that it was kept. */
+void tracker_after_call(Tracker *tracker)
+{
+    tracker->kinds[3] = tracker->kinds[4] = tracker->kinds[TRACKED_LR] = TRACKED_UNKNOWN;
+}
+
+void tracker_set_link(Tracker *tracker, uint32_t address)
+{
+    set(tracker, TRACKED_LR, (Tracked){TRACKED_CONSTANT, address});
+    tracker->link_is_moved = false;
+}

@@ -1,0 +1,163 @@
+#include "analysis/trial.h"
+
+#include "analysis/shapes.h"
+
+/* r2 and r13 to r31, which a function must not change before it has saved them. */
+#define PRESERVED_REGISTERS 0xFFFFE004U
+
+typedef struct {
+    uint32_t address;
+    bool has_frame, has_saved, has_link;
+} Path;
+
+typedef struct {
+    Graph *graph;
+    bool is_named;
+    uint32_t start;
+    ARRAY(Path) paths;
+    Arena arena;
+    bool needs_frame;
+    bool has_failed;
+    uint32_t obstacle;
+    uint32_t last_clobber; /* The last such change in the first run of instructions */
+} Trier;
+
+static bool fail(Trier *trier, uint32_t obstacle)
+{
+    trier->has_failed = true;
+    trier->obstacle = obstacle;
+    return false;
+}
+
+static void watch_frame(Trier *trier, Path *path, PpcInstruction instruction, bool is_first_run)
+{
+    PpcEffects effects = ppc_effects(instruction);
+    uint32_t reads = (uint32_t)effects.reads.words[0], writes = (uint32_t)effects.writes.words[0];
+    bool uses_stack = instruction.flags & (PPC_LOADS | PPC_STORES) && instruction.a == 1;
+    if (opens_frame(instruction) ||
+        (instruction.opcode == PPC_ADDI && instruction.d == 1 && instruction.immediate < 0)) {
+        path->has_frame = true;
+    } else if (!path->has_frame && writes & 1U << 1 &&
+               !(instruction.flags & PPC_LOADS && !uses_stack)) {
+        trier->needs_frame = true;
+    }
+    path->has_link |= reads_link(instruction);
+    /* A funclet makes its parent's frame pointer from r12. */
+    path->has_saved |=
+        path->has_frame || path->has_link || reads & 1U << 12 ||
+        (instruction.flags & PPC_STORES && reads & PRESERVED_REGISTERS && uses_stack);
+    if (!path->has_saved && writes & PRESERVED_REGISTERS) {
+        trier->needs_frame |= uses_stack;
+        trier->last_clobber = is_first_run ? path->address : trier->last_clobber;
+    }
+}
+
+/* Tells whether the branch leaves the path to go on. */
+static bool try_branch(Trier *trier, Path *path, PpcInstruction instruction)
+{
+    Graph *graph = trier->graph;
+    uint32_t target = ppc_branch_target(instruction, path->address);
+    if (instruction.link && !path->has_link && !path->has_frame) {
+        trier->needs_frame = true;
+    }
+    if (is_direct_branch(instruction) && !is_past_function(graph, path->address, target)) {
+        if (!graph_is_instruction(graph, target)) {
+            /* abort() branches to a zero. */
+            bool is_stop = graph_is_code(graph, target) && !instruction.link && trier->is_named &&
+                           image_word(graph->image, target) == 0 && path->has_frame;
+            return is_stop ? runs_on(instruction) : fail(trier, target);
+        }
+        if (!instruction.link) {
+            Path other = *path;
+            other.address = target;
+            ARRAY_PUSH(&trier->arena, &trier->paths, other);
+        }
+    }
+    return runs_on(instruction);
+}
+
+/* Whether the word after a call looks like the start of something else. */
+static bool ends_after(const Graph *graph, const Path *path, PpcInstruction instruction)
+{
+    uint32_t callee = ppc_branch_target(instruction, path->address);
+    bool never_returns = instruction.opcode == PPC_B && graph_has(graph, callee, MARK_CODE) &&
+                         !graph_has(graph, callee, MARK_RETURNS);
+    return may_not_come_back(instruction) &&
+           (never_returns || nothing_follows(graph, path->address, true) ||
+            graph_has(graph, skip_padding(graph, path->address + 4), MARK_ENTRY));
+}
+
+static bool meets_known_code(Trier *trier, const Path *path, bool runs_in)
+{
+    const Graph *graph = trier->graph;
+    if (!graph_has(graph, path->address, MARK_CODE | MARK_ENTRY)) {
+        return false;
+    }
+    if (graph_has(graph, path->address, MARK_ENTRY)) {
+        if (runs_in && !trier->is_named) {
+            fail(trier, 0);
+        }
+    } else if (graph_has(graph, path->address, MARK_FRAME) && !path->has_frame) {
+        trier->needs_frame = true;
+    }
+    return true;
+}
+
+static bool try_word(Trier *trier, Path *path, bool is_first_run, bool runs_in)
+{
+    Graph *graph = trier->graph;
+    uint32_t address = path->address;
+    if (meets_known_code(trier, path, runs_in)) {
+        return false;
+    }
+    PpcInstruction instruction = graph_decode(graph, address);
+    if (!graph_is_code(graph, address) || graph_has(graph, address, MARK_DATA | MARK_DOOMED) ||
+        instruction.opcode == PPC_INVALID) {
+        return fail(trier, address);
+    }
+    if (!graph_visit(graph, address)) {
+        return false;
+    }
+    bool goes_on = true;
+    if (instruction.family == PPC_FAMILY_BRANCH) {
+        goes_on = try_branch(trier, path, instruction);
+    } else if (!path->has_frame) {
+        watch_frame(trier, path, instruction, is_first_run);
+    }
+    return goes_on && !ends_after(graph, path, instruction);
+}
+
+/* Returns the last word of the run. */
+static uint32_t try_run(Trier *trier, Path path, bool is_first_run)
+{
+    uint32_t start = path.address;
+    while (try_word(trier, &path, is_first_run, path.address != start)) {
+        path.address += 4;
+    }
+    /* No later trial need walk this run again. */
+    for (uint32_t address = start; trier->obstacle && address < path.address; address += 4) {
+        graph_mark(trier->graph, address, MARK_DOOMED);
+    }
+    return path.address;
+}
+
+Trial try_code(Graph *graph, uint32_t address, bool is_named)
+{
+    Trier trier = {.graph = graph, .is_named = is_named, .start = address};
+    graph->visit++;
+    uint32_t run_end = try_run(&trier, (Path){.address = address}, true);
+    while (trier.paths.count && !trier.has_failed) {
+        try_run(&trier, ARRAY_POP(&trier.paths), false);
+    }
+    arena_free(&trier.arena);
+    if (trier.has_failed) {
+        return (Trial){VERDICT_NOT_CODE, MAXIMUM(run_end, address + 4), trier.obstacle};
+    }
+    if (trier.needs_frame) {
+        return (Trial){.verdict = VERDICT_FRAGMENT};
+    }
+    if (trier.last_clobber && !is_named) {
+        return (Trial){VERDICT_NOT_CODE, trier.last_clobber + 4, 0};
+    }
+    return (Trial){.verdict = VERDICT_FUNCTION};
+}

@@ -1,0 +1,19 @@
+/* Tries out an address that may be code, without changing the graph's control flow. */
+#pragma once
+#include "analysis/graph.h"
+
+typedef enum {
+    VERDICT_FUNCTION,
+    VERDICT_FRAGMENT, /* Code, but it relies on a frame that it did not open */
+    VERDICT_NOT_CODE,
+} Verdict;
+
+typedef struct {
+    Verdict verdict;
+    uint32_t next_candidate; /* If it is not code: the first later address that might be */
+    uint32_t obstacle;       /* An invalid word that it ran into, or 0 */
+} Trial;
+
+/* Code that something names is held to less: it need not keep the calling convention, and may run
+ * on into a function. */
+Trial try_code(Graph *graph, uint32_t address, bool is_named);
