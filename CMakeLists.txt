@@ -20,13 +20,15 @@ find_package(tomlplusplus REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET jansson nettle libxxhash)
 
 include(cmake/embed.cmake)
-xenolith_embed(runtime ${PROJECT_BINARY_DIR}/embedded_runtime.c)
+xenolith_embed(runtime embedded_files ${PROJECT_BINARY_DIR}/embedded_runtime.c)
+xenolith_embed(src/report/page embedded_page_files ${PROJECT_BINARY_DIR}/embedded_page.c)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c src/*.cpp)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 list(REMOVE_ITEM library_sources ${cli_sources})
 
-add_library(xenolith_core STATIC ${library_sources} ${PROJECT_BINARY_DIR}/embedded_runtime.c)
+add_library(xenolith_core STATIC ${library_sources}
+  ${PROJECT_BINARY_DIR}/embedded_runtime.c ${PROJECT_BINARY_DIR}/embedded_page.c)
 target_include_directories(xenolith_core PUBLIC src)
 target_compile_definitions(xenolith_core PUBLIC _GNU_SOURCE XENOLITH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(xenolith_core

@@ -2,12 +2,12 @@
 # Included, this defines xenolith_embed(); run as a script, it writes the C file.
 
 if(NOT CMAKE_SCRIPT_MODE_FILE)
-  function(xenolith_embed folder output)
+  function(xenolith_embed folder symbol output)
     set(root ${PROJECT_SOURCE_DIR}/${folder})
     file(GLOB_RECURSE files CONFIGURE_DEPENDS ${root}/*)
     add_custom_command(
       OUTPUT ${output}
-      COMMAND ${CMAKE_COMMAND} -DROOT=${root} -DOUTPUT=${output}
+      COMMAND ${CMAKE_COMMAND} -DROOT=${root} -DSYMBOL=${symbol} -DOUTPUT=${output}
               -P ${CMAKE_CURRENT_FUNCTION_LIST_FILE}
       DEPENDS ${files} ${CMAKE_CURRENT_FUNCTION_LIST_FILE}
       VERBATIM)
@@ -16,7 +16,7 @@ if(NOT CMAKE_SCRIPT_MODE_FILE)
 endif()
 
 file(GLOB_RECURSE names RELATIVE ${ROOT} ${ROOT}/*)
-set(source "#include \"project/embedded.h\"\n\nconst EmbeddedFile embedded_files[] = {\n")
+set(source "#include \"project/embedded.h\"\n\nconst EmbeddedFile ${SYMBOL}[] = {\n")
 foreach(name IN LISTS names)
   file(READ ${ROOT}/${name} text)
   file(SIZE ${ROOT}/${name} size)

@@ -57,6 +57,18 @@ void diagnostics_forgive(Diagnostics *diagnostics)
     }
 }
 
+void diagnostics_move(Diagnostics *diagnostics, Diagnostics *source)
+{
+    ARRAY_FOR_EACH(diagnostic, &source->list) {
+        diagnose(diagnostics, diagnostic->severity, diagnostic->location, "%s",
+                 diagnostic->message);
+        if (diagnostic->hint) {
+            diagnose_hint(diagnostics, "%s", diagnostic->hint);
+        }
+    }
+    diagnostics_free(source);
+}
+
 void diagnostics_free(Diagnostics *diagnostics)
 {
     arena_free(&diagnostics->arena);

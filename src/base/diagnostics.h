@@ -54,4 +54,6 @@ void diagnostic_format(Text *text, const Diagnostic *diagnostic);
 uint32_t diagnostics_error_count(const Diagnostics *diagnostics);
 /* Turns the errors into warnings, as --force asks. */
 void diagnostics_forgive(Diagnostics *diagnostics);
+/* Appends the contents of `source`, and frees that. */
+void diagnostics_move(Diagnostics *diagnostics, Diagnostics *source);
 void diagnostics_free(Diagnostics *diagnostics);

@@ -2,7 +2,7 @@
 #pragma once
 #include <getopt.h>
 
-#include "analysis/program.h"
+#include "analysis/survey.h"
 #include "base/text.h"
 
 enum { EXIT_OK = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };
@@ -47,10 +47,22 @@ void cli_print(Text *text);
 bool cli_load_project(Invocation *invocation, const char *path, ConfigProject *project);
 /* The same for its first binary. */
 bool cli_load_config(Invocation *invocation, const char *path, Config *config);
-/* Loads and analyses the configured executable. Null if it cannot be loaded. */
+/* Loads and analyses the configured executable, and writes `patched_path` if there is one. Null if
+ * that fails. Use the program's own `config` from here on: it has the shared entries too. */
 const Program *cli_load_program(Invocation *invocation, const Config *config);
+/* From an operand and a --target, which may be null, to a program. What analysis has to say goes
+ * to `problems`; a failure to load goes to the invocation. */
+const Program *cli_inspect(Invocation *invocation, const char *path, const char *target,
+                           Diagnostics *problems);
+
+/* For commands that take [--target NAME] FILE|CONFIG [ADDRESS], where a function's name may stand
+ * for the address. Null after an error. `address` is left alone if there is none. */
+const Survey *cli_survey_place(Invocation *invocation, bool needs_address, uint32_t *address);
 
 /* The value of -o, for a command that needs that option and has no other. */
 const char *cli_output_option(Invocation *invocation);
 /* False, with an error, if the two paths name one file. */
 bool cli_spares_input(Invocation *invocation, const char *output, const char *input);
+/* Writes a file, unless it is one of the configuration's inputs. */
+bool cli_write_result(Invocation *invocation, const Config *config, const char *path,
+                      Bytes contents);

@@ -1,6 +1,7 @@
 /* For commands whose result is one file. */
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "cli/cli.h"
 
 const char *cli_output_option(Invocation *invocation)
@@ -26,4 +27,15 @@ bool cli_spares_input(Invocation *invocation, const char *output, const char *in
         return false;
     }
     return true;
+}
+
+bool cli_write_result(Invocation *invocation, const Config *config, const char *path,
+                      Bytes contents)
+{
+    ARRAY_FOR_EACH(input, &config->input_files) {
+        if (!cli_spares_input(invocation, path, *input)) {
+            return false;
+        }
+    }
+    return file_write(path, contents.data, contents.size, &invocation->diagnostics);
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "image/update.h"
+
 Config config_for_executable(const char *executable_path)
 {
     return (Config){
@@ -61,4 +63,16 @@ const ConfigMention *config_find_mention(const Config *config, const char *name)
     }
     return bsearch(name, config->mentions.items, config->mentions.count, sizeof(ConfigMention),
                    compare_name_to_mention);
+}
+
+const Image *config_load_image(Arena *arena, const Config *config, Bytes *patched,
+                               Diagnostics *diagnostics)
+{
+    *patched = (Bytes){0};
+    if (!config->patch_path) {
+        return image_load(arena, config->executable_path, diagnostics);
+    }
+    return update_apply(arena, config->executable_path, config->patch_path, patched, diagnostics)
+               ? image_parse(arena, config->executable_path, *patched, diagnostics)
+               : NULL;
 }

@@ -230,6 +230,11 @@ const char *config_find_manifest(Arena *arena, const char *folder, Diagnostics *
 const Config *config_find_target(const ConfigProject *project, const char *name,
                                  Diagnostics *diagnostics);
 
+/* The binary as the settings describe it. Null after an error. A title update is always applied
+ * afresh, so no stale file is used; `patched` gets the resulting file, and is empty without one. */
+const Image *config_load_image(Arena *arena, const Config *config, Bytes *patched,
+                               Diagnostics *diagnostics);
+
 /* The settings completed and checked against the binary's image, ready for analysis. */
 const Config *config_for_image(Arena *arena, const Config *config, const Image *image,
                                Diagnostics *diagnostics);

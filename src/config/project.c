@@ -73,7 +73,9 @@ static void read_binary(Table *table, bool is_module, const Config *shared, Conf
     if (!config.output_folder) {
         config.output_folder = default_output_folder(reader, &config);
     }
-    if (!config.patch_path) {
+    if (config.patched_path && !config.patch_path) {
+        diagnose_warning(reader->diagnostics, table->value->location,
+                         "'patched_file_path' has no effect without 'patch_file_path'");
         config.patched_path = NULL;
     }
     merge_settle(reader->arena, &config, reader->diagnostics);

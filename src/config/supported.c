@@ -18,8 +18,6 @@ static void check_settings(const Config *config, Diagnostics *diagnostics)
          "runtime = \"xenolith\" gives code with XenonRecomp's interface"},
         {config->shared, "[[modules]]", "give each binary a configuration of its own"},
         {config->template_folder, "'template_dir'", "remove the key"},
-        {config->patch_path, "'patch_file_path'",
-         "set 'file_path' to the executable with the update applied"},
         {config->file_count, "'file_count'", "remove the key and compile the files that appear"},
         {config->generate_exception_handlers, "'generate_exception_handlers'", "remove the key"},
     };

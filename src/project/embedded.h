@@ -10,3 +10,5 @@ typedef struct {
 
 /* Sorted by path; ends at an entry whose path is null. */
 extern const EmbeddedFile embedded_files[];
+/* The same for src/report/page/. */
+extern const EmbeddedFile embedded_page_files[];

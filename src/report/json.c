@@ -44,11 +44,22 @@ void report_json_append(Text *text, json_t *value, size_t flags)
     json_decref(value);
 }
 
-json_t *report_json_problem(const Diagnostic *problem)
+static json_t *problem_json(const Diagnostic *problem)
 {
     Location location = problem->location;
     return json_pack("{so so so so so*}", "address", report_json_address(location.address),
                      "message", report_json_text(problem->message), "hint",
                      report_json_text(problem->hint), "file", report_json_text(location.file),
                      "line", location.line ? json_integer(location.line) : NULL);
+}
+
+json_t *report_json_problems(const Diagnostics *problems, Severity severity)
+{
+    json_t *array = json_array();
+    ARRAY_FOR_EACH(problem, &problems->list) {
+        if (problem->severity == severity) {
+            json_array_append_new(array, problem_json(problem));
+        }
+    }
+    return array;
 }

@@ -10,7 +10,8 @@ json_t *report_json_text(const char *string);
 json_t *report_json_numbers(const Uint32Array *numbers);
 /* JSON's null for 0. */
 json_t *report_json_address(uint32_t address);
-json_t *report_json_problem(const Diagnostic *problem);
+/* An array of the diagnostics of one severity. */
+json_t *report_json_problems(const Diagnostics *problems, Severity severity);
 
 /* Appends a value and releases it. `flags` are Jansson's. */
 void report_json_append(Text *text, json_t *value, size_t flags);

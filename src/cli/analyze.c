@@ -1,0 +1,110 @@
+#include <unistd.h>
+
+#include "cli/cli.h"
+#include "report/report.h"
+
+typedef struct {
+    bool as_json, force;
+    const char *switch_tables_path, *page_path, *target;
+} Options;
+
+static Options read_options(Invocation *invocation)
+{
+    static const struct option known[] = {
+        {"json", no_argument, NULL, 'j'},       {"switch-tables", required_argument, NULL, 's'},
+        {"html", required_argument, NULL, 'p'}, {"target", required_argument, NULL, 't'},
+        {"force", no_argument, NULL, 'f'},      {0},
+    };
+    Options options = {0};
+    for (int option; (option = cli_next_option(invocation, "f", known)) != -1;) {
+        options.as_json |= option == 'j';
+        options.force |= option == 'f';
+        options.switch_tables_path = option == 's' ? optarg : options.switch_tables_path;
+        options.page_path = option == 'p' ? optarg : options.page_path;
+        options.target = option == 't' ? optarg : options.target;
+    }
+    return options;
+}
+
+/* Releases the text. */
+static void write_text(Invocation *invocation, const Config *config, const char *path, Text *text)
+{
+    cli_write_result(invocation, config, path, (Bytes){(const uint8_t *)text->data, text->length});
+    text_free(text);
+}
+
+static void write_switch_tables(Invocation *invocation, const Program *program, const char *path)
+{
+    Text text = {0};
+    uint32_t left_out = report_switch_tables(&text, program);
+    write_text(invocation, program->config, path, &text);
+    if (left_out) {
+        diagnose_warning(&invocation->diagnostics, in_file(path),
+                         "%u of the %u tables have no index register, so they are only comments",
+                         left_out, program->jump_tables.count);
+    }
+}
+
+static void print_summary(Invocation *invocation, const Survey *survey, const Diagnostics *problems)
+{
+    Text text = {0};
+    report_summary(&text, survey, problems);
+    /* On a terminal they follow anyway, from standard error. */
+    if (!isatty(STDOUT_FILENO)) {
+        report_problems(&text, problems);
+    }
+    report_redundancy(&text, survey->program->config,
+                      find_redundant_entries(&invocation->arena, survey->program));
+    cli_print(&text);
+}
+
+static void report(Invocation *invocation, const Options *options, const Program *program,
+                   const Diagnostics *problems)
+{
+    const Survey *survey = survey_program(&invocation->arena, program);
+    Text text = {0};
+    if (options->as_json) {
+        report_program_json(&text, survey, problems);
+        cli_print(&text);
+    } else {
+        print_summary(invocation, survey, problems);
+    }
+    if (options->page_path) {
+        report_page(&text, survey, problems);
+        write_text(invocation, program->config, options->page_path, &text);
+    }
+    if (options->switch_tables_path) {
+        write_switch_tables(invocation, program, options->switch_tables_path);
+    }
+}
+
+static int run(Invocation *invocation)
+{
+    Options options = read_options(invocation);
+    Diagnostics problems = {0};
+    const Program *program =
+        cli_inspect(invocation, cli_operands(invocation, 0, 1)[0], options.target, &problems);
+    if (!program) {
+        return EXIT_FAILED;
+    }
+    report(invocation, &options, program, &problems);
+    if (options.force) {
+        diagnostics_forgive(&problems);
+    }
+    diagnostics_move(&invocation->diagnostics, &problems);
+    return EXIT_OK;
+}
+
+const Command analyze_command = {
+    .name = "analyze",
+    .synopsis = "[FILE|CONFIG] [OPTIONS]",
+    .summary = "Find the functions and jump tables, and report on them",
+    .help = "Without an operand, the current folder's configuration is used.\n\n"
+            "  --json                    print everything found, in place of the summary\n"
+            "  --html OUT.html           write a page with a map and a function list\n"
+            "  --switch-tables OUT.toml  write the jump tables in XenonAnalyse's format\n"
+            "  --target NAME             look at this module of a manifest\n"
+            "  -f, --force               exit with 0 even if analysis finds errors\n\n"
+            "example: xenolith analyze default.xex --html default.html\n",
+    .run = run,
+};

@@ -1,0 +1,105 @@
+/* Each element of an array gets a line of its own, so that grep and diff work on the result. */
+#include "report/json.h"
+#include "report/report.h"
+
+typedef struct {
+    Text *text;
+    bool is_empty;
+} Rows;
+
+static Rows start_rows(Text *text, const char *key)
+{
+    text_format(text, ",\n\"%s\": [", key);
+    return (Rows){text, true};
+}
+
+static void add_row(Rows *rows, json_t *row)
+{
+    text_append(rows->text, rows->is_empty ? "\n  " : ",\n  ");
+    rows->is_empty = false;
+    report_json_append(rows->text, row, 0);
+}
+
+static void end_rows(Rows *rows)
+{
+    text_append(rows->text, rows->is_empty ? "]" : "\n]");
+}
+
+static json_t *function_json(const Function *function)
+{
+    static const char *const kinds[] = {
+        [FUNCTION_ORDINARY] = "ordinary", [FUNCTION_IMPORT] = "import",
+        [FUNCTION_LADDER] = "ladder",     [FUNCTION_SETJMP] = "setjmp",
+        [FUNCTION_LONGJMP] = "longjmp",
+    };
+    return json_pack("{sI sI ss ss ss so sb sb sb}", "address", (json_int_t)function->address,
+                     "size", (json_int_t)function->size, "name", function->name, "authority",
+                     authority_name(function->authority), "kind", kinds[function->kind],
+                     "description", report_json_text(function->description), "address_taken",
+                     function->address_taken, "funclet", function->is_funclet, "never_returns",
+                     function->never_returns);
+}
+
+static json_t *table_json(const JumpTable *table)
+{
+    return json_pack("{sI ss so so so}", "address", (json_int_t)table->address, "shape",
+                     table_shape_name(table->shape), "entries",
+                     report_json_address(table->entries_address), "default",
+                     report_json_address(table->default_address), "targets",
+                     report_json_numbers(&table->targets));
+}
+
+static void add_problems(Text *text, const char *key, const Diagnostics *problems,
+                         Severity severity)
+{
+    Rows rows = start_rows(text, key);
+    json_t *array = report_json_problems(problems, severity);
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        add_row(&rows, json_incref(json_array_get(array, i)));
+    }
+    json_decref(array);
+    end_rows(&rows);
+}
+
+static void add_graph(Text *text, const Program *program)
+{
+    Rows rows = start_rows(text, "functions");
+    ARRAY_FOR_EACH(function, &program->functions) {
+        add_row(&rows, function_json(function));
+    }
+    end_rows(&rows);
+    rows = start_rows(text, "jump_tables");
+    ARRAY_FOR_EACH(table, &program->jump_tables) {
+        add_row(&rows, table_json(table));
+    }
+    end_rows(&rows);
+    rows = start_rows(text, "computed_branches");
+    ARRAY_FOR_EACH(branch, &program->computed_branches) {
+        add_row(&rows, json_pack("{sI ss}", "address", (json_int_t)branch->address, "kind",
+                                 computed_branch_name(branch->kind)));
+    }
+    end_rows(&rows);
+}
+
+void report_program_json(Text *text, const Survey *survey, const Diagnostics *problems)
+{
+    json_t *bytes = json_object();
+    for (int kind = 0; kind < REGION_KIND_COUNT; kind++) {
+        json_object_set_new(bytes, report_region_name(kind),
+                            json_integer(report_byte_count(survey, kind)));
+    }
+    text_append(text, "{\n\"bytes\": ");
+    report_json_append(text, bytes, 0);
+    add_graph(text, survey->program);
+    Rows rows = start_rows(text, "unknown");
+    ARRAY_FOR_EACH(region, &survey->regions) {
+        if (region->kind == REGION_UNKNOWN) {
+            add_row(&rows, json_pack("{sI sI}", "address", (json_int_t)region->address, "size",
+                                     (json_int_t)region->size));
+        }
+    }
+    end_rows(&rows);
+    add_problems(text, "errors", problems, SEVERITY_ERROR);
+    add_problems(text, "warnings", problems, SEVERITY_WARNING);
+    text_append(text, "\n}\n");
+}
