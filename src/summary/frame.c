@@ -18,6 +18,8 @@ typedef struct {
     signed number : 29;
 } Value;
 
+static const uint32_t SPILL_OF_R10 = 0xF9410048; /* std r10,72(r1) */
+
 enum { LARGEST_NUMBER = 1 << 27, MOST_SLOTS = 160, SAVED_CONDITION = PPC_CR0 + 8 };
 
 typedef struct {
@@ -272,8 +274,12 @@ static void track_arithmetic(const State *before, State *after, PpcInstruction i
             base_plus(before, instruction, value_of(VALUE_CONSTANT, instruction.immediate * scale));
         /* An epilogue pops its frame through r31 even after a funclet has recomputed r31. */
         bool pops = instruction.d == 1 && instruction.a == 31 && instruction.immediate > 0;
-        after->values[instruction.d] =
-            sum.kind == VALUE_UNKNOWN && pops ? value_of(VALUE_STACK, 0) : sum;
+        bool stays_dynamic =
+            instruction.d == 1 && instruction.a == 1 && source.kind == VALUE_DYNAMIC;
+        after->values[instruction.d] = stays_dynamic ? source
+                                       : sum.kind == VALUE_UNKNOWN && pops
+                                           ? value_of(VALUE_STACK, 0)
+                                           : sum;
     } else if (instruction.opcode == PPC_ADD) {
         after->values[instruction.d] =
             sum_of(before->values[instruction.a], before->values[instruction.b]);
@@ -387,6 +393,9 @@ static void track_node(Analysis *analysis, State *state, Node *node)
             expose_carriers(analysis, state, changes);
         }
         forget(state, node->links ? registers_union(changes, LINK_REGISTER) : changes);
+        if (registers_have(changes, PPC_R(1))) {
+            state->values[1] = value_of(VALUE_DYNAMIC, 0);
+        }
     }
     if (analysis->settled && node->exit == EXIT_RETURN) {
         note_return(analysis, state, node);
@@ -508,6 +517,32 @@ static void assign_roles(Analysis *analysis)
     }
 }
 
+/* A variadic function begins by storing the argument registers, up to r10, in its caller's frame.
+ */
+static void mark_spills(const Analysis *analysis)
+{
+    const Body *body = analysis->body;
+    if (body->postorder.count < 2) {
+        return;
+    }
+    const Node *first = &body->nodes.items[body->flow.targets[0]];
+    uint32_t end = first->first_step;
+    while (end < first->first_step + first->step_count &&
+           analysis->instructions[end].word != SPILL_OF_R10) {
+        end++;
+    }
+    int expected = 10;
+    for (uint32_t i = end + 1;
+         end < first->first_step + first->step_count && i-- > first->first_step;) {
+        PpcInstruction instruction = analysis->instructions[i];
+        if (instruction.opcode != PPC_STD || instruction.a != 1 || instruction.d < 3 ||
+            instruction.d != expected--) {
+            break;
+        }
+        body->steps.items[i].role = STEP_SPILL;
+    }
+}
+
 Frame frame_analyze(const Summaries *summaries, const Function *function, Body *body,
                     Arena *scratch)
 {
@@ -521,8 +556,7 @@ Frame frame_analyze(const Summaries *summaries, const Function *function, Body *
     };
     for (uint32_t i = 0; i < body->steps.count; i++) {
         Step *step = &body->steps.items[i];
-        step->role =
-            step->role >= STEP_SAVE && step->role <= STEP_RESTORE ? STEP_PLAIN : step->role;
+        step->role = step->role >= STEP_SAVE ? STEP_PLAIN : step->role;
         analysis.instructions[i] = body_instruction(summaries->program, *step);
         analysis.moved[i] = NO_RESULT;
     }
@@ -543,6 +577,7 @@ Frame frame_analyze(const Summaries *summaries, const Function *function, Body *
     if (pass_runs(summaries->passes, PASS_SAVES, function->address)) {
         frame->restored = find_droppable(&analysis);
         assign_roles(&analysis);
+        mark_spills(&analysis);
     }
     return *frame;
 }

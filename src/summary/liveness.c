@@ -75,6 +75,24 @@ static void sweep_function(Sweep *sweep, Arena *scratch)
     }
 }
 
+/* A function that saves a register means to use it for its own values. If some path reads it
+ * before writing it, that is nearly always a path that cannot be taken. */
+static RegisterSet doubtful_uses(const Summary *summary, const LocalFacts *facts)
+{
+    const Body *body = &summary->body;
+    RegisterSet doubtful = registers_common(summary->restored, SAVED_REGISTERS), written = {0};
+    for (uint32_t position = body->postorder.count; position-- > 0;) {
+        uint32_t index = body->postorder.items[position];
+        doubtful =
+            registers_without(doubtful, registers_without(facts->nodes[index].reads, written));
+        registers_grow(&written, facts->nodes[index].writes);
+        if (body->nodes.items[index].exit != EXIT_JUMP) {
+            break;
+        }
+    }
+    return doubtful;
+}
+
 static Liveness inputs_of_function(Solver *solver, uint32_t index, Arena *scratch)
 {
     const Summary *summary = &solver->summaries->items[index];
@@ -82,6 +100,9 @@ static Liveness inputs_of_function(Solver *solver, uint32_t index, Arena *scratc
     Sweep sweep = {solver->summaries, &summary->body, facts, .on_return.passes = ALL_REGISTERS};
     sweep_function(&sweep, scratch);
     Liveness inputs = sweep.on_entry[0];
+    RegisterSet doubtful = registers_common(inputs.uses, doubtful_uses(summary, facts));
+    inputs.uses = registers_without(inputs.uses, doubtful);
+    registers_grow(&inputs.offered, doubtful);
     liveness_grow(&inputs, &sweep.restored);
     liveness_grow(&inputs, &(Liveness){.uses = facts->reads_restored, .offered = facts->spills});
     if (summary->keeps_link) {
@@ -102,6 +123,10 @@ static Liveness inputs_of_any_target(const Solver *solver, uint32_t index)
     }
     inputs.uses =
         registers_without(inputs.uses, registers_union(VOLATILE_REGISTERS, LINK_REGISTER));
+    /* One doubtful use must not make every call through CTR pass that register. */
+    if (index == solver->count) {
+        inputs.offered = registers_without(inputs.offered, SAVED_REGISTERS);
+    }
     return inputs;
 }
 

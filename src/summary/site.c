@@ -160,7 +160,8 @@ Transfer site_transfer(const Summaries *summaries, const Summary *caller, const 
     }
     Convention *convention = &transfer.convention;
     RegisterSet shown = shown_registers(summaries, node), resident = summaries->resident;
-    transfer.used = behaviour.uses;
+    transfer.used =
+        registers_union(behaviour.uses, registers_common(behaviour.offered, SAVED_REGISTERS));
     transfer.stored = registers_union(registers_union(behaviour.uses, behaviour.offered),
                                       registers_union(resident, shown));
     transfer.stored = registers_without(transfer.stored, convention->parameters);

@@ -35,10 +35,7 @@ static RegisterSet resident_registers(const Config *config)
 
 static bool is_32_bit(const Program *program)
 {
-    /* GCC's 32-bit convention lets any call destroy upper words, even in code that uses them. */
-    if (program->image->format == IMAGE_ELF) {
-        return true;
-    }
+
     ARRAY_FOR_EACH(function, &program->functions) {
         ARRAY_FOR_EACH(block, &function->blocks) {
             for (uint32_t address = block->start; address != block->end; address += 4) {
@@ -245,7 +242,7 @@ const Summaries *summarize(Arena *arena, const Program *program, const PassSelec
                              .resident = resident_registers(program->config),
                              .results = RESULT_REGISTERS,
                              .is_32_bit = is_32_bit(program)};
-    if (summaries->is_32_bit) {
+    if (summaries->is_32_bit || program->image->format == IMAGE_ELF) {
         registers_add(&summaries->results, PPC_R(4)); /* The low half of a 64-bit result */
     }
     mark_overridable(summaries);

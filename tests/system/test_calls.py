@@ -1,0 +1,186 @@
+"""Control flow and calls that leave the calling convention, in every kind of build.
+
+The expected values follow from the architecture: each routine is short enough to work by hand.
+"""
+import struct
+
+import batch
+from batch import Build, Example, State
+from harness import TestCase
+
+FLAGS = "\n".join(
+    f"{flag} = true" for flag in (
+        "skip_lr", "skip_msr", "ctr_as_local", "xer_as_local", "reserved_as_local", "cr_as_local",
+        "non_argument_as_local", "non_volatile_as_local",
+    )
+)
+SEALED = "sealed = true"
+DATA = 0x10001000
+
+
+def framed(body: str, saved: tuple[int, ...] = ()) -> str:
+    """Wraps the body in the prologue and epilogue that the console's compiler writes."""
+    slots = [(number, -8 * (33 - number)) for number in saved]
+    return "; ".join([
+        "mflr r12; stw r12,-8(r1)", *(f"std r{number},{slot}(r1)" for number, slot in slots),
+        "stwu r1,-256(r1)", body, "addi r1,r1,256; lwz r12,-8(r1); mtlr r12",
+        *(f"ld r{number},{slot}(r1)" for number, slot in slots), "blr",
+    ])
+
+
+def through_ctr(label: str, branch: str = "bctrl") -> str:
+    return f"lis r11,{label}@ha; addi r11,r11,{label}@l; mtctr r11; {branch}"
+
+
+def double(value: float) -> int:
+    return int.from_bytes(struct.pack(">d", value), "big")
+
+
+def gives(name: str, code: str, result: int, **start: int) -> Example:
+    return Example(name, code, State(start), State({"r3": result}))
+
+
+# Long enough that it stays a function of its own.
+PADDING = "nop; " * 80
+
+CONVENTIONS = [
+    gives("a funclet gets its parent's frame in r12",
+          framed("mr r31,r1; li r4,42; stw r4,80(r31); addi r12,r31,256; bl 1f; lwz r3,84(r31)", (31,))
+          + "; 1: addi r31,r12,-256; lwz r4,80(r31); addi r4,r4,1; stw r4,84(r31); blr", 43),
+    gives("r12 reaches an indirect target",
+          framed("li r12,6; " + through_ctr("1f")) + "; 1: addi r3,r12,1; blr", 7),
+    gives("a saved register reaches an indirect target through another function",
+          framed("li r30,8; bl 1f", (30,)) + "; 1: " + framed(through_ctr("2f"))
+          + "; 2: addi r3,r30,1; blr", 9),
+    *(gives("a piece shares a saved register and a condition",
+            framed("bl 1f; cmpwi r4,0; bnel 2f", (30,))
+            + "; 1: li r30,5; cmpwi cr6,r3,0; b 2f; nop; 2: beqlr cr6; mr r3,r30; blr",
+            result, r3=argument) for argument, result in ((1, 5), (0, 0))),
+    gives("a leaf leaves r7 alone",
+          framed("li r7,9; bl 1f; add r3,r3,r7") + f"; 1: {PADDING} li r3,1; blr", 10),
+    *(gives("a conditional write keeps the earlier value",
+            framed("li r7,9; bl 1f; mr r3,r7") + f"; 1: {PADDING} cmpwi r3,0; beqlr; li r7,4; blr",
+            result, r3=argument) for argument, result in ((0, 9), (1, 4))),
+    *(gives("a conditional write keeps the earlier result",
+            framed("li r3,9; bl 1f") + f"; 1: {PADDING} cmpwi r4,0; beqlr; li r3,4; blr",
+            result, r4=argument) for argument, result in ((0, 9), (1, 4))),
+    gives("results in r5, r11, CTR, the carry and cr7 pass through a caller",
+          framed("bl 1f; mfctr r3; add r3,r3,r5; adde r3,r3,r11; bgt cr7,3f; li r3,0; 3: nop")
+          + "; 1: " + framed("bl 2f") + f"; 2: {PADDING} li r5,100; li r11,20; li r0,3; mtctr r0; "
+          "li r0,-1; addic r0,r0,1; cmpwi cr7,r5,0; blr", 124),
+    gives("a saved vector register is an argument",
+          framed("vspltisw v20,7; bl 1f; lwz r3,0(r4)") + f"; 1: {PADDING} stvx v20,0,r4; blr",
+          7, r4=DATA),
+    gives("a callee's saves leave its caller's values",
+          framed("li r31,1; li r30,2; bl 1f; add r3,r3,r31; add r3,r3,r30", (30, 31))
+          + "; 1: " + framed("li r31,10; li r30,20; bl 2f; add r3,r3,r31", (30, 31))
+          + f"; 2: {PADDING} mr r3,r30; blr", 33),
+    gives("a restored register is read",
+          framed("li r31,5; bl 1f", (31,))
+          + "; 1: std r31,-16(r1); li r31,7; mr r3,r31; ld r31,-16(r1); add r3,r3,r31; blr", 12),
+    gives("a save slot is read by its address",
+          framed("li r31,5; bl 1f", (31,)) + "; 1: "
+          + framed("std r31,80(r1); li r31,1; addi r3,r1,80; bl 2f; add r3,r3,r31; ld r31,80(r1)")
+          + f"; 2: {PADDING} ld r3,0(r3); blr", 6),
+    gives("a save slot is overwritten",
+          framed("li r31,5; bl 1f; mr r3,r31", (31,))
+          + "; 1: std r31,-16(r1); li r31,7; stw r31,-12(r1); ld r31,-16(r1); blr", 7),
+    gives("a word-sized save loses the upper word",
+          framed("li r31,-1; bl 1f; srdi r3,r31,32", (31,))
+          + "; 1: stw r31,-16(r1); li r31,7; lwz r31,-16(r1); blr", 0),
+    gives("a piece does its caller's epilogue",
+          framed("li r31,3; bl 1f; add r3,r3,r31; cmpwi r4,0; bnel 2f", (31,))
+          + "; 1: mflr r12; stw r12,-8(r1); std r31,-16(r1); stwu r1,-96(r1); li r31,4; b 2f; nop"
+          "; 2: mr r3,r31; addi r1,r1,96; lwz r12,-8(r1); mtlr r12; ld r31,-16(r1); blr", 7),
+    gives("a frame of run-time size",
+          framed("li r31,3; bl 1f; add r3,r3,r31", (31,))
+          + "; 1: std r31,-16(r1); stwu r1,-32(r1); lwz r0,0(r1); stwux r0,r1,r4; li r31,4; "
+          "mr r3,r31; lwz r1,0(r1); ld r31,-16(r1); blr", 7, r4=2**64 - 4096),
+    gives("more arguments than travel by value",
+          framed("; ".join(f"li r{n},{1 << n}" for n in range(3, 13)) + "; bl 1f")
+          + f"; 1: {PADDING}" + "; ".join(f"add r3,r3,r{n}" for n in range(4, 13)) + "; blr", 8184),
+]
+
+LINK_REGISTER = [
+    gives("bl to the next instruction gives its address",
+          framed("bl 1f; 1: mflr r3; lis r4,1b@h; ori r4,r4,1b@l; subf r3,r4,r3; clrldi r3,r3,32"), 0),
+    gives("a callee identifies its caller",
+          framed("bl 2f; 1: lis r4,1b@h; ori r4,r4,1b@l; subf r3,r4,r3; clrldi r3,r3,32")
+          + "; 2: mflr r3; blr", 0),
+    gives("a stack walk finds return addresses",
+          framed("bl 2f; 1: lis r4,1b@h; ori r4,r4,1b@l; subf r3,r4,r3; clrldi r3,r3,32")
+          + "; 2: " + framed("bl 3f") + "; 3: lwz r3,0(r1); lwz r3,-8(r3); blr", 0),
+    gives("blrl calls the old LR",
+          framed("lis r3,1f@ha; addi r3,r3,1f@l; mtlr r3; blrl; addi r3,r3,1") + "; 1: li r3,4; blr", 5),
+    gives("LR waits in r31 across a call",
+          framed("bl 1f; addi r3,r3,1", (31,)) + "; 1: mflr r31; bl 2f; mtlr r31; blr"
+          + f"; 2: {PADDING} li r3,4; blr", 5),
+    gives("blr leads to another function",
+          "mflr r6; lis r5,1f@ha; addi r5,r5,1f@l; mtlr r5; blr; 1: li r3,8; mtlr r6; blr", 8),
+    *(gives("a conditional call sets LR either way",
+            framed("cmpwi r3,0; beql 2f; 1: mflr r5; lis r4,1b@h; ori r4,r4,1b@l; subf r4,r4,r5; "
+                   "add r3,r3,r4; clrldi r3,r3,32") + "; 2: li r3,6; blr",
+            result, r3=argument) for argument, result in ((0, 6), (1, 1))),
+]
+
+TAIL_CALLS = [
+    gives("two functions hand over to each other twenty million times",
+          framed("bl 1f; bl 2f") + "; 1: addi r3,r3,1; addic. r4,r4,-1; blelr; b 2f"
+          "; 2: add r3,r3,r5; b 1b", 20_000_001, r4=20_000_000, r5=0),
+    gives("so do two that go through CTR",
+          "1: addi r3,r3,1; addic. r4,r4,-1; blelr; " + through_ctr("2f", "bctr")
+          + "; 2: lwz r11,0(r5); add r11,r11,r6; stw r11,4(r5); lis r11,1b@ha; addi r11,r11,1b@l; "
+          "stw r11,8(r5); lwz r11,8(r5); mtctr r11; bctr", 5_000_000, r4=5_000_000, r5=DATA),
+]
+
+# Half of the smallest normal single: a scalar operation keeps it, and a vector one flushes it.
+DENORMAL = 0x00400000
+MODES = [
+    Example(
+        "scalar and vector arithmetic alternate, across calls and in a loop",
+        framed("li r5,3; mtctr r5; lfs f2,0(r4); lvx v2,0,r4; 3: fadds f3,f2,f2; bl 1f; "
+               "fadds f4,f2,f3; vaddfp v4,v2,v2; bl 2f; bdnz 3b; "
+               "stfs f4,32(r4); stfs f5,36(r4); li r5,16; vor v3,v3,v4; stvx v3,r4,r5")
+        + f"; 1: {PADDING} vaddfp v3,v2,v2; blr; 2: {PADDING} fadds f5,f2,f2; blr",
+        State({"r4": DATA}, {DATA: DENORMAL.to_bytes(4, "big") * 8}),
+        State({}, {DATA + 16: bytes(16) + struct.pack(">II", 3 * DENORMAL, 2 * DENORMAL)})),
+    Example(
+        "a callee changes the rounding mode between two equal divisions",
+        framed("fdiv f3,f1,f2; bl 1f; fdiv f4,f1,f2; mtfsfi 7,0; stfd f4,8(r4); stfd f3,0(r4)")
+        + f"; 1: {PADDING} mtfsfi 7,2; blr",
+        State({"r4": DATA, "f1": double(1), "f2": double(3)}),
+        State({}, {DATA: struct.pack(">QQ", 0x3FD5555555555555, 0x3FD5555555555556)})),
+    Example(
+        "a NaN made inside a chain is the console's",
+        "lfs f1,0(r4); lfs f2,4(r4); fsubs f3,f1,f1; fmuls f3,f3,f2; fnmsubs f3,f2,f2,f3; "
+        "stfs f3,8(r4); blr",
+        State({"r4": DATA}, {DATA: struct.pack(">ff", float("inf"), 2)}),
+        State({}, {DATA + 8: bytes.fromhex("7FC00000")})),
+    Example(
+        "a signalling NaN survives a trip through a call",
+        framed("lfs f1,0(r4); bl 1f; stfs f1,4(r4)") + f"; 1: {PADDING} fmr f2,f1; fneg f1,f2; blr",
+        State({"r4": DATA}, {DATA: bytes.fromhex("7F800001")}),
+        State({}, {DATA + 4: bytes.fromhex("FF800001")})),
+]
+
+EXAMPLES = CONVENTIONS + LINK_REGISTER + TAIL_CALLS + MODES
+
+
+class Calls(TestCase):
+    def check(self, build: Build) -> None:
+        batch.check(self.folder, EXAMPLES, build)
+
+    def test_open(self) -> None:
+        self.check(Build())
+
+    def test_open_with_every_flag(self) -> None:
+        self.check(Build(settings=FLAGS))
+
+    def test_sealed(self) -> None:
+        self.check(Build(settings=SEALED))
+
+    def test_sealed_without_passes_or_host_optimisation(self) -> None:
+        self.check(Build(settings=SEALED, options=["--passes=none"], flags=["-O0"]))
+
+    def test_sealed_as_c_with_gcc(self) -> None:
+        self.check(Build(settings=SEALED, compiler=batch.GCC, language="c"))
