@@ -118,6 +118,8 @@ void loader_add_section(const Loader *loader, Image *image, ImageSection section
 
 bool loader_read_unwind_records(const Loader *loader, Image *image, uint32_t address, uint32_t size)
 {
+    /* With bit 30 clear, bit 31 marks a restore ladder, which has no handler before it. */
+    enum { WITH_HANDLER = 3 };
     const uint8_t *records = image_bytes(image, address, size);
     if (!records) {
         return loader_damaged(loader, ".pdata lies outside the image");
@@ -127,7 +129,7 @@ bool loader_read_unwind_records(const Loader *loader, Image *image, uint32_t add
         ImageUnwindRecord record = {.address = load_big32(records + offset),
                                     .size = 4 * (fields >> 8 & 0x3FFFFF),
                                     .prologue_size = 4 * (fields & 0xFF),
-                                    .has_handler = fields >> 31};
+                                    .has_handler = fields >> 30 == WITH_HANDLER};
         if (record.address == 0) {
             continue; /* Padding */
         }

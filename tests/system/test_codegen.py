@@ -126,7 +126,7 @@ class MidFunctionHooks(Project):
         for settings in (FLAGS, "sealed = true"):
             with self.subTest(settings=settings):
                 self.build(f"{settings}\n{hooks}", host)
-                self.assert_result((5 * 2 + 1) * 2 + 1 + 4 + 7000)
+                self.assert_result((5 * 2 + 1) * 2 + 1 + 4 + 6000)
 
     def test_jump_out_of_the_function_is_an_error(self) -> None:
         config = self.configure(self.hook("Leave", "middle", f"jump_address = {self.program['tail']}"))
