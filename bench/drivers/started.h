@@ -34,6 +34,7 @@ IMPORT(KeTlsGetValue, local_slots[ctx.r3.u32])
 IMPORT(KeTlsSetValue, local_slots[ctx.r3.u32] = ctx.r4.u32, 1)
 IMPORT(MmAllocatePhysicalMemoryEx, allocate_pages(ctx.r4.u32))
 IMPORT(MmFreePhysicalMemory, 0)
+IMPORT(KeTlsFree, --local_slot_count, 1)
 IMPORT(NtFreeVirtualMemory, 0)
 IMPORT(KeEnableFpuExceptions, 0)
 /* No file exists, so no name is looked at. */

@@ -65,7 +65,7 @@ static bool asks_for_help(const char *argument)
     return strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0;
 }
 
-static int run_command(const Command *command, int argument_count, char **arguments)
+static int invoke(const Command *command, int argument_count, char **arguments)
 {
     for (int i = 1; i < argument_count && strcmp(arguments[i], "--") != 0; i++) {
         if (asks_for_help(arguments[i])) {
@@ -104,7 +104,7 @@ int main(int argument_count, char **arguments)
     }
     for (const Command *const *command = commands; *command; command++) {
         if (strcmp((*command)->name, arguments[1]) == 0) {
-            return run_command(*command, argument_count - 1, arguments + 1);
+            return invoke(*command, argument_count - 1, arguments + 1);
         }
     }
     fprintf(stderr, "xenolith: unknown command '%s'; 'xenolith --help' lists them\n", arguments[1]);

@@ -1,0 +1,242 @@
+/* Recompiles a program, builds it in the cache unless it is there, and becomes it. */
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "base/file.h"
+#include "cli/cli.h"
+#include "project/host_build.h"
+#include "project/host_points.h"
+#include "project/project.h"
+#include "project/standalone.h"
+
+typedef struct {
+    const char *path;
+    const char *game_folder;
+    StringArray forwarded; /* Options for the built program */
+    StringArray host_sources;
+    bool force;
+} Request;
+
+static Request read_request(Invocation *invocation)
+{
+    enum { FORWARD = 1, GAME_FOLDER, WITH, FORCE };
+    static const struct option options[] = {
+        {"write-folder", required_argument, NULL, FORWARD << 8},
+        {"command-line", required_argument, NULL, FORWARD << 8 | 1},
+        {"trace-imports", no_argument, NULL, FORWARD << 8 | 2},
+        {"game-folder", required_argument, NULL, GAME_FOLDER << 8},
+        {"with", required_argument, NULL, WITH << 8},
+        {"force", no_argument, NULL, FORCE << 8},
+        {0},
+    };
+    Arena *arena = &invocation->arena;
+    Request request = {0};
+    for (int option; (option = cli_next_option(invocation, "", options)) != -1;) {
+        if (option >> 8 == FORWARD) {
+            const struct option *known = &options[option & 0xFF];
+            ARRAY_PUSH(arena, &request.forwarded, arena_format(arena, "--%s", known->name));
+            if (known->has_arg) {
+                ARRAY_PUSH(arena, &request.forwarded, optarg);
+            }
+        } else if (option >> 8 == GAME_FOLDER) {
+            request.game_folder = optarg;
+        } else if (option >> 8 == WITH) {
+            ARRAY_PUSH(arena, &request.host_sources, path_canonical(arena, optarg));
+        } else {
+            request.force = true;
+        }
+    }
+    request.path = cli_operands(invocation, 1, 1)[0];
+    return request;
+}
+
+static const char *find_cache(Invocation *invocation)
+{
+    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    if (cache && *cache == '/') {
+        return path_join(&invocation->arena, cache, "xenolith");
+    }
+    if (home && *home == '/') {
+        return path_join(&invocation->arena, home, ".cache/xenolith");
+    }
+    diagnose_error(&invocation->diagnostics, (Location){0}, "there is no folder to build in");
+    diagnose_hint(&invocation->diagnostics, "set XDG_CACHE_HOME or HOME to an absolute path");
+    return NULL;
+}
+
+/* Whether the program depends on nothing but what name_program digests. */
+static bool is_self_contained(const Request *request, const Config *config)
+{
+    return !config->path && !request->host_sources.count;
+}
+
+/* Its name in the cache, or null. */
+static const char *name_program(Invocation *invocation, const Request *request,
+                                const Config *config)
+{
+    Arena *arena = &invocation->arena;
+    HostCompiler compiler;
+    uint64_t digest = request->force;
+    if (!file_digest(config->executable_path, &digest, &invocation->diagnostics) ||
+        !file_digest("/proc/self/exe", &digest, &invocation->diagnostics) ||
+        !host_compiler_find(arena, config->language, &compiler, &invocation->diagnostics)) {
+        return NULL;
+    }
+    const char *name = is_self_contained(request, config) ? path_name(request->path)
+                                                          : path_canonical(arena, request->path);
+    digest = XXH3_64bits_withSeed(name, strlen(name), digest ^ compiler.identity);
+    ARRAY_FOR_EACH(source, &request->host_sources) {
+        digest = XXH3_64bits_withSeed(*source, strlen(*source), digest);
+    }
+    return arena_format(arena, "%016llx", (unsigned long long)digest);
+}
+
+static void show_progress(uint32_t done, uint32_t count)
+{
+    fprintf(stderr, "\rxenolith: compiled %u of %u files", done, count);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+    (void)status, (void)kind, (void)walk;
+    return remove(path);
+}
+
+static void remove_tree(const char *folder)
+{
+    enum { OPEN_FOLDER_LIMIT = 8 };
+    nftw(folder, remove_entry, OPEN_FOLDER_LIMIT, FTW_DEPTH | FTW_PHYS);
+}
+
+static bool generate(Invocation *invocation, const Request *request, const Config *config)
+{
+    Diagnostics *diagnostics = &invocation->diagnostics;
+    const Program *program = cli_load_program(invocation, config);
+    if (!program) {
+        return false;
+    }
+    if (program->image->is_library || !program->image->entry_point) {
+        diagnose_error(diagnostics, in_file(config->executable_path),
+                       "this is a library or has no entry point, so it cannot be run");
+        return false;
+    }
+    check_host_points(program, diagnostics);
+    if (request->force) {
+        diagnostics_forgive(diagnostics);
+    }
+    return cli_report(invocation) &&
+           project_generate(program, &(GenerateOptions){.force = request->force}, diagnostics) &&
+           project_write_standalone(program, config->output_folder, diagnostics);
+}
+
+/* The sources stay behind if they do not compile, since the messages refer to them. */
+static bool build(Invocation *invocation, const Request *request, const Config *config,
+                  HostBuild *host)
+{
+    if (!generate(invocation, request, config)) {
+        remove_tree(host->folder);
+        return false;
+    }
+    host->report_progress = isatty(STDERR_FILENO) ? show_progress : NULL;
+    bool built = host_build(host, &invocation->diagnostics);
+    if (host->report_progress) {
+        fputs("\r\033[K", stderr);
+    }
+    if (built) {
+        remove_tree(host->folder);
+    }
+    return built;
+}
+
+/* Another run of the same program waits, and then finds it built. */
+static bool build_once(Invocation *invocation, const Request *request, const Config *config,
+                       HostBuild *host)
+{
+    Arena *arena = &invocation->arena;
+    if (!folder_create(path_folder(arena, host->folder), &invocation->diagnostics)) {
+        return false;
+    }
+    const char *lock_path = arena_format(arena, "%s.lock", host->folder);
+    int lock = open(lock_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    if (lock < 0 || flock(lock, LOCK_EX) != 0) {
+        diagnose_error(&invocation->diagnostics, in_file(lock_path), "cannot lock: %s",
+                       strerror(errno));
+        return false;
+    }
+    bool built = (is_self_contained(request, config) && path_exists(host->program)) ||
+                 build(invocation, request, config, host);
+    close(lock);
+    return built;
+}
+
+static int become(Invocation *invocation, const char *program, const Request *request)
+{
+    StringArray words = {0};
+    ARRAY_PUSH(&invocation->arena, &words, program);
+    ARRAY_PUSH(&invocation->arena, &words, "--game-folder");
+    ARRAY_PUSH(&invocation->arena, &words, request->game_folder);
+    ARRAY_FOR_EACH(word, &request->forwarded) {
+        ARRAY_PUSH(&invocation->arena, &words, *word);
+    }
+    ARRAY_PUSH(&invocation->arena, &words, NULL);
+    execv(program, (char **)words.items);
+    diagnose_error(&invocation->diagnostics, in_file(program), "cannot run: %s", strerror(errno));
+    return EXIT_FAILED;
+}
+
+static int run(Invocation *invocation)
+{
+    Arena *arena = &invocation->arena;
+    Request request = read_request(invocation);
+    Config config;
+    if (!cli_load_config(invocation, request.path, &config) ||
+        !config_check_supported(&config, &invocation->diagnostics)) {
+        return EXIT_FAILED;
+    }
+    if (is_self_contained(&request, &config)) {
+        config.language = LANGUAGE_C; /* It compiles sooner, and needs one compiler */
+    }
+    if (!request.game_folder) {
+        request.game_folder = path_folder(arena, config.executable_path);
+    } else if (!path_is_folder(request.game_folder)) {
+        diagnose_error(&invocation->diagnostics, in_file(request.game_folder), "not a folder");
+        return EXIT_FAILED;
+    }
+    const char *cache = find_cache(invocation);
+    const char *name = cache ? name_program(invocation, &request, &config) : NULL;
+    if (!name) {
+        return EXIT_FAILED;
+    }
+    HostBuild host = {
+        .folder = arena_format(arena, "%s/sources/%s", cache, name),
+        .host_sources = request.host_sources,
+        .object_folder = path_join(arena, cache, "objects"),
+        .program = arena_format(arena, "%s/programs/%s", cache, name),
+    };
+    config.output_folder = host.folder;
+    config.disassembly_comments = false;
+    return build_once(invocation, &request, &config, &host) && cli_report(invocation)
+               ? become(invocation, host.program, &request)
+               : EXIT_FAILED;
+}
+
+const Command run_command = {
+    .name = "run",
+    .synopsis = "FILE|CONFIG [OPTION...]",
+    .summary = "Recompile a program, build it and run it on the headless runtime",
+    .help = "Builds with CC and CFLAGS (or CXX and CXXFLAGS), and keeps the result under\n"
+            "XDG_CACHE_HOME. Exits with the guest's status, or 1 if the guest is stopped.\n\n"
+            "  --game-folder DIR    what the guest reads as game:\\ (default: FILE's folder)\n"
+            "  --write-folder DIR   where the files it writes go (default: xenolith-output)\n"
+            "  --command-line TEXT  the guest's command line\n"
+            "  --trace-imports      list kernel calls on standard error\n"
+            "  --with SOURCE        link a C or C++ file of overrides; may be repeated\n"
+            "  --force              go on after errors; each bad site becomes a trap\n\n"
+            "example: xenolith run default.xex\n",
+    .run = run,
+};
