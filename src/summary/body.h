@@ -57,6 +57,7 @@ typedef struct {
     bool hook_returns : 1; /* A hook leaves the function here, with no epilogue */
     bool nested : 1; /* Only one branch leads here, and it has no place in the guest's layout */
     bool reaches_return : 1;
+    bool leaves_frame_open : 1; /* A tail call through CTR, whose target must do the epilogue */
 } Node;
 
 typedef struct {

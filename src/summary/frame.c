@@ -99,7 +99,7 @@ static RegisterSet members_of(PpcRegister holder)
 /* Something else uses these bytes, so a register saved there must really be stored. */
 static void refute_slots(Analysis *analysis, int32_t offset, int32_t size, bool only_in_frame)
 {
-    if (!analysis->settled || offset + size <= analysis->lowest_slot) {
+    if (!analysis->settled || size == 0 || offset + size <= analysis->lowest_slot) {
         return;
     }
     for (const Slot *slot = analysis->slots; slot < analysis->slots + analysis->slot_count;
@@ -198,6 +198,29 @@ static PpcRegister track_multiple(Analysis *analysis, const State *before, State
     return whole ? PPC_R(instruction.d) : NO_RESULT;
 }
 
+/* The stack is aligned, and a vector access stays inside its 16 bytes. */
+static void refute_access(Analysis *analysis, PpcInstruction instruction, int32_t offset)
+{
+    int32_t size = MAXIMUM(instruction.access_size, 1);
+    switch (instruction.opcode) {
+    case PPC_LVRX:
+    case PPC_LVRXL:
+    case PPC_LVRX128:
+    case PPC_LVRXL128:
+    case PPC_STVRX:
+    case PPC_STVRXL:
+    case PPC_STVRX128:
+    case PPC_STVRXL128:
+        refute_slots(analysis, offset & ~15, offset & 15, false);
+        break;
+    default:
+        refute_slots(analysis, offset,
+                     instruction.family == PPC_FAMILY_VECTOR ? MINIMUM(size, 16 - (offset & 15))
+                                                             : size,
+                     false);
+    }
+}
+
 static PpcRegister track_access(Analysis *analysis, const State *before, State *after,
                                 PpcInstruction instruction)
 {
@@ -226,7 +249,7 @@ static PpcRegister track_access(Analysis *analysis, const State *before, State *
     }
     if ((instruction.flags & (PPC_PLAIN_ACCESS | PPC_UPDATES | PPC_REVERSED | PPC_SIGN_EXTENDS)) !=
         PPC_PLAIN_ACCESS) {
-        refute_slots(analysis, address.number, MAXIMUM(instruction.access_size, 1), false);
+        refute_access(analysis, instruction, address.number);
         return NO_RESULT;
     }
     PpcRegister data = data_register(instruction);
@@ -368,6 +391,9 @@ static void note_return(Analysis *analysis, const State *state, Node *node)
         node->site = SITE_NONE;
         node->exit = EXIT_STOP;
         return;
+    }
+    if (node->site == SITE_THROUGH_CTR && !popped) {
+        node->leaves_frame_open = true;
     }
     RegisterSet intact = registers_without(state->intact, STACK_POINTER);
     analysis->intact_on_return = registers_common(

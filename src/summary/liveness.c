@@ -121,11 +121,14 @@ static Liveness inputs_of_any_target(const Solver *solver, uint32_t index)
         registers_grow(&inputs.uses, behaviour->uses);
         registers_grow(&inputs.offered, registers_union(behaviour->uses, behaviour->offered));
     }
-    inputs.uses =
-        registers_without(inputs.uses, registers_union(VOLATILE_REGISTERS, LINK_REGISTER));
+    /* The console's compiler does not in fact keep v14-v31 across calls. */
+    RegisterSet scratch =
+        registers_union(VOLATILE_REGISTERS, registers_range(PPC_V(14), PPC_V(31)));
+    inputs.uses = registers_without(inputs.uses, registers_union(scratch, LINK_REGISTER));
     /* One doubtful use must not make every call through CTR pass that register. */
     if (index == solver->count) {
-        inputs.offered = registers_without(inputs.offered, SAVED_REGISTERS);
+        inputs.offered =
+            registers_without(inputs.offered, registers_without(SAVED_REGISTERS, scratch));
     }
     return inputs;
 }

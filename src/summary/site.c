@@ -15,7 +15,7 @@ Summary *site_callee(const Summaries *summaries, const Node *node)
         return &summaries->items[node->target];
     case SITE_THROUGH_CTR:
     case SITE_COMPUTED_RETURN:
-        return &summaries->items[count];
+        return &summaries->items[count + node->leaves_frame_open];
     case SITE_THROUGH_LR:
         return &summaries->items[count + 1];
     default:

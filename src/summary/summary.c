@@ -111,7 +111,9 @@ static void build_call_graph(Solver *solver)
         if (function->kind != FUNCTION_ORDINARY) {
             continue;
         }
-        if (function->address_taken) {
+        bool pops_frame = registers_have(solver->facts[index].writes, PPC_R(1)) &&
+                          !registers_have(solver->facts[index].frame.preserved, PPC_R(1));
+        if (function->address_taken && !pops_frame) {
             ARRAY_PUSH(&solver->arena, &edges, (Edge){solver->count, index});
         }
         if (function->address_taken || function->is_funclet) {

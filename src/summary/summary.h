@@ -51,7 +51,8 @@ typedef struct {
 typedef struct {
     const Program *program;
     const PassSelection *passes;
-    /* One for each function, then two that stand for all targets of calls through CTR and LR. */
+    /* One for each function, then one for all targets of ordinary indirect calls, and one that
+     * adds funclets and pieces that pop a frame, for blrl and for a bctr with the frame open. */
     Summary *items;
     /* Registers that the context holds at every call and return, because host code may look. */
     RegisterSet resident;
