@@ -59,7 +59,7 @@ static void check(Run *run, const char *name, uint32_t operation, uint64_t actua
         check(run, #name "_singles", operation, on_singles(name##_singles(NARROWED_##count)), \
               XL_PADDED_##count);                                                             \
     }
-#define CHECK_BOTH(name, operation, count, on_doubles)  \
+#define CHECK_BOTH(name, operation, count, on_doubles)                                   \
     check(run, #name, operation, AS_DOUBLE(name(XL_EACH_##count())), XL_PADDED_##count); \
     CHECK(name##s, operation + XL_TO_SINGLE, count, on_doubles, AS_SINGLE)
 
