@@ -94,19 +94,16 @@ static Address guest_address(const Symbols *symbols, Name name)
     return 0;
 }
 
-static void print_frame(const Symbols *symbols, uintptr_t host_address)
+/* Empty if the address is in none. */
+static const char *symbol_at(const Symbols *symbols, uintptr_t host_address)
 {
     for (const ElfW(Sym) *symbol = symbols->first; symbol != symbols->end; symbol++) {
         if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC &&
             host_address - symbols->bias - symbol->st_value < symbol->st_size) {
-            Name name = guest_name(symbols->names + symbol->st_name);
-            Address address = name.length ? guest_address(symbols, name) : 0;
-            if (address) {
-                fprintf(stderr, "  in %.*s (0x%08X)\n", (int)name.length, name.text, address);
-                return;
-            }
+            return symbols->names + symbol->st_name;
         }
     }
+    return "";
 }
 
 void xenolith_print_backtrace(void)
@@ -114,10 +111,20 @@ void xenolith_print_backtrace(void)
     void *frames[FRAME_LIMIT];
     int count = backtrace(frames, FRAME_LIMIT);
     Symbols symbols = read_symbols();
+    const char *inner_symbol = NULL;
+    Address inner_address = 0;
     for (int index = 0; index < count; index++) {
         /* A return address can lie just past its function. No function faults on its first byte,
          * short of a full stack. */
-        print_frame(&symbols, (uintptr_t)frames[index] - 1);
+        const char *symbol = symbol_at(&symbols, (uintptr_t)frames[index] - 1);
+        Name name = guest_name(symbol);
+        Address address = name.length ? guest_address(&symbols, name) : 0;
+        /* An entry and the body that it calls are one guest frame. */
+        if (address && (address != inner_address || symbol == inner_symbol)) {
+            fprintf(stderr, "  in %.*s (0x%08X)\n", (int)name.length, name.text, address);
+        }
+        inner_symbol = symbol;
+        inner_address = address;
     }
     if (count == FRAME_LIMIT) {
         fputs("  and more\n", stderr);

@@ -1,0 +1,51 @@
+/* A guest that exercises the kernel. Expected values are those that Windows NT documents for the
+ * calls and structures that the console took over. */
+#pragma once
+
+typedef unsigned char Byte;
+typedef unsigned short Half;
+typedef unsigned Word;
+typedef long long Time;
+
+typedef struct {
+    Half length, capacity;
+    const void *text;
+} String;
+
+typedef struct {
+    Word root;
+    const String *name;
+    Word flags;
+} Attributes;
+
+enum {
+    SUCCESS = 0,
+    ABANDONED = 0x80,
+    USER_APC = 0xC0,
+    TIMEOUT = 0x102,
+    INVALID_HANDLE = 0xC0000008,
+    INVALID_PARAMETER = 0xC000000D,
+    ACCESS_DENIED = 0xC0000022,
+    TYPE_MISMATCH = 0xC0000024,
+};
+
+/* Unprototyped, since every argument is a word in a register. */
+Word DbgPrint(), HalReturnToFirmware(), NtClose(), RtlInitAnsiString();
+
+void check(Word actual, Word expected, const char *file, int line);
+#define CHECK(actual, expected) check((Word)(actual), (Word)(expected), __FILE__, __LINE__)
+
+int same_text(const char *left, const char *right);
+/* Valid until the next call. */
+const Attributes *named(const char *name);
+
+/* The command line chooses the scenario. */
+#define SCENARIOS(X)                                                                           \
+    X(virtual_memory)                                                                          \
+    X(physical_memory) X(strings) X(formatting) X(calendar) X(events) X(semaphores) X(mutants) \
+        X(timers) X(thread_life) X(thread_storage) X(contention) X(apcs) X(read_files)         \
+            X(write_files) X(list_files) X(escape) X(null_pointer) X(freed_memory)             \
+                X(constant_written) X(stack_overflow) X(missing_import) X(missing_variable)    \
+                    X(wild_call) X(exit_status)
+#define DECLARE(name) void name(void);
+SCENARIOS(DECLARE)
