@@ -322,8 +322,8 @@ void discover_late_cases(Graph *graph)
         if (pass == graph->config->analysis.max_discovery_passes) {
             diagnose_error(graph->diagnostics, in_file(graph->image->path),
                            "jump tables were still growing after %u passes", pass);
-            diagnose_hint(graph->diagnostics, "raise the limit: analysis.max_discovery_passes = %u",
-                          2 * pass + 1);
+            diagnose_hint(graph->diagnostics,
+                          "raise the limit: analysis.max_discovery_iterations = %u", 2 * pass + 1);
             return;
         }
         uint32_t edge_count = graph->edges.count;
