@@ -11,6 +11,12 @@ namespace
 constexpr int deepest_value = 16;
 constexpr uint32_t most_dots = 1000;
 
+bool comes_before(const TomlValue &left, const TomlValue &right)
+{
+    return left.location.line != right.location.line ? left.location.line < right.location.line
+                                                     : strcmp(left.key, right.key) < 0;
+}
+
 struct Converter {
     Arena *arena;
     const char *path;
@@ -35,10 +41,7 @@ struct Converter {
             for (const auto &[key, member] : *table) {
                 value.items[value.count++] = convert(copy(key.str()), member, depth + 1);
             }
-            std::stable_sort(value.items, value.items + value.count,
-                             [](const TomlValue &left, const TomlValue &right) {
-                                 return left.location.line < right.location.line;
-                             });
+            std::sort(value.items, value.items + value.count, comes_before);
         }
     }
 
