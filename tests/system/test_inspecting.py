@@ -156,3 +156,5 @@ class Inspecting(harness.TestCase):
         config = self.configure('[main]\nfile_path = "guest.xex"\npatch_file_path = "new.xexp"\n'
                                 'patched_file_path = "stale.xex"\n')
         self.assertIn("li r3,99", xenolith("disasm", config).stdout)
+        xenolith("codegen", config)
+        self.assertIn("li r3,99", xenolith("disasm", self.folder / "stale.xex").stdout)
