@@ -15,14 +15,6 @@ static bool is_pointed(const Graph *graph, uint32_t address)
     return graph_has(graph, address, MARK_POINTED) && !graph_has(graph, address, MARK_READ);
 }
 
-static void add_orphan(Graph *graph, uint32_t address)
-{
-    graph_mark(graph, address, MARK_ORPHAN);
-    ARRAY_PUSH(&graph->scratch, &graph->orphans, address);
-    /* It has the frame that the code before it has, as far as anyone can tell. */
-    discover_from(graph, address, true);
-}
-
 /* Marks the bytes from there as data if the configuration says that this word starts some. */
 static bool starts_configured_data(Graph *graph, uint32_t address, uint32_t word)
 {
@@ -54,6 +46,17 @@ static void report_obstacle(Graph *graph, uint32_t address, uint32_t obstacle)
     }
 }
 
+/* Compilers leave a return behind a tail call, and a trap behind a call that never returns. */
+static bool is_leftover(const Graph *graph, uint32_t address)
+{
+    PpcInstruction instruction = graph_decode(graph, address);
+    PpcInstruction before = graph_decode(graph, address - 4);
+    bool follows_jump = !runs_on(before) && before.word != WORD_BLR;
+    return graph_has(graph, address - 4, MARK_CODE) &&
+           ((instruction.word == WORD_BLR && follows_jump) ||
+            (instruction.family == PPC_FAMILY_TRAP && may_not_come_back(instruction)));
+}
+
 static void try_candidate(Sweep *sweep, uint32_t address)
 {
     Graph *graph = sweep->graph;
@@ -68,16 +71,12 @@ static void try_candidate(Sweep *sweep, uint32_t address)
         sweep->junk_count++;
         return;
     }
-    if (trial.verdict == VERDICT_FRAGMENT || (extent && !is_named)) {
-        add_orphan(graph, address);
-    } else if (extent) {
-        graph_mark(graph, address, MARK_ORPHAN);
+    if (trial.verdict == VERDICT_FRAGMENT || extent) {
         ARRAY_PUSH(&graph->scratch, &graph->orphans, address);
-        discover_from(graph, address, false);
     } else {
         graph_add_entry(graph, address, EVIDENCE_GAP, 0);
-        discover_from(graph, address, false);
     }
+    discover_from(graph, address, trial.verdict == VERDICT_FRAGMENT || (extent && !is_named));
     sweep->junk_count = 0;
 }
 
@@ -85,7 +84,7 @@ static void try_candidate(Sweep *sweep, uint32_t address)
 static bool is_candidate(Sweep *sweep, uint32_t address, uint32_t word)
 {
     Graph *graph = sweep->graph;
-    if (word == WORD_NOP) {
+    if (word == WORD_NOP || is_leftover(graph, address)) {
         return false;
     }
     /* As the first instruction of a function, an address of the image makes no sense. */

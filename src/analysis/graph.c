@@ -18,6 +18,7 @@ void graph_initialize(Graph *graph)
     graph->marks = ARENA_NEW(&graph->scratch, uint32_t, word_count);
     graph->first_edges = ARENA_NEW(&graph->scratch, uint32_t, word_count);
     graph->visits = ARENA_NEW(&graph->scratch, uint32_t, word_count);
+    graph->object_starts = ARENA_NEW(&graph->scratch, uint8_t, graph->image->size / 8 + 1);
     ARRAY_PUSH(&graph->scratch, &graph->edges, (Edge){0});
 }
 

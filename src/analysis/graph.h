@@ -22,16 +22,15 @@ typedef enum {
     MARK_DEAD_END = 1 << 10,  /* A call or trap after which nothing follows */
     MARK_POINTED = 1 << 11,   /* Some word or constant equals this address */
     MARK_READ = 1 << 12,      /* A load reads this word */
-    MARK_ORPHAN = 1 << 13,    /* Starts a part of a function that no known branch reaches */
-    MARK_INTERIOR = 1 << 14,  /* A branch within one function jumps over or to this word */
-    MARK_CASE_BASE = 1 << 15, /* A jump table's offsets count from here */
-    MARK_ANCHOR = 1 << 16,    /* Called only to get its address into LR */
-    MARK_HELPER = 1 << 17,    /* Part of an import thunk or a ladder */
-    MARK_HOOKED = 1 << 18,    /* A mid-function hook sits here */
-    MARK_DOOMED = 1 << 19,    /* A trial from here runs into something that is not code */
-    MARK_OWNED = 1 << 20,     /* In the blocks of a function */
-    MARK_MILLICODE = 1 << 21, /* Part of a complete ladder */
-    MARK_THUNK = 1 << 22,     /* Part of an import thunk */
+    MARK_INTERIOR = 1 << 13,  /* A branch within one function jumps over or to this word */
+    MARK_CASE_BASE = 1 << 14, /* A jump table's offsets count from here */
+    MARK_ANCHOR = 1 << 15,    /* Called only to get its address into LR */
+    MARK_HELPER = 1 << 16,    /* Part of an import thunk or a ladder */
+    MARK_HOOKED = 1 << 17,    /* A mid-function hook sits here */
+    MARK_DOOMED = 1 << 18,    /* A trial from here runs into something that is not code */
+    MARK_OWNED = 1 << 19,     /* In the blocks of a function */
+    MARK_MILLICODE = 1 << 20, /* Part of a complete ladder */
+    MARK_THUNK = 1 << 21,     /* Part of an import thunk */
 } Mark;
 
 typedef enum {
@@ -112,9 +111,10 @@ typedef struct {
     ARRAY(Dispatch) dispatches;
     Map dispatch_indices;
     ARRAY(Pointer) pointers;
-    ARRAY(Span) metadata; /* Tables whose words say nothing about whose address is taken */
-    Map constant_counts;  /* How many instructions build each address */
-    Map operand_values;   /* See tracker_known_operand */
+    ARRAY(Span) metadata;   /* Tables whose words say nothing about whose address is taken */
+    uint8_t *object_starts; /* A bit for each byte of the image that an address leads to */
+    Map constant_counts;    /* How many instructions build each address */
+    Map operand_values;     /* See tracker_known_operand */
     Uint32Array resume_points;
     Uint32Array orphans;
     Discovery *discovery;
@@ -160,6 +160,19 @@ static inline bool graph_visit(Graph *graph, uint32_t address)
 static inline PpcInstruction graph_decode(const Graph *graph, uint32_t address)
 {
     return ppc_decode(image_word(graph->image, address));
+}
+
+/* The address must lie in the image. */
+static inline void graph_note_object(Graph *graph, uint32_t address)
+{
+    uint32_t offset = address - graph->image->base;
+    graph->object_starts[offset / 8] |= 1 << offset % 8;
+}
+
+static inline bool graph_starts_object(const Graph *graph, uint32_t address)
+{
+    uint32_t offset = address - graph->image->base;
+    return graph->object_starts[offset / 8] >> offset % 8 & 1;
 }
 
 /* Whether a valid instruction lies there, and nothing says that it is data. */

@@ -31,7 +31,22 @@ typedef struct {
     bool is_stated; /* By an extent */
 } Home;
 
-static Home find_home(const Graph *graph, const Dispatch *dispatch)
+/* Where the next function seems to start, or else `limit`. */
+static uint32_t find_next_function(const Graph *graph, uint32_t address, uint32_t limit)
+{
+    bool is_framed = graph_has(graph, address, MARK_FRAME);
+    for (address += 4; address < limit && graph_is_code(graph, address); address += 4) {
+        const Entry *entry = graph_entry_at(graph, address);
+        /* A function that has no frame yet may still open one in a case. */
+        if ((entry && !entry->configured) ||
+            (is_framed && opens_fixed_frame(image_word(graph->image, address)))) {
+            return address;
+        }
+    }
+    return limit;
+}
+
+static Home find_home(const Graph *graph, const Dispatch *dispatch, const Slice *slice)
 {
     uint32_t address = dispatch->table.address;
     const Extent *extent = graph_extent_at(graph, address);
@@ -44,6 +59,11 @@ static Home find_home(const Graph *graph, const Dispatch *dispatch)
                  address + MINIMUM(reach, UINT32_MAX - address)};
     if (!extent && next < graph->extents.count) {
         span.end = MINIMUM(span.end, graph->extents.items[next].address);
+    }
+    /* A table among the instructions ends at its first case, and offsets reach only so far. */
+    bool may_overrun = slice->entry_size == 4 && slice->entries_address != address + 4;
+    if (may_overrun && !(slice->guard_address && slice->base)) {
+        span.end = find_next_function(graph, address, span.end);
     }
     return (Home){span, false};
 }
@@ -81,8 +101,8 @@ static bool read_target(const Graph *graph, const Slice *slice, uint32_t index, 
 /* Without a guard, the table ends where it stops making sense or where something else begins. */
 static bool ends_unguarded(const Graph *graph, const Slice *slice, uint32_t index, uint32_t target)
 {
-    bool starts_other = index > 0 && slice->entry_size &&
-                        map_get(&graph->constant_counts, entry_address(slice, index)) != MAP_ABSENT;
+    bool starts_other =
+        index > 0 && slice->entry_size && graph_starts_object(graph, entry_address(slice, index));
     return starts_other || !graph_is_instruction(graph, target);
 }
 
@@ -143,7 +163,7 @@ static TableShape shape_of(const Slice *slice)
 {
     switch (slice->entry_size) {
     case 0:
-        return TABLE_COMPUTED;
+        return slice->kind == SLICE_CONSTANT ? TABLE_LABELS : TABLE_COMPUTED;
     case 1:
         return slice->scale == 1 ? TABLE_BYTE : TABLE_SHIFTED_BYTE;
     case 2:
@@ -175,7 +195,7 @@ static void describe_table(Dispatch *dispatch, const Slice *slice, uint32_t coun
 static Uint32Array read_longest(Graph *graph, Dispatch *dispatch, Slice *slices, uint32_t first,
                                 uint32_t count)
 {
-    Home home = find_home(graph, dispatch);
+    Home home = find_home(graph, dispatch, &slices[first]);
     Slice *slice = &slices[first];
     Uint32Array longest = read_targets(graph, dispatch, slice, home);
     for (uint32_t i = first + 1; i < count; i++) {
@@ -200,7 +220,7 @@ static void add_targets(Graph *graph, Dispatch *dispatch, const Slice *slice, Ui
     if (dispatch->table.targets.count == 0) {
         describe_table(dispatch, slice, targets.count);
     }
-    if (graph_is_code(graph, slice->base)) {
+    if (slice->kind == SLICE_TABLE && graph_is_code(graph, slice->base)) {
         graph_mark(graph, slice->base, MARK_CASE_BASE);
     }
     ARRAY_FOR_EACH(target, &targets) {
@@ -225,8 +245,7 @@ static void resolve_slices(Graph *graph, Dispatch *dispatch, Slice *slices, uint
         } else if (slice->kind == SLICE_CONSTANT && (is_return || is_framed) &&
                    graph_is_instruction(graph, slice->base & ~3U)) {
             uint32_t target = slice->base & ~3U;
-            add_targets(graph, dispatch, &(Slice){.index_register = NO_INDEX_REGISTER},
-                        (Uint32Array){&target, 1, 1});
+            add_targets(graph, dispatch, slice, (Uint32Array){&target, 1, 1});
         } else {
             is_obscure |= slice->kind == SLICE_OBSCURE || slice->kind == SLICE_TABLE;
         }

@@ -257,14 +257,16 @@ static uint32_t find_tail_call(const Graph *graph, uint32_t label, Span owner)
 
 static void add_tail_called_entries(Graph *graph)
 {
-    Uint32Array labels = {0};
+    Uint32Array labels = {0}, entries = graph_entry_addresses(graph);
     for (uint32_t i = 1; i < graph->edges.count; i++) {
         const Edge *edge = &graph->edges.items[i];
         if (edge->kind != EDGE_JUMP || binds(graph, edge)) {
             continue;
         }
         if (graph_has(graph, edge->target, MARK_ENTRY)) {
-            graph_add_entry(graph, edge->target, EVIDENCE_TAIL_CALL, edge->source);
+            if (interval_around(&entries, edge->source).address != edge->target) {
+                graph_add_entry(graph, edge->target, EVIDENCE_TAIL_CALL, edge->source);
+            }
         } else if (!graph_has(graph, edge->target,
                               MARK_INTERIOR | MARK_CASE | MARK_INVALID | MARK_HELPER) &&
                    !graph_extent_at(graph, edge->target)) {
@@ -272,7 +274,6 @@ static void add_tail_called_entries(Graph *graph)
         }
     }
     array_sort_unique(&labels);
-    Uint32Array entries = graph_entry_addresses(graph);
     uint32_t newest = 0;
     ARRAY_FOR_EACH(label, &labels) {
         Span owner = interval_around(&entries, *label);

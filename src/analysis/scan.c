@@ -22,6 +22,13 @@ static void scan_span(Graph *graph, Span span)
     uint32_t next_table = 0, skipped_end = 0;
     for (uint32_t address = span.address; span.end - address >= 4; address += 4) {
         uint32_t word = load_big32(memory + (address - graph->image->base));
+        if (word - graph->image->base >= graph->image->size) {
+            continue;
+        }
+        /* Numbers that look like addresses are mostly unaligned. */
+        if (word % 4 == 0) {
+            graph_note_object(graph, word);
+        }
         if (!graph_is_code(graph, word) || graph_has(graph, address, MARK_CODE)) {
             continue;
         }

@@ -12,6 +12,7 @@ enum { LONGEST_ROUTINE = 2048 };
 typedef struct {
     uint32_t stored, loaded; /* General registers, to or from anywhere but the stack */
     bool reads_link, sets_link, returns_zero, reads_second_argument, sets_stack;
+    bool uses_second_buffer;
 } Traits;
 
 static void note_instruction(Traits *traits, PpcInstruction instruction)
@@ -22,6 +23,7 @@ static void note_instruction(Traits *traits, PpcInstruction instruction)
         bool is_multiple = instruction.opcode == PPC_STMW || instruction.opcode == PPC_LMW;
         uint32_t moved = is_multiple ? UINT32_MAX << instruction.d : 1U << instruction.d;
         *(instruction.flags & PPC_STORES ? &traits->stored : &traits->loaded) |= moved;
+        traits->uses_second_buffer |= instruction.a == 4 && moved & PRESERVED_REGISTERS;
     }
     traits->reads_link |= reads_link(instruction);
     traits->sets_link |= !instruction.link && registers_have(effects.writes, PPC_LR);
@@ -69,7 +71,8 @@ static FunctionKind classify(const Graph *graph, const Function *function)
         return FUNCTION_SETJMP;
     }
     if (restores && !saves && traits.sets_stack && traits.sets_link &&
-        traits.reads_second_argument && (traits.loaded & SCRATCH_REGISTERS) != SCRATCH_REGISTERS) {
+        traits.reads_second_argument && !traits.uses_second_buffer &&
+        (traits.loaded & SCRATCH_REGISTERS) != SCRATCH_REGISTERS) {
         return FUNCTION_LONGJMP;
     }
     return FUNCTION_ORDINARY;

@@ -29,6 +29,12 @@ static inline bool opens_frame(PpcInstruction instruction)
            instruction.d == 1 && instruction.a == 1;
 }
 
+/* stwu r1,-N(r1) */
+static inline bool opens_fixed_frame(uint32_t word)
+{
+    return (word & 0xFFFF8000) == 0x94218000;
+}
+
 /* Whether the code there opens a frame and takes its return address, before it branches. */
 bool starts_with_prologue(const Graph *graph, uint32_t address);
 

@@ -80,6 +80,12 @@ static Slice describe_target(const Machine *machine, Value target)
         slice.is_signed = entry->is_signed;
         slice.stride = entry->operand.terms[0].scale;
         slice.entries_address = bound_index(machine, entry->operand, &slice);
+    } else if (entry->kind == SYMBOL_LOAD && entry->size == 4 && target.base &&
+               !entry->operand.terms[0].symbol && target.terms[0].scale == 1) {
+        /* An entry of a relative table, where the compiler knew the index */
+        slice.kind = SLICE_CONSTANT;
+        slice.base = target.base +
+                     image_word(machine->graph->image, entry->operand.base + entry->operand.offset);
     } else if (target.base && target.terms[0].scale % 4 == 0) {
         slice.kind = SLICE_TABLE;
         slice.scale = target.terms[0].scale;

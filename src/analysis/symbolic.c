@@ -66,8 +66,25 @@ static Value times(Value value, uint32_t factor)
     return loses_term ? of_symbol(MACHINE_SYMBOLS - 1) : value;
 }
 
+/* Replaces a symbol that stands for a number with that number. */
+static Value folded(const Machine *machine, Value value)
+{
+    const Symbol *symbol = &machine->symbols[value.terms[0].symbol];
+    if (symbol->kind == SYMBOL_NUMBER && !value.terms[1].symbol) {
+        value.offset += symbol->operand.offset * value.terms[0].scale;
+        value.terms[0] = (Term){0};
+    }
+    return value;
+}
+
 static Value sum(Machine *machine, Value left, Value right)
 {
+    if (right.terms[0].symbol) {
+        left = folded(machine, left);
+    }
+    if (left.terms[0].symbol) {
+        right = folded(machine, right);
+    }
     left.base += right.base;
     left.offset += right.offset;
     for (int i = 0; i < 2 && right.terms[i].symbol; i++) {
@@ -168,7 +185,11 @@ static bool add_or_multiply(Machine *machine, PpcInstruction instruction, uint32
     Value base = instruction.a ? first : (Value){0};
     switch (instruction.opcode) {
     case PPC_ADDI:
-        *result = plus(base, immediate);
+        *result =
+            instruction.a
+                ? plus(first, immediate)
+                : new_symbol(machine,
+                             (Symbol){SYMBOL_NUMBER, {.offset = immediate}, .maximum = UINT32_MAX});
         return true;
     case PPC_ADDIC:
     case PPC_ADDIC_RECORD:
@@ -265,7 +286,7 @@ static void compare(Machine *machine, PpcInstruction instruction)
 {
     Value limit = instruction.opcode == PPC_CMPI || instruction.opcode == PPC_CMPLI
                       ? (Value){.offset = (uint32_t)instruction.immediate}
-                      : machine->registers[instruction.b];
+                      : folded(machine, machine->registers[instruction.b]);
     machine->comparisons[instruction.d / 4] =
         (Comparison){machine->registers[instruction.a], limit.offset, instruction.a,
                      !limit.terms[0].symbol && !limit.base && (int32_t)limit.offset >= 0};

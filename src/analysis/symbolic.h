@@ -20,6 +20,8 @@ typedef enum {
     SYMBOL_RESULT,  /* Of a call */
     SYMBOL_LOAD,    /* From `operand` */
     SYMBOL_FIELD,   /* `operand`, rotated left and masked with `maximum` */
+    SYMBOL_NUMBER,  /* From li, in `operand`. It is a symbol because it may be an index on its first
+                       round of a loop */
     SYMBOL_OPAQUE,
 } SymbolKind;
 

@@ -60,6 +60,7 @@ static uint32_t note_operand(const Tracker *tracker, Graph *graph, uint32_t addr
 static void note_constant(Graph *graph, uint32_t value, uint32_t source)
 {
     if (image_bytes(graph->image, value, 1)) {
+        graph_note_object(graph, value);
         uint32_t count = map_get(&graph->constant_counts, value);
         map_put(&graph->scratch, &graph->constant_counts, value,
                 count == MAP_ABSENT ? 1 : count + 1);
@@ -116,8 +117,11 @@ static Tracked load_word(Tracker *tracker, const Graph *graph, PpcInstruction in
         const SpilledConstant *slot = find_slot(tracker, (int32_t)address);
         return slot ? (Tracked){TRACKED_CONSTANT, slot->value} : (Tracked){0};
     }
-    if (is_address(base) && image_bytes(graph->image, image_word(graph->image, address), 1)) {
-        return (Tracked){TRACKED_LOADED, image_word(graph->image, address)};
+    /* Position-independent code may keep the distance to its offset table among its instructions.
+     */
+    uint32_t word = image_word(graph->image, address);
+    if (is_address(base) && (image_bytes(graph->image, word, 1) || graph_is_code(graph, address))) {
+        return (Tracked){TRACKED_LOADED, word};
     }
     return (Tracked){base.kind == TRACKED_COMPUTED ? TRACKED_COMPUTED : TRACKED_UNKNOWN, 0};
 }
@@ -184,7 +188,11 @@ static void add_registers(Tracker *tracker, Graph *graph, PpcInstruction instruc
 {
     bool has_base = note_operand(tracker, graph, address, instruction.a) != 0;
     has_base |= note_operand(tracker, graph, address, instruction.b) != 0;
-    Tracked sum = {has_base ? TRACKED_COMPUTED : TRACKED_UNKNOWN, 0};
+    Tracked left = get(tracker, instruction.a), right = get(tracker, instruction.b);
+    Tracked sum = {has_base ? TRACKED_COMPUTED : TRACKED_UNKNOWN, left.value + right.value};
+    if (has_base && is_address(left) && is_address(right)) {
+        sum.kind = TRACKED_LOADED;
+    }
     set(tracker, instruction.d, instruction.d == 1 ? (Tracked){TRACKED_STACK, 0} : sum);
 }
 

@@ -41,12 +41,17 @@ static void watch_frame(Trier *trier, Path *path, PpcInstruction instruction, bo
                !(instruction.flags & PPC_LOADS && !uses_stack)) {
         trier->needs_frame = true;
     }
+    /* Nothing is passed in r0 or r11. */
+    bool is_unset = path->address == trier->start && reads & (1U << 0 | 1U << 11) &&
+                    instruction.word != WORD_NOP;
     path->has_link |= reads_link(instruction);
     /* A funclet makes its parent's frame pointer from r12. */
     path->has_saved |=
         path->has_frame || path->has_link || reads & 1U << 12 ||
         (instruction.flags & PPC_STORES && reads & PRESERVED_REGISTERS && uses_stack);
-    if (!path->has_saved && writes & PRESERVED_REGISTERS) {
+    if (is_unset) {
+        trier->last_clobber = path->address;
+    } else if (!path->has_saved && writes & PRESERVED_REGISTERS) {
         trier->needs_frame |= uses_stack;
         trier->last_clobber = is_first_run ? path->address : trier->last_clobber;
     }

@@ -3,6 +3,8 @@
 #include "analysis/phases.h"
 #include "analysis/shapes.h"
 
+enum { BRANCH_RANGE = 1 << 26 };
+
 static bool is_xenonrecomp(const Graph *graph)
 {
     ConfigDialect dialect = graph->config->dialect;
@@ -33,7 +35,13 @@ static void check_target(const Graph *graph, uint32_t address, uint32_t target, 
     Location location = graph_location(graph, address);
     const Entry *entry = graph_entry_at(graph, target);
     bool is_rung = entry && (entry->function.kind != FUNCTION_ORDINARY || entry->configured);
-    if (!graph_is_code(graph, target)) {
+    if (graph->image->format == IMAGE_ELF && target % BRANCH_RANGE == 0 &&
+        !graph_is_code(graph, target)) {
+        /* What GNU ld leaves of a call to a weak symbol that nothing defines */
+        diagnose_warning(graph->diagnostics, location,
+                         "this %s is of a null address; the program will stop if it gets there",
+                         what);
+    } else if (!graph_is_code(graph, target)) {
         diagnose_error(graph->diagnostics, location,
                        "this %s leads to 0x%08X, which is not in an executable section", what,
                        target);
@@ -101,9 +109,11 @@ static void check_word(const Graph *graph, uint32_t address, bool is_last)
         check_dispatch(graph, dispatch);
     }
     if (is_last && runs_on(instruction) && !may_not_come_back(instruction) &&
-        !graph_has(graph, address, MARK_DEAD_END) && !graph_is_code(graph, address + 4)) {
-        diagnose_error(graph->diagnostics, graph_location(graph, address),
-                       "the code runs off the end of its section");
+        !graph_has(graph, address, MARK_DEAD_END) && !instruction.link &&
+        !graph_has(graph, address + 4, MARK_FALLS_IN)) {
+        diagnose_error(graph->diagnostics, graph_location(graph, address), "the code runs on %s",
+                       graph_is_code(graph, address + 4) ? "into data"
+                                                         : "past the end of its section");
     }
 }
 
