@@ -113,7 +113,7 @@ XL_INLINE uint64_t XL_ROTATE_64(uint64_t value, uint32_t count)
 #define XL_ZERO_VECTOR(zero) (__extension__(XlVector){zero})
 
 #define XL_IS_NAN(value) XL_UNLIKELY(value != value)
-#define XL_ANY_NAN(value) XL_UNLIKELY(xl_any_nan(value))
+#define XL_NEEDS_REPAIR(value) XL_UNLIKELY(xl_needs_repair(value))
 /* Redoes a chain of float operations that gave a NaN, to find which NaN the console gives. */
 #define XL_REPAIR static XL_RARE_CALL
 
