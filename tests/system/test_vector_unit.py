@@ -460,11 +460,13 @@ class VectorUnit(harness.TestCase):
                 self.assertTrue(math.isnan(root) and math.isnan(logarithm), where)
 
     def test_fast_forms_are_chosen_one_by_one(self) -> None:
-        names = "vmaddfp", "vnmsubfp", "vmsum3fp128", "vmsum4fp128", "vrefp"
+        names = "vmaddfp", "vnmsubfp", "vmsum3fp128", "vmsum4fp128", "vrefp", "fres", "frsqrte"
         settings = "[vector_math]\n" + "".join(f'{name} = "fast"\n' for name in names)
         left, right = floats(1, 2, 4, 8), floats(5, -1, 3, 2)
         batch.check(self.folder, [
             gives("vrefp 4,1", [left], floats(1, 0.5, 0.25, 0.125)),
+            example("fres 2,1; frsqrte 3,1; frsp 4,1; fres 4,4", {"f1": 0x401 << 52},
+                    f2=0x3FD << 52, f3=0x3FE << 52, f4=0x3FD << 52),
             gives("vrsqrtefp 4,1", [floats(1)], vector(0x3F7FF400)),
             gives(vmx128("vmsum3fp", 4, 1, 2), [left, right], floats(15)),
             gives(vmx128("vmsum4fp", 4, 1, 2), [left, right], floats(31)),

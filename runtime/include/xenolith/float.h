@@ -294,6 +294,22 @@ XL_INLINE float xl_frsqrte_singles(float x)
     return (float)xl_frsqrte(x);
 }
 
+/* The forms that [vector_math] can choose, which divide. */
+XL_INLINE float xl_fres_fast(double x)
+{
+    return xl_frsp(xl_fdiv_unchecked(1, x));
+}
+
+XL_INLINE float xl_fres_fast_singles(float x)
+{
+    return xl_fdivs_singles_unchecked(1, x);
+}
+
+XL_INLINE double xl_frsqrte_fast(double x)
+{
+    return xl_fdiv_unchecked(1, xl_fsqrt_unchecked(x));
+}
+
 #define XL_DEFINE_EXACT(name, count, Result, SingleResult, expression) \
     XL_INLINE Result name(XL_EACH_##count(double))                     \
     {                                                                  \
