@@ -1,12 +1,20 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
 
-.PHONY: all bench test clean
+.PHONY: all bench demo test clean
 
 all:
 	@scripts/install-packages build
 	@cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_OPTIONS) >/dev/null
 	@cmake --build $(BUILD)
+
+demo:
+	@scripts/install-packages build guest
+	@$(MAKE) --no-print-directory all
+	@$(MAKE) -s -C examples/raytracer OUTPUT="$(abspath $(BUILD))/demo" \
+		XEXPACK="$(abspath $(BUILD))/xexpack"
+	$(BUILD)/xenolith run $(BUILD)/demo/raytracer.xex --write-folder $(BUILD)/demo
+	@echo "The Xbox 360 program drew $(BUILD)/demo/picture.png"
 
 test:
 	@scripts/install-packages build guest test
