@@ -10,7 +10,6 @@ const Image *image_parse(Arena *arena, const char *path, Bytes file, Diagnostics
     Loader loader = {arena, arena_string(arena, path), diagnostics};
     Image *image = ARENA_NEW(arena, Image, 1);
     image->path = loader.path;
-    image->file = file;
     bool loaded = xex_has_signature(file)   ? xex_load(&loader, file, image)
                   : elf_has_signature(file) ? elf_load(&loader, file, image)
                                             : loader_refuse_foreign(&loader, file, wanted);

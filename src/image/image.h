@@ -52,7 +52,6 @@ typedef struct {
     uint32_t stack_size;  /* 0 if the file does not say */
     ImageTls tls;
     const uint8_t *memory; /* `size` bytes from `base`, imports not yet bound */
-    Bytes file;            /* What it was loaded from, after any title update */
     Bytes xex_header;      /* Everything before the stored image; empty for ELF */
     /* Each is sorted by its first member. Sections lie inside the image and do not overlap. */
     ARRAY(ImageSection) sections;
