@@ -220,6 +220,7 @@ static int run(Invocation *invocation)
     };
     config.output_folder = host.folder;
     config.disassembly_comments = false;
+    config.patched_path = NULL;
     return build_once(invocation, &request, &config, &host) && cli_report(invocation)
                ? become(invocation, host.program, &request)
                : EXIT_FAILED;

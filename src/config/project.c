@@ -73,6 +73,11 @@ static void read_binary(Table *table, bool is_module, const Config *shared, Conf
     if (!config.output_folder) {
         config.output_folder = default_output_folder(reader, &config);
     }
+    /* ReXGlue applies the update that it finds beside a binary, so a port's addresses assume it. */
+    const char *beside = arena_format(reader->arena, "%sp", config.executable_path);
+    if (!config.patch_path && reader->dialect != DIALECT_XENONRECOMP && path_exists(beside)) {
+        config.patch_path = beside;
+    }
     if (config.patched_path && !config.patch_path) {
         diagnose_warning(reader->diagnostics, table->value->location,
                          "'patched_file_path' has no effect without 'patch_file_path'");

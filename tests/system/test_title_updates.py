@@ -6,6 +6,7 @@ import struct
 
 import guest
 from harness import CORPUS, TestCase, needs_corpus, xenolith
+from running import run_guest
 
 NOISE = ", ".join(map(str, random.Random(2).choices(range(256), k=0x9000)))
 OLD = f"_start: li r3, 1; blr; .data; .space 0x8000; .byte {NOISE}; .space 0x20000; .long 5"
@@ -76,6 +77,25 @@ class Updates(TestCase):
         before = self.base.read_bytes()
         xenolith("patch", self.base, self.update, "-o", self.base, status=1)
         self.assertEqual(self.base.read_bytes(), before)
+
+    def test_configured_update_is_what_runs_and_only_codegen_writes_it(self) -> None:
+        self.make(OLD.replace("li r3, 1", "li r3, 42"))
+        config = self.folder / "game.toml"
+        config.write_text('[main]\nfile_path = "base.xex"\npatch_file_path = "new.xexp"\n'
+                          'patched_file_path = "patched.xex"\nout_directory_path = "code"\n')
+        self.output.write_bytes(self.base.read_bytes())
+        run_guest(config, status=42)
+        self.assertEqual(self.image(self.output), self.image(self.base))
+        xenolith("codegen", config)
+        self.assertEqual(self.image(self.output), self.image(self.new))
+
+    def test_update_beside_the_base_applies_only_in_rexglue_dialects(self) -> None:
+        self.make(OLD.replace("li r3, 1", "li r3, 42"))
+        self.update.rename(self.folder / "base.xexp")
+        config = self.folder / "game.toml"
+        for heading, value in (('project_name = "game"', 42), ("[main]", 1)):
+            config.write_text(f'{heading}\nfile_path = "base.xex"\n')
+            self.assertRegex(xenolith("disasm", config).stdout, rf"li +r3, ?{value}\b")
 
     @needs_corpus
     def test_real_update_refuses_a_later_link_of_its_base(self) -> None:
