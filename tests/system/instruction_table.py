@@ -17,8 +17,6 @@ class Flag(enum.IntFlag):
     STORES = 1 << 1
     INDEXED = 1 << 2
     UPDATES = 1 << 3
-    SINGLE_RESULT = 1 << 8
-    SCALAR_MODE = 1 << 10
     VECTOR_MODE = 1 << 11
     CALLS_HOST = 1 << 14
 
@@ -35,6 +33,10 @@ class Row:
     @property
     def is_vmx128(self) -> bool:
         return self.name.endswith("128") and self.family == Family.VECTOR
+
+    @property
+    def is_single_precision(self) -> bool:
+        return self.match >> 26 == 59
 
     def get(self, word: int, operand: str) -> int:
         """Only for an operand whose bits are adjacent."""

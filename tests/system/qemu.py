@@ -3,6 +3,7 @@
 No program can leave 64-bit mode by itself, so MSR[SF] is cleared through qemu's debugger
 interface, on a socket in the test's folder. The only memory is the stack and the window.
 """
+import dataclasses
 import pathlib
 import socket
 import struct
@@ -16,6 +17,7 @@ from harness import ROOT, run
 
 CODE = guest.BASE + 0x10000
 DRIVER = 0x83000000
+RETURN_ADDRESS = DRIVER + 0x400
 STACK = 0x7FFF0000
 RECORD = 0xFFFF8000
 WINDOW, WINDOW_SIZE = RECORD + 0x480, 0x200
@@ -33,6 +35,12 @@ LAYOUT = {
 DEFAULTS = {"r1": STACK, "r13": 0x7FFEF000, "vscr": 0x10000}
 MSR_REGISTER = 0x41
 MSR_WIDE_AND_FLOAT_TRAPS = 1 << 63 | 0x900
+
+
+def as_run(case: batch.Case) -> batch.Case:
+    """The case with the link register that it has under qemu."""
+    start = batch.State({**case.start.registers, "lr": RETURN_ADDRESS}, case.start.memory)
+    return dataclasses.replace(case, start=start)
 
 
 class _Debugger:
@@ -75,6 +83,7 @@ class Oracle:
         run("powerpc-linux-gnu-objcopy", "-Obinary", "-j.text", program.path, folder / "code.bin")
         entries = "".join(f"entry {program[f'code_{i}']}\n" for i in self._indices.values())
         run("powerpc-linux-gnu-as", "-a64", "-mcell", "-mregnames", f"--defsym=CODE={CODE}",
+            f"--defsym=RETURN_OFFSET={RETURN_ADDRESS - DRIVER}",
             f"--defsym=RECORD={RECORD}", f"--defsym=RECORD_SIZE={RECORD_SIZE}", "-o", "driver.o",
             ROOT / "tests" / "system" / "hosts" / "qemu_driver.s", "-", input=entries, cwd=folder)
         (folder / "driver.ld").write_text(f"""SECTIONS {{
@@ -83,7 +92,6 @@ class Oracle:
         run("powerpc-linux-gnu-ld", "-melf64ppc", "-Tdriver.ld", "-o", "driver", "driver.o",
             cwd=folder)
         self._symbols = guest.symbols(folder / "driver")
-        self.return_address = self._symbols["returned"]
 
     def _record(self, case: batch.Case) -> bytearray:
         record = bytearray(RECORD_SIZE)
@@ -106,7 +114,6 @@ class Oracle:
         )
 
     def run(self, cases: Sequence[batch.Case]) -> list[batch.State]:
-        """Each routine is entered with `return_address` in LR."""
         questions, answers, path = (self._folder / name for name in ("in", "out", "debugger"))
         questions.write_bytes(b"".join(map(self._record, cases)))
         path.unlink(missing_ok=True)

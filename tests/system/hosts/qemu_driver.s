@@ -5,12 +5,12 @@
         .set GENERAL, RECORD - (1 << 32)
         .set FLOAT, GENERAL + 256
         .set VECTOR, FLOAT + 256
-        .set VSCR, VECTOR + 512
-        .set CONDITION, VSCR + 16
-        .set XER, CONDITION + 8
-        .set COUNT, XER + 8
-        .set FPSCR, COUNT + 8
-        .set TRAPS, FPSCR + 8
+        .set SAVED_VSCR, VECTOR + 512
+        .set CONDITION, SAVED_VSCR + 16
+        .set SAVED_XER, CONDITION + 8
+        .set COUNT, SAVED_XER + 8
+        .set SAVED_FPSCR, COUNT + 8
+        .set TRAPS, SAVED_FPSCR + 8
         .set ENTRY, TRAPS + 8
 
         .macro each_register instruction, start
@@ -51,35 +51,36 @@
 _start: transfer 3, 0
         cmpwi r3, RECORD_SIZE
         bne exit
-        li r3, VSCR
+        li r3, SAVED_VSCR
         lvx v0, 0, r3
         mtvscr v0
         each_vector lvx
-        lfd f0, FPSCR(0)
+        lfd f0, SAVED_FPSCR(0)
         mtfsf 255, f0
         each_register lfd, FLOAT
         ld r3, CONDITION(0)
         mtcr r3
-        ld r3, XER(0)
+        ld r3, SAVED_XER(0)
         mtxer r3
         ld r3, ENTRY(0)
         mtctr r3
         each_register ld, GENERAL
         ld r31, COUNT(0)
-        bctrl
-returned:
+        b call
+        .org RETURN_OFFSET - 4
+call:   bctrl
         each_register std, GENERAL
         each_register stfd, FLOAT
         each_vector stvx
         mfvscr v0
-        li r3, VSCR
+        li r3, SAVED_VSCR
         stvx v0, 0, r3
         mffs f0
-        stfd f0, FPSCR(0)
+        stfd f0, SAVED_FPSCR(0)
         mfcr r3
         std r3, CONDITION(0)
         mfxer r3
-        std r3, XER(0)
+        std r3, SAVED_XER(0)
         mfctr r3
         std r3, COUNT(0)
 answer: transfer 4, 1
