@@ -43,7 +43,9 @@ static bool has_extension(const char *path, const char *extension)
     return dot && strcmp(dot, extension) == 0;
 }
 
-static bool digest_headers(Builder *builder, const char *root, uint64_t *digest)
+/* Of those below `root`, but not below `skipped`. */
+static bool digest_headers(Builder *builder, const char *root, const char *skipped,
+                           uint64_t *digest)
 {
     Arena arena = {0};
     StringArray pending = {0};
@@ -52,7 +54,7 @@ static bool digest_headers(Builder *builder, const char *root, uint64_t *digest)
     while (read && pending.count) {
         const char *path = ARRAY_POP(&pending);
         StringArray names = {0};
-        if (path_is_folder(path)) {
+        if (path_is_folder(path) && strcmp(path, skipped) != 0) {
             read = folder_list(&arena, path, &names, builder->diagnostics);
         } else if (has_extension(path, ".h") || has_extension(path, ".inc")) {
             read = file_digest(path, digest, builder->diagnostics);
@@ -117,8 +119,8 @@ static bool plan(Builder *builder)
     Group generated = {{folder, folder}, .is_cached = true};
     Group library = {{path_join(arena, runtime, "include"), standalone}, .is_cached = true};
     Group host = {{folder, library.includes[0]}, .is_cached = false};
-    bool planned = digest_headers(builder, folder, &generated.headers) &&
-                   digest_headers(builder, runtime, &library.headers) &&
+    bool planned = digest_headers(builder, folder, runtime, &generated.headers) &&
+                   digest_headers(builder, runtime, "", &library.headers) &&
                    add_folder(builder, &generated, folder) &&
                    add_folder(builder, &library, path_join(arena, runtime, "library")) &&
                    add_folder(builder, &library, standalone);
