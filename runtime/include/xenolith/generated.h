@@ -45,7 +45,11 @@
 
 /* GCC before 15 has no such guarantee, but makes these calls jumps from -O2 up. */
 #if __has_attribute(musttail)
-#define XL_TAIL_CALL(function) __attribute__((musttail)) return function(ctx, base)
+/* Without the braces, C would give the attribute to a label before it. */
+#define XL_TAIL_CALL(function)                                \
+    do {                                                      \
+        __attribute__((musttail)) return function(ctx, base); \
+    } while (0)
 #else
 #define XL_TAIL_CALL(function) return function(ctx, base)
 #endif
