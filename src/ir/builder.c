@@ -54,12 +54,15 @@ static IrValue append_pure(IrBuilder *builder, const IrOperation *operation)
     /* A helper's address varies from run to run, and the output must not. */
     bool is_helper = operation->opcode == IR_HELPER;
     key += is_helper ? (uint64_t)operation->helper->name[4] << 40 : operation->constant * 31;
-    IrValue *slot = &builder->recent[key * 0x9E3779B97F4A7C15U >> 56];
+    IrValue *bucket = builder->recent[(key * 0x9E3779B97F4A7C15U >> 32) % IR_RECENT_BUCKETS];
     IrValue oldest = is_helper ? builder->merge_start : builder->block_start;
-    if (*slot < oldest || !builder->folds || !are_equal(at(builder, *slot), operation)) {
-        *slot = append(builder, operation);
+    for (int i = 0; builder->folds && i < IR_BUCKET_SIZE && bucket[i] >= oldest; i++) {
+        if (are_equal(at(builder, bucket[i]), operation)) {
+            return bucket[i];
+        }
     }
-    return *slot;
+    memmove(bucket + 1, bucket, (IR_BUCKET_SIZE - 1) * sizeof *bucket);
+    return bucket[0] = append(builder, operation);
 }
 
 IrValue ir_add(IrBuilder *builder, IrOperation operation)

@@ -3,16 +3,16 @@
 #pragma once
 #include "ir/function.h"
 
-enum { IR_RECENT_SLOTS = 256 };
+enum { IR_RECENT_BUCKETS = 128, IR_BUCKET_SIZE = 4 };
 
 struct IrBuilder {
     IrFunction *function;
     bool folds;
     IrValue block_start;
     /* Both hold stale entries too: only values from `block_start` on count. */
-    IrValue contents[IR_VARIABLE_LIMIT]; /* What each variable is known to hold */
-    IrValue recent[IR_RECENT_SLOTS];     /* Pure operations, by hash */
-    IrValue merge_start;                 /* Float operations before this are in another mode */
+    IrValue contents[IR_VARIABLE_LIMIT];               /* What each variable is known to hold */
+    IrValue recent[IR_RECENT_BUCKETS][IR_BUCKET_SIZE]; /* Pure operations, by hash, newest first */
+    IrValue merge_start; /* Float operations before this are in another mode */
     /* While rebuilding: the old function, and for each of its values the new one. */
     IrFunction old;
     IrValue *renamed;

@@ -30,7 +30,8 @@ bool ir_has_effect(const IrOperation *operation)
     switch ((IrOpcode)operation->opcode) {
     case IR_HELPER:
         return operation->helper->flags & HELPER_WRITES_STATE;
-    case IR_LOAD: /* It may fault, or reach a device. */
+    case IR_LOAD:
+        return !operation->is_optional;
     case IR_STORE:
     case IR_MARK:
     case IR_WRITE_CONTEXT:
@@ -49,6 +50,7 @@ bool ir_is_ordered(const IrOperation *operation)
     switch ((IrOpcode)operation->opcode) {
     case IR_HELPER:
         return operation->helper->flags & (HELPER_READS_STATE | HELPER_WRITES_STATE);
+    case IR_LOAD:
     case IR_READ_CONTEXT:
     case IR_PIN:
         return true;

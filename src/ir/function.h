@@ -35,6 +35,7 @@ typedef struct {
     uint8_t operand_count;
     uint8_t size; /* Of a load or store */
     IrValue operands[IR_MAX_OPERANDS];
+    bool is_optional; /* A load that can neither fault nor reach a device */
     union {
         uint64_t constant;
         uint32_t variable;

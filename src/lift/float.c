@@ -26,12 +26,14 @@ typedef struct {
     const IrHelper *helper;
 } Operation;
 
-static const IrHelper negate = {.name = "xl_fneg",
-                                .result = IR_F64,
-                                .on_singles = HELPER("xl_fneg_singles", IR_F32, .flags = 0)};
-static const IrHelper absolute = {.name = "xl_fabs",
-                                  .result = IR_F64,
-                                  .on_singles = HELPER("xl_fabs_singles", IR_F32, .flags = 0)};
+/* These need no check of their own, but a NaN passes through them, and so may a chain. */
+#define CHANGES_SIGN(name, type, twin)     \
+    HELPER(name, type, .on_singles = twin, \
+           .unchecked = HELPER(name, type, .mode = FLOAT_MODE_SCALAR))
+static const IrHelper *const negate =
+    CHANGES_SIGN("xl_fneg", IR_F64, CHANGES_SIGN("xl_fneg_singles", IR_F32, NULL));
+static const IrHelper *const absolute =
+    CHANGES_SIGN("xl_fabs", IR_F64, CHANGES_SIGN("xl_fabs_singles", IR_F32, NULL));
 
 static const Operation operations[PPC_OPCODE_COUNT] = {
     [PPC_FADD] = {"ab", DOUBLE("xl_fadd")},
@@ -62,8 +64,8 @@ static const Operation operations[PPC_OPCODE_COUNT] = {
     [PPC_FCTIDZ] = {"b", EXAMINES("xl_fctidz", IR_I64)},
     [PPC_FCFID] = {"b", HELPER("xl_fcfid", IR_F64, .mode = FLOAT_MODE_SCALAR)},
     [PPC_FSEL] = {"acb", TWINS("xl_fsel", IR_F64, IR_F32, .mode = FLOAT_MODE_SCALAR)},
-    [PPC_FNEG] = {"b", &negate},
-    [PPC_FABS] = {"b", &absolute},
+    [PPC_FNEG] = {"b", negate},
+    [PPC_FABS] = {"b", absolute},
 };
 
 static const IrHelper *const fast_reciprocal =
@@ -150,7 +152,7 @@ static IrValue lift_operation(Lifter *lifter, PpcInstruction instruction, Operat
         const uint8_t fields[] = {instruction.a, instruction.b, instruction.c};
         operands[i] = ir_get(ir, PPC_F(fields[operation.operands[i] - 'a']));
     }
-    bool only_copies = operation.helper == &negate || operation.helper == &absolute ||
+    bool only_copies = operation.helper == negate || operation.helper == absolute ||
                        instruction.opcode == PPC_FSEL;
     if (only_copies || !(instruction.record || lifter->tracks_float_status)) {
         if (instruction.opcode == PPC_FCFID) {
@@ -253,8 +255,8 @@ bool lift_float(Lifter *lifter, PpcInstruction instruction)
     } else if (instruction.opcode == PPC_FMR) {
         ir_set(ir, target, ir_get(ir, PPC_F(instruction.b)));
     } else if (instruction.opcode == PPC_FNABS) {
-        IrValue magnitude = IR_HELP(ir, &absolute, ir_get(ir, PPC_F(instruction.b)));
-        ir_set(ir, target, IR_HELP(ir, &negate, magnitude));
+        IrValue magnitude = IR_HELP(ir, absolute, ir_get(ir, PPC_F(instruction.b)));
+        ir_set(ir, target, IR_HELP(ir, negate, magnitude));
     } else if (instruction.opcode == PPC_FCMPU || instruction.opcode == PPC_FCMPO) {
         lift_compare(lifter, instruction);
     } else if (!lift_status(ir, instruction)) {

@@ -1,7 +1,7 @@
 #include "opt/opt.h"
 
 /* The host passes this many floats in registers, and each leaf holds one until the chain ends. */
-enum { MOST_LEAVES = 6, LONGEST_CHAIN = 12 };
+enum { MOST_LEAVES = 8, LONGEST_CHAIN = 16 };
 
 typedef struct {
     IrValue leaves[MOST_LEAVES];

@@ -10,6 +10,9 @@ VariableSet *opt_remove_dead_code(IrFunction *function);
 /* The variables live when a block is left, given that result. */
 VariableSet opt_live_out(const IrFunction *function, const VariableSet *live_in, uint32_t block);
 
+/* Reads stack slots from variables in place of memory. Runs before the context pass. */
+void opt_mirror_stack_slots(IrFunction *function);
+
 /* Makes explicit how registers get in and out: parameters, arguments, results, and reads and
  * writes of the context. A register is read only if used, and written only if changed and wanted.
  */

@@ -14,6 +14,7 @@ void optimize(IrFunction *function, Text *dump)
         void (*run)(IrFunction *);
     } stages[] = {
         {"lift", ALWAYS, NULL},
+        {"slots", PASS_SLOTS, opt_mirror_stack_slots},
         {"context", ALWAYS, opt_place_context_traffic},
         {"types", PASS_TYPES, opt_narrow_types},
         {"dead code", ALWAYS, remove_dead_code},

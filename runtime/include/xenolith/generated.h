@@ -116,6 +116,9 @@ XL_INLINE uint64_t XL_ROTATE_64(uint64_t value, uint32_t count)
 
 #define XL_ZERO_VECTOR(zero) (__extension__(XlVector){zero})
 
+#define XL_VECTOR_OF_WORDS(x, y, z, w) (__extension__(XlVector){w, z, y, x})
+#define XL_WORD_OF_VECTOR(vector, lane) ((vector)[3 - (lane)])
+
 #define XL_IS_NAN(value) XL_UNLIKELY(value != value)
 #define XL_NEEDS_REPAIR(value) XL_UNLIKELY(xl_needs_repair(value))
 /* Redoes a chain of float operations that gave a NaN, to find which NaN the console gives. */

@@ -1,0 +1,164 @@
+/* Which values are addresses in the function's own frame, and whether one can get out of sight. */
+#include "opt/frame_offsets.h"
+
+#include "summary/convention.h"
+
+enum { GENERAL_REGISTERS = 32, STACK_ALIGNMENT = 16 };
+
+typedef struct {
+    Place registers[GENERAL_REGISTERS];
+    bool reached;
+} Places;
+
+static Place sum_of(Place left, Place right)
+{
+    bool is_known =
+        left.kind && right.kind && (left.kind == PLACE_NUMBER || right.kind == PLACE_NUMBER);
+    return is_known ? (Place){MAXIMUM(left.kind, right.kind),
+                              (int32_t)((uint32_t)left.offset + (uint32_t)right.offset)}
+                    : (Place){0};
+}
+
+static Place place_of(const IrOperation *operation, const Place *places, const Places *state)
+{
+    Place left = places[operation->operands[0]], right = places[operation->operands[1]];
+    if (operation->type != IR_I32 && operation->type != IR_I64) {
+        return (Place){0};
+    }
+    switch ((IrOpcode)operation->opcode) {
+    case IR_CONSTANT:
+        return (Place){PLACE_NUMBER, (int32_t)operation->constant};
+    case IR_GET:
+        return operation->variable < GENERAL_REGISTERS ? state->registers[operation->variable]
+                                                       : (Place){0};
+    case IR_CONVERT:
+    case IR_SET:
+        return left;
+    case IR_ADD:
+        return sum_of(left, right);
+    case IR_AND:
+        if (right.kind == PLACE_NUMBER && right.offset < 0 && right.offset >= -STACK_ALIGNMENT) {
+            return (Place){left.kind, left.offset & right.offset};
+        }
+        return (Place){0};
+    default:
+        return (Place){0};
+    }
+}
+
+static bool are_same(Place left, Place right)
+{
+    return left.kind == right.kind && (!left.kind || left.offset == right.offset);
+}
+
+static void follow_block(const IrFunction *function, uint32_t index, Place *places, Places *state)
+{
+    IrBlock block = function->blocks[index];
+    for (IrValue value = block.first; value < block.end; value++) {
+        const IrOperation *operation = ir_operation(function, value);
+        places[value] = place_of(operation, places, state);
+        if (operation->opcode == IR_SET && operation->variable < GENERAL_REGISTERS) {
+            state->registers[operation->variable] = places[value];
+        } else if (operation->opcode == IR_CALL) {
+            RegisterSet changes =
+                site_behaviour(function->summaries, operation->call->node).changes;
+            /* Host code may change what it is shown, but is trusted with the stack pointer. */
+            registers_grow(&changes,
+                           registers_without(operation->call->transfer.changes, STACK_POINTER));
+            for (uint32_t general = (uint32_t)changes.words[0]; general; general &= general - 1) {
+                state->registers[__builtin_ctz(general)] = (Place){0};
+            }
+        }
+    }
+}
+
+static bool merge(Places *target, const Places *source)
+{
+    bool changed = !target->reached;
+    if (changed) {
+        *target = *source;
+    }
+    for (int number = 0; number < GENERAL_REGISTERS; number++) {
+        if (target->registers[number].kind &&
+            !are_same(target->registers[number], source->registers[number])) {
+            target->registers[number] = (Place){0};
+            changed = true;
+        }
+    }
+    return changed;
+}
+
+/* Whether the operation lets its operand, a frame address, become something that is not followed.
+ */
+static bool loses(const IrOperation *operation, const IrValue *operand, Place result,
+                  const Place *places)
+{
+    Place mask = places[operation->operands[1]];
+    switch ((IrOpcode)operation->opcode) {
+    case IR_LOAD:
+        return false;
+    case IR_STORE: /* The slots pass sees to an address that is stored in the frame itself. */
+        return operand != operation->operands && places[operation->operands[0]].kind != PLACE_FRAME;
+    case IR_SET:
+        return operation->variable >= GENERAL_REGISTERS;
+    case IR_AND:
+        return result.kind != PLACE_FRAME &&
+               !(mask.kind == PLACE_NUMBER && mask.offset >= 0 && mask.offset < STACK_ALIGNMENT);
+    default:
+        return result.kind != PLACE_FRAME && operation->type != IR_BOOL;
+    }
+}
+
+static bool block_exposes_frame(const IrFunction *function, uint32_t index, const Place *places)
+{
+    IrBlock block = function->blocks[index];
+    for (IrValue value = block.first; value < block.end; value++) {
+        const IrOperation *operation = ir_operation(function, value);
+        IR_FOR_EACH_OPERAND(operand, operation) {
+            if (places[*operand].kind == PLACE_FRAME &&
+                loses(operation, operand, places[value], places)) {
+                return true;
+            }
+        }
+    }
+    return function->body->nodes.items[index].site != SITE_NONE;
+}
+
+static bool edge_loses_address(const Places *before, const Places *after, RegisterSet live)
+{
+    for (int number = 0; number < GENERAL_REGISTERS; number++) {
+        if (before->registers[number].kind == PLACE_FRAME && !after->registers[number].kind &&
+            registers_have(live, PPC_R(number))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+FrameOffsets find_frame_offsets(IrFunction *function)
+{
+    const Body *body = function->body;
+    const VariableSet *live_in = opt_remove_dead_code(function);
+    Place *places = ARENA_NEW(function->arena, Place, function->operations.count);
+    Places *states = ARENA_NEW(function->arena, Places, body->nodes.count);
+    states[0] = (Places){.registers[1] = {PLACE_FRAME, 0}, .reached = true};
+    bool is_private = true;
+    for (bool again = true; again;) {
+        again = false;
+        is_private = true;
+        for (uint32_t position = body->postorder.count; position-- > 0;) {
+            uint32_t index = body->postorder.items[position];
+            Places state = states[index];
+            follow_block(function, index, places, &state);
+            is_private = is_private && !block_exposes_frame(function, index, places) &&
+                         (body->nodes.items[index].exit != EXIT_RETURN ||
+                          are_same(state.registers[1], states[0].registers[1]));
+            GRAPH_FOR_EACH(successor, &body->flow, index) {
+                again |= merge(&states[*successor], &state);
+                is_private = is_private && !edge_loses_address(&state, &states[*successor],
+                                                               live_in[*successor].registers);
+            }
+        }
+    }
+    return (FrameOffsets){places, is_private};
+}

@@ -1,0 +1,265 @@
+/* The guest moves values between its register files through the stack, and builds small structures
+ * there. Each piece of the frame gets a variable that mirrors it. In a private frame the variable
+ * is always right; otherwise only within a block, from a store until anything else could write. */
+#include "base/map.h"
+#include "opt/frame_offsets.h"
+
+enum { CELL_SIZE = 16, WORDS_PER_CELL = CELL_SIZE / 4 };
+
+/* An aligned part of the frame. Its pieces are as large as its smallest access, or words. */
+typedef struct {
+    int32_t offset;
+    uint8_t piece_size;
+    uint8_t loaded, holds_address, holds_float; /* A bit for each word */
+    bool stays_in_memory;
+    uint32_t variables[WORDS_PER_CELL]; /* By the first word of each piece */
+} Cell;
+
+typedef struct {
+    IrFunction *function;
+    FrameOffsets frame;
+    ARRAY(Cell) cells;
+    Map cell_indices;
+    bool drops_stores;
+    RegisterSet valid; /* Extra variables that are right just now */
+} Slots;
+
+static const IrHelper vector_of_words = {.name = "XL_VECTOR_OF_WORDS", .result = IR_VECTOR};
+static const IrHelper word_of_vector = {.name = "XL_WORD_OF_VECTOR", .result = IR_I32};
+
+static bool is_access(const IrOperation *operation)
+{
+    return operation->opcode == IR_LOAD || operation->opcode == IR_STORE;
+}
+
+static Cell *cell_at(Slots *slots, int32_t offset)
+{
+    uint32_t key = (uint32_t)offset / CELL_SIZE, index = map_get(&slots->cell_indices, key);
+    if (index == MAP_ABSENT) {
+        index = slots->cells.count;
+        map_put(slots->function->arena, &slots->cell_indices, key, index);
+        /* From offset 0 up is the caller's frame, which anyone may have the address of. */
+        ARRAY_PUSH(slots->function->arena, &slots->cells,
+                   (Cell){(int32_t)(key * CELL_SIZE), CELL_SIZE, .stays_in_memory = offset >= 0});
+    }
+    return &slots->cells.items[index];
+}
+
+static void note_access(Slots *slots, const IrOperation *access, int32_t offset)
+{
+    bool is_aligned = offset % access->size == 0;
+    if (!is_aligned) {
+        cell_at(slots, (int32_t)((uint32_t)offset + access->size - 1))->stays_in_memory = true;
+    }
+    Cell *cell = cell_at(slots, offset);
+    unsigned words = ((1U << (access->size + 3) / 4) - 1) << (offset & (CELL_SIZE - 1)) / 4;
+    cell->stays_in_memory |= !is_aligned;
+    cell->piece_size = MINIMUM(cell->piece_size, MAXIMUM(access->size, 4));
+    if (access->opcode == IR_LOAD) {
+        cell->loaded |= words;
+        return;
+    }
+    IrValue stored = access->operands[1];
+    cell->holds_float |= ir_operation(slots->function, stored)->opcode == IR_BITCAST ? words : 0;
+    cell->holds_address |= slots->frame.places[stored].kind == PLACE_FRAME ? words : 0;
+}
+
+static void find_cells(Slots *slots)
+{
+    IrFunction *function = slots->function;
+    ARRAY_FOR_EACH(operation, &function->operations) {
+        Place place = slots->frame.places[operation->operands[0]];
+        if (is_access(operation) && place.kind == PLACE_FRAME) {
+            note_access(slots, operation, place.offset);
+        }
+    }
+    ARRAY_FOR_EACH(cell, &slots->cells) {
+        slots->frame.is_private &=
+            !(cell->holds_address & (cell->stays_in_memory ? 0xFF : cell->loaded));
+        for (int word = 0; word < WORDS_PER_CELL && !cell->stays_in_memory;
+             word += cell->piece_size / 4) {
+            cell->variables[word] =
+                ir_add_variable(function, arena_format(function->arena, "slot_%u",
+                                                       -(uint32_t)(cell->offset + 4 * word)));
+            cell->stays_in_memory = cell->variables[word] == IR_VARIABLE_LIMIT;
+        }
+    }
+}
+
+static IrType bits_type(unsigned size)
+{
+    return size == CELL_SIZE ? IR_VECTOR : size == 8 ? IR_I64 : IR_I32;
+}
+
+/* A piece that holds a float stays in the host's float registers between blocks. */
+static IrType piece_type(const Cell *cell, unsigned word)
+{
+    bool is_float = cell->holds_float >> word & 1 && cell->piece_size < CELL_SIZE;
+    return !is_float ? bits_type(cell->piece_size) : cell->piece_size == 8 ? IR_F64 : IR_F32;
+}
+
+static IrValue as_type(IrBuilder *builder, IrType type, IrValue value)
+{
+    return ir_type(builder, value) == type ? value : ir_bitcast(builder, type, value);
+}
+
+static IrValue get_piece(IrBuilder *builder, const Cell *cell, unsigned word)
+{
+    return as_type(builder, bits_type(cell->piece_size),
+                   ir_get_variable(builder, cell->variables[word], piece_type(cell, word)));
+}
+
+static void set_piece(IrBuilder *builder, Slots *slots, const Cell *cell, unsigned word,
+                      IrValue bits)
+{
+    ir_set_variable(builder, cell->variables[word], as_type(builder, piece_type(cell, word), bits));
+    registers_add(&slots->valid, cell->variables[word] - IR_FIRST_EXTRA_VARIABLE);
+}
+
+static bool is_valid(const Slots *slots, const Cell *cell, unsigned start, unsigned size)
+{
+    bool valid = true;
+    for (unsigned at = start - start % cell->piece_size; at < start + size;
+         at += cell->piece_size) {
+        valid &= registers_have(slots->valid, cell->variables[at / 4] - IR_FIRST_EXTRA_VARIABLE);
+    }
+    return valid || slots->frame.is_private;
+}
+
+static IrValue word_of(IrBuilder *builder, IrValue bits, unsigned index)
+{
+    IrType type = ir_type(builder, bits);
+    if (type == IR_VECTOR) {
+        return IR_HELP(builder, &word_of_vector, bits, ir_constant(builder, IR_I32, index));
+    }
+    return ir_convert(builder, IR_I32,
+                      type == IR_I64 && index == 0
+                          ? ir_binary_constant(builder, IR_SHIFT_RIGHT, bits, 32)
+                          : bits);
+}
+
+static IrValue join_words(IrBuilder *builder, const IrValue *words, unsigned size)
+{
+    if (size == CELL_SIZE) {
+        return IR_HELP(builder, &vector_of_words, words[0], words[1], words[2], words[3]);
+    }
+    return size == 4 ? words[0]
+                     : ir_binary(builder, IR_OR,
+                                 ir_binary_constant(builder, IR_SHIFT_LEFT,
+                                                    ir_convert(builder, IR_I64, words[0]), 32),
+                                 ir_convert(builder, IR_I64, words[1]));
+}
+
+/* Where a byte or halfword lies in its word. */
+static unsigned shift_in_word(unsigned start, unsigned size)
+{
+    return 8 * (4 - size - start % 4);
+}
+
+static IrValue read_cell(IrBuilder *builder, const Cell *cell, unsigned start, unsigned size)
+{
+    if (size <= cell->piece_size) {
+        IrValue piece = get_piece(builder, cell, start / 4);
+        return size >= 4 ? piece
+                         : ir_binary_constant(builder, IR_AND,
+                                              ir_binary_constant(builder, IR_SHIFT_RIGHT, piece,
+                                                                 shift_in_word(start, size)),
+                                              (1U << 8 * size) - 1);
+    }
+    IrValue words[WORDS_PER_CELL] = {0};
+    for (unsigned at = 0; at < size; at += 4) {
+        unsigned within = at % cell->piece_size;
+        words[at / 4] =
+            word_of(builder, get_piece(builder, cell, (start + at - within) / 4), within / 4);
+    }
+    return join_words(builder, words, size);
+}
+
+static void write_cell(IrBuilder *builder, Slots *slots, const Cell *cell, unsigned start,
+                       unsigned size, IrValue bits)
+{
+    if (size < 4) {
+        if (is_valid(slots, cell, start, size)) {
+            unsigned shift = shift_in_word(start, size), mask = ((1U << 8 * size) - 1) << shift;
+            IrValue part = ir_binary_constant(
+                builder, IR_AND, ir_binary_constant(builder, IR_SHIFT_LEFT, bits, shift), mask);
+            IrValue rest =
+                ir_binary_constant(builder, IR_AND, get_piece(builder, cell, start / 4), ~mask);
+            set_piece(builder, slots, cell, start / 4, ir_binary(builder, IR_OR, rest, part));
+        }
+        return;
+    }
+    for (unsigned at = 0; at < size; at += cell->piece_size) {
+        IrValue words[2] = {0};
+        for (unsigned word = 0; size > cell->piece_size && word < cell->piece_size / 4U; word++) {
+            words[word] = word_of(builder, bits, at / 4 + word);
+        }
+        set_piece(builder, slots, cell, (start + at) / 4,
+                  size == cell->piece_size ? bits : join_words(builder, words, cell->piece_size));
+    }
+}
+
+static IrValue rewrite_access(IrBuilder *builder, Slots *slots, IrValue old_value)
+{
+    IrOperation operation = ir_renamed(builder, old_value);
+    Place place = slots->frame.places[ir_operation(&builder->old, old_value)->operands[0]];
+    if (!is_access(&operation) || place.kind != PLACE_FRAME) {
+        if (operation.opcode != IR_LOAD && ir_is_ordered(&operation)) {
+            slots->valid = (RegisterSet){0};
+        }
+        return ir_add(builder, operation);
+    }
+    const Cell *cell = cell_at(slots, place.offset);
+    unsigned start = place.offset & (CELL_SIZE - 1);
+    if (cell->stays_in_memory) {
+        return ir_add(builder, operation);
+    }
+    if (operation.opcode == IR_LOAD) {
+        return is_valid(slots, cell, start, operation.size)
+                   ? read_cell(builder, cell, start, operation.size)
+                   : ir_add(builder, operation);
+    }
+    write_cell(builder, slots, cell, start, operation.size, operation.operands[1]);
+    return slots->drops_stores ? 0 : ir_add(builder, operation);
+}
+
+/* Nearly always dead: it matters only to code that reads a slot before writing all of it. */
+static void load_initial_contents(IrBuilder *builder, Slots *slots)
+{
+    IrValue top = ir_convert(builder, IR_I32, ir_get(builder, PPC_R(1)));
+    ARRAY_FOR_EACH(cell, &slots->cells) {
+        for (unsigned at = 0; at < CELL_SIZE && !cell->stays_in_memory; at += cell->piece_size) {
+            IrValue address = ir_binary_constant(builder, IR_ADD, top, (uint32_t)cell->offset + at);
+            IrValue bits = ir_load(builder, cell->piece_size, address);
+            ir_operation(builder->function, bits)->is_optional = true;
+            set_piece(builder, slots, cell, at / 4, bits);
+        }
+    }
+}
+
+void opt_mirror_stack_slots(IrFunction *function)
+{
+    Slots slots = {.function = function, .frame = find_frame_offsets(function)};
+    find_cells(&slots);
+    if (slots.cells.count == 0) {
+        return;
+    }
+    /* An open build leaves in memory what the console would, even below the stack pointer. */
+    slots.drops_stores = slots.frame.is_private && function->summaries->program->config->sealed;
+    IrBuilder builder;
+    ir_start(&builder, function);
+    ARRAY_FOR_EACH(index, &function->body->postorder) {
+        IrBlock block = builder.old.blocks[*index];
+        ir_begin_block(&builder);
+        slots.valid = (RegisterSet){0};
+        if (*index == 0 && slots.frame.is_private) {
+            load_initial_contents(&builder, &slots);
+        }
+        for (IrValue value = block.first; value < block.end; value++) {
+            if (ir_operation(&builder.old, value)->opcode != IR_NOP) {
+                builder.renamed[value] = rewrite_access(&builder, &slots, value);
+            }
+        }
+        ir_end_block(&builder, *index, builder.renamed[block.exit_value]);
+    }
+}
