@@ -1,13 +1,17 @@
 /* The rare cases of vector arithmetic, and what a baseline x86-64 host has no instruction for. */
 #include "xenolith/vector.h"
 
-XL_C_FUNCTION XlVector xl_pick_bytes_singly(XlVector value, XlBytes indices)
+XL_C_FUNCTION XlVector xl_permute_singly(XlVector a, XlVector b, XlVector c)
 {
-    XlBytes result = indices;
+    const XlVector sources[] = {b, a}, control = ~c & 0x1F1F1F1F;
+    const uint8_t *bytes = (const uint8_t *)sources, *indices = (const uint8_t *)&control;
+    uint64_t halves[2] = {0, 0};
+#pragma GCC unroll 16
     for (int i = 0; i < 16; i++) {
-        result[i] = ((XlBytes)value)[indices[i] & 15];
+        halves[i / 8] |= (uint64_t)bytes[indices[i]] << 8 * (i % 8);
     }
-    return (XlVector)result & (XlVector)(indices < 16);
+    XlDoublewords result = {halves[0], halves[1]};
+    return (XlVector)result;
 }
 
 /* Rounded to odd: an inexact sum gets its last bit set, so that rounding it again to a narrower

@@ -59,6 +59,10 @@ typedef double XlDoubles __attribute__((vector_size(16)));
 #define XL_HOST_BEYOND_BASELINE 1
 #endif
 
+#if defined(__aarch64__) || defined(__SSSE3__)
+#define XL_SHUFFLES_BYTES 1
+#endif
+
 #define XL_SIGN 0x80000000U
 #define XL_MAGNITUDE 0x7FFFFFFFU
 #define XL_INFINITY 0x7F800000U /* Also the mask of the exponent */
@@ -167,9 +171,6 @@ XL_INLINE XlVector xl_pick_bytes(XlVector value, XlBytes indices)
 {
     return (XlVector)__builtin_ia32_pshufb128((XlChars)value, (XlChars)indices);
 }
-#else
-XL_EXTERN_C XL_PURE XlVector xl_pick_bytes_singly(XlVector value, XlBytes indices);
-#define xl_pick_bytes xl_pick_bytes_singly
 #endif
 
 /* The words of `table` at four indices. `size`, a constant, is 16 or 32. */

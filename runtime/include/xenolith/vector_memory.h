@@ -12,9 +12,10 @@ XL_INLINE XlVector xl_reverse_bytes(XlVector value)
     return (XlVector)__builtin_shufflevector((XlBytes)value, (XlBytes)value,
                                              XL_SIXTEEN_FROM(15, -1));
 #else
-    value = (XlVector)((XlHalves)value << 8 | (XlHalves)value >> 8);
-    value = value << 16 | value >> 16;
-    return __builtin_shufflevector(value, value, 3, 2, 1, 0);
+    /* In steps that baseline x86-64 has instructions for. */
+    XlHalves halves = (XlHalves)value << 8 | (XlHalves)value >> 8;
+    value = (XlVector)__builtin_shufflevector(halves, halves, 3, 2, 1, 0, 7, 6, 5, 4);
+    return __builtin_shufflevector(value, value, 2, 3, 0, 1);
 #endif
 }
 

@@ -3,11 +3,6 @@
 #pragma once
 #include "vector_integer.h"
 
-/* For baseline x86-64, GCC knows few byte shuffles and takes the others byte by byte. */
-#if defined(__clang__) || defined(__aarch64__) || defined(__SSSE3__)
-#define XL_SHUFFLES_BYTES 1
-#endif
-
 /* Each of x, y, z and w picks a guest lane: 0 to 3 of `a`, or 4 to 7 of `b`. */
 #define XL_PICK_WORDS(a, b, x, y, z, w) \
     __builtin_shufflevector(b, a, 7 - (w), 7 - (z), 7 - (y), 7 - (x))
@@ -24,6 +19,7 @@
 #ifdef XL_SHUFFLES_BYTES
 #define XL_VSLDOI XL_SHIFT_PAIR
 #else
+/* GCC would take the bytes one by one. */
 #define XL_VSLDOI(a, b, count) \
     (XL_SHIFT_PAIR(a, xl_splat(0), count) | XL_SHIFT_PAIR(xl_splat(0), b, count))
 #endif
@@ -51,10 +47,11 @@ XL_INLINE XlBytes xl_byte_numbers(void)
     return numbers;
 }
 
+#ifdef XL_SHUFFLES_BYTES
 /* An index from 16 up gives zero. */
 XL_INLINE XlVector xl_pick_low_bytes(XlVector value, XlBytes indices)
 {
-#if defined(__x86_64__) && defined(__SSSE3__)
+#ifdef __x86_64__
     /* pshufb looks at the top bit and the low four alone. */
     indices += 0x70;
 #endif
@@ -67,7 +64,7 @@ XL_INLINE XlVector xl_vperm(XlVector a, XlVector b, XlVector c)
     return xl_pick_low_bytes(b, indices) | xl_pick_bytes(a, indices - 16);
 }
 
-/* Towards guest byte 0, by up to 16 bytes. */
+/* Towards guest byte 0, by fewer than 16 bytes. */
 XL_INLINE XlVector xl_shift_bytes_left(XlVector value, uint32_t count)
 {
     return xl_pick_bytes(value, xl_byte_numbers() - (uint8_t)count);
@@ -77,6 +74,21 @@ XL_INLINE XlVector xl_shift_bytes_right(XlVector value, uint32_t count)
 {
     return xl_pick_low_bytes(value, xl_byte_numbers() + (uint8_t)count);
 }
+#else
+XL_EXTERN_C XL_PURE XlVector xl_permute_singly(XlVector a, XlVector b, XlVector c);
+#define xl_vperm xl_permute_singly
+
+#define XL_DEFINE_BYTE_SHIFT(name, shift)                                               \
+    XL_INLINE XlVector name(XlVector value, uint32_t count)                             \
+    {                                                                                   \
+        XlDoublewords halves = (XlDoublewords)value;                                    \
+        __uint128_t whole = ((__uint128_t)halves[1] << 64 | halves[0]) shift 8 * count; \
+        XlDoublewords result = {(uint64_t)whole, (uint64_t)(whole >> 64)};              \
+        return (XlVector)result;                                                        \
+    }
+XL_DEFINE_BYTE_SHIFT(xl_shift_bytes_left, <<)
+XL_DEFINE_BYTE_SHIFT(xl_shift_bytes_right, >>)
+#endif
 
 XL_VECTOR_BINARY(xl_vslo, XlVector, xl_shift_bytes_left(a, b[0] >> 3 & 15))
 XL_VECTOR_BINARY(xl_vsro, XlVector, xl_shift_bytes_right(a, b[0] >> 3 & 15))
