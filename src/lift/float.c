@@ -70,8 +70,6 @@ static const Operation operations[PPC_OPCODE_COUNT] = {
 
 static const IrHelper *const fast_reciprocal =
     TWINS("xl_fres_fast", IR_F32, IR_F32, .mode = FLOAT_MODE_SCALAR);
-static const IrHelper *const fast_root =
-    HELPER("xl_frsqrte_fast", IR_F64, .mode = FLOAT_MODE_SCALAR);
 
 static const IrHelper *const predicates[] = {
     [PPC_LT] = EXAMINES("xl_less", IR_BOOL),
@@ -242,11 +240,8 @@ bool lift_float(Lifter *lifter, PpcInstruction instruction)
     IrBuilder *ir = lifter->ir;
     PpcRegister target = PPC_F(instruction.d);
     Operation operation = operations[instruction.opcode];
-    const bool *fast = lifter->config->vector_math.fast;
-    if (instruction.opcode == PPC_FRES && fast[FAST_FRES]) {
+    if (instruction.opcode == PPC_FRES && lifter->config->vector_math.fast[FAST_FRES]) {
         operation.helper = fast_reciprocal;
-    } else if (instruction.opcode == PPC_FRSQRTE && fast[FAST_FRSQRTE]) {
-        operation.helper = fast_root;
     }
     if (instruction.flags & (PPC_LOADS | PPC_STORES)) {
         lift_access(lifter, instruction);

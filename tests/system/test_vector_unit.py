@@ -466,7 +466,7 @@ class VectorUnit(harness.TestCase):
         batch.check(self.folder, [
             gives("vrefp 4,1", [left], floats(1, 0.5, 0.25, 0.125)),
             example("fres 2,1; frsqrte 3,1; frsp 4,1; fres 4,4", {"f1": 0x401 << 52},
-                    f2=0x3FD << 52, f3=0x3FE << 52, f4=0x3FD << 52),
+                    f2=0x3FD << 52, f3=0x3FDF1 << 44, f4=0x3FD << 52),
             gives("vrsqrtefp 4,1", [floats(1)], vector(0x3F7FF400)),
             gives(vmx128("vmsum3fp", 4, 1, 2), [left, right], floats(15)),
             gives(vmx128("vmsum4fp", 4, 1, 2), [left, right], floats(31)),

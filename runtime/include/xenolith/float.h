@@ -294,7 +294,7 @@ XL_INLINE float xl_frsqrte_singles(float x)
     return (float)xl_frsqrte(x);
 }
 
-/* The forms that [vector_math] can choose, which divide. */
+/* For [vector_math]. frsqrte has no such form: a root and a division are slower than its table. */
 XL_INLINE float xl_fres_fast(double x)
 {
     return xl_frsp(xl_fdiv_unchecked(1, x));
@@ -303,11 +303,6 @@ XL_INLINE float xl_fres_fast(double x)
 XL_INLINE float xl_fres_fast_singles(float x)
 {
     return xl_fdivs_singles_unchecked(1, x);
-}
-
-XL_INLINE double xl_frsqrte_fast(double x)
-{
-    return xl_fdiv_unchecked(1, xl_fsqrt_unchecked(x));
 }
 
 #define XL_DEFINE_EXACT(name, count, Result, SingleResult, expression) \
