@@ -26,6 +26,7 @@ bench: all
 	@python3 bench/run.py --tool $(BUILD)/xenolith --output $(BUILD)/bench \
 		--corpus "$(XENOLITH_CORPUS)" --symbols "$(SYMBOLS)" --rival "$(RIVAL)" --box2d "$(BOX2D)" \
 		$(BENCH_OPTIONS)
+	@XENOLITH_BUILD=$(BUILD) python3 bench/instructions.py --output $(BUILD)/bench
 
 clean:
 	rm -rf $(BUILD)
