@@ -27,7 +27,7 @@ static uint32_t xl_exceptions_from_host(uint32_t flags)
 
 XL_C_FUNCTION uint32_t xl_read_fpscr(PPCContext *context)
 {
-    PPCFPSCRRegister *fpscr = &context->fpscr;
+    XlFloatState *fpscr = XL_FLOAT_STATE(*context);
     xl_stop_collecting(fpscr);
     fpscr->guest = xl_with_raised(fpscr->guest, xl_exceptions_from_host(fpscr->host_flags));
     fpscr->host_flags = 0;
@@ -35,22 +35,24 @@ XL_C_FUNCTION uint32_t xl_read_fpscr(PPCContext *context)
     return fpscr->guest;
 }
 
-static void xl_replace_fpscr(PPCFPSCRRegister *fpscr, uint32_t value)
+static void xl_replace_fpscr(PPCContext *context, uint32_t value)
 {
+    XlFloatState *fpscr = XL_FLOAT_STATE(*context);
     fpscr->guest = xl_with_summaries(value);
     fpscr->collecting = false; /* The caller has just read the host's flags */
     xl_set_rounding(fpscr, value);
+    XL_PUBLISH_ROUNDING(*context);
     xl_start_collecting(fpscr);
 }
 
 XL_C_FUNCTION void xl_write_fpscr(PPCContext *context, uint32_t mask, uint32_t value)
 {
-    xl_replace_fpscr(&context->fpscr, (xl_read_fpscr(context) & ~mask) | (value & mask));
+    xl_replace_fpscr(context, (xl_read_fpscr(context) & ~mask) | (value & mask));
 }
 
 XL_C_FUNCTION void xl_set_fpscr_bit(PPCContext *context, uint32_t bit)
 {
-    xl_replace_fpscr(&context->fpscr, xl_with_raised(xl_read_fpscr(context), bit));
+    xl_replace_fpscr(context, xl_with_raised(xl_read_fpscr(context), bit));
 }
 
 /* FPRF. */
@@ -72,20 +74,22 @@ static uint32_t xl_result_class(XlOutcome outcome)
 XL_C_FUNCTION double xl_evaluate_with_status(PPCContext *context, uint32_t operation, double x,
                                              double y, double z)
 {
-    uint32_t status = context->fpscr.guest & ~(uint32_t)(XL_FPSCR_FR | XL_FPSCR_FI);
+    XlFloatState *fpscr = XL_FLOAT_STATE(*context);
+    uint32_t status = fpscr->guest & ~(uint32_t)(XL_FPSCR_FR | XL_FPSCR_FI);
     XlOutcome outcome = xl_model(operation, status & PPC_ROUND_MASK, x, y, z);
     bool gives_integer = operation == XL_FCTIW || operation == XL_FCTIWZ || operation == XL_FCTID ||
                          operation == XL_FCTIDZ;
     if (!gives_integer) {
         status = (status & ~(uint32_t)(XL_FPSCR_CLASS | XL_FPSCR_FPCC)) | xl_result_class(outcome);
     }
-    context->fpscr.guest = xl_with_raised(status, outcome.status);
+    fpscr->guest = xl_with_raised(status, outcome.status);
     return xl_double_from_bits(outcome.bits);
 }
 
 XL_C_FUNCTION void xl_compare_with_status(PPCContext *context, bool ordered, double x, double y)
 {
-    uint32_t status = context->fpscr.guest & ~(uint32_t)XL_FPSCR_FPCC;
+    XlFloatState *fpscr = XL_FLOAT_STATE(*context);
+    uint32_t status = fpscr->guest & ~(uint32_t)XL_FPSCR_FPCC;
     uint32_t raised = x < y    ? XL_FPSCR_LESS
                       : x > y  ? XL_FPSCR_GREATER
                       : x == y ? XL_FPSCR_EQUAL
@@ -95,5 +99,5 @@ XL_C_FUNCTION void xl_compare_with_status(PPCContext *context, bool ordered, dou
         raised |= signals ? XL_FPSCR_VXSNAN : 0;
         raised |= ordered && !(signals && status & XL_FPSCR_VE) ? XL_FPSCR_VXVC : 0;
     }
-    context->fpscr.guest = xl_with_raised(status, raised);
+    fpscr->guest = xl_with_raised(status, raised);
 }

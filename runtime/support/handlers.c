@@ -5,17 +5,6 @@
 
 #include "xenolith/program.h"
 
-/* `twi 31,r0,SERVICE` always traps, and asks the debugger for a service. */
-enum {
-    XL_DEBUG_TRAP = 0x0FE00000,
-    XL_DEBUG_PRINT = 20,
-    XL_DEBUG_BREAK = 22,
-    XL_DEBUG_LOAD_SYMBOLS = 23,
-    XL_DEBUG_UNLOAD_SYMBOLS = 24,
-    XL_DEBUG_NOTIFY = 25,
-    XL_DEBUG_PRINT_ALWAYS = 26,
-};
-
 /* Null unless the runtime library is linked in. */
 XL_EXTERN_C XL_WEAK void xenolith_print_backtrace(void);
 

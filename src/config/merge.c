@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "config/hooks.h"
+#include "ppc/instruction.h"
 
 /* Any of the lists in Config whose items start with an address and have a location. */
 typedef ARRAY(char) EntryList;
@@ -293,6 +294,18 @@ static void excuse_foreign_mentions(Arena *arena, Config *config, const Image *i
     }
 }
 
+static void check_device_access(const ConfigDeviceAccess *access, const Image *image,
+                                Diagnostics *diagnostics)
+{
+    PpcInstruction instruction = ppc_decode(image_word(image, access->address));
+    if (!image_is_code(image, access->address) || instruction.access_size > 8 ||
+        !(instruction.flags & (access->is_write ? PPC_STORES : PPC_LOADS))) {
+        diagnose_error(diagnostics, access->location, "there is no scalar %s at 0x%08X",
+                       access->is_write ? "store" : "load", access->address);
+        diagnose_hint(diagnostics, "list the address of the instruction, not of the register");
+    }
+}
+
 const Config *config_for_image(Arena *arena, const Config *config, const Image *image,
                                Diagnostics *diagnostics)
 {
@@ -305,6 +318,9 @@ const Config *config_for_image(Arena *arena, const Config *config, const Image *
     }
     ARRAY_FOR_EACH(ladder, &result->ladders) {
         check_ladder(ladder, image, diagnostics);
+    }
+    ARRAY_FOR_EACH(access, &result->device_accesses) {
+        check_device_access(access, image, diagnostics);
     }
     return result;
 }

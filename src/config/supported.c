@@ -46,10 +46,6 @@ bool config_check_supported(const Config *config, Diagnostics *diagnostics)
         refuse(diagnostics, config->shims.items[0].location, "[shim] and [rexcrt]",
                "name the routine in [functions] and override it");
     }
-    if (config->device_accesses.count) {
-        refuse(diagnostics, config->device_accesses.items[0].location, "[mmio]",
-               "put a mid-function hook on the instruction");
-    }
     ARRAY_FOR_EACH(hook, &config->hooks) {
         if (takes_values(hook)) {
             refuse(diagnostics, hook->location, "a hook that takes a value or a pointer",

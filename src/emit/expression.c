@@ -223,7 +223,8 @@ static void emit_member(Emitter *emitter, PpcRegister member)
                                            "xer.ov",   "xer.so",           "xer.byte_count",
                                            "vscr_sat", "reserved_address", "reserved.u64"};
     static const char *const bits[] = {".lt", ".gt", ".eq", ".so"};
-    emit_text(emitter, "CTX.");
+    bool is_spare = member == PPC_BYTE_COUNT || member == PPC_RESERVED_ADDRESS;
+    emit_text(emitter, is_spare ? "XL_SPARE(CTX)." : "CTX.");
     if (member >= PPC_LR && member < PPC_V0) {
         emit_text(emitter, specials[member - PPC_LR]);
     } else if (member >= PPC_CR0 && member < PPC_LR) {

@@ -36,6 +36,11 @@ void opt_fence_float_operations(IrFunction *function);
  * other share one wrapped address, as no object spans the end of memory and the null page. */
 void opt_share_addresses(IrFunction *function);
 
+/* Sends the accesses that may reach a device's registers through the PPC_MM_* macros: those that
+ * are configured, that an eieio follows, or whose address may come from a constant among the
+ * registers' addresses. Needs the function as it was lifted. */
+void opt_find_device_accesses(IrFunction *function);
+
 static inline unsigned mode_reach(FloatMode mode)
 {
     return mode == FLOAT_MODE_SCALAR   ? REACHES_SCALAR_MODE

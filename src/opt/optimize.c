@@ -15,6 +15,7 @@ void optimize(IrFunction *function, Text *dump)
     } stages[] = {
         {"lift", ALWAYS, NULL},
         {"slots", PASS_SLOTS, opt_mirror_stack_slots},
+        {"devices", ALWAYS, opt_find_device_accesses},
         {"context", ALWAYS, opt_place_context_traffic},
         {"types", PASS_TYPES, opt_narrow_types},
         {"dead code", ALWAYS, remove_dead_code},

@@ -97,9 +97,10 @@ static void declared_hooks_know_how_each_register_is_passed(void **state)
 static void settings_that_are_not_generated_are_refused_by_name(void **state)
 {
     static const char *const cases[][2] = {
-        {"runtime = 'rexglue'", "ReXGlue"}, {"template_dir = '.'", "template_dir"},
-        {"file_count = 3", "file_count"},   {"shim.memcpy = 4", "[shim]"},
-        {"mmio.gpu.read = [4]", "[mmio]"},
+        {"runtime = 'rexglue'", "ReXGlue"},
+        {"template_dir = '.'", "template_dir"},
+        {"file_count = 3", "file_count"},
+        {"shim.memcpy = 4", "[shim]"},
     };
     Fixture *fixture = *state;
     Diagnostics *diagnostics = &fixture->diagnostics;

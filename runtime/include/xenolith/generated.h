@@ -39,6 +39,7 @@
     PPC_FUNC_IMPL(__imp__##name)
 #else
 #define XL_OVERRIDABLE(name)                                     \
+    PPC_FUNC(name);                                              \
     __attribute__((alias("__imp__" #name))) PPC_WEAK_FUNC(name); \
     PPC_FUNC_IMPL(__imp__##name)
 #endif
@@ -55,22 +56,25 @@
 #endif
 
 /* Ports put functions of their own at addresses just past the code. */
+#ifndef XL_TABLE_SPAN
 #define XL_TABLE_SPAN (PPC_CODE_SIZE + 0x100000)
+#define XL_MISSING_FUNCTION(target, address) xenolith_missing_function(target, address)
+#endif
 
 XL_INLINE PPCFunc *xl_find_function(uint8_t *base, uint32_t target, uint32_t span)
 {
     return target - (uint32_t)PPC_CODE_BASE < span ? PPC_LOOKUP_FUNC(base, target) : 0;
 }
 
-XL_INLINE PPCFunc *xl_resolve(uint8_t *base, uint32_t target, uint32_t address)
+XL_INLINE PPCFunc *xl_resolve(XL_GUEST, uint32_t target, uint32_t address)
 {
     PPCFunc *function = xl_find_function(base, target, XL_TABLE_SPAN);
-    return XL_UNLIKELY(!function) ? xenolith_missing_function(target, address) : function;
+    return XL_UNLIKELY(!function) ? XL_MISSING_FUNCTION(target, address) : function;
 }
 
 #ifdef XL_OWN_INDIRECT_CALL
-#define XL_CALL_INDIRECT(target, address) xl_resolve(base, target, address)(ctx, base)
-#define XL_TAIL_CALL_INDIRECT(target, address) XL_TAIL_CALL(xl_resolve(base, target, address))
+#define XL_CALL_INDIRECT(target, address) xl_resolve(ctx, base, target, address)(ctx, base)
+#define XL_TAIL_CALL_INDIRECT(target, address) XL_TAIL_CALL(xl_resolve(ctx, base, target, address))
 #else
 #define XL_CALL_INDIRECT(target, address)  \
     do {                                   \
@@ -93,6 +97,21 @@ XL_INLINE PPCFunc *xl_resolve(uint8_t *base, uint32_t target, uint32_t address)
         }                                                                     \
         XL_TAIL_CALL(xl_function);                                            \
     } while (0)
+
+/* Accesses that may reach a device's registers. */
+#define XL_DEFINE_DEVICE_ACCESS(bits, Value)                                            \
+    XL_INLINE Value xl_device_load_##bits(uint8_t *base, uint32_t address)              \
+    {                                                                                   \
+        return PPC_MM_LOAD_U##bits(address);                                            \
+    }                                                                                   \
+    XL_INLINE void xl_device_store_##bits(uint8_t *base, uint32_t address, Value value) \
+    {                                                                                   \
+        PPC_MM_STORE_U##bits(address, (uint##bits##_t)value);                           \
+    }
+XL_DEFINE_DEVICE_ACCESS(8, uint32_t)
+XL_DEFINE_DEVICE_ACCESS(16, uint32_t)
+XL_DEFINE_DEVICE_ACCESS(32, uint32_t)
+XL_DEFINE_DEVICE_ACCESS(64, uint64_t)
 
 /* Each stops the program, naming the address. */
 XL_EXTERN_C XL_COLD XL_NORETURN void xl_dead_end(uint32_t address);

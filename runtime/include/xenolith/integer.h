@@ -68,9 +68,9 @@ XL_EXTERN_C void xl_stswx(uint8_t *base, uint32_t address, uint32_t size, uint32
     XL_INLINE bool name(uint8_t *base, uint32_t address, bool is_reserved, uint##bits##_t loaded, \
                         uint##bits##_t value)                                                     \
     {                                                                                             \
-        return is_reserved && __sync_bool_compare_and_swap((uint##bits##_t *)(base + address),    \
-                                                           __builtin_bswap##bits(loaded),         \
-                                                           __builtin_bswap##bits(value));         \
+        return is_reserved && __sync_bool_compare_and_swap(                                       \
+                                  (uint##bits##_t *)XL_HOST_ADDRESS(address),                     \
+                                  __builtin_bswap##bits(loaded), __builtin_bswap##bits(value));   \
     }
 XL_DEFINE_STORE_CONDITIONAL(xl_stwcx, 32)
 XL_DEFINE_STORE_CONDITIONAL(xl_stdcx, 64)
@@ -83,18 +83,18 @@ XL_DEFINE_STORE_CONDITIONAL(xl_stdcx, 64)
 XL_INLINE void xl_dcbz(uint8_t *base, uint32_t start, uint32_t size)
 {
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    __builtin_memset(base + start, 0, size);
+    __builtin_memset(XL_HOST_ADDRESS(start), 0, size);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
 }
 
 XL_INLINE uint32_t xl_mfvrsave(const PPCContext *context)
 {
-    return context->vrsave;
+    return XL_SPARE(*context).vrsave;
 }
 
 XL_INLINE void xl_mtvrsave(PPCContext *context, uint32_t value)
 {
-    context->vrsave = value;
+    XL_SPARE(*context).vrsave = value;
 }
 
 enum { XL_TIME_BASE_FREQUENCY = 49875000, XL_MSR_INTERRUPTS_ENABLED = 0x8000 };

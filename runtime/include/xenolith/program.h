@@ -40,6 +40,17 @@ XL_EXTERN_C const XenolithProgram xenolith_program;
 XL_EXTERN_C XL_NORETURN void xenolith_stop(const char *format, ...)
     __attribute__((format(printf, 1, 2)));
 
+/* `twi 31,r0,SERVICE` always traps, and asks the debugger for a service. */
+enum {
+    XL_DEBUG_TRAP = 0x0FE00000,
+    XL_DEBUG_PRINT = 20,
+    XL_DEBUG_BREAK = 22,
+    XL_DEBUG_LOAD_SYMBOLS = 23,
+    XL_DEBUG_UNLOAD_SYMBOLS = 24,
+    XL_DEBUG_NOTIFY = 25,
+    XL_DEBUG_PRINT_ALWAYS = 26,
+};
+
 /* A trap whose condition held. `word` is the instruction. Returning resumes the guest. */
 XL_EXTERN_C void xenolith_trap(PPCContext *context, uint8_t *base, uint32_t address, uint32_t word);
 

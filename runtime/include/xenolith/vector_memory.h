@@ -21,12 +21,12 @@ XL_INLINE XlVector xl_reverse_bytes(XlVector value)
 
 XL_INLINE XlVector xl_load_vector(uint8_t *base, uint32_t address)
 {
-    return xl_reverse_bytes(*(volatile XlGuestVector *)(base + address));
+    return xl_reverse_bytes(*(volatile XlGuestVector *)XL_HOST_ADDRESS(address));
 }
 
 XL_INLINE void xl_store_vector(uint8_t *base, uint32_t address, XlVector value)
 {
-    *(volatile XlGuestVector *)(base + address) = xl_reverse_bytes(value);
+    *(volatile XlGuestVector *)XL_HOST_ADDRESS(address) = xl_reverse_bytes(value);
 }
 
 XL_INLINE XlVector xl_lvsl(uint32_t address)
@@ -94,7 +94,7 @@ XL_INLINE void xl_store_part(uint8_t *target, XlVector value, uint32_t first, ui
 XL_INLINE void xl_stvlx(uint8_t *base, uint32_t address, XlVector value)
 {
     if (address & 15) {
-        xl_store_part(base + address, value, 0, 16 - (address & 15));
+        xl_store_part(XL_HOST_ADDRESS(address), value, 0, 16 - (address & 15));
     } else {
         xl_store_vector(base, address, value);
     }
@@ -102,5 +102,5 @@ XL_INLINE void xl_stvlx(uint8_t *base, uint32_t address, XlVector value)
 
 XL_INLINE void xl_stvrx(uint8_t *base, uint32_t address, XlVector value)
 {
-    xl_store_part(base + (address & ~15U), value, 16 - (address & 15), address & 15);
+    xl_store_part(XL_HOST_ADDRESS(address & ~15U), value, 16 - (address & 15), address & 15);
 }
