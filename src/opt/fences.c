@@ -6,6 +6,7 @@
 typedef struct {
     bool *held_back; /* Something ordered uses it before the next barrier */
     bool *held_up;   /* It depends on something ordered since the last barrier */
+    bool *escapes;   /* It, or a value made from it, is used beyond the next barrier or the block */
 } Fences;
 
 static bool is_barrier(const IrOperation *operation)
@@ -25,9 +26,9 @@ static bool depends_on_mode(const IrOperation *operation)
     return operation->opcode == IR_HELPER && operation->helper->mode && !ir_is_ordered(operation);
 }
 
-static bool find_held_back(const IrFunction *function, IrBlock block, bool branches,
-                           bool *held_back)
+static bool find_held_back(const IrFunction *function, IrBlock block, bool branches, Fences *fences)
 {
+    bool *held_back = fences->held_back;
     bool any_barrier = false;
     IrValue latest_barrier = 0;
     /* For each value, the barrier before it. A use beyond the next one holds nothing. */
@@ -44,6 +45,11 @@ static bool find_held_back(const IrFunction *function, IrBlock block, bool branc
     }
     for (IrValue value = block.end; value-- > block.first;) {
         const IrOperation *operation = ir_operation(function, value);
+        IR_FOR_EACH_OPERAND(operand, operation) {
+            fences->escapes[*operand] |=
+                operation->opcode == IR_SET || fences->escapes[value] ||
+                regions[*operand - block.first] != regions[value - block.first];
+        }
         if (held_back[value] || operation->opcode == IR_STORE || depends_on_mode(operation)) {
             IR_FOR_EACH_OPERAND(operand, operation) {
                 held_back[*operand] |=
@@ -80,7 +86,11 @@ static void fence_block(IrBuilder *builder, Fences *fences, uint32_t index)
             *held_up = true;
         }
         builder->renamed[value] = ir_add(builder, operation);
-        if (depends_on_mode(old) && old->type != IR_VOID && !fences->held_back[value]) {
+        if (depends_on_mode(old) && old->type == IR_BOOL &&
+            (fences->escapes[value] || !fences->held_back[value])) {
+            /* Clang repeats a comparison beside each use, so uses must not see that it is one. */
+            hold_up(builder, &builder->renamed[value]);
+        } else if (depends_on_mode(old) && old->type != IR_VOID && !fences->held_back[value]) {
             ir_add_unary(builder, IR_KEEP, IR_VOID, builder->renamed[value]);
         }
         barrier = is_barrier(old) ? value : barrier;
@@ -96,12 +106,12 @@ void opt_fence_float_operations(IrFunction *function)
     const Body *body = function->body;
     uint32_t count = function->operations.count;
     Fences fences = {ARENA_NEW(function->arena, bool, count),
+                     ARENA_NEW(function->arena, bool, count),
                      ARENA_NEW(function->arena, bool, count)};
     bool any_barrier = false;
     ARRAY_FOR_EACH(index, &body->postorder) {
-        any_barrier |=
-            find_held_back(function, function->blocks[*index],
-                           body->nodes.items[*index].exit == EXIT_BRANCH, fences.held_back);
+        any_barrier |= find_held_back(function, function->blocks[*index],
+                                      body->nodes.items[*index].exit == EXIT_BRANCH, &fences);
     }
     if (any_barrier) {
         IrBuilder builder;
