@@ -185,8 +185,15 @@ static IrValue fold_unary(IrBuilder *builder, const IrOperation *operation)
 }
 
 /* An operation on widened singles is cheaper done on the singles. */
-static IrValue fold_helper(IrBuilder *builder, const IrOperation *operation)
+static IrValue fold_helper(IrBuilder *builder, IrOperation *operation)
 {
+    if (operation->helper->flags & HELPER_TAKES_SINGLES) {
+        IR_FOR_EACH_OPERAND(operand, operation) {
+            if (at(builder, *operand).opcode == IR_WIDEN) {
+                *operand = at(builder, *operand).operands[0];
+            }
+        }
+    }
     const IrHelper *twin = operation->helper->on_singles;
     IrValue operands[IR_MAX_OPERANDS] = {0};
     for (int i = 0; twin && i < operation->operand_count; i++) {

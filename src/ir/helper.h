@@ -18,6 +18,7 @@ typedef enum {
     HELPER_SETS_FLOAT_MODE = 1 << 4,  /* Changes rounding or VSCR[NJ], but not which mode is on */
     HELPER_IGNORES_NAN_BITS = 1 << 5, /* Any NaN operand gives the same result as any other */
     HELPER_USES_VECTORS = 1 << 6,     /* Needs vector.h though no operand or result is a vector */
+    HELPER_TAKES_SINGLES = 1 << 7,    /* Any IR_F64 operand may be passed as an equal IR_F32 */
 } HelperFlag;
 
 /* Constant operands are printed as literals, so a macro may require them. A macro must evaluate

@@ -4,12 +4,13 @@
 
 #define HELPER(text, type, ...) (&(const IrHelper){.name = text, .result = type, __VA_ARGS__})
 
-#define COMPUTES(name, type, twin)                                    \
-    HELPER(name, type, .mode = FLOAT_MODE_SCALAR, .on_singles = twin, \
-           .unchecked = HELPER(name "_unchecked", type, .mode = FLOAT_MODE_SCALAR))
-#define ARITHMETIC(name, type, type_on_singles) \
-    COMPUTES(name, type, COMPUTES(name "_singles", type_on_singles, NULL))
-#define DOUBLE(name) COMPUTES(name, IR_F64, NULL)
+#define COMPUTES(name, type, ...)                 \
+    HELPER(name, type, .mode = FLOAT_MODE_SCALAR, \
+           .unchecked = HELPER(name "_unchecked", type, .mode = FLOAT_MODE_SCALAR), __VA_ARGS__)
+#define ARITHMETIC(name, type, type_on_singles)         \
+    COMPUTES(name, type, .flags = HELPER_TAKES_SINGLES, \
+             .on_singles = COMPUTES(name "_singles", type_on_singles, .flags = 0))
+#define DOUBLE(name) COMPUTES(name, IR_F64, .flags = 0)
 #define SINGLE(name) ARITHMETIC(name, IR_F32, IR_F32)
 
 #define TWINS(name, type, type_on_singles, ...) \
@@ -55,7 +56,7 @@ static const Operation operations[PPC_OPCODE_COUNT] = {
     [PPC_FNMADDS] = {"acb", SINGLE("xl_fnmadds")},
     [PPC_FNMSUBS] = {"acb", SINGLE("xl_fnmsubs")},
     [PPC_FRSP] = {"b", HELPER("xl_frsp", IR_F32, .mode = FLOAT_MODE_SCALAR,
-                              .on_singles = COMPUTES("xl_frsp_singles", IR_F32, NULL))},
+                              .on_singles = COMPUTES("xl_frsp_singles", IR_F32, .flags = 0))},
     [PPC_FRES] = {"b", TWINS("xl_fres", IR_F32, IR_F32, .mode = FLOAT_MODE_SCALAR)},
     [PPC_FRSQRTE] = {"b", TWINS("xl_frsqrte", IR_F64, IR_F32, .mode = FLOAT_MODE_SCALAR)},
     [PPC_FCTIW] = {"b", EXAMINES("xl_fctiw", IR_I32)},
