@@ -1,10 +1,12 @@
 """Scalar floating point. Expected values are from the architecture manual or a console."""
+import dataclasses
+import random
 import struct
 from typing import Iterator, Mapping
 
 import batch
 import harness
-from batch import Build, Example, State
+from batch import Build, Case, Example, State
 from harness import ROOT, run
 
 NEAREST, TO_ZERO, UP, DOWN = range(4)
@@ -20,6 +22,8 @@ NAN = 0x7FF8000000000000
 SIGNALLING = 0x7FF4000000000000
 MFFS = 0xFFF80000 << 32
 DATA = 0x1000
+HOSTS = ROOT / "tests" / "system" / "hosts"
+SEED, ROUTINES = 1, 80
 
 
 def bits(value: float) -> int:
@@ -132,6 +136,8 @@ def modes() -> Iterator[Example]:
     ):
         yield example(code, denormals, f0=2, f2=2, v0=0, v2=0)
     yield example("vaddfp v0,v1,v1; fcmpu cr0,f1,f0", denormals, cr=0x40000000)
+    code = "fcmpu cr0,f0,f1; blt 1f; fneg f2,f1; 1: vaddfp v0,v1,v1"
+    yield example(code, denormals, cr=0x80000000)
     yield example(
         f"vaddfp v0,v1,v1; li r3,1; stw r3,{DATA}(0); lfs f0,{DATA}(0)", denormals, f0=2.0**-149
     )
@@ -206,6 +212,66 @@ class Instructions(harness.TestCase):
         batch.check(self.folder, examples(), Build(batch.ARM64_GCC, ("-O2",)))
 
 
+EDGE_SINGLES = (
+    0, 1, 0x007FFFFF, 0x00800000, 0x3F800000, 0x3F800001, 0x40490FDB, 0x4F000000, 0x7F7FFFFF,
+    0x7F800000, 0x7F800123, 0x7FC00456,
+)
+EDGE_DOUBLES = (0, 1, bits(1.0), bits(0.1), bits(2.0**-140), INFINITY, SIGNALLING | 5, NAN | 2**40)
+OPERAND_COUNTS = {
+    **dict.fromkeys("fmr fneg fabs fnabs frsp fres frsqrte fsqrts fsqrt fctiw fcfid".split(), 1),
+    **dict.fromkeys("fadd fsub fmul fdiv fdivs".split(), 2),
+    **dict.fromkeys("fmadd fnmsub fsel fmsubs fnmadds".split(), 3),
+}
+COMMON_COUNTS = {"fneg": 1, "fadds": 2, "fsubs": 2, "fmuls": 2, "fmadds": 3, "fnmsubs": 3}
+
+
+def random_step(choose: random.Random) -> str:
+    def registers(count: int) -> str:
+        return ",".join(f"f{choose.randint(1, 6)}" for _ in range(count))
+
+    def operation(counts: Mapping[str, int]) -> str:
+        name = choose.choice(list(counts))
+        return f"{name} {registers(counts[name] + 1)}"
+
+    place = f"{DATA + 4 * choose.randrange(8)}(0)"
+    return choose.choices([
+        operation(COMMON_COUNTS), operation(OPERAND_COUNTS), f"lfs {registers(1)},{place}",
+        f"stfs {registers(1)},{place}", "vaddfp v1,v1,v2", f"mtfsfi 7,{choose.randrange(4)}",
+        f"fcmpu cr0,{registers(2)}; blt 1f; {operation(COMMON_COUNTS)}; 1:", "bl 9f",
+    ], [20, 6, 4, 2, 1, 0.3, 1, 0.5])[0]
+
+
+def random_cases(choose: random.Random) -> Iterator[Case]:
+    """One routine: a loop of chains, some of whose operands are known singles."""
+    loads = [f"lfs f{i},{DATA + 4 * i}(0)" for i in range(choose.randint(1, 4), 7)]
+    code = "; ".join([
+        "mflr r12; li r3,2; mtctr r3", *loads, "2:", *(random_step(choose) for _ in range(14)),
+        "bdnz 2b" if choose.random() < 0.3 else "", "mtlr r12; blr",
+        "9: fmuls f1,f2,f3; vmaddfp v1,v1,v2,v2; blr",
+    ])
+    for _ in range(50):
+        singles = [choose.choice(EDGE_SINGLES) | choose.getrandbits(1) << 31 for _ in range(8)]
+        start = {f"f{i}": choose.choice(EDGE_DOUBLES) | choose.choice((0, SIGN)) for i in (1, 2, 3)}
+        start |= {"fpscr": choose.randrange(4), "v1": singles[0], "v2": singles[1]}
+        read = ["v1", "cr", *(f"f{i}" for i in range(1, 7))]
+        yield Case(code, State(start, words(*singles)), read, {DATA: 32})
+
+
+class Chains(harness.TestCase):
+    def test_optimised_code_agrees_with_the_integer_model(self) -> None:
+        choose = random.Random(SEED)
+        cases = [case for _ in range(ROUTINES) for case in random_cases(choose)]
+        # Reading FPSCR makes a function use the model.
+        modelled = [dataclasses.replace(case, code=f"mffs f0; {case.code}") for case in cases]
+        plain = Build(flags=("-O0",), options=["--passes=none"])
+        ends = batch.run_cases(self.folder / "model", modelled, plain)
+        chains = [
+            Example(str(case.code), case.code, case.start, end) for case, end in zip(cases, ends)
+        ]
+        batch.check(self.folder / "clang", chains, Build(flags=("-O3", *batch.V3)))
+        batch.check(self.folder / "gcc", chains, Build(batch.GCC, ("-O2", *batch.BASELINE)))
+
+
 class Helpers(harness.TestCase):
     def test_the_host_unit_and_the_integer_model_agree(self) -> None:
         baseline = Build(batch.GCC, ("-O1", *batch.BASELINE), "c")
@@ -218,9 +284,18 @@ class Helpers(harness.TestCase):
             with self.subTest(build):
                 program = self.folder / "forms"
                 run(*build.command(), *build.link_flags(), "-I", ROOT / "runtime" / "include",
-                    ROOT / "tests" / "system" / "hosts" / "float_forms.c", "-o", program)
+                    HOSTS / "float_forms.c", "-o", program)
                 output = run(*launcher, program, rounds).stdout
                 self.assertRegex(output, r"^[1-9]\d+ checks, 0 failures")
+
+    def test_a_port_can_switch_modes(self) -> None:
+        for build in (Build(), Build(batch.ARM64_GCC, ("-O2",))):
+            run(*build.command(), *build.link_flags(), "-I", ROOT / "runtime" / "include",
+                HOSTS / "fpscr_members.cpp", "-o", self.folder / "port")
+            self.assertEqual(run(*build.launcher(), self.folder / "port").stdout.splitlines(), [
+                f"rounding {UP}, NJ 1", "vector: flushes, nearest", "scalar: keeps, up",
+                "stored: keeps, nearest", "forced: flushes, nearest", "zeroed: keeps, nearest",
+            ])
 
     def test_fast_math_is_refused(self) -> None:
         header = ROOT / "runtime" / "include" / "xenolith" / "float.h"
