@@ -33,8 +33,8 @@ def example_from(row: Mapping[str, Any]) -> Example:
 def recorded() -> list[Example]:
     examples = []
     for path in sorted((harness.SHARED / "vectors").glob("*.jsonl*")):
-        data = path.read_bytes()
-        rows = map(json.loads, (gzip.decompress(data) if path.suffix == ".gz" else data).splitlines())
+        data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+        rows = map(json.loads, data.splitlines())
         examples += [example_from(row) for row in rows if row.get("note") != "wrong"]
     return examples
 
