@@ -116,6 +116,7 @@ static void keep_incoming_values(FunctionLifter *state)
 {
     const Summary *summary = state->function->summary;
     RegisterSet inputs = registers_union(summary->behaviour.uses, summary->behaviour.offered);
+    registers_grow(&inputs, summary->convention.outputs);
     PPC_FOR_EACH_REGISTER(member, registers_common(summary->restored, inputs)) {
         const char *name =
             arena_format(state->function->arena, "saved_%s", ppc_register_name(member));

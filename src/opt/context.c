@@ -48,6 +48,7 @@ static void scan_function(Placement *placement)
     RegisterSet ours = registers_union(
         registers_union(STACK_POINTER, LINK_REGISTER),
         registers_union(function->summary->demanded, placement->convention->parameters));
+    registers_grow(&ours, registers_common(placement->convention->outputs, SAVED_REGISTERS));
     ARRAY_FOR_EACH(index, &function->body->postorder) {
         BlockState *state = &placement->blocks[*index];
         scan_block(function, function->blocks[*index], state);

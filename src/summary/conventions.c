@@ -79,6 +79,19 @@ static void choose_convention(const Summaries *summaries, Summary *summary, uint
     convention->entry_mode = summary->first_mode;
 }
 
+/* If one target of an indirect call changes a register that others preserve, the caller takes it
+ * from the context afterwards, so all of them must leave it there. */
+static void add_shared_outputs(const Solver *solver)
+{
+    Summary *summaries = solver->summaries->items;
+    for (uint32_t index = solver->count; index < solver->postorder.count; index++) {
+        RegisterSet shared = registers_common(summaries[index].demanded, SAVED_REGISTERS);
+        GRAPH_FOR_EACH(target, &solver->calls, index) {
+            registers_grow(&summaries[*target].convention.outputs, shared);
+        }
+    }
+}
+
 void choose_conventions(Solver *solver)
 {
     find_tail_cycles(solver);
@@ -87,6 +100,7 @@ void choose_conventions(Solver *solver)
         choose_convention(summaries, &summaries->items[index],
                           summaries->program->functions.items[index].address);
     }
+    add_shared_outputs(solver);
 }
 
 Summary summary_of_entry(Arena *arena, const Summaries *summaries, uint32_t index)
