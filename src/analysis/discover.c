@@ -195,6 +195,10 @@ static bool explore_word(Graph *graph, uint32_t address, Tracker *tracker)
         if (instruction.word != 0) {
             mark_returning(graph, address);
         }
+        /* The rest of the function cannot run, but what it calls is still worth finding. */
+        if (instruction.word != 0 && is_framed && graph_is_instruction(graph, address + 4)) {
+            add_task(graph, address + 4, tracker);
+        }
         return false;
     }
     bool is_dead_end = may_not_come_back(instruction) && nothing_follows(graph, address, is_framed);

@@ -23,7 +23,8 @@ enum {
 
 typedef struct {
     Graph *graph;
-    Map seen; /* A function and its funclets share their tables */
+    Map seen;            /* A function and its funclets share their tables */
+    uint64_t total_size; /* Tables do not overlap, so this stays below the image's */
 } Reader;
 
 /* Empty if the table is damaged or has been read before. */
@@ -34,12 +35,13 @@ static Span claim_table(Reader *reader, uint32_t address, uint32_t count, uint32
         return (Span){0};
     }
     map_put(&graph->scratch, &reader->seen, address, count);
-    if (count > UINT32_MAX / entry_size ||
+    if (reader->total_size + (uint64_t)count * entry_size > graph->image->size ||
         !image_bytes(graph->image, address, count * entry_size)) {
         diagnose_warning(graph->diagnostics, graph_location(graph, address),
                          "this exception table of %u entries does not fit in the image", count);
         return (Span){0};
     }
+    reader->total_size += count * entry_size;
     graph_add_metadata(graph, address, count * entry_size);
     return (Span){address, address + count * entry_size};
 }

@@ -34,18 +34,6 @@ static bool starts_configured_data(Graph *graph, uint32_t address, uint32_t word
     return false;
 }
 
-/* Real code that we cannot read must not vanish without a word. */
-static void report_obstacle(Graph *graph, uint32_t address, uint32_t obstacle)
-{
-    if (obstacle && !graph_has(graph, obstacle, MARK_DOOMED) && graph_is_code(graph, obstacle) &&
-        starts_with_prologue(graph, address)) {
-        diagnose_warning(graph->diagnostics, graph_location(graph, address),
-                         "a pointer leads to what looks like a function, but it runs into "
-                         "0x%08X at 0x%08X, which is no instruction; it is left out",
-                         image_word(graph->image, obstacle), obstacle);
-    }
-}
-
 /* Compilers leave a return behind a tail call, and a trap behind a call that never returns. */
 static bool is_leftover(const Graph *graph, uint32_t address)
 {
@@ -63,10 +51,9 @@ static void try_candidate(Sweep *sweep, uint32_t address)
     const Extent *extent = graph_extent_at(graph, address);
     bool is_named = is_pointed(graph, address);
     Trial trial = try_code(graph, address, is_named || extent);
-    if (trial.verdict == VERDICT_NOT_CODE) {
-        if (is_named) {
-            report_obstacle(graph, address, trial.obstacle);
-        }
+    /* Text and numbers often pass for the middle of a function. */
+    bool is_stray = trial.verdict == VERDICT_FRAGMENT && sweep->junk_count && !is_named && !extent;
+    if (trial.verdict == VERDICT_NOT_CODE || is_stray) {
         sweep->next_candidate = MAXIMUM(sweep->next_candidate, trial.next_candidate);
         sweep->junk_count++;
         return;
@@ -87,13 +74,14 @@ static bool is_candidate(Sweep *sweep, uint32_t address, uint32_t word)
     if (word == WORD_NOP || is_leftover(graph, address)) {
         return false;
     }
-    /* As the first instruction of a function, an address of the image makes no sense. */
-    bool is_address = word >> 24 >= 0x80 && word % 4 == 0 && image_bytes(graph->image, word, 1) &&
-                      ppc_decode(word).a != 1;
+    /* No function starts with an address of the image, or by testing what it has not set; most
+     * floating-point numbers read as conditional branches. */
+    PpcInstruction instruction = ppc_decode(word);
+    bool is_absurd = (word >> 31 && word % 4 == 0 && image_bytes(graph->image, word, 1)) ||
+                     instruction.opcode == PPC_BC || instruction.opcode == PPC_BCCTR;
     bool is_in_data = sweep->junk_count >= graph->config->analysis.data_region_threshold;
-    if (address < sweep->next_candidate || graph_has(graph, address, MARK_READ) || is_address ||
-        (is_in_data && !(graph_is_instruction(graph, address) && reads_link(ppc_decode(word))) &&
-         !opens_frame(ppc_decode(word)))) {
+    if (address < sweep->next_candidate || graph_has(graph, address, MARK_READ) || is_absurd ||
+        (is_in_data && !reads_link(instruction) && !opens_frame(instruction))) {
         sweep->junk_count++;
         return false;
     }

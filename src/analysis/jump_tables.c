@@ -62,7 +62,9 @@ static Home find_home(const Graph *graph, const Dispatch *dispatch, const Slice 
     }
     /* A table among the instructions ends at its first case, and offsets reach only so far. */
     bool may_overrun = slice->entry_size == 4 && slice->entries_address != address + 4;
-    if (may_overrun && !(slice->guard_address && slice->base)) {
+    bool is_certain =
+        slice->guard_address && (slice->base || graph_has(graph, address, MARK_FRAME));
+    if (may_overrun && !is_certain) {
         span.end = find_next_function(graph, address, span.end);
     }
     return (Home){span, false};
@@ -106,6 +108,18 @@ static bool ends_unguarded(const Graph *graph, const Slice *slice, uint32_t inde
     return starts_other || !graph_is_instruction(graph, target);
 }
 
+/* The zeros that pad a table of offsets read as more entries for the first case. */
+static void drop_padding(Uint32Array *targets, uint32_t base)
+{
+    uint32_t first = 0;
+    while (first < targets->count && targets->items[first] != base) {
+        first++;
+    }
+    while (targets->count > first + 1 && ARRAY_LAST(targets) == base) {
+        targets->count--;
+    }
+}
+
 static Uint32Array read_targets(Graph *graph, Dispatch *dispatch, const Slice *slice, Home home)
 {
     Uint32Array targets = {0};
@@ -131,6 +145,9 @@ static Uint32Array read_targets(Graph *graph, Dispatch *dispatch, const Slice *s
             lowest_case = MINIMUM(lowest_case, target);
         }
         ARRAY_PUSH(&graph->scratch, &targets, target);
+    }
+    if (!is_guarded) {
+        drop_padding(&targets, slice->base);
     }
     return targets;
 }

@@ -102,6 +102,25 @@ static int compare_pointers(const void *left, const void *right)
                : array_compare_keys(&first->evidence.source, &second->evidence.source);
 }
 
+/* Code that follows an obscure bctr and branches back into its function is where it leads. */
+static void adopt_pieces(Graph *graph)
+{
+    Uint32Array entries = graph_entry_addresses(graph);
+    ARRAY_FOR_EACH(dispatch, &graph->dispatches) {
+        for (uint32_t i = ARRAY_LOWER_BOUND(&entries, dispatch->table.address + 1);
+             dispatch->kind == COMPUTED_UNEXPLAINED && i < entries.count; i++) {
+            uint32_t address = entries.items[i];
+            if (!is_gap_guess(graph, address) || !graph_has(graph, address, MARK_INTERIOR) ||
+                graph_has(graph, address, MARK_POINTED)) {
+                break;
+            }
+            graph_withdraw_entry(graph, graph_entry_at(graph, address));
+            ARRAY_PUSH(&graph->scratch, &graph->orphans, address);
+        }
+    }
+    array_sort_unique(&graph->orphans);
+}
+
 /* The labels in a range that a computed goto could mean: those whose address is taken, and those
  * that nothing else reaches. */
 static Uint32Array find_labels(Graph *graph, Span span)
@@ -119,7 +138,8 @@ static Uint32Array find_labels(Graph *graph, Span span)
     return labels;
 }
 
-/* A branch that leaves the frame open is no tail call, so it goes to one of its own labels. */
+/* A branch that leaves the frame open or does arithmetic on its target is no tail call, so it goes
+ * to one of its own labels. */
 static void resolve_computed_gotos(Graph *graph)
 {
     Uint32Array entries = graph_entry_addresses(graph);
@@ -183,11 +203,8 @@ static bool names_function(const Graph *graph, const Pointer *pointer)
     if (graph_has(graph, target, MARK_CASE)) {
         return !extent && is_deliberate;
     }
-    if (graph_has(graph, target, MARK_FALLS_IN | MARK_INTERIOR)) {
-        return is_reached ? is_deliberate || (!extent && !graph_has(graph, target, MARK_INTERIOR))
-                          : true;
-    }
-    return true;
+    /* A second entry, or a number that happens to equal an address */
+    return !is_reached || is_deliberate || (!extent && !graph_has(graph, target, MARK_INTERIOR));
 }
 
 static void add_pointed_entries(Graph *graph)
@@ -210,11 +227,22 @@ static void add_pointed_entries(Graph *graph)
     }
 }
 
+/* Unreached code in the middle of a function, or a label that gap fill came to too early. */
+static bool is_part_of_other(const Graph *graph, uint32_t address)
+{
+    bool is_part = graph_has(graph, address - 4, MARK_FRAME);
+    GRAPH_FOR_EACH_EDGE(edge, graph, address) {
+        is_part |= edge->kind == EDGE_CASE ||
+                   (edge->source < address && edge->kind != EDGE_CALL && binds(graph, edge));
+    }
+    return is_part && graph_has(graph, address, MARK_INTERIOR);
+}
+
 static void withdraw_interior_guesses(Graph *graph)
 {
     ARRAY_FOR_EACH(entry, &graph->entries) {
-        if (entry->function.authority == AUTHORITY_GAP_FILL &&
-            graph_has(graph, entry->function.address, MARK_INTERIOR)) {
+        if (entry->state == ENTRY_REGISTERED && entry->function.authority == AUTHORITY_GAP_FILL &&
+            is_part_of_other(graph, entry->function.address)) {
             graph_withdraw_entry(graph, entry);
         }
     }
@@ -241,7 +269,9 @@ static uint32_t find_tail_call(const Graph *graph, uint32_t label, Span owner)
 {
     uint32_t before = image_word(graph->image, label - 4), found = 0;
     bool is_set_apart = before == 0 || graph_has(graph, label - 4, MARK_DATA) ||
-                        graph_extent_at(graph, label - 4) || starts_with_prologue(graph, label);
+                        graph_extent_at(graph, label - 4) ||
+                        image_section_at(graph->image, label)->address == label ||
+                        starts_with_prologue(graph, label);
     GRAPH_FOR_EACH_EDGE(edge, graph, label) {
         if (edge->kind != EDGE_JUMP || graph_has(graph, edge->source, MARK_FRAME)) {
             continue;
@@ -290,9 +320,9 @@ void merge_entries(Graph *graph)
 {
     drop_table_pointers(graph);
     ARRAY_SORT(&graph->pointers, compare_pointers);
-    array_sort_unique(&graph->orphans);
-    resolve_computed_gotos(graph);
     mark_interiors(graph);
+    adopt_pieces(graph);
+    resolve_computed_gotos(graph);
     add_pointed_entries(graph);
     withdraw_interior_guesses(graph);
     add_tail_called_entries(graph);

@@ -82,6 +82,25 @@ static void register_configuration(Graph *graph)
     }
 }
 
+/* An override may return where the original does not. */
+static void register_overrides(Graph *graph)
+{
+    ARRAY_FOR_EACH(mention, &graph->config->mentions) {
+        uint32_t address;
+        if (string_starts_with(mention->name, "sub_") &&
+            string_to_address(mention->name + strlen("sub_"), &address) &&
+            graph_is_code(graph, address) && !graph_has(graph, address, MARK_NO_RETURN)) {
+            graph_mark(graph, address, MARK_RETURNS);
+        }
+    }
+    ARRAY_FOR_EACH(function, &graph->config->functions) {
+        if (function->name && graph_has(graph, function->address, MARK_ENTRY) &&
+            !graph_has(graph, function->address, MARK_NO_RETURN)) {
+            graph_mark(graph, function->address, MARK_RETURNS);
+        }
+    }
+}
+
 static void register_unwind_records(Graph *graph)
 {
     ARRAY_FOR_EACH(record, &graph->image->unwind_records) {
@@ -171,6 +190,7 @@ void register_entries(Graph *graph)
 {
     register_imports(graph);
     register_configuration(graph);
+    register_overrides(graph);
     register_export_sections(graph);
     register_unwind_records(graph);
     register_eh_frame(graph);

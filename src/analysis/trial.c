@@ -18,14 +18,16 @@ typedef struct {
     Arena arena;
     bool needs_frame;
     bool has_failed;
-    uint32_t obstacle;
+    bool is_doomed;        /* It would fail even if something named it */
     uint32_t last_clobber; /* The last such change in the first run of instructions */
 } Trier;
 
-static bool fail(Trier *trier, uint32_t obstacle)
+/* Ends a path at a word that is no instruction. What a pointer names and opens a frame is a
+ * function even so, and validation must get to report the word. */
+static bool meet_obstacle(Trier *trier, const Path *path)
 {
-    trier->has_failed = true;
-    trier->obstacle = obstacle;
+    trier->has_failed |= !trier->is_named || !path->has_frame;
+    trier->is_doomed |= !path->has_frame;
     return false;
 }
 
@@ -67,10 +69,7 @@ static bool try_branch(Trier *trier, Path *path, PpcInstruction instruction)
     }
     if (is_direct_branch(instruction) && !is_past_function(graph, path->address, target)) {
         if (!graph_is_instruction(graph, target)) {
-            /* abort() branches to a zero. */
-            bool is_stop = graph_is_code(graph, target) && !instruction.link && trier->is_named &&
-                           image_word(graph->image, target) == 0 && path->has_frame;
-            return is_stop ? runs_on(instruction) : fail(trier, target);
+            return meet_obstacle(trier, path);
         }
         if (!instruction.link) {
             Path other = *path;
@@ -99,9 +98,7 @@ static bool meets_known_code(Trier *trier, const Path *path, bool runs_in)
         return false;
     }
     if (graph_has(graph, path->address, MARK_ENTRY)) {
-        if (runs_in && !trier->is_named) {
-            fail(trier, 0);
-        }
+        trier->has_failed |= runs_in && !trier->is_named;
     } else if (graph_has(graph, path->address, MARK_FRAME) && !path->has_frame) {
         trier->needs_frame = true;
     }
@@ -118,7 +115,7 @@ static bool try_word(Trier *trier, Path *path, bool is_first_run, bool runs_in)
     PpcInstruction instruction = graph_decode(graph, address);
     if (!graph_is_code(graph, address) || graph_has(graph, address, MARK_DATA | MARK_DOOMED) ||
         instruction.opcode == PPC_INVALID) {
-        return fail(trier, address);
+        return meet_obstacle(trier, path);
     }
     if (!graph_visit(graph, address)) {
         return false;
@@ -140,7 +137,7 @@ static uint32_t try_run(Trier *trier, Path path, bool is_first_run)
         path.address += 4;
     }
     /* No later trial need walk this run again. */
-    for (uint32_t address = start; trier->obstacle && address < path.address; address += 4) {
+    for (uint32_t address = start; trier->is_doomed && address < path.address; address += 4) {
         graph_mark(trier->graph, address, MARK_DOOMED);
     }
     return path.address;
@@ -156,13 +153,13 @@ Trial try_code(Graph *graph, uint32_t address, bool is_named)
     }
     arena_free(&trier.arena);
     if (trier.has_failed) {
-        return (Trial){VERDICT_NOT_CODE, MAXIMUM(run_end, address + 4), trier.obstacle};
+        return (Trial){VERDICT_NOT_CODE, MAXIMUM(run_end, address + 4)};
     }
     if (trier.needs_frame) {
-        return (Trial){.verdict = VERDICT_FRAGMENT};
+        return (Trial){VERDICT_FRAGMENT, (trier.last_clobber ? trier.last_clobber : run_end) + 4};
     }
     if (trier.last_clobber && !is_named) {
-        return (Trial){VERDICT_NOT_CODE, trier.last_clobber + 4, 0};
+        return (Trial){VERDICT_NOT_CODE, trier.last_clobber + 4};
     }
     return (Trial){.verdict = VERDICT_FUNCTION};
 }

@@ -10,8 +10,8 @@ typedef enum {
 
 typedef struct {
     Verdict verdict;
-    uint32_t next_candidate; /* If it is not code: the first later address that might be */
-    uint32_t obstacle;       /* An invalid word that it ran into, or 0 */
+    uint32_t
+        next_candidate; /* Unless it is a function: the first later address that might be one */
 } Trial;
 
 /* Code that something names is held to less: it need not keep the calling convention, and may run
