@@ -328,7 +328,9 @@ static void add_block(Builder *builder, Block block)
             add_hooks(builder, address, true);
         }
     }
-    if (builder->open) {
+    if (builder->open && block.is_dead_end) {
+        stop_at(builder, block.end);
+    } else if (builder->open) {
         lead_to_address(builder, close_node(builder, EXIT_JUMP), block.end);
     }
 }
