@@ -137,6 +137,16 @@ static PpcRegister saved_by(const Analysis *analysis, const State *state, PpcReg
     return registers_have(analysis->candidates, holder) ? holder : NO_RESULT;
 }
 
+static bool has_slot(const Analysis *analysis, PpcRegister holder)
+{
+    for (uint32_t i = 0; i < analysis->slot_count; i++) {
+        if (analysis->slots[i].holds == holder) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static PpcRegister track_store(Analysis *analysis, const State *state, PpcRegister source,
                                int32_t offset, int32_t size)
 {
@@ -145,7 +155,9 @@ static PpcRegister track_store(Analysis *analysis, const State *state, PpcRegist
     if (holder != NO_RESULT && slot && slot->holds == holder) {
         return holder;
     }
-    if (holder != NO_RESULT && !slot && !analysis->settled && analysis->slot_count < MOST_SLOTS) {
+    /* A second copy is no save: it is there for someone to read. */
+    if (holder != NO_RESULT && !slot && !analysis->settled && analysis->slot_count < MOST_SLOTS &&
+        !has_slot(analysis, holder)) {
         analysis->slots[analysis->slot_count++] =
             (Slot){offset, size, holder, is_value(state->values[1], VALUE_STACK, 0)};
         analysis->lowest_slot = MINIMUM(analysis->lowest_slot, offset);
