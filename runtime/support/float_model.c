@@ -54,7 +54,7 @@ static XlReal xl_real_from_bits(uint64_t bits)
 
 static XlWide xl_shift_sticky(XlWide value, int count)
 {
-    if (count > XL_TOP) {
+    if ((unsigned)count > XL_TOP) {
         return value != 0;
     }
     return value >> count | (value >> count << count != value);

@@ -78,9 +78,9 @@ static char *parse_integer(char *text, int radix, uint64_t *value)
 static char *parse_vector(char *text, TestDirective *directive)
 {
     for (int lane = 0; lane < 4; lane++) {
-        uint64_t word;
-        if (*text != (lane ? ',' : '[') || !(text = parse_integer(text + 1, 16, &word)) ||
-            word > UINT32_MAX) {
+        uint64_t word = 0;
+        text = *text == (lane ? ',' : '[') ? parse_integer(text + 1, 16, &word) : NULL;
+        if (!text || word > UINT32_MAX) {
             return NULL;
         }
         directive->upper = directive->upper << 32 | directive->lower >> 32;
