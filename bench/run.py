@@ -179,7 +179,7 @@ def print_table(rows: dict[str, Times], columns: list[str]) -> None:
     print_row("-" * 14, ["-" * 16 + ":"] * len(columns))
     for name, times in rows.items():
         print_row(name, [cell(times, column) for column in columns])
-    if len(rows) > 1:
+    if len(rows) > 1 and any(map(mean, columns)):
         print_row("geometric mean", [mean(column) for column in columns])
 
 

@@ -39,6 +39,7 @@ static _Thread_local Thread *current;
 /* Needs the objects locked. */
 static struct {
     uint32_t last_id, running;
+    bool own_process; /* xenolith_run was called, so the process ends with the last of them */
     bool slot_in_use[TLS_SLOT_LIMIT];
 } threads;
 
@@ -177,7 +178,7 @@ static void finish(Thread *thread)
 {
     xl_unwatch_thread();
     xl_lock_objects();
-    if (--threads.running == 0) {
+    if (--threads.running == 0 && threads.own_process) {
         xl_exit(thread->exit_status);
     }
     xl_release(thread->stack - LARGE_PAGE);
@@ -238,6 +239,9 @@ void xenolith_run(void)
     Thread *thread = create_required_thread();
     thread->routine = xenolith_program.entry_point;
     thread->is_main = true;
+    xl_lock_objects();
+    threads.own_process = true;
+    xl_unlock_objects();
     start(thread);
     for (;;) {
         pause();

@@ -11,14 +11,16 @@ XenolithOptions xl_options;
 
 #define FAMILIES(X)                                                                               \
     X(directory)                                                                                  \
-    X(file) X(file_information) X(format) X(lock) X(memory) X(object) X(path) X(signal) X(system) \
-        X(text) X(thread) X(time) X(wait)
+    X(file)                                                                                       \
+    X(file_information) X(format) X(lock) X(memory) X(object) X(path) X(signal) X(system) X(text) \
+        X(thread) X(time) X(wait)
 #define DECLARE_FAMILY(family) extern const KernelExport xl_##family##_exports[];
 #define LIST_FAMILY(family) xl_##family##_exports,
 FAMILIES(DECLARE_FAMILY)
 
-/* Ports put functions of their own at invented addresses behind the code. */
-enum { SPARE_CODE_SIZE = 0x10000 };
+/* Ports put functions of their own at invented addresses behind the code. Generated code looks
+ * this far. */
+enum { SPARE_CODE_SIZE = 0x100000 };
 
 static uint64_t table_size(void)
 {

@@ -7,6 +7,17 @@ project(recompiled_program LANGUAGES C)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
+if(NOT CMAKE_CXX_STANDARD)
+  set(CMAKE_CXX_STANDARD 17)
+endif()
+
+# Without fused multiply-add, exact floating point is slow. A project that adds
+# this folder chooses its own processor.
+option(XENOLITH_NATIVE "Build for this machine's processor" ON)
+if(XENOLITH_NATIVE AND CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR
+   AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND NOT CMAKE_CROSSCOMPILING)
+  add_compile_options(-march=native)
+endif()
 find_package(Threads REQUIRED)
 
 # The folder's path may hold characters that a pattern would take for wildcards.

@@ -153,6 +153,11 @@ static bool build(Invocation *invocation, const Request *request, const Config *
     return built;
 }
 
+static bool is_built(const Request *request, const Config *config, const HostBuild *host)
+{
+    return is_self_contained(request, config) && path_exists(host->program);
+}
+
 /* Another run of the same program waits, and then finds it built. */
 static bool build_once(Invocation *invocation, const Request *request, const Config *config,
                        HostBuild *host)
@@ -168,8 +173,7 @@ static bool build_once(Invocation *invocation, const Request *request, const Con
                        strerror(errno));
         return false;
     }
-    bool built = (is_self_contained(request, config) && path_exists(host->program)) ||
-                 build(invocation, request, config, host);
+    bool built = is_built(request, config, host) || build(invocation, request, config, host);
     close(lock);
     return built;
 }
@@ -221,9 +225,10 @@ static int run(Invocation *invocation)
     config.output_folder = host.folder;
     config.disassembly_comments = false;
     config.patched_path = NULL;
-    return build_once(invocation, &request, &config, &host) && cli_report(invocation)
-               ? become(invocation, host.program, &request)
-               : EXIT_FAILED;
+    bool built =
+        is_built(&request, &config, &host) || build_once(invocation, &request, &config, &host);
+    return built && cli_report(invocation) ? become(invocation, host.program, &request)
+                                           : EXIT_FAILED;
 }
 
 const Command run_command = {
