@@ -165,6 +165,7 @@ typedef struct Config {
     bool generate_exception_handlers;
     Language language;
     bool sealed;
+    bool folds_constants; /* Read-only data is taken never to change */
     bool disassembly_comments;
     uint32_t max_file_size;
 

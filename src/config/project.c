@@ -256,7 +256,7 @@ bool config_load_project(Arena *arena, const char *path, ConfigProject *project,
     Config *shared = ARENA_NEW(arena, Config, 1);
     *shared = config_for_executable(NULL);
     shared->path = path;
-    shared->sealed = false;
+    shared->sealed = shared->folds_constants = false;
     shared->dialect = reader.dialect = dialect_of(&root);
     read_dialect(&root, shared, project);
     if (diagnostics_error_count(diagnostics) == earlier_errors && project->binaries.count) {

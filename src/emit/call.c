@@ -131,11 +131,14 @@ void emit_call(Emitter *emitter, const IrOperation *operation)
                   node->site == SITE_SETJMP ? "XL_SETJMP(&CTX, base)" : "xl_longjmp(&CTX, base)");
         break;
     default:
-        emit_text(emitter, node->site == SITE_COMPUTED_RETURN             ? "XL_COMPUTED_RETURN("
+        emit_text(emitter, node->knows_return_address                     ? "XL_RETURN_OR_JUMP("
+                           : node->site == SITE_COMPUTED_RETURN           ? "XL_COMPUTED_RETURN("
                            : operation->call->transfer.is_guaranteed_tail ? "XL_TAIL_CALL_INDIRECT("
                                                                           : "XL_CALL_INDIRECT(");
-        emit_value(emitter, operation->operands[0]);
-        emit_text(emitter, ", ");
+        IR_FOR_EACH_OPERAND(operand, operation) {
+            emit_value(emitter, *operand);
+            emit_text(emitter, ", ");
+        }
         emit_address(emitter, node->site_address);
         emit_text(emitter, ")");
     }

@@ -66,10 +66,21 @@ static void emit_constant(Emitter *emitter, const IrOperation *operation)
         [IR_I64] = {"", "ULL"},
         [IR_F32] = {"xl_float_from_bits(", "U)"},
         [IR_F64] = {"xl_double_from_bits(", "ULL)"},
-        [IR_VECTOR] = {"XL_ZERO_VECTOR(", ")"},
+
     };
     if (operation->type == IR_BOOL) {
         emit_text(emitter, operation->constant ? "true" : "false");
+        return;
+    }
+    if (operation->type == IR_VECTOR) {
+        const Image *image = emitter->unit->summaries->program->image;
+        for (uint32_t offset = 0; offset < 16; offset += 4) {
+            emit_text(emitter, offset ? ", " : "XL_VECTOR_OF_WORDS(");
+            emit_number(emitter, operation->constant
+                                     ? image_word(image, (uint32_t)operation->constant + offset)
+                                     : 0);
+        }
+        emit_text(emitter, ")");
         return;
     }
     emit_text(emitter, forms[operation->type][0]);

@@ -25,7 +25,7 @@ static void emit_nan_test(Emitter *emitter, IrValue value)
 {
     const IrOperation *operation = ir_operation(emitter->function, value);
     emit_start_line(emitter);
-    emit_text(emitter, operation->type == IR_VECTOR ? "if (XL_NEEDS_REPAIR(" : "if (XL_IS_NAN(");
+    emit_text(emitter, operation->type == IR_VECTOR ? "if (XL_ANY_NAN(" : "if (XL_IS_NAN(");
     emit_value(emitter, value);
     emit_text(emitter, ")) ");
     emit_value(emitter, value);

@@ -19,11 +19,13 @@ typedef struct {
 } IrCall;
 
 /* Beyond those of build.h:
+ * IR_CONSTANT       For a vector, `constant` is where it lies in the image, or 0 for zeros.
  *   IR_MARK           The operations up to the next mark come from step `constant` of the body.
  *   IR_PARAMETER      The value passed for `variable`.
  *   IR_READ_CONTEXT   The context's copy of `variable`; IR_WRITE_CONTEXT sets it to the operand.
  *   IR_ARGUMENT       Hands its operand to the next IR_CALL or IR_REPAIR_NAN.
- *   IR_CALL           The node's site; the operand is an indirect one's target.
+ *   IR_CALL           The node's site; the operands are an indirect one's target, and any
+ *                     return address that it is first compared with.
  *   IR_SET_MODE       Puts the host in float mode `constant`, if it is not there yet.
  *   IR_PIN            Its operand, which the host compiler must not look through or move.
  *   IR_KEEP           Makes the host compiler finish computing the operand here.

@@ -2,6 +2,7 @@
 #include "ir/builder.h"
 #include "lift/lift.h"
 #include "lift/lifter.h"
+#include "summary/convention.h"
 
 typedef struct {
     Lifter lifter;
@@ -108,8 +109,13 @@ static IrValue lift_site(const FunctionLifter *state, const Node *node, IrValue 
     const Convention *convention = &call->transfer.convention;
     IrType type =
         node->exit == EXIT_BRANCH ? IR_BOOL : ir_passed_type(convention, convention->result);
+    IrValue return_address =
+        node->knows_return_address
+            ? ir_get_variable(state->lifter.ir, state->incoming[PPC_LR], IR_I64)
+            : 0;
     return ir_add(state->lifter.ir,
-                  (IrOperation){IR_CALL, type, target != 0, .operands = {target}, .call = call});
+                  (IrOperation){IR_CALL, type, (target != 0) + (return_address != 0),
+                                .operands = {target, return_address}, .call = call});
 }
 
 static void keep_incoming_values(FunctionLifter *state)
@@ -117,7 +123,8 @@ static void keep_incoming_values(FunctionLifter *state)
     const Summary *summary = state->function->summary;
     RegisterSet inputs = registers_union(summary->behaviour.uses, summary->behaviour.offered);
     registers_grow(&inputs, summary->convention.outputs);
-    PPC_FOR_EACH_REGISTER(member, registers_common(summary->restored, inputs)) {
+    PPC_FOR_EACH_REGISTER(
+        member, registers_common(registers_union(summary->restored, LINK_REGISTER), inputs)) {
         const char *name =
             arena_format(state->function->arena, "saved_%s", ppc_register_name(member));
         state->incoming[member] = ir_add_variable(state->function, name);

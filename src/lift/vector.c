@@ -15,6 +15,7 @@ typedef struct {
     VECTOR_HELPER("xl_" name, type, .mode = FLOAT_MODE_VECTOR, __VA_ARGS__)
 #define FLOAT(name) IN_VECTOR_MODE(name, IR_VECTOR, .flags = 0)
 #define EXAMINES(name) IN_VECTOR_MODE(name, IR_VECTOR, .flags = HELPER_IGNORES_NAN_BITS)
+/* Not for products: their own check also mends one that x86 rounds up to the smallest normal. */
 #define CHECKED(name) IN_VECTOR_MODE(name, IR_VECTOR, .unchecked = FLOAT(name "_unchecked"))
 #define FAST(name, kind) .fast = FLOAT(name "_fast"), .setting = FAST_##kind
 #define TEST(name) VECTOR_HELPER("xl_" name, IR_BOOL, .flags = 0)
@@ -145,11 +146,11 @@ static const Operation operations[PPC_OPCODE_COUNT] = {
 
     [PPC_VADDFP] = {.helper = CHECKED("vaddfp")},
     [PPC_VSUBFP] = {.helper = CHECKED("vsubfp")},
-    [PPC_VMULFP128] = {.helper = CHECKED("vmulfp")},
+    [PPC_VMULFP128] = {.helper = FLOAT("vmulfp")},
     [PPC_VMAXFP] = {.helper = CHECKED("vmaxfp")},
     [PPC_VMINFP] = {.helper = CHECKED("vminfp")},
-    [PPC_VMADDFP] = {CHECKED("vmaddfp"), FAST("vmaddfp", VMADDFP)},
-    [PPC_VNMSUBFP] = {CHECKED("vnmsubfp"), FAST("vnmsubfp", VNMSUBFP)},
+    [PPC_VMADDFP] = {FLOAT("vmaddfp"), FAST("vmaddfp", VMADDFP)},
+    [PPC_VNMSUBFP] = {FLOAT("vnmsubfp"), FAST("vnmsubfp", VNMSUBFP)},
     [PPC_VMSUM3FP128] = {EXAMINES("vmsum3fp"), FAST("vmsum3fp", VMSUM3FP)},
     [PPC_VMSUM4FP128] = {EXAMINES("vmsum4fp"), FAST("vmsum4fp", VMSUM4FP)},
     [PPC_VREFP] = {FLOAT("vrefp"), FAST("vrefp", VREFP)},

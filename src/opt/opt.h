@@ -10,6 +10,9 @@ VariableSet *opt_remove_dead_code(IrFunction *function);
 /* The variables live when a block is left, given that result. */
 VariableSet opt_live_out(const IrFunction *function, const VariableSet *live_in, uint32_t block);
 
+/* Replaces loads of read-only data by constants, where the configuration allows it. */
+void opt_fold_read_only_data(IrFunction *function);
+
 /* Reads stack slots from variables in place of memory. Runs before the context pass. */
 void opt_mirror_stack_slots(IrFunction *function);
 

@@ -9,7 +9,7 @@ enum { CELL_SIZE = 16, WORDS_PER_CELL = CELL_SIZE / 4 };
 /* An aligned part of the frame. Its pieces are as large as its smallest access, or words. */
 typedef struct {
     int32_t offset;
-    uint8_t piece_size;
+    uint8_t piece_sizes[2];                     /* In each half */
     uint8_t loaded, holds_address, holds_float; /* A bit for each word */
     bool stays_in_memory;
     uint32_t variables[WORDS_PER_CELL]; /* By the first word of each piece */
@@ -32,6 +32,11 @@ static bool is_access(const IrOperation *operation)
     return operation->opcode == IR_LOAD || operation->opcode == IR_STORE;
 }
 
+static unsigned piece_size(const Cell *cell, unsigned start)
+{
+    return cell->piece_sizes[start / 8];
+}
+
 static Cell *cell_at(Slots *slots, int32_t offset)
 {
     uint32_t key = (uint32_t)offset / CELL_SIZE, index = map_get(&slots->cell_indices, key);
@@ -40,7 +45,9 @@ static Cell *cell_at(Slots *slots, int32_t offset)
         map_put(slots->function->arena, &slots->cell_indices, key, index);
         /* From offset 0 up is the caller's frame, which anyone may have the address of. */
         ARRAY_PUSH(slots->function->arena, &slots->cells,
-                   (Cell){(int32_t)(key * CELL_SIZE), CELL_SIZE, .stays_in_memory = offset >= 0});
+                   (Cell){(int32_t)(key * CELL_SIZE),
+                          {CELL_SIZE, CELL_SIZE},
+                          .stays_in_memory = offset >= 0});
     }
     return &slots->cells.items[index];
 }
@@ -54,7 +61,13 @@ static void note_access(Slots *slots, const IrOperation *access, int32_t offset)
     Cell *cell = cell_at(slots, offset);
     unsigned words = ((1U << (access->size + 3) / 4) - 1) << (offset & (CELL_SIZE - 1)) / 4;
     cell->stays_in_memory |= !is_aligned;
-    cell->piece_size = MINIMUM(cell->piece_size, MAXIMUM(access->size, 4));
+    for (int half = 0; half < 2; half++) {
+        bool is_inside = (offset & 8) == 8 * half;
+        unsigned limit = access->size == CELL_SIZE ? CELL_SIZE
+                         : is_inside               ? MAXIMUM(access->size, 4)
+                                                   : 8;
+        cell->piece_sizes[half] = MINIMUM(cell->piece_sizes[half], limit);
+    }
     if (access->opcode == IR_LOAD) {
         cell->loaded |= words;
         return;
@@ -77,7 +90,7 @@ static void find_cells(Slots *slots)
         slots->frame.is_private &=
             !(cell->holds_address & (cell->stays_in_memory ? 0xFF : cell->loaded));
         for (int word = 0; word < WORDS_PER_CELL && !cell->stays_in_memory;
-             word += cell->piece_size / 4) {
+             word += (int)piece_size(cell, 4 * word) / 4) {
             cell->variables[word] =
                 ir_add_variable(function, arena_format(function->arena, "slot_%u",
                                                        -(uint32_t)(cell->offset + 4 * word)));
@@ -94,8 +107,9 @@ static IrType bits_type(unsigned size)
 /* A piece that holds a float stays in the host's float registers between blocks. */
 static IrType piece_type(const Cell *cell, unsigned word)
 {
-    bool is_float = cell->holds_float >> word & 1 && cell->piece_size < CELL_SIZE;
-    return !is_float ? bits_type(cell->piece_size) : cell->piece_size == 8 ? IR_F64 : IR_F32;
+    unsigned size = piece_size(cell, 4 * word);
+    bool is_float = cell->holds_float >> word & 1 && size < CELL_SIZE;
+    return !is_float ? bits_type(size) : size == 8 ? IR_F64 : IR_F32;
 }
 
 static IrValue as_type(IrBuilder *builder, IrType type, IrValue value)
@@ -105,7 +119,7 @@ static IrValue as_type(IrBuilder *builder, IrType type, IrValue value)
 
 static IrValue get_piece(IrBuilder *builder, const Cell *cell, unsigned word)
 {
-    return as_type(builder, bits_type(cell->piece_size),
+    return as_type(builder, bits_type(piece_size(cell, 4 * word)),
                    ir_get_variable(builder, cell->variables[word], piece_type(cell, word)));
 }
 
@@ -119,8 +133,8 @@ static void set_piece(IrBuilder *builder, Slots *slots, const Cell *cell, unsign
 static bool is_valid(const Slots *slots, const Cell *cell, unsigned start, unsigned size)
 {
     bool valid = true;
-    for (unsigned at = start - start % cell->piece_size; at < start + size;
-         at += cell->piece_size) {
+    for (unsigned at = start - start % piece_size(cell, start); at < start + size;
+         at += piece_size(cell, at)) {
         valid &= registers_have(slots->valid, cell->variables[at / 4] - IR_FIRST_EXTRA_VARIABLE);
     }
     return valid || slots->frame.is_private;
@@ -158,7 +172,7 @@ static unsigned shift_in_word(unsigned start, unsigned size)
 
 static IrValue read_cell(IrBuilder *builder, const Cell *cell, unsigned start, unsigned size)
 {
-    if (size <= cell->piece_size) {
+    if (size <= piece_size(cell, start)) {
         IrValue piece = get_piece(builder, cell, start / 4);
         return size >= 4 ? piece
                          : ir_binary_constant(builder, IR_AND,
@@ -168,7 +182,7 @@ static IrValue read_cell(IrBuilder *builder, const Cell *cell, unsigned start, u
     }
     IrValue words[WORDS_PER_CELL] = {0};
     for (unsigned at = 0; at < size; at += 4) {
-        unsigned within = at % cell->piece_size;
+        unsigned within = at % piece_size(cell, start + at);
         words[at / 4] =
             word_of(builder, get_piece(builder, cell, (start + at - within) / 4), within / 4);
     }
@@ -189,13 +203,14 @@ static void write_cell(IrBuilder *builder, Slots *slots, const Cell *cell, unsig
         }
         return;
     }
-    for (unsigned at = 0; at < size; at += cell->piece_size) {
+    for (unsigned at = 0; at < size; at += piece_size(cell, start + at)) {
+        unsigned part = piece_size(cell, start + at);
         IrValue words[2] = {0};
-        for (unsigned word = 0; size > cell->piece_size && word < cell->piece_size / 4U; word++) {
+        for (unsigned word = 0; size > part && word < part / 4; word++) {
             words[word] = word_of(builder, bits, at / 4 + word);
         }
         set_piece(builder, slots, cell, (start + at) / 4,
-                  size == cell->piece_size ? bits : join_words(builder, words, cell->piece_size));
+                  size == part ? bits : join_words(builder, words, part));
     }
 }
 
@@ -228,9 +243,10 @@ static void load_initial_contents(IrBuilder *builder, Slots *slots)
 {
     IrValue top = ir_convert(builder, IR_I32, ir_get(builder, PPC_R(1)));
     ARRAY_FOR_EACH(cell, &slots->cells) {
-        for (unsigned at = 0; at < CELL_SIZE && !cell->stays_in_memory; at += cell->piece_size) {
+        for (unsigned at = 0; at < CELL_SIZE && !cell->stays_in_memory;
+             at += piece_size(cell, at)) {
             IrValue address = ir_binary_constant(builder, IR_ADD, top, (uint32_t)cell->offset + at);
-            IrValue bits = ir_load(builder, cell->piece_size, address);
+            IrValue bits = ir_load(builder, piece_size(cell, at), address);
             ir_operation(builder->function, bits)->is_optional = true;
             set_piece(builder, slots, cell, at / 4, bits);
         }

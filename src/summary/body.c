@@ -2,10 +2,12 @@
 
 #include "base/map.h"
 #include "summary/convention.h"
+#include "summary/inlining.h"
 
 /* An edge to a guest address, which may not have its node yet. */
 typedef struct {
     uint32_t edge, address;
+    uint32_t copy;
 } PendingEdge;
 
 typedef struct {
@@ -15,8 +17,20 @@ typedef struct {
     EdgeArray edges;
     ARRAY(PendingEdge) pending;
     Map labels, hook_targets;
+    const uint32_t *inlined_lengths;
+    bool in_loop;
+    /* While a callee is being copied in, its number; addresses count only within one copy. */
+    uint32_t copy, copy_count;
     bool open; /* The newest node has no exit yet */
 } Builder;
+
+/* In a copy, the address of what follows the call. No instruction can have it. */
+enum { AFTER_COPY = 1 };
+
+static uint64_t label_key(uint32_t copy, uint32_t address)
+{
+    return (uint64_t)copy << 32 | address;
+}
 
 static Node *current(Builder *builder)
 {
@@ -60,7 +74,8 @@ static void stop_at(Builder *builder, uint32_t address)
 
 static void lead_to_address(Builder *builder, uint32_t from, uint32_t address)
 {
-    ARRAY_PUSH(builder->arena, &builder->pending, (PendingEdge){builder->edges.count, address});
+    ARRAY_PUSH(builder->arena, &builder->pending,
+               (PendingEdge){builder->edges.count, address, builder->copy});
     ARRAY_PUSH(builder->arena, &builder->edges, (Edge){from, 0});
 }
 
@@ -91,6 +106,42 @@ static uint32_t index_of(const Builder *builder, const Function *function)
     return (uint32_t)(function - builder->program->functions.items);
 }
 
+static void add_block(Builder *builder, Block block);
+static void start_label(Builder *builder, uint32_t address);
+
+/* Returns false, having done nothing, if the callee is to be called. */
+static bool try_inlining(Builder *builder, const Function *callee, uint32_t link_address)
+{
+    uint32_t limit = builder->in_loop ? LONGEST_INLINED_IN_LOOP : LONGEST_INLINED;
+    if (!builder->inlined_lengths || builder->inlined_lengths[index_of(builder, callee)] > limit) {
+        return false;
+    }
+    Block first = callee->blocks.items[0];
+    bool is_straight =
+        callee->blocks.count == 1 &&
+        ppc_decode(image_word(builder->program->image, first.end - 4)).opcode == PPC_BCLR;
+    if (!is_straight && current(builder)->nested) {
+        return false;
+    }
+    if (link_address) {
+        add_step(builder, link_address, STEP_LINK, false);
+    }
+    if (is_straight) {
+        for (uint32_t address = first.start; address != first.end; address += 4) {
+            add_step(builder, address, address + 4 == first.end ? STEP_NOTHING : STEP_PLAIN, false);
+        }
+        return true;
+    }
+    builder->copy = ++builder->copy_count;
+    lead_to_address(builder, close_node(builder, EXIT_JUMP), callee->address);
+    ARRAY_FOR_EACH(block, &callee->blocks) {
+        add_block(builder, *block);
+    }
+    start_label(builder, AFTER_COPY);
+    builder->copy = 0;
+    return true;
+}
+
 static void add_tail_call(Builder *builder, uint32_t address, uint32_t target)
 {
     const Function *callee = program_function_at(builder->program, target);
@@ -99,6 +150,9 @@ static void add_tail_call(Builder *builder, uint32_t address, uint32_t target)
     } else if (callee->kind == FUNCTION_LADDER) {
         splice_ladder(builder, callee);
         current(builder)->site_address = callee->blocks.items[0].end - 4;
+        close_node(builder, EXIT_RETURN);
+    } else if (try_inlining(builder, callee, 0)) {
+        current(builder)->site_address = address;
         close_node(builder, EXIT_RETURN);
     } else {
         set_site(builder, SITE_DIRECT, address, index_of(builder, callee));
@@ -117,7 +171,7 @@ static void add_direct_call(Builder *builder, uint32_t address, uint32_t target,
         if (callee) {
             splice_ladder(builder, callee);
         }
-    } else {
+    } else if (!try_inlining(builder, callee, address)) {
         set_site(builder, callee->kind == FUNCTION_SETJMP ? SITE_SETJMP : SITE_DIRECT, address,
                  index_of(builder, callee));
         current(builder)->links = true;
@@ -169,6 +223,8 @@ static void add_taken_branch(Builder *builder, PpcInstruction instruction, uint3
         set_site(builder, instruction.opcode == PPC_BCLR ? SITE_THROUGH_LR : SITE_THROUGH_CTR,
                  address, 0);
         current(builder)->links = true;
+    } else if (builder->copy) {
+        lead_to_address(builder, close_node(builder, EXIT_JUMP), AFTER_COPY);
     } else if ((table = program_jump_table_at(builder->program, address))) {
         add_switch(builder, instruction, table);
     } else if (instruction.opcode == PPC_BCCTR) {
@@ -251,7 +307,10 @@ static void add_instruction(Builder *builder, uint32_t address, bool ends_block)
     } else if (instruction.family == PPC_FAMILY_TRAP) {
         add_trap(builder, instruction, address);
     } else {
-        add_step(builder, address, STEP_PLAIN, false);
+        /* Compilers pad with moves of a register to itself, whatever it holds. */
+        bool is_padding = instruction.opcode == PPC_OR && !instruction.record &&
+                          instruction.d == instruction.a && instruction.d == instruction.b;
+        add_step(builder, address, is_padding ? STEP_NOTHING : STEP_PLAIN, false);
     }
 }
 
@@ -307,8 +366,9 @@ static void start_label(Builder *builder, uint32_t address)
     if (builder->open) {
         lead_to_address(builder, close_node(builder, EXIT_JUMP), address);
     }
-    start_node(builder, address);
-    map_put(builder->arena, &builder->labels, address, current_index(builder));
+    start_node(builder, builder->copy ? 0 : address);
+    map_put(builder->arena, &builder->labels, label_key(builder->copy, address),
+            current_index(builder));
 }
 
 static void add_block(Builder *builder, Block block)
@@ -351,7 +411,7 @@ static void resolve_edges(Builder *builder)
 {
     ARRAY_FOR_EACH(pending, &builder->pending) {
         Edge *edge = &builder->edges.items[pending->edge];
-        edge->to = map_get(&builder->labels, pending->address);
+        edge->to = map_get(&builder->labels, label_key(pending->copy, pending->address));
         if (edge->to == MAP_ABSENT) {
             start_node(builder, pending->address);
             current(builder)->nested = true;
@@ -381,9 +441,10 @@ static Body finish(Arena *arena, Builder *builder)
     return body;
 }
 
-Body body_build(Arena *arena, Arena *scratch, const Program *program, const Function *function)
+Body body_build(Arena *arena, Arena *scratch, const Program *program, const Function *function,
+                const uint32_t *inlined_lengths)
 {
-    Builder builder = {.arena = scratch, .program = program};
+    Builder builder = {.arena = scratch, .program = program, .inlined_lengths = inlined_lengths};
     start_node(&builder, 0);
     if (function->kind == FUNCTION_LONGJMP) {
         set_site(&builder, SITE_LONGJMP, function->address, 0);
@@ -393,9 +454,12 @@ Body body_build(Arena *arena, Arena *scratch, const Program *program, const Func
     } else {
         lead_to_address(&builder, close_node(&builder, EXIT_JUMP), function->address);
         find_hook_targets(&builder, function);
+        const bool *looping = find_looping_blocks(scratch, program, function);
         ARRAY_FOR_EACH(block, &function->blocks) {
+            builder.in_loop = looping[block - function->blocks.items];
             add_block(&builder, *block);
         }
+        builder.in_loop = false;
         resolve_edges(&builder);
     }
     return finish(arena, &builder);

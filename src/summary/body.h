@@ -57,7 +57,8 @@ typedef struct {
     bool hook_returns : 1; /* A hook leaves the function here, with no epilogue */
     bool nested : 1; /* Only one branch leads here, and it has no place in the guest's layout */
     bool reaches_return : 1;
-    bool leaves_frame_open : 1; /* A tail call through CTR, whose target must do the epilogue */
+    bool knows_return_address : 1; /* For a computed return: it is what LR held on entry */
+    bool leaves_frame_open : 1;    /* A tail call through CTR, whose target must do the epilogue */
 } Node;
 
 typedef struct {
@@ -68,7 +69,9 @@ typedef struct {
     bool has_loop;
 } Body;
 
-Body body_build(Arena *arena, Arena *scratch, const Program *program, const Function *function);
+/* `inlined_lengths` has inlined_length for each function, or is null to inline none. */
+Body body_build(Arena *arena, Arena *scratch, const Program *program, const Function *function,
+                const uint32_t *inlined_lengths);
 /* The body of a function that only calls the function at `index`. */
 Body body_of_call(Arena *arena, uint32_t index, uint32_t address);
 /* Sets each node's `reaches_return`. */

@@ -64,6 +64,9 @@ void facts_gather(Arena *arena, const Program *program, Summary *summary, LocalF
         registers_add(&leaving.reads, node_target_register(program, node));
         leaving.reads = registers_common(leaving.reads, ALL_REGISTERS);
         add_effects(facts, &flow, leaving, STEP_PLAIN);
+        if (node->knows_return_address) {
+            registers_add(&facts->reads_restored, PPC_LR);
+        }
         facts->nodes[body->postorder.items[position]] = flow;
     }
 }

@@ -389,6 +389,7 @@ static void note_return(Analysis *analysis, const State *state, Node *node)
     }
     if (node->site == SITE_NONE && !all_intact(state, LINK_REGISTER)) {
         node->site = SITE_COMPUTED_RETURN;
+        node->knows_return_address = popped;
         node->is_tail = true;
         if (state->values[1].kind == VALUE_UNKNOWN) {
             /* Both r1 and LR come from elsewhere: this resumes some other context. */

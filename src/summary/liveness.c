@@ -41,9 +41,7 @@ static Liveness live_after(const Sweep *sweep, uint32_t index)
 static void cross_site(const Sweep *sweep, const Node *node, Liveness *live)
 {
     Behaviour site = site_behaviour(sweep->summaries, node);
-    /* What is merely offered later ends at a call that changes it, unless it may be a result. */
-    RegisterSet lost =
-        registers_without(site.changes, registers_common(site.passes, sweep->summaries->results));
+    RegisterSet lost = registers_without(site.changes, site.passes);
     live->uses = registers_union(site.uses, registers_common(live->uses, site.passes));
     live->offered = registers_union(site.offered, registers_without(live->offered, lost));
     /* Code that we cannot see gets its arguments in the context and may leave them there. */
@@ -75,24 +73,6 @@ static void sweep_function(Sweep *sweep, Arena *scratch)
     }
 }
 
-/* A function that saves a register means to use it for its own values. If some path reads it
- * before writing it, that is nearly always a path that cannot be taken. */
-static RegisterSet doubtful_uses(const Summary *summary, const LocalFacts *facts)
-{
-    const Body *body = &summary->body;
-    RegisterSet doubtful = registers_common(summary->restored, SAVED_REGISTERS), written = {0};
-    for (uint32_t position = body->postorder.count; position-- > 0;) {
-        uint32_t index = body->postorder.items[position];
-        doubtful =
-            registers_without(doubtful, registers_without(facts->nodes[index].reads, written));
-        registers_grow(&written, facts->nodes[index].writes);
-        if (body->nodes.items[index].exit != EXIT_JUMP) {
-            break;
-        }
-    }
-    return doubtful;
-}
-
 static Liveness inputs_of_function(Solver *solver, uint32_t index, Arena *scratch)
 {
     const Summary *summary = &solver->summaries->items[index];
@@ -100,9 +80,7 @@ static Liveness inputs_of_function(Solver *solver, uint32_t index, Arena *scratc
     Sweep sweep = {solver->summaries, &summary->body, facts, .on_return.passes = ALL_REGISTERS};
     sweep_function(&sweep, scratch);
     Liveness inputs = sweep.on_entry[0];
-    RegisterSet doubtful = registers_common(inputs.uses, doubtful_uses(summary, facts));
-    inputs.uses = registers_without(inputs.uses, doubtful);
-    registers_grow(&inputs.offered, doubtful);
+
     liveness_grow(&inputs, &sweep.restored);
     liveness_grow(&inputs, &(Liveness){.uses = facts->reads_restored, .offered = facts->spills});
     if (summary->keeps_link) {
@@ -125,11 +103,6 @@ static Liveness inputs_of_any_target(const Solver *solver, uint32_t index)
     RegisterSet scratch =
         registers_union(VOLATILE_REGISTERS, registers_range(PPC_V(14), PPC_V(31)));
     inputs.uses = registers_without(inputs.uses, registers_union(scratch, LINK_REGISTER));
-    /* One doubtful use must not make every call through CTR pass that register. */
-    if (index == solver->count) {
-        inputs.offered =
-            registers_without(inputs.offered, registers_without(SAVED_REGISTERS, scratch));
-    }
     return inputs;
 }
 
@@ -164,7 +137,8 @@ static void demand(const Solver *solver, Worklist *worklist, Summary *callee, Re
     }
 }
 
-static void demand_of_callees(Solver *solver, Worklist *worklist, uint32_t index, Arena *scratch)
+static void demand_of_callees(Solver *solver, Worklist *worklist, uint32_t index,
+                              RegisterSet read_indirectly, Arena *scratch)
 {
     const Summary *summary = &solver->summaries->items[index];
     Sweep sweep = {solver->summaries, &summary->body, &solver->facts[index],
@@ -173,7 +147,10 @@ static void demand_of_callees(Solver *solver, Worklist *worklist, uint32_t index
     ARRAY_FOR_EACH(node, &summary->body.postorder) {
         Summary *callee = site_callee(solver->summaries, &summary->body.nodes.items[*node]);
         if (callee) {
-            RegisterSet wanted = live_after(&sweep, *node).uses;
+            Liveness live = live_after(&sweep, *node);
+            /* An offered register is scratch to the host, but some indirect target may read it. */
+            RegisterSet wanted =
+                registers_union(live.uses, registers_common(live.offered, read_indirectly));
             demand(solver, worklist, callee, registers_union(wanted, solver->summaries->resident));
         }
     }
@@ -183,6 +160,10 @@ void solve_demands(Solver *solver)
 {
     Arena scratch = {0};
     Summary *summaries = solver->summaries->items;
+    RegisterSet read_indirectly = {0};
+    GRAPH_FOR_EACH(target, &solver->calls, solver->count + 1) {
+        registers_grow(&read_indirectly, summaries[*target].behaviour.uses);
+    }
     Worklist worklist = solver_worklist(solver, false);
     for (uint32_t index; worklist_take(&worklist, &index);) {
         if (index >= solver->count) {
@@ -190,7 +171,7 @@ void solve_demands(Solver *solver)
                 demand(solver, &worklist, &summaries[*target], summaries[index].demanded);
             }
         } else if (graph_successors(&solver->calls, index).count > 0) {
-            demand_of_callees(solver, &worklist, index, &scratch);
+            demand_of_callees(solver, &worklist, index, read_indirectly, &scratch);
             arena_reset(&scratch);
         }
     }

@@ -160,8 +160,7 @@ Transfer site_transfer(const Summaries *summaries, const Summary *caller, const 
     }
     Convention *convention = &transfer.convention;
     RegisterSet shown = shown_registers(summaries, node), resident = summaries->resident;
-    transfer.used =
-        registers_union(behaviour.uses, registers_common(behaviour.offered, SAVED_REGISTERS));
+    transfer.used = behaviour.uses;
     transfer.stored = registers_union(registers_union(behaviour.uses, behaviour.offered),
                                       registers_union(resident, shown));
     transfer.stored = registers_without(transfer.stored, convention->parameters);

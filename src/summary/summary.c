@@ -1,6 +1,7 @@
 /* The order of work, and the facts that simply add up from callees to callers. */
 #include "base/parallel.h"
 #include "summary/convention.h"
+#include "summary/inlining.h"
 #include "summary/solver.h"
 
 enum { INDIRECT_SUMMARIES = 2 };
@@ -12,6 +13,7 @@ typedef struct {
 typedef struct {
     Solver solver;
     WorkerArenas workers[PARALLEL_MAX_WORKERS];
+    uint32_t *inlined_lengths;
     Uint32Array pending; /* The functions whose frames are to be analysed */
 } Work;
 
@@ -61,6 +63,17 @@ static void mark_overridable(Summaries *summaries)
     }
 }
 
+static void measure_for_inlining(void *context, uint32_t index, uint32_t worker)
+{
+    (void)worker;
+    Work *work = context;
+    const Summaries *summaries = work->solver.summaries;
+    work->inlined_lengths[index] =
+        summaries->items[index].overridable
+            ? UINT32_MAX
+            : inlined_length(summaries->program, &summaries->program->functions.items[index]);
+}
+
 static void build_body(void *context, uint32_t index, uint32_t worker)
 {
     Work *work = context;
@@ -68,7 +81,10 @@ static void build_body(void *context, uint32_t index, uint32_t worker)
     const Summaries *summaries = work->solver.summaries;
     const Function *function = &summaries->program->functions.items[index];
     Summary *summary = &summaries->items[index];
-    summary->body = body_build(&arenas->lasting, &arenas->scratch, summaries->program, function);
+    summary->body = body_build(&arenas->lasting, &arenas->scratch, summaries->program, function,
+                               pass_runs(summaries->passes, PASS_INLINE, function->address)
+                                   ? work->inlined_lengths
+                                   : NULL);
     facts_gather(&arenas->temporary, summaries->program, summary, &work->solver.facts[index]);
     arena_reset(&arenas->scratch);
 }
@@ -252,6 +268,8 @@ const Summaries *summarize(Arena *arena, const Program *program, const PassSelec
     Work work = {.solver = {.summaries = summaries, .count = count}};
     Solver *solver = &work.solver;
     solver->facts = ARENA_NEW(&solver->arena, LocalFacts, count);
+    work.inlined_lengths = ARENA_NEW(&solver->arena, uint32_t, count);
+    parallel_for(count, measure_for_inlining, &work);
     parallel_for(count, build_body, &work);
     solve_changes(&work);
     solve_reach(solver);

@@ -96,6 +96,15 @@ CONVENTIONS = [
           framed("li r31,3; bl 1f; add r3,r3,r31", (31,))
           + "; 1: std r31,-16(r1); stwu r1,-32(r1); lwz r0,0(r1); stwux r0,r1,r4; li r31,4; "
           "mr r3,r31; lwz r1,0(r1); ld r31,-16(r1); blr", 7, r4=2**64 - 4096),
+    gives("one callee's result in r6 is the next, indirect one's argument",
+          framed("bl 1f; " + through_ctr("2f"))
+          + f"; 1: {PADDING} li r6,4; blr; 2: addi r3,r6,1; blr", 5),
+    gives("an indirect target saves a register and also reads it",
+          framed("li r30,8; " + through_ctr("1f"), (30,)) + "; 1: "
+          + framed("cmpwi r3,0; beq 2f; li r30,1; 2: mr r3,r30", (30,)), 8),
+    gives("a short function with a loop is copied into a loop",
+          framed("li r31,3; 1: bl 2f; addic. r31,r31,-1; bne 1b", (31,))
+          + "; 2: li r4,2; 3: addi r3,r3,5; addic. r4,r4,-1; beqlr; b 3b", 30),
     gives("more arguments than travel by value",
           framed("; ".join(f"li r{n},{1 << n}" for n in range(3, 13)) + "; bl 1f")
           + f"; 1: {PADDING}" + "; ".join(f"add r3,r3,r{n}" for n in range(4, 13)) + "; blr", 8184),
@@ -163,7 +172,30 @@ MODES = [
         State({}, {DATA + 4: bytes.fromhex("FF800001")})),
 ]
 
-EXAMPLES = CONVENTIONS + LINK_REGISTER + TAIL_CALLS + MODES
+SLOTS = [
+    gives("words are read back as a doubleword, a halfword and a byte",
+          "li r5,0x102; stw r5,-16(r1); li r5,0x304; stw r5,-12(r1); cmpwi r3,1; beqlr; "
+          "li r5,9; stb r5,-12(r1); ld r3,-16(r1); lhz r4,-14(r1); lbz r5,-9(r1); "
+          "add r3,r3,r4; add r3,r3,r5; blr", 0x102_09000304 + 0x102 + 4),
+    gives("a vector is built from words and taken apart again",
+          "; ".join(f"li r5,{n + 1}; stw r5,{4 * n - 32}(r1)" for n in range(4))
+          + "; addi r6,r1,-32; lvx v0,0,r6; vsldoi v0,v0,v0,4; stvx v0,0,r6; ld r3,-24(r1); blr",
+          0x4_00000001),
+    gives("a slot is written through an address that went through memory",
+          "li r5,1; stw r5,-16(r1); addi r6,r1,-16; stw r6,-32(r1); cmpwi r3,1; beqlr; "
+          "lwz r7,-32(r1); li r5,2; stw r5,0(r7); lwz r3,-16(r1); blr", 2),
+    gives("a slot is written through an index",
+          "li r5,1; stw r5,-12(r1); addi r6,r1,-16; li r5,2; stwx r5,r6,r4; lwz r3,-12(r1); blr",
+          2, r4=4),
+    gives("a slot is written through a pointer that steps",
+          "li r5,1; stw r5,-8(r1); addi r6,r1,-20; li r5,3; mtctr r5; 1: stwu r5,4(r6); bdnz 1b; "
+          "lwz r3,-8(r1); blr", 3),
+    gives("a callee changes an argument on the stack",
+          framed("li r5,1; stw r5,84(r1); bl 1f; lwz r3,84(r1)")
+          + f"; 1: {PADDING} lwz r5,84(r1); addi r5,r5,1; stw r5,84(r1); blr", 2),
+]
+
+EXAMPLES = CONVENTIONS + LINK_REGISTER + TAIL_CALLS + MODES + SLOTS
 
 
 class Calls(TestCase):
@@ -184,3 +216,8 @@ class Calls(TestCase):
 
     def test_sealed_as_c_with_gcc(self) -> None:
         self.check(Build(settings=SEALED, compiler=batch.GCC, language="c"))
+
+    def test_return_past_the_caller_stops(self) -> None:
+        code = "mflr r5; bl 1f; li r3,0; mtlr r5; blr; 1: li r3,1; mtlr r5; blr"
+        with self.assertRaisesRegex(AssertionError, "leads to 0xBCBCBCBC"):
+            batch.check(self.folder, [gives("", code, 1)], Build(settings=SEALED))

@@ -88,7 +88,17 @@ XL_INLINE PPCFunc *xl_resolve(XL_GUEST, uint32_t target, uint32_t address)
     } while (0)
 #endif
 
-/* A blr whose LR is not provably the return address: it returns, unless that starts a function. */
+/* A blr whose LR is not provably the return address. */
+#define XL_RETURN_OR_JUMP(target, return_address, address)   \
+    do {                                                     \
+        uint32_t xl_link = target;                           \
+        if (xl_link == ((uint32_t)(return_address) & ~3U)) { \
+            return;                                          \
+        }                                                    \
+        XL_TAIL_CALL_INDIRECT(xl_link, address);             \
+    } while (0)
+
+/* The same in a piece that pops its caller's frame, and so was not told where it returns to. */
 #define XL_COMPUTED_RETURN(target, address)                                   \
     do {                                                                      \
         PPCFunc *xl_function = xl_find_function(base, target, PPC_CODE_SIZE); \
@@ -133,13 +143,11 @@ XL_INLINE uint64_t XL_ROTATE_64(uint64_t value, uint32_t count)
 }
 #endif
 
-#define XL_ZERO_VECTOR(zero) (__extension__(XlVector){zero})
-
 #define XL_VECTOR_OF_WORDS(x, y, z, w) (__extension__(XlVector){w, z, y, x})
 #define XL_WORD_OF_VECTOR(vector, lane) ((vector)[3 - (lane)])
 
 #define XL_IS_NAN(value) XL_UNLIKELY(value != value)
-#define XL_NEEDS_REPAIR(value) XL_UNLIKELY(xl_needs_repair(value))
+#define XL_ANY_NAN(value) XL_UNLIKELY(xl_any_nan(value))
 /* Redoes a chain of float operations that gave a NaN, to find which NaN the console gives. */
 #define XL_REPAIR static XL_RARE_CALL
 
