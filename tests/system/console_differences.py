@@ -45,7 +45,8 @@ def _integer(run: Execution) -> Excuses:
             yield from [(run.name("RT"), ALL), ("cr", CR0_ORDER)]
     if "SPR" in run.row.operands:
         # VRSAVE and XER, with the halves of their numbers swapped as in the instruction.
-        reserved = {8: UPPER_WORD, 32: UPPER_WORD | XER_RESERVED}.get(run.row.get(run.word, "SPR"), 0)
+        number = run.row.get(run.word, "SPR")
+        reserved = {8: UPPER_WORD, 32: UPPER_WORD | XER_RESERVED}.get(number, 0)
         yield from ((register, reserved) for register in run.start.registers if register[0] in "rx")
 
 
@@ -77,8 +78,9 @@ def _vector(run: Execution) -> Excuses:
     name = run.row.name
     if name in VECTOR_ESTIMATES:
         yield run.name("VT"), ALL
-    if name in ("VSL", "VSR") and len({byte & 7 for byte in run.value("VB").to_bytes(16, "big")}) > 1:
-        yield run.name("VT"), ALL
+    if name in ("VSL", "VSR"):
+        counts = {byte & 7 for byte in run.value("VB").to_bytes(16, "big")}
+        yield run.name("VT"), ALL * (len(counts) > 1)
     if name == "MTVSCR":
         yield "v1", VSCR_RESERVED
     if name in ("LVEBX", "LVEHX", "LVEWX"):

@@ -19,6 +19,7 @@ REGISTER_FILES = {
 }
 RUNS = {"LMW", "STMW", "LSWI", "STSWI", "LSWX", "STSWX"}
 RESERVING = {"STWCX": 0x7C000028, "STDCX": 0x7C0000A8}  # The lwarx or ldarx to pair with
+EACH_BYTE = 2**128 // 0xFF
 GENERAL = [f"r{number}" for number in range(32)]
 
 
@@ -148,6 +149,8 @@ def _aim_at_window(row: Row, word: int, registers: dict[str, int], sampler: Samp
 
 
 def _value(row: Row, name: str, sampler: Sampler) -> int:
+    if row.name in ("VSL", "VSR") and sampler.random() < 0.6:  # One count in every byte
+        return sampler.integer_vector() & 0xF8 * EACH_BYTE | sampler.randrange(8) * EACH_BYTE
     if name[0] == "v":
         is_float = row.flags & Flag.VECTOR_MODE and row.name not in ("VCFUX", "VCFSX")
         return sampler.float_vector() if is_float else sampler.integer_vector()

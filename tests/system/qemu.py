@@ -43,6 +43,13 @@ def as_run(case: batch.Case) -> batch.Case:
     return dataclasses.replace(case, start=start)
 
 
+def machine_code(program: guest.Program) -> pathlib.Path:
+    """Writes the program's instructions to code.bin beside it."""
+    path = program.path.with_name("code.bin")
+    run("powerpc-linux-gnu-objcopy", "-Obinary", "-j.text", program.path, path)
+    return path
+
+
 class _Debugger:
     def __init__(self, path: pathlib.Path, process: "subprocess.Popen[bytes]") -> None:
         self.socket = socket.socket(socket.AF_UNIX)
@@ -80,7 +87,7 @@ class Oracle:
         self._folder = folder
         self._indices = {code: index for index, code in enumerate(dict.fromkeys(codes))}
         program = batch.assemble(folder, list(self._indices))
-        run("powerpc-linux-gnu-objcopy", "-Obinary", "-j.text", program.path, folder / "code.bin")
+        machine_code(program)
         entries = "".join(f"entry {program[f'code_{i}']}\n" for i in self._indices.values())
         run("powerpc-linux-gnu-as", "-a64", "-mcell", "-mregnames", f"--defsym=CODE={CODE}",
             f"--defsym=RETURN_OFFSET={RETURN_ADDRESS - DRIVER}",

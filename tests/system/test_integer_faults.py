@@ -13,6 +13,10 @@ ONES = 2**64 - 1
 CARRY, OVERFLOWED = 0x20000000, 0xC0000000
 DATA = 0x10000
 FILLED = {DATA: b"\xff" * 0x100}
+NESTED_LOCK = ("mfmsr r3\nmtmsrd r13,1\nmfmsr r4\nmtmsr r13\nmtmsr r4\nmfmsr r5\nmtmsrd r3,1\n"
+               "mtmsrd r3,1\nmfmsr r6")
+READ_CLOCK = "mfspr r3,269\nmfspr r4,268\n.long 0x7CAC42E6\nblr"  # The third is mftb r5
+STREAM_HINT = "dststt r3,r4,1"
 
 
 def example(code: str, start: dict[str, int], **end: int) -> Example:
@@ -114,7 +118,7 @@ class IntegerFaultsTest(harness.TestCase):
                            settings=f"dcbz_size = {size}")
 
     def test_stream_hints_do_nothing(self) -> None:
-        self.check(example("dststt r3,r4,1", {"r3": 5, "r4": 6}, r3=5, r4=6, traps=0))
+        self.check(example(STREAM_HINT, {"r3": 5, "r4": 6}, r3=5, r4=6, traps=0))
 
     def test_a_trap_is_conditional_and_resumes(self) -> None:
         self.check(
@@ -135,10 +139,9 @@ class IntegerFaultsTest(harness.TestCase):
         )
 
     def test_the_msr_tells_whether_the_lock_is_held(self) -> None:
-        nested = ("mfmsr r3\nmtmsrd r13,1\nmfmsr r4\nmtmsr r13\nmtmsr r4\nmfmsr r5\nmtmsrd r3,1\n"
-                  "mtmsrd r3,1\nmfmsr r6")
-        self.check(example(nested, {}, r3=0x8000, r4=0, r5=0, r6=0x8000))
-        self.check(example(nested, {}, r3=0x8000, r4=0x8000, r5=0x8000), settings="skip_msr = true")
+        self.check(example(NESTED_LOCK, {}, r3=0x8000, r4=0, r5=0, r6=0x8000))
+        self.check(example(NESTED_LOCK, {}, r3=0x8000, r4=0x8000, r5=0x8000),
+                   settings="skip_msr = true")
 
     def test_threads_the_clock_and_privileged_instructions(self) -> None:
         repeat = "mtctr r4\n1: {}\nbdnz 1b\nblr".format
@@ -146,7 +149,7 @@ class IntegerFaultsTest(harness.TestCase):
         batch.translate(self.folder, [
             repeat("lwarx r5,0,r3\naddi r5,r5,1\nstwcx. r5,0,r3\nbne 1b"),
             repeat("mfmsr r9\nmtmsrd r13,1\nlwz r5,0(r3)\naddi r5,r5,1\nstw r5,0(r3)\nmtmsrd r9,1"),
-            "mfspr r3,269\nmfspr r4,268\n.long 0x7CAC42E6\nblr",  # The last is mftb r5
+            READ_CLOCK,
             *((word, 0x4E800020) for word in privileged),
             "mfspr r3,287\naddi r3,r3,1\nblr",
         ], batch.Build())

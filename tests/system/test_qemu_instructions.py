@@ -2,9 +2,13 @@
 
 XENOLITH_SEED and XENOLITH_ROUNDS choose other and more cases.
 """
+import struct
+
 import batch
 import harness
 import qemu
+import test_integer_faults as integer_tests
+import test_vector_unit as vector_tests
 from console_differences import reconcile
 from instruction_cases import cases_for, words_for
 from instruction_table import Family, Flag, Row, describe, rows
@@ -45,6 +49,17 @@ class QemuInstructionsTest(harness.TestCase):
                 + " ".join(f"{name}={value:x}" for name, value in start.registers.items())
                 for (_, text), (_, start, differences) in zip(texts, wrong.values())
             ))
+
+    def test_every_other_row_is_run_elsewhere(self) -> None:
+        codes = [example.code for example in vector_tests.examples()]
+        codes += [code for name in vector_tests.VMX128.keys() - vector_tests.WITHOUT_TWIN
+                  for code in vector_tests.twins(name, 1, 2, 3)]
+        codes += [integer_tests.NESTED_LOCK, integer_tests.READ_CLOCK, integer_tests.STREAM_HINT]
+        image = qemu.machine_code(batch.assemble(self.folder, list(dict.fromkeys(codes))))
+        run = describe(word for word, in struct.iter_unpack(">I", image.read_bytes()))
+        others = {row.name for row in rows().values()
+                  if not is_compared(row) and not row.flags & Flag.CALLS_HOST}
+        self.assertEqual(others - {name for name, _ in run}, set())
 
     def test_integer(self) -> None:
         self.compare(Family.INTEGER, Family.CONDITION)
