@@ -301,3 +301,9 @@ class Helpers(harness.TestCase):
         header = ROOT / "runtime" / "include" / "xenolith" / "float.h"
         result = run(batch.CLANG, "-xc++", "-fsyntax-only", "-ffast-math", header, status=1)
         self.assertIn("without -ffast-math", result.stderr)
+
+    def test_rare_calls_keep_the_upper_halves_of_wide_registers(self) -> None:
+        assembly = run(*Build().command(), "-I", ROOT / "runtime" / "include", "-S", "-o", "-",
+                       ROOT / "runtime" / "support" / "float.c").stdout
+        self.assertIn("xl_evaluate_slowly", assembly)
+        self.assertNotIn("vzeroupper", assembly)

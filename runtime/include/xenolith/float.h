@@ -14,7 +14,9 @@
 
 /* A rare path should not make its caller spill. Before Clang 17, preserve_all lost the result. */
 #if defined(__x86_64__) && defined(__clang__) && __clang_major__ >= 17 && defined(__ELF__)
-#define XL_RARE_CALL XL_COLD __attribute__((const, preserve_all))
+/* Clang ends such a function with vzeroupper, which wipes half of each YMM register that it has
+ * just restored. This tuning is one that never uses that instruction. */
+#define XL_RARE_CALL XL_COLD __attribute__((const, preserve_all, target("tune=knl")))
 #define XL_RARE XL_RARE_CALL __attribute__((visibility("hidden")))
 #else
 #define XL_RARE_CALL XL_COLD __attribute__((const))
