@@ -32,7 +32,6 @@ typedef struct IrHelper {
      * IR_F32. Where this helper gives IR_F64 and that one IR_F32, its result is widened. */
     const struct IrHelper *on_singles;
     /* Gives the same value except for which NaN. Set only where any NaN in a float operand, or in
-     * a lane of a vector operand, makes the result, or the same lane of it, a NaN. A vector
-     * product may also keep a result that only rounding made normal: see xl_needs_repair. */
+     * a lane of a vector operand, makes the result, or the same lane of it, a NaN. */
     const struct IrHelper *unchecked;
 } IrHelper;

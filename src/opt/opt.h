@@ -10,6 +10,9 @@ VariableSet *opt_remove_dead_code(IrFunction *function);
 /* The variables live when a block is left, given that result. */
 VariableSet opt_live_out(const IrFunction *function, const VariableSet *live_in, uint32_t block);
 
+/* Joins the pieces of an unaligned vector load or store. */
+void opt_merge_unaligned_accesses(IrFunction *function);
+
 /* Replaces loads of read-only data by constants, where the configuration allows it. */
 void opt_fold_read_only_data(IrFunction *function);
 

@@ -164,6 +164,11 @@ void solve_demands(Solver *solver)
     GRAPH_FOR_EACH(target, &solver->calls, solver->count + 1) {
         registers_grow(&read_indirectly, summaries[*target].behaviour.uses);
     }
+    /* Code reads stale float and vector registers all the time, to fill some of their lanes or on
+     * paths that are never taken, and storing them at every return would be dear. */
+    RegisterSet scratch_floats =
+        registers_union(registers_range(PPC_F(0), PPC_F(13)), registers_range(PPC_V(0), PPC_V(63)));
+    read_indirectly = registers_without(read_indirectly, scratch_floats);
     Worklist worklist = solver_worklist(solver, false);
     for (uint32_t index; worklist_take(&worklist, &index);) {
         if (index >= solver->count) {

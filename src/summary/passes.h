@@ -7,6 +7,7 @@
     PASS(BY_VALUE, "by-value", "pass arguments and results by value (sealed builds)") \
     PASS(INLINE, "inline", "copy small functions into their callers (sealed builds)") \
     PASS(FOLD, "fold", "fold constants and merge equal operations")                   \
+    PASS(UNALIGNED, "unaligned", "join the pieces of unaligned vector accesses")      \
     PASS(CONSTANTS, "constants", "build in read-only data (with fold_constants)")     \
     PASS(SLOTS, "slots", "keep stack slots in variables")                             \
     PASS(TYPES, "types", "keep singles as float and words as uint32_t")               \

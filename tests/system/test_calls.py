@@ -195,7 +195,32 @@ SLOTS = [
           + f"; 1: {PADDING} lwz r5,84(r1); addi r5,r5,1; stw r5,84(r1); blr", 2),
 ]
 
-EXAMPLES = CONVENTIONS + LINK_REGISTER + TAIL_CALLS + MODES + SLOTS
+BYTES = bytes(range(1, 65))
+UNALIGNED_LOADS = (
+    "li r5,16; lvlx v1,0,r3; lvrx v2,r5,r3; vor v1,v2,v1",
+    "li r5,16; lvx v1,0,r3; lvsl v3,0,r3; lvx v2,r3,r5; vperm v1,v1,v2,v3",
+    "li r5,15; lvx v1,0,r3; lvsl v3,0,r3; lvx v2,r3,r5; vperm v1,v1,v2,v3",
+)
+WORD_STORES = "lvsr v3,0,r4; vperm v1,v1,v1,v3; " + "; ".join(
+    f"li r5,{offset}; stvewx v1,r4,r5" for offset in (0, 4, 8, 12))
+
+
+def copies(load: str, store: str, offset: int, expected: bytes, at: int) -> Example:
+    return Example(f"unaligned by {offset}", f"{load}; {store}; blr",
+                   State({"r3": DATA + offset, "r4": DATA + 256 + offset}, {DATA: BYTES}),
+                   State({}, {DATA + 256: (bytes(at) + expected).ljust(48, b"\0")}))
+
+
+UNALIGNED = [
+    *(copies(load, "li r5,16; stvlx v1,0,r4; stvrx v1,r4,r5", n, BYTES[n:n + 16], n)
+      for load in UNALIGNED_LOADS for n in range(16)),
+    *(copies(UNALIGNED_LOADS[0], WORD_STORES, n, (BYTES[n:n + 16] * 2)[16 - n % 4:][:16], n & ~3)
+      for n in range(16)),
+    copies("li r5,16; lvlx v1,0,r3; lvrx v2,r5,r3; stw r5,0(r3); vor v1,v1,v2", "stvx v1,0,r4", 4,
+           BYTES[4:20], 0),
+]
+
+EXAMPLES = CONVENTIONS + LINK_REGISTER + TAIL_CALLS + MODES + SLOTS + UNALIGNED
 
 
 class Calls(TestCase):

@@ -1,0 +1,239 @@
+/* The guest has no unaligned vector access, so compilers build one from aligned pieces and
+ * permutes. The host has, so these sequences become one access: lvlx a | lvrx a+16 vperm of lvx a,
+ * lvx a+16 (or a+15) by lvsl a stvlx a, stvrx a+16 four stvewx at a, a+4, a+8, a+12 of a vector
+ * rotated by lvsr a */
+#include "opt/frame_offsets.h"
+
+typedef struct {
+    IrValue base;
+    uint32_t offset;
+} Address;
+
+typedef struct {
+    const IrFunction *function; /* As it was */
+    const Place *places;
+    IrValue last_write; /* The latest operation that may have changed memory */
+    bool *absorbed;     /* Stores that an earlier one has done */
+} Matcher;
+
+static const IrHelper permute = {.name = "xl_vperm", .result = IR_VECTOR};
+static const IrHelper rotation = {.name = "xl_lvsr", .result = IR_VECTOR};
+
+static const IrOperation *at(const Matcher *matcher, IrValue value)
+{
+    return ir_operation(matcher->function, value);
+}
+
+static bool is_helper(const IrOperation *operation, const char *name)
+{
+    return operation->opcode == IR_HELPER && strcmp(operation->helper->name, name) == 0;
+}
+
+static Address split(const Matcher *matcher, IrValue value)
+{
+    Address address = {value, 0};
+    for (const IrOperation *sum = at(matcher, value); sum->opcode == IR_ADD;
+         sum = at(matcher, address.base)) {
+        int side = matcher->places[sum->operands[1]].kind == PLACE_NUMBER;
+        if (matcher->places[sum->operands[side]].kind != PLACE_NUMBER) {
+            break;
+        }
+        address = (Address){sum->operands[!side],
+                            address.offset + (uint32_t)matcher->places[sum->operands[side]].offset};
+    }
+    return address;
+}
+
+/* From one address to the other, or 1, which no sequence has, if that is not known. */
+static uint32_t distance(const Matcher *matcher, IrValue from, IrValue to)
+{
+    Address start = split(matcher, from), end = split(matcher, to);
+    return start.base == end.base ? end.offset - start.offset : 1;
+}
+
+/* The address before it was rounded down to the size of the access, or 0. */
+static IrValue unrounded(const Matcher *matcher, const IrOperation *access, IrOpcode opcode,
+                         unsigned size)
+{
+    const IrOperation *rounding = at(matcher, access->operands[0]);
+    Place mask = matcher->places[rounding->operands[1]];
+    bool matches = access->opcode == opcode && access->size == size && rounding->opcode == IR_AND &&
+                   mask.kind == PLACE_NUMBER && mask.offset == -(int32_t)size;
+    return matches ? rounding->operands[0] : 0;
+}
+
+static IrValue loaded_from(const Matcher *matcher, IrValue value)
+{
+    return value > matcher->last_write ? unrounded(matcher, at(matcher, value), IR_LOAD, 16) : 0;
+}
+
+/* Each of these returns the address of the unaligned load that the operation amounts to, or 0. */
+static IrValue match_permuted_pair(const Matcher *matcher, const IrOperation *operation)
+{
+    IrValue first = loaded_from(matcher, operation->operands[0]),
+            second = loaded_from(matcher, operation->operands[1]);
+    const IrOperation *control = at(matcher, operation->operands[2]);
+    if (!first || !second || !is_helper(control, "xl_lvsl")) {
+        return 0;
+    }
+    uint32_t gap = distance(matcher, first, second);
+    return (gap == 15 || gap == 16) && distance(matcher, control->operands[0], first) % 16 == 0
+               ? first
+               : 0;
+}
+
+static IrValue match_left_and_right(const Matcher *matcher, IrValue left, IrValue right)
+{
+    if (!is_helper(at(matcher, left), "xl_lvlx") || !is_helper(at(matcher, right), "xl_lvrx") ||
+        right < matcher->last_write) {
+        return 0;
+    }
+    IrValue address = loaded_from(matcher, at(matcher, left)->operands[0]);
+    return address && distance(matcher, address, at(matcher, right)->operands[0]) == 16 ? address
+                                                                                        : 0;
+}
+
+/* The next operation of the block that touches memory, or 0. */
+static IrValue next_ordered(const Matcher *matcher, IrValue value, IrValue end)
+{
+    while (++value < end) {
+        if (ir_is_ordered(at(matcher, value))) {
+            return value;
+        }
+    }
+    return 0;
+}
+
+static bool merge_left_and_right_stores(IrBuilder *builder, Matcher *matcher, IrValue value,
+                                        IrValue end)
+{
+    const IrOperation *left = at(matcher, value);
+    IrValue next = next_ordered(matcher, value, end);
+    const IrOperation *right = at(matcher, next);
+    if (!is_helper(right, "xl_stvrx") || right->operands[1] != left->operands[1] ||
+        distance(matcher, left->operands[0], right->operands[0]) != 16) {
+        return false;
+    }
+    matcher->absorbed[next] = true;
+    ir_store(builder, 16, builder->renamed[left->operands[0]], builder->renamed[left->operands[1]]);
+    return true;
+}
+
+/* The vector that a stvewx takes its word from, or 0. */
+static IrValue word_source(const Matcher *matcher, IrValue store, IrValue start, uint32_t offset)
+{
+    IrValue address = unrounded(matcher, at(matcher, store), IR_STORE, 4);
+    const IrOperation *word = at(matcher, at(matcher, store)->operands[1]);
+    return address && is_helper(word, "xl_word_at") && distance(matcher, start, address) == offset
+               ? word->operands[0]
+               : 0;
+}
+
+static bool merge_word_stores(IrBuilder *builder, Matcher *matcher, IrValue value, IrValue end)
+{
+    IrValue start = unrounded(matcher, at(matcher, value), IR_STORE, 4), stores[4] = {value};
+    IrValue source = start ? word_source(matcher, value, start, 0) : 0;
+    const IrOperation *rotated = at(matcher, source);
+    if (!is_helper(rotated, "xl_vperm") || rotated->operands[0] != rotated->operands[1] ||
+        !is_helper(at(matcher, rotated->operands[2]), "xl_lvsr") ||
+        distance(matcher, at(matcher, rotated->operands[2])->operands[0], start) % 16 != 0) {
+        return false;
+    }
+    for (uint32_t i = 1; i < 4; i++) {
+        stores[i] = next_ordered(matcher, stores[i - 1], end);
+        if (word_source(matcher, stores[i], start, 4 * i) != source) {
+            return false;
+        }
+    }
+    for (int i = 1; i < 4; i++) {
+        matcher->absorbed[stores[i]] = true;
+    }
+    /* The words are aligned even if the address is not, so that much of the rotation remains. */
+    IrValue address = builder->renamed[start], vector = builder->renamed[rotated->operands[0]];
+    IrValue control = IR_HELP(
+        builder, &rotation,
+        ir_binary_constant(builder, IR_AND,
+                           builder->renamed[at(matcher, rotated->operands[2])->operands[0]], 3));
+    ir_store(builder, 16, ir_binary_constant(builder, IR_AND, address, ~3U),
+             IR_HELP(builder, &permute, vector, vector, control));
+    return true;
+}
+
+/* These look only at the low four bits of their last operand, which in the frame are known. */
+static bool takes_alignment(const IrOperation *operation)
+{
+    return is_helper(operation, "xl_lvsl") || is_helper(operation, "xl_lvsr") ||
+           is_helper(operation, "xl_lvlx") || is_helper(operation, "xl_word_at");
+}
+
+static IrValue rewrite(IrBuilder *builder, Matcher *matcher, IrValue value, IrValue end)
+{
+    const IrOperation *old = at(matcher, value);
+    IrValue address = 0;
+    if (is_helper(old, "xl_vperm")) {
+        address = match_permuted_pair(matcher, old);
+    } else if (is_helper(old, "xl_vor")) {
+        address = match_left_and_right(matcher, old->operands[0], old->operands[1]) |
+                  match_left_and_right(matcher, old->operands[1], old->operands[0]);
+    } else if ((is_helper(old, "xl_stvlx") &&
+                merge_left_and_right_stores(builder, matcher, value, end)) ||
+               (old->opcode == IR_STORE && merge_word_stores(builder, matcher, value, end))) {
+        return 0;
+    }
+    if (address) {
+        /* The new load stands for the pieces, which remain only if something else uses them. */
+        IR_FOR_EACH_OPERAND(operand, old) {
+            IrValue piece = is_helper(at(matcher, *operand), "xl_lvlx")
+                                ? at(matcher, *operand)->operands[0]
+                                : *operand;
+            ir_operation(builder->function, builder->renamed[piece])->is_optional = true;
+        }
+        return ir_load(builder, 16, builder->renamed[address]);
+    }
+    IrOperation operation = ir_renamed(builder, value);
+    int last = old->operand_count - 1;
+    if (takes_alignment(old) && matcher->places[old->operands[last]].kind) {
+        operation.operands[last] =
+            ir_constant(builder, IR_I32, matcher->places[old->operands[last]].offset & 15);
+    }
+    return ir_add(builder, operation);
+}
+
+static bool has_unaligned_pieces(const IrFunction *function)
+{
+    ARRAY_FOR_EACH(operation, &function->operations) {
+        if (operation->opcode == IR_HELPER &&
+            (takes_alignment(operation) || is_helper(operation, "xl_stvlx"))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void opt_merge_unaligned_accesses(IrFunction *function)
+{
+    if (!has_unaligned_pieces(function)) {
+        return;
+    }
+    const Place *places = find_frame_offsets(function).places;
+    IrBuilder builder;
+    ir_start(&builder, function);
+    Matcher matcher = {&builder.old, places,
+                       .absorbed = ARENA_NEW(function->arena, bool, builder.old.operations.count)};
+    ARRAY_FOR_EACH(index, &function->body->postorder) {
+        IrBlock block = builder.old.blocks[*index];
+        ir_begin_block(&builder);
+        matcher.last_write = 0;
+        for (IrValue value = block.first; value < block.end; value++) {
+            const IrOperation *operation = at(&matcher, value);
+            if (operation->opcode != IR_NOP && !matcher.absorbed[value]) {
+                builder.renamed[value] = rewrite(&builder, &matcher, value, block.end);
+            }
+            if (operation->opcode != IR_LOAD && ir_is_ordered(operation) &&
+                ir_has_effect(operation)) {
+                matcher.last_write = value;
+            }
+        }
+        ir_end_block(&builder, *index, builder.renamed[block.exit_value]);
+    }
+}
