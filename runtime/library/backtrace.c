@@ -77,7 +77,20 @@ static Name guest_name(const char *symbol)
     return name;
 }
 
-/* 0 unless the function table has a function of that name. */
+static Address mapped_address(uintptr_t function)
+{
+    for (uint32_t index = 0; index < xenolith_program.module_count; index++) {
+        for (const PPCFuncMapping *entry = xenolith_program.modules[index].program->functions;
+             entry->guest; entry++) {
+            if ((uintptr_t)entry->host == function) {
+                return (Address)entry->guest;
+            }
+        }
+    }
+    return 0;
+}
+
+/* 0 unless a function table has a function of that name. */
 static Address guest_address(const Symbols *symbols, Name name)
 {
     for (const ElfW(Sym) *symbol = symbols->first; symbol != symbols->end; symbol++) {
@@ -85,10 +98,9 @@ static Address guest_address(const Symbols *symbols, Name name)
         if (other.length != name.length || memcmp(other.text, name.text, name.length) != 0) {
             continue;
         }
-        for (const PPCFuncMapping *entry = xenolith_program.functions; entry->guest; entry++) {
-            if ((uintptr_t)entry->host == symbols->bias + symbol->st_value) {
-                return (Address)entry->guest;
-            }
+        Address address = mapped_address(symbols->bias + symbol->st_value);
+        if (address) {
+            return address;
         }
     }
     return 0;

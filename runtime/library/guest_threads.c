@@ -6,6 +6,7 @@
 
 #include "address_space.h"
 #include "crash.h"
+#include "modules.h"
 #include "waits.h"
 
 /* The fields of KPCR and KTHREAD that code outside the kernel reads. */
@@ -236,6 +237,7 @@ void xenolith_run(void)
         xenolith_stop("%s is a library or has no entry point, so it cannot be run",
                       xenolith_program.name);
     }
+    xl_load_imported_modules(&xenolith_program);
     Thread *thread = create_required_thread();
     thread->routine = xenolith_program.entry_point;
     thread->is_main = true;

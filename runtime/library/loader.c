@@ -5,6 +5,7 @@
 
 #include "address_space.h"
 #include "crash.h"
+#include "modules.h"
 
 uint8_t *xl_base;
 XenolithOptions xl_options;
@@ -12,43 +13,30 @@ XenolithOptions xl_options;
 #define FAMILIES(X)                                                                               \
     X(directory)                                                                                  \
     X(file)                                                                                       \
-    X(file_information) X(format) X(lock) X(memory) X(object) X(path) X(signal) X(system) X(text) \
-        X(thread) X(time) X(wait)
+    X(file_information)                                                                           \
+    X(format) X(lock) X(memory) X(module) X(object) X(path) X(signal) X(system) X(text) X(thread) \
+        X(time) X(wait)
 #define DECLARE_FAMILY(family) extern const KernelExport xl_##family##_exports[];
 #define LIST_FAMILY(family) xl_##family##_exports,
 FAMILIES(DECLARE_FAMILY)
 
-/* Ports put functions of their own at invented addresses behind the code. Generated code looks
- * this far. */
-enum { SPARE_CODE_SIZE = 0x100000 };
-
-static uint64_t table_size(void)
+static uint64_t table_size(const XenolithProgram *program)
 {
-    return 2 * ((uint64_t)xenolith_program.code_size + SPARE_CODE_SIZE);
-}
-
-/* Where PPC_LOOKUP_FUNC looks; null for an address that the table does not cover. */
-static PPCFunc **table_slot(Address address)
-{
-    const XenolithProgram *program = &xenolith_program;
-    uint64_t offset = 2 * (uint64_t)(address - program->code_base);
-    return address % 4 == 0 && offset < table_size()
-               ? (PPCFunc **)(xl_base + program->image_base + program->image_size + offset)
-               : NULL;
+    return 2 * (uint64_t)xl_table_span(program);
 }
 
 PPCFunc *xl_function_at(Address address, Address site)
 {
-    PPCFunc **slot = table_slot(address);
-    return slot && *slot ? *slot : xenolith_missing_function(address, site);
+    PPCFunc *function = xenolith_find_function(address);
+    return function ? function : xenolith_missing_function(address, site);
 }
 
-static void load_image(void)
+static void load_image(const XenolithProgram *program, const uint8_t *image, size_t image_size)
 {
-    const XenolithProgram *program = &xenolith_program;
     uint64_t start = program->image_base & -(uint32_t)SMALL_PAGE;
-    uint64_t end = round_up(program->image_base + table_size() + program->image_size, SMALL_PAGE);
-    if (xl_options.image_size > program->image_size) {
+    uint64_t end =
+        round_up(program->image_base + table_size(program) + program->image_size, SMALL_PAGE);
+    if (image_size > program->image_size) {
         xenolith_stop("the image given is larger than that of %s", program->name);
     }
     if (!start || end > PHYSICAL_LARGE_VIEW) {
@@ -57,23 +45,25 @@ static void load_image(void)
                       program->name, program->image_base, SMALL_PAGE, PHYSICAL_LARGE_VIEW);
     }
     uint32_t size = (uint32_t)(end - start);
-    xl_reserve((ReservationRequest){start, end, size, SMALL_PAGE, PAGE_READWRITE, false});
-    xl_protect((Address)start, size, PAGE_READWRITE);
-    if (xl_options.image_size) {
-        memcpy(host_pointer(program->image_base), xl_options.image, xl_options.image_size);
+    if (!xl_reserve((ReservationRequest){start, end, size, SMALL_PAGE, PAGE_READWRITE, false})) {
+        xenolith_stop("%s and its function table need 0x%08X to 0x%08X, which is in use",
+                      program->name, (Address)start, (Address)end);
     }
+    xl_protect((Address)start, size, PAGE_READWRITE);
+    if (image_size) {
+        memcpy(host_pointer(program->image_base), image, image_size);
+    }
+    PPCFunc **table = host_pointer(program->image_base + program->image_size);
     for (const PPCFuncMapping *entry = program->functions; entry->guest; entry++) {
-        PPCFunc **slot = table_slot((Address)entry->guest);
-        if (slot) {
-            *slot = entry->host;
+        if (entry->guest - program->code_base < table_size(program) / 2) {
+            table[(entry->guest - program->code_base) / 4] = entry->host;
         }
     }
 }
 
 /* Generated code may have constants from these sections built in, so a write must not pass. */
-static void protect_sections(void)
+static void protect_sections(const XenolithProgram *program)
 {
-    const XenolithProgram *program = &xenolith_program;
     for (int writable = false; writable <= true; writable++) {
         for (uint32_t index = 0; index < program->section_count; index++) {
             const XenolithSection *section = &program->sections[index];
@@ -122,19 +112,36 @@ const XenolithImport *xl_missing_variable_at(Address address)
     return NULL;
 }
 
-static void bind_import(XenolithImport *import)
+static void bind_function(XenolithImport *import)
 {
     const KernelExport *entry = find_export(import);
-    Address address = import->thunk_address;
+    if (import->thunk_address && !import->binding) {
+        import->binding = entry ? entry->function : xl_module_function(import);
+    }
+}
+
+static void fill_record(const XenolithImport *import)
+{
+    const KernelExport *entry = find_export(import);
+    Address address = import->thunk_address ? import->thunk_address : xl_module_export(import);
     if (!address) {
         address =
             entry && entry->create_variable ? entry->create_variable() : reserve_missing_variable();
-    } else if (entry && !import->binding) {
-        import->binding = entry->function;
     }
     if (import->record_address) {
         store32(import->record_address, address);
     }
+}
+
+void xl_load_program(XenolithModule *module, const uint8_t *image, size_t image_size)
+{
+    const XenolithProgram *program = module->program;
+    load_image(program, image, image_size);
+    for (uint32_t index = 0; index < program->import_count; index++) {
+        fill_record(&program->imports[index]);
+    }
+    protect_sections(program);
+    module->base = xl_base;
 }
 
 uint8_t *xenolith_start(const XenolithOptions *options)
@@ -144,11 +151,14 @@ uint8_t *xenolith_start(const XenolithOptions *options)
     }
     xl_options = *options;
     xl_base = xl_map_address_space();
-    load_image();
-    for (uint32_t index = 0; index < xenolith_program.import_count; index++) {
-        bind_import(&xenolith_program.imports[index]);
+    /* The linker keeps one binary's default of an import that several have, loaded or not. */
+    for (uint32_t number = 0; number < xenolith_program.module_count; number++) {
+        const XenolithProgram *program = xenolith_program.modules[number].program;
+        for (uint32_t index = 0; index < program->import_count; index++) {
+            bind_function(&program->imports[index]);
+        }
     }
-    protect_sections();
+    xl_load_program(xenolith_program.modules, options->image, options->image_size);
     xl_install_crash_report();
     return xl_base;
 }

@@ -1,6 +1,8 @@
 #pragma once
 #include "kernel.h"
 
+/* Puts a binary into guest memory, with its function table and the addresses of its imports. */
+void xl_load_program(XenolithModule *module, const uint8_t *image, size_t image_size);
 /* From the live function table. `site` is the guest address to blame if there is none. */
 PPCFunc *xl_function_at(Address address, Address site);
 /* The imported variable that the kernel lacks and whose stand-in holds the address, or null. */

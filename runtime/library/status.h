@@ -40,7 +40,10 @@ typedef int32_t Status; /* Negative for a failure */
     X(FILE_IS_A_DIRECTORY, 0xC00000BA, 5)        \
     X(DIRECTORY_NOT_EMPTY, 0xC0000101, 145)      \
     X(NOT_A_DIRECTORY, 0xC0000103, 267)          \
-    X(CANNOT_DELETE, 0xC0000121, 5)
+    X(CANNOT_DELETE, 0xC0000121, 5)              \
+    X(DLL_INIT_FAILED, 0xC0000142, 1114)         \
+    X(NOT_FOUND, 0xC0000225, 1168)               \
+    X(DRIVER_ENTRYPOINT_NOT_FOUND, 0xC0000263, 127)
 
 #define XL_STATUS_CONSTANT(name, value, error) STATUS_##name = (Status)value,
 enum { XL_STATUSES(XL_STATUS_CONSTANT) };

@@ -79,7 +79,7 @@ static uint32_t header_field(Address header, uint32_t key)
     return 0;
 }
 
-static Address executable_header(void)
+Address xl_executable_header(void)
 {
     xl_lock_objects();
     if (!guest_header) {
@@ -95,20 +95,7 @@ static Address executable_header(void)
 static bool has_privilege(uint32_t privilege)
 {
     enum { SYSTEM_FLAGS = 0x30000 };
-    return privilege < 32 && header_field(executable_header(), SYSTEM_FLAGS) >> privilege & 1;
-}
-
-/* A pointer to the executable's LDR_DATA_TABLE_ENTRY, which follows it. */
-static Address create_module_handle(void)
-{
-    enum { IMAGE_BASE = 0x1C, IMAGE_SIZE = 0x38, ENTRY_POINT = 0x3C, HEADER = 0x58, SIZE = 0x64 };
-    Address variable = xenolith_allocate(8 + SIZE), module = variable + 8;
-    store32(variable, module);
-    store32(module + IMAGE_BASE, xenolith_program.image_base);
-    store32(module + IMAGE_SIZE, xenolith_program.image_size);
-    store32(module + ENTRY_POINT, xenolith_program.entry_point);
-    store32(module + HEADER, executable_header());
-    return variable;
+    return privilege < 32 && header_field(xl_executable_header(), SYSTEM_FLAGS) >> privilege & 1;
 }
 
 static Address create_command_line(void)
@@ -190,23 +177,22 @@ static Status console_setting(uint32_t category, uint32_t setting, Address buffe
     xl_refuse("setting %u of category %u is not implemented", setting, category);
 }
 
-#define EXPORTS(FUNCTION, PROCEDURE, VARIABLE)                \
-    PROCEDURE(XamLoaderTerminateTitle, terminate_title, 0)    \
-    PROCEDURE(HalReturnToFirmware, terminate_title, 0)        \
-    PROCEDURE(KeBugCheck, bug_check, 1)                       \
-    PROCEDURE(KeBugCheckEx, bug_check, 1)                     \
-    PROCEDURE(DbgBreakPoint, break_point, 0)                  \
-    PROCEDURE(RtlRaiseException, raise_exception, 1)          \
-    FUNCTION(RtlNtStatusToDosError, win32_error, 1)           \
-    FUNCTION(RtlImageXexHeaderField, header_field, 2)         \
-    FUNCTION(XexCheckExecutablePrivilege, has_privilege, 1)   \
-    FUNCTION(XGetGameRegion, game_region, 0)                  \
-    FUNCTION(XGetAVPack, video_cable, 0)                      \
-    FUNCTION(ExGetXConfigSetting, console_setting, 5)         \
-    VARIABLE(XexExecutableModuleHandle, create_module_handle) \
-    VARIABLE(ExLoadedCommandLine, create_command_line)        \
-    VARIABLE(KeDebugMonitorData, create_null_pointer)         \
-    VARIABLE(KeCertMonitorData, create_null_pointer)          \
-    VARIABLE(XboxHardwareInfo, create_hardware_information)   \
+#define EXPORTS(FUNCTION, PROCEDURE, VARIABLE)              \
+    PROCEDURE(XamLoaderTerminateTitle, terminate_title, 0)  \
+    PROCEDURE(HalReturnToFirmware, terminate_title, 0)      \
+    PROCEDURE(KeBugCheck, bug_check, 1)                     \
+    PROCEDURE(KeBugCheckEx, bug_check, 1)                   \
+    PROCEDURE(DbgBreakPoint, break_point, 0)                \
+    PROCEDURE(RtlRaiseException, raise_exception, 1)        \
+    FUNCTION(RtlNtStatusToDosError, win32_error, 1)         \
+    FUNCTION(RtlImageXexHeaderField, header_field, 2)       \
+    FUNCTION(XexCheckExecutablePrivilege, has_privilege, 1) \
+    FUNCTION(XGetGameRegion, game_region, 0)                \
+    FUNCTION(XGetAVPack, video_cable, 0)                    \
+    FUNCTION(ExGetXConfigSetting, console_setting, 5)       \
+    VARIABLE(ExLoadedCommandLine, create_command_line)      \
+    VARIABLE(KeDebugMonitorData, create_null_pointer)       \
+    VARIABLE(KeCertMonitorData, create_null_pointer)        \
+    VARIABLE(XboxHardwareInfo, create_hardware_information) \
     VARIABLE(XboxKrnlVersion, create_kernel_version)
 KERNEL_FAMILY(system, EXPORTS);

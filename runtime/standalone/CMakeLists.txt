@@ -20,12 +20,15 @@ if(XENOLITH_NATIVE AND CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR
 endif()
 find_package(Threads REQUIRED)
 
-# The folder's path may hold characters that a pattern would take for wildcards.
-string(REGEX REPLACE "([][*?])" "[\\1]" here "${CMAKE_CURRENT_SOURCE_DIR}")
-file(GLOB generated CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-     ${here}/ppc_*.c ${here}/ppc_*.cpp)
-file(GLOB library CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${here}/runtime/library/*.c)
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/ppc_func_mapping.cpp)
+include(${CMAKE_CURRENT_LIST_DIR}/sources.cmake)
+set(generated ${GENERATED_SOURCES})
+set(library ${GENERATED_RUNTIME_SOURCES})
+set(folders "${CMAKE_CURRENT_LIST_DIR}" ${GENERATED_MODULES})
+foreach(module IN LISTS GENERATED_MODULES)
+  include("${module}/sources.cmake")
+  list(APPEND generated ${GENERATED_SOURCES})
+endforeach()
+if(generated MATCHES "\\.cpp(;|$)")
   enable_language(CXX)
 endif()
 
@@ -38,6 +41,8 @@ add_library(xenolith_runtime OBJECT ${library})
 target_include_directories(xenolith_runtime PRIVATE runtime/include)
 target_link_libraries(xenolith_runtime PUBLIC Threads::Threads)
 
-add_executable(program runtime/standalone/main.c runtime/standalone/image.c)
-target_include_directories(program PRIVATE runtime/standalone)
+list(TRANSFORM folders APPEND /runtime/standalone OUTPUT_VARIABLE image_folders)
+list(TRANSFORM image_folders APPEND /image.c OUTPUT_VARIABLE images)
+add_executable(program runtime/standalone/main.c ${images})
+target_include_directories(program PRIVATE ${image_folders})
 target_link_libraries(program PRIVATE recompiled xenolith_runtime)

@@ -11,6 +11,7 @@
 /* Defined by image.c, which is generated. */
 extern const uint8_t xenolith_image[], xenolith_image_end[];
 extern const uint8_t xenolith_xex_header[], xenolith_xex_header_end[];
+extern const XenolithModuleImage xenolith_module_images[];
 
 static const char options_help[] =
     "  --game-folder DIR    what the guest reads as game:\\ (default: the current folder)\n"
@@ -41,6 +42,7 @@ int main(int argument_count, char **arguments)
         .xex_header_size = (uintptr_t)xenolith_xex_header_end - (uintptr_t)xenolith_xex_header,
         .game_folder = ".",
         .write_folder = "xenolith-output",
+        .module_images = xenolith_module_images,
     };
     for (int option; (option = getopt_long(argument_count, arguments, "h", known, NULL)) != -1;) {
         switch (option) {

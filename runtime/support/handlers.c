@@ -56,9 +56,24 @@ XL_C_FUNCTION XL_WEAK void xenolith_system_instruction(PPCContext *context, uint
                   word, address);
 }
 
+static bool xl_is_loaded_code(uint32_t address)
+{
+    bool is_code = address - xenolith_program.code_base < xenolith_program.code_size;
+    for (uint32_t index = 1; index < xenolith_program.module_count; index++) {
+        const XenolithModule *module = &xenolith_program.modules[index];
+        is_code |=
+            module->base && address - module->program->code_base < module->program->code_size;
+    }
+    return is_code && address % 4 == 0;
+}
+
 XL_C_FUNCTION XL_WEAK PPCFunc *xenolith_missing_function(uint32_t target, uint32_t address)
 {
-    if (target % 4 != 0 || target - xenolith_program.code_base >= xenolith_program.code_size) {
+    PPCFunc *function = xenolith_find_function(target);
+    if (function) {
+        return function;
+    }
+    if (!xl_is_loaded_code(target)) {
         xenolith_stop("the indirect branch at 0x%08X leads to 0x%08X, which is not code", address,
                       target);
     }

@@ -24,9 +24,8 @@ void diagnose_hint(Diagnostics *diagnostics, const char *format, ...)
     va_end(arguments);
 }
 
-void diagnostic_format(Text *text, const Diagnostic *diagnostic)
+static void format_with(Text *text, const Diagnostic *diagnostic, const char *const *severities)
 {
-    static const char *const severities[] = {"note", "warning", "error"};
     Location location = diagnostic->location;
     text_append(text, location.file ? location.file : "xenolith");
     if (location.line) {
@@ -39,6 +38,19 @@ void diagnostic_format(Text *text, const Diagnostic *diagnostic)
     if (diagnostic->hint) {
         text_format(text, "  hint: %s\n", diagnostic->hint);
     }
+}
+
+void diagnostic_format(Text *text, const Diagnostic *diagnostic)
+{
+    static const char *const severities[] = {"note", "warning", "error"};
+    format_with(text, diagnostic, severities);
+}
+
+void diagnostic_format_in_colour(Text *text, const Diagnostic *diagnostic)
+{
+    static const char *const severities[] = {"\033[1;36mnote\033[m", "\033[1;35mwarning\033[m",
+                                             "\033[1;31merror\033[m"};
+    format_with(text, diagnostic, severities);
 }
 
 uint32_t diagnostics_error_count(const Diagnostics *diagnostics)

@@ -50,6 +50,8 @@ void diagnose_hint(Diagnostics *diagnostics, const char *format, ...)
 
 /* Appends its lines, in the form that editors and build tools understand. */
 void diagnostic_format(Text *text, const Diagnostic *diagnostic);
+/* The same for a terminal. */
+void diagnostic_format_in_colour(Text *text, const Diagnostic *diagnostic);
 
 uint32_t diagnostics_error_count(const Diagnostics *diagnostics);
 /* Turns the errors into warnings, as --force asks. */

@@ -178,3 +178,38 @@ const char *path_canonical(Arena *arena, const char *path)
         }
     }
 }
+
+static StringArray path_parts(Arena *arena, const char *path)
+{
+    StringArray parts = {0};
+    char *rest = arena_string(arena, path_canonical(arena, path));
+    for (const char *part; (part = strtok_r(rest, "/", &rest));) {
+        if (strcmp(part, "..") == 0) {
+            parts.count -= parts.count > 0;
+        } else if (strcmp(part, ".") != 0) {
+            ARRAY_PUSH(arena, &parts, part);
+        }
+    }
+    return parts;
+}
+
+const char *path_relative(Arena *arena, const char *folder, const char *path)
+{
+    /* A link is named as itself, since what it leads to may change. */
+    bool is_folder = path_is_folder(path) || !path_exists(path);
+    StringArray from = path_parts(arena, folder);
+    StringArray to = path_parts(arena, is_folder ? path : path_folder(arena, path));
+    uint32_t common = 0;
+    while (common < MINIMUM(from.count, to.count) &&
+           strcmp(from.items[common], to.items[common]) == 0) {
+        common++;
+    }
+    const char *result = ".";
+    for (uint32_t i = common; i < from.count; i++) {
+        result = path_join(arena, result, "..");
+    }
+    for (uint32_t i = common; i < to.count; i++) {
+        result = path_join(arena, result, to.items[i]);
+    }
+    return is_folder ? result : path_join(arena, result, path_name(path));
+}

@@ -26,5 +26,7 @@ const char *path_join(Arena *arena, const char *folder, const char *name);
 /* "." for a bare name. */
 const char *path_folder(Arena *arena, const char *path);
 const char *path_name(const char *path);
+/* How to reach `path` from `folder`. Neither need exist. */
+const char *path_relative(Arena *arena, const char *folder, const char *path);
 /* Absolute and without links, as far as the path exists; the rest is kept as written. */
 const char *path_canonical(Arena *arena, const char *path);

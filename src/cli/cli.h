@@ -39,17 +39,15 @@ _Noreturn void cli_usage_error(const Invocation *invocation, const char *format,
 /* Prints the diagnostics so far and forgets them. Returns whether none was an error. */
 bool cli_report(Invocation *invocation);
 
+/* Shows what a long run is doing, if standard error is a terminal, until the next report. */
+void cli_show_progress(const char *activity, uint32_t done, uint32_t count);
+
 /* Writes the text to standard output and releases it. */
 void cli_print(Text *text);
 
 /* The settings for a FILE|CONFIG operand: a name ending in .toml is a configuration. A null path
  * means the configuration in the current folder. */
 bool cli_load_project(Invocation *invocation, const char *path, ConfigProject *project);
-/* The same for its first binary. */
-bool cli_load_config(Invocation *invocation, const char *path, Config *config);
-/* Loads and analyses the configured executable, and writes `patched_path` if there is one. Null if
- * that fails. Use the program's own `config` from here on: it has the shared entries too. */
-const Program *cli_load_program(Invocation *invocation, const Config *config);
 /* From an operand and a --target, which may be null, to a program. What analysis has to say goes
  * to `problems`; a failure to load goes to the invocation. */
 const Program *cli_inspect(Invocation *invocation, const char *path, const char *target,

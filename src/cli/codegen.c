@@ -1,57 +1,97 @@
 #include <stdio.h>
 
 #include "cli/cli.h"
-#include "project/host_points.h"
 #include "project/project.h"
-#include "project/standalone.h"
 
 typedef struct {
     GenerateOptions generate;
     const char *output, *language;
-    uint32_t max_file_size;
+    uint32_t max_file_size, max_discovery_passes, max_jump_table_entries;
     bool omits_comments;
     Text dump;
 } Options;
 
-static uint32_t parse_number(const Invocation *invocation, int radix)
+enum { LARGEST_LIMIT = 100000 };
+
+static uint32_t parse_number(const Invocation *invocation, uint32_t least, uint32_t most)
 {
     char *end;
-    unsigned long long number = strtoull(optarg, &end, radix);
-    if (*end || number == 0 || number > UINT32_MAX) {
-        cli_usage_error(invocation, "'%s' is not a positive 32-bit number", optarg);
+    unsigned long long number = strtoull(optarg, &end, 10);
+    if (*end || number < least || number > most) {
+        cli_usage_error(invocation, "'%s' is not a number from %u to %u", optarg, least, most);
     }
     return (uint32_t)number;
 }
 
+static void parse_limit(const Invocation *invocation, int option, Options *options)
+{
+    if (option == 's') {
+        options->max_file_size = parse_number(invocation, SMALLEST_FILE_SIZE, LARGEST_FILE_SIZE);
+        return;
+    }
+    /* The others bound loops and tables of ReXGlue's that need no bound here. */
+    uint32_t limit = parse_number(invocation, 1, LARGEST_LIMIT);
+    if (option == 'D') {
+        options->max_discovery_passes = limit;
+    } else if (option == 'J') {
+        options->max_jump_table_entries = limit;
+    }
+}
+
+static void parse_value(Invocation *invocation, int option, Options *options)
+{
+    if (option == 'o') {
+        options->output = optarg;
+    } else if (option == 't') {
+        ARRAY_PUSH(&invocation->arena, &options->generate.targets, optarg);
+    } else if (option == 'd') {
+        options->generate.dump = &options->dump;
+        if (!string_to_address(optarg, &options->generate.dump_address)) {
+            cli_usage_error(invocation, "'%s' is not a hexadecimal address", optarg);
+        }
+    } else if (option == 'l') {
+        options->language = optarg;
+        if (strcmp(optarg, "c") != 0 && strcmp(optarg, "c++") != 0) {
+            cli_usage_error(invocation, "the language must be 'c' or 'c++', not '%s'", optarg);
+        }
+    } else if (option != 'p') {
+        parse_limit(invocation, option, options);
+    } else if (!passes_parse(&invocation->arena, &options->generate.passes, optarg)) {
+        cli_usage_error(invocation, "'%s' is no list of passes; --help shows the form", optarg);
+    }
+}
+
 static void parse_options(Invocation *invocation, Options *options)
 {
-    static const struct option known[] = {{"output", required_argument, NULL, 'o'},
-                                          {"force", no_argument, NULL, 'f'},
-                                          {"language", required_argument, NULL, 'l'},
-                                          {"no-comments", no_argument, NULL, 'c'},
-                                          {"passes", required_argument, NULL, 'p'},
-                                          {"dump-ir", required_argument, NULL, 'd'},
-                                          {"max_file_size_bytes", required_argument, NULL, 's'},
-                                          {0}};
+    static const struct option known[] = {
+        {"output", required_argument, NULL, 'o'},
+        {"force", no_argument, NULL, 'f'},
+        {"ignore-stamp", no_argument, NULL, 'i'},
+        {"target", required_argument, NULL, 't'},
+        {"language", required_argument, NULL, 'l'},
+        {"no-comments", no_argument, NULL, 'c'},
+        {"passes", required_argument, NULL, 'p'},
+        {"dump-ir", required_argument, NULL, 'd'},
+        {"max_file_size_bytes", required_argument, NULL, 's'},
+        {"max_discovery_iterations", required_argument, NULL, 'D'},
+        {"max_jump_table_entries", required_argument, NULL, 'J'},
+        {"max_vtable_iterations", required_argument, NULL, 'L'},
+        {"max_resolve_iterations", required_argument, NULL, 'L'},
+        {"backward_scan_limit", required_argument, NULL, 'L'},
+        {"max_eh_states", required_argument, NULL, 'L'},
+        {"max_eh_try_blocks", required_argument, NULL, 'L'},
+        {"max_eh_ip_map_entries", required_argument, NULL, 'L'},
+        {"max_seh_scope_entries", required_argument, NULL, 'L'},
+        {0}};
     for (int option; (option = cli_next_option(invocation, "o:f", known)) != -1;) {
-        if (option == 'o') {
-            options->output = optarg;
-        } else if (option == 'f') {
+        if (option == 'f') {
             options->generate.force = true;
+        } else if (option == 'i') {
+            options->generate.ignore_stamp = true;
         } else if (option == 'c') {
             options->omits_comments = true;
-        } else if (option == 's') {
-            options->max_file_size = parse_number(invocation, 0);
-        } else if (option == 'd') {
-            options->generate.dump_address = parse_number(invocation, 16);
-            options->generate.dump = &options->dump;
-        } else if (option == 'l') {
-            options->language = optarg;
-            if (strcmp(optarg, "c") != 0 && strcmp(optarg, "c++") != 0) {
-                cli_usage_error(invocation, "the language must be 'c' or 'c++', not '%s'", optarg);
-            }
-        } else if (!passes_parse(&invocation->arena, &options->generate.passes, optarg)) {
-            cli_usage_error(invocation, "'%s' is no list of passes; --help shows the form", optarg);
+        } else {
+            parse_value(invocation, option, options);
         }
     }
 }
@@ -67,41 +107,73 @@ static void apply_options(const Options *options, Config *config)
     if (options->max_file_size) {
         config->max_file_size = options->max_file_size;
     }
+    if (options->max_discovery_passes) {
+        config->analysis.max_discovery_passes = options->max_discovery_passes;
+    }
+    if (options->max_jump_table_entries) {
+        config->analysis.max_jump_table_entries = options->max_jump_table_entries;
+    }
     config->disassembly_comments &= !options->omits_comments;
+}
+
+static bool write_patched_files(Invocation *invocation, const Title *title)
+{
+    bool written = true;
+    ARRAY_FOR_EACH(binary, title) {
+        const Config *config = binary->config;
+        written = written &&
+                  (!config->patched_path ||
+                   cli_write_result(invocation, config, config->patched_path, binary->patched));
+    }
+    return written;
+}
+
+static void report_outcome(const Title *title, OutputCounts counts, Diagnostics *diagnostics)
+{
+    const Config *config = title->items->config;
+    if (counts.written + counts.unchanged == 0) {
+        diagnose_note(diagnostics, in_file(config->output_folder), "up to date");
+        return;
+    }
+    if (title->items->program && !config->sealed) {
+        diagnose_note(diagnostics, in_file(config->path),
+                      "this is an open build; with 'sealed = true' and 'hook_sources', functions "
+                      "that you do not hook are called by value, which is much faster");
+    }
+    diagnose_note(diagnostics, in_file(config->output_folder),
+                  "%u written, %u unchanged, %u removed", counts.written, counts.unchanged,
+                  counts.removed);
 }
 
 static int run(Invocation *invocation)
 {
     Diagnostics *diagnostics = &invocation->diagnostics;
-    Options options = {0};
+    Options options = {.generate.report_progress = cli_show_progress};
     parse_options(invocation, &options);
-    Config config;
-    if (!cli_load_config(invocation, cli_operands(invocation, 0, 1)[0], &config) ||
-        !config_check_supported(&config, diagnostics)) {
+    ConfigProject project;
+    if (!cli_load_project(invocation, cli_operands(invocation, 0, 1)[0], &project)) {
         return EXIT_FAILED;
     }
-    apply_options(&options, &config);
-    if (!config.output_folder) {
+    if (options.output && project.binaries.count > 1) {
+        cli_usage_error(invocation, "-o names one folder, but each module has its own");
+    }
+    ARRAY_FOR_EACH(config, &project.binaries) {
+        apply_options(&options, config);
+    }
+    const char *folder = project.binaries.items->output_folder;
+    if (!folder || !*folder) {
         cli_usage_error(invocation, "say where the sources go, with -o FOLDER");
     }
-    const Program *program = cli_load_program(invocation, &config);
-    if (!program) {
+    Title title;
+    OutputCounts counts = {0};
+    if (!project_analyze(&invocation->arena, &project, &options.generate, &title, diagnostics) ||
+        !cli_report(invocation) || !write_patched_files(invocation, &title) ||
+        !project_write(&title, &options.generate, &counts, diagnostics)) {
         return EXIT_FAILED;
     }
-    check_host_points(program, diagnostics);
-    if (options.generate.force) {
-        diagnostics_forgive(diagnostics);
-    }
-    if (!cli_report(invocation) || !project_generate(program, &options.generate, diagnostics) ||
-        (!config.path && !project_write_standalone(program, config.output_folder, diagnostics))) {
-        return EXIT_FAILED;
-    }
+    report_outcome(&title, counts, diagnostics);
+    cli_report(invocation);
     cli_print(&options.dump);
-    if (!config.sealed) {
-        diagnose_note(diagnostics, in_file(config.path),
-                      "this is an open build; with 'sealed = true' and 'hook_sources', functions "
-                      "that you do not hook are called by value, which is much faster");
-    }
     return EXIT_OK;
 }
 
@@ -110,9 +182,13 @@ const Command codegen_command = {
     "codegen", "[CONFIG] | FILE -o FOLDER [OPTIONS]", "Write the C++ or C sources of a program",
     "  -o, --output FOLDER        where they go, in place of the configured folder\n"
     "  -f, --force                turn errors into warnings, and each bad site into a trap\n"
+    "  --ignore-stamp             generate even if no input has changed\n"
+    "  --target NAME              only this module and the entry point; may be repeated\n"
     "  --language c|c++           in place of the configured language\n"
     "  --no-comments              leave out the disassembly\n"
     "  --max_file_size_bytes N    about how large each source file is\n"
+    "  --max_jump_table_entries N, --max_discovery_iterations N\n"
+    "                             in place of the keys of [analysis]\n"
     "  --dump-ir ADDRESS          print one function's IR after each pass\n"
     "  --passes LIST              switch optimisations off: 'none' or '-NAME', separated by\n"
     "                             commas, each with '@FIRST-LAST' for only those "

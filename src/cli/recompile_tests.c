@@ -40,6 +40,7 @@ static bool generate(Invocation *invocation, const TestProgram *tests, const cha
     Diagnostics *diagnostics = &invocation->diagnostics;
     Config config = config_for_executable(tests->image.path);
     config.sealed = false; /* Tests set and read every register */
+    config.standalone = false;
     config.output_folder = folder;
     const Program *program = analyze(&invocation->arena, &tests->image, &config, diagnostics);
     test_program_locate(tests, diagnostics);

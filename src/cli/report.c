@@ -1,13 +1,35 @@
 /* Prints diagnostics to standard error and results to standard output. */
 #include <stdio.h>
+#include <unistd.h>
 
 #include "cli/cli.h"
 
+static bool is_terminal(void)
+{
+    const char *kind = getenv("TERM");
+    return isatty(STDERR_FILENO) && !(kind && strcmp(kind, "dumb") == 0);
+}
+
+void cli_show_progress(const char *activity, uint32_t done, uint32_t count)
+{
+    if (!is_terminal()) {
+        return;
+    }
+    if (count) {
+        fprintf(stderr, "\r\033[Kxenolith: %s, %u of %u files", activity, done, count);
+    } else {
+        fprintf(stderr, "\r\033[Kxenolith: %s", activity);
+    }
+}
+
 bool cli_report(Invocation *invocation)
 {
+    const char *no_colour = getenv("NO_COLOR");
+    bool has_colour = is_terminal() && !(no_colour && *no_colour);
     Text text = {0};
+    text_append(&text, is_terminal() ? "\r\033[K" : "");
     ARRAY_FOR_EACH(diagnostic, &invocation->diagnostics.list) {
-        diagnostic_format(&text, diagnostic);
+        (has_colour ? diagnostic_format_in_colour : diagnostic_format)(&text, diagnostic);
     }
     fputs(text_string(&text), stderr);
     text_free(&text);

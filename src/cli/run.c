@@ -10,9 +10,7 @@
 #include "base/file.h"
 #include "cli/cli.h"
 #include "project/host_build.h"
-#include "project/host_points.h"
 #include "project/project.h"
-#include "project/standalone.h"
 
 typedef struct {
     const char *path;
@@ -98,7 +96,7 @@ static const char *name_program(Invocation *invocation, const Request *request,
 
 static void show_progress(uint32_t done, uint32_t count)
 {
-    fprintf(stderr, "\rxenolith: compiled %u of %u files", done, count);
+    cli_show_progress("compiling", done, count);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
@@ -113,40 +111,35 @@ static void remove_tree(const char *folder)
     nftw(folder, remove_entry, OPEN_FOLDER_LIMIT, FTW_DEPTH | FTW_PHYS);
 }
 
-static bool generate(Invocation *invocation, const Request *request, const Config *config)
+static bool generate(Invocation *invocation, const Request *request, const ConfigProject *project)
 {
     Diagnostics *diagnostics = &invocation->diagnostics;
-    const Program *program = cli_load_program(invocation, config);
-    if (!program) {
+    GenerateOptions options = {
+        .force = request->force, .ignore_stamp = true, .report_progress = cli_show_progress};
+    Title title;
+    if (!project_analyze(&invocation->arena, project, &options, &title, diagnostics)) {
         return false;
     }
-    if (program->image->is_library || !program->image->entry_point) {
-        diagnose_error(diagnostics, in_file(config->executable_path),
+    const Image *image = title.items->image;
+    if (image->is_library || !image->entry_point) {
+        diagnose_error(diagnostics, in_file(title.items->config->executable_path),
                        "this is a library or has no entry point, so it cannot be run");
         return false;
     }
-    check_host_points(program, diagnostics);
-    if (request->force) {
-        diagnostics_forgive(diagnostics);
-    }
     return cli_report(invocation) &&
-           project_generate(program, &(GenerateOptions){.force = request->force}, diagnostics) &&
-           project_write_standalone(program, config->output_folder, diagnostics);
+           project_write(&title, &options, &(OutputCounts){0}, diagnostics);
 }
 
 /* The sources stay behind if they do not compile, since the messages refer to them. */
-static bool build(Invocation *invocation, const Request *request, const Config *config,
+static bool build(Invocation *invocation, const Request *request, const ConfigProject *project,
                   HostBuild *host)
 {
-    if (!generate(invocation, request, config)) {
+    if (!generate(invocation, request, project)) {
         remove_tree(host->folder);
         return false;
     }
-    host->report_progress = isatty(STDERR_FILENO) ? show_progress : NULL;
+    host->report_progress = show_progress;
     bool built = host_build(host, &invocation->diagnostics);
-    if (host->report_progress) {
-        fputs("\r\033[K", stderr);
-    }
     if (built) {
         remove_tree(host->folder);
     }
@@ -159,7 +152,7 @@ static bool is_built(const Request *request, const Config *config, const HostBui
 }
 
 /* Another run of the same program waits, and then finds it built. */
-static bool build_once(Invocation *invocation, const Request *request, const Config *config,
+static bool build_once(Invocation *invocation, const Request *request, const ConfigProject *project,
                        HostBuild *host)
 {
     Arena *arena = &invocation->arena;
@@ -173,7 +166,8 @@ static bool build_once(Invocation *invocation, const Request *request, const Con
                        strerror(errno));
         return false;
     }
-    bool built = is_built(request, config, host) || build(invocation, request, config, host);
+    bool built = is_built(request, project->binaries.items, host) ||
+                 build(invocation, request, project, host);
     close(lock);
     return built;
 }
@@ -193,26 +187,41 @@ static int become(Invocation *invocation, const char *program, const Request *re
     return EXIT_FAILED;
 }
 
+static void direct_into_cache(Arena *arena, ConfigProject *project, HostBuild *host)
+{
+    ARRAY_FOR_EACH(config, &project->binaries) {
+        config->output_folder = host->folder;
+        if (config != project->binaries.items) {
+            config->output_folder =
+                arena_format(arena, "%s/module.%u", host->folder, host->module_folders.count);
+            ARRAY_PUSH(arena, &host->module_folders, config->output_folder);
+        }
+        config->standalone = true;
+        config->disassembly_comments = false;
+        config->patched_path = NULL;
+    }
+}
+
 static int run(Invocation *invocation)
 {
     Arena *arena = &invocation->arena;
     Request request = read_request(invocation);
-    Config config;
-    if (!cli_load_config(invocation, request.path, &config) ||
-        !config_check_supported(&config, &invocation->diagnostics)) {
+    ConfigProject project;
+    if (!cli_load_project(invocation, request.path, &project)) {
         return EXIT_FAILED;
     }
-    if (is_self_contained(&request, &config)) {
-        config.language = LANGUAGE_C; /* It compiles sooner, and needs one compiler */
+    Config *config = project.binaries.items;
+    if (is_self_contained(&request, config)) {
+        config->language = LANGUAGE_C; /* It compiles sooner, and needs one compiler */
     }
     if (!request.game_folder) {
-        request.game_folder = path_folder(arena, config.executable_path);
+        request.game_folder = project.game_root;
     } else if (!path_is_folder(request.game_folder)) {
         diagnose_error(&invocation->diagnostics, in_file(request.game_folder), "not a folder");
         return EXIT_FAILED;
     }
     const char *cache = find_cache(invocation);
-    const char *name = cache ? name_program(invocation, &request, &config) : NULL;
+    const char *name = cache ? name_program(invocation, &request, config) : NULL;
     if (!name) {
         return EXIT_FAILED;
     }
@@ -222,11 +231,9 @@ static int run(Invocation *invocation)
         .object_folder = path_join(arena, cache, "objects"),
         .program = arena_format(arena, "%s/programs/%s", cache, name),
     };
-    config.output_folder = host.folder;
-    config.disassembly_comments = false;
-    config.patched_path = NULL;
+    direct_into_cache(arena, &project, &host);
     bool built =
-        is_built(&request, &config, &host) || build_once(invocation, &request, &config, &host);
+        is_built(&request, config, &host) || build_once(invocation, &request, &project, &host);
     return built && cli_report(invocation) ? become(invocation, host.program, &request)
                                            : EXIT_FAILED;
 }

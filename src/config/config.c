@@ -11,6 +11,7 @@ Config config_for_executable(const char *executable_path)
         .language = LANGUAGE_CPP,
         .sealed = true,
         .folds_constants = true,
+        .standalone = true,
         .disassembly_comments = true,
         .max_file_size = 1 << 20,
         /* The cache line. Retail code steps its dcbz loops by this much. */

@@ -143,6 +143,9 @@ typedef struct {
     Uint32Array indirect_calls;     /* Sorted; each bctr here is known not to be a switch */
 } ConfigAnalysis;
 
+/* The bounds of `max_file_size`. */
+enum { SMALLEST_FILE_SIZE = 1 << 16, LARGEST_FILE_SIZE = 1 << 26 };
+
 typedef struct Config {
     ConfigDialect dialect;
     const char *path; /* Of the configuration; null for a bare executable */
@@ -157,6 +160,8 @@ typedef struct Config {
         *project_name;       /* An identifier; null for XenonRecomp's dialect, unless it is given */
     const char *target_name; /* What --target calls this binary */
     const char *guest_path;  /* By which the guest loads a module, or null */
+    /* The same in lower case, with slashes and no device. */
+    const char *plain_guest_path;
     bool is_library;
 
     ConfigRuntime runtime;
@@ -166,6 +171,7 @@ typedef struct Config {
     Language language;
     bool sealed;
     bool folds_constants; /* Read-only data is taken never to change */
+    bool standalone; /* The folder also gets our runtime library, the image and a main function */
     bool disassembly_comments;
     uint32_t max_file_size;
 

@@ -114,9 +114,11 @@ void layer_read_build_settings(Table *table, Config *config)
     table_string(table, "sdk_version", &config->sdk_version);
     table_boolean(table, "sealed", &config->sealed);
     table_boolean(table, "fold_constants", &config->folds_constants);
+    table_boolean(table, "standalone", &config->standalone);
     table_boolean(table, "disassembly_comments", &config->disassembly_comments);
     table_bounded(table, "file_count", 1, 1 << 16, &config->file_count);
-    table_bounded(table, "max_file_size_bytes", 1 << 16, 1 << 26, &config->max_file_size);
+    table_bounded(table, "max_file_size_bytes", SMALLEST_FILE_SIZE, LARGEST_FILE_SIZE,
+                  &config->max_file_size);
     read_dcbz_size(table, config);
     read_host_names(table, config);
 }

@@ -171,13 +171,13 @@ static void check_binaries_differ(Reader *reader, const ConfigProject *project)
 {
     Map claims = {0};
     for (uint32_t i = 0; i < project->binaries.count; i++) {
-        const Config *config = &project->binaries.items[i];
+        Config *config = &project->binaries.items[i];
         claim(reader, &claims, project, i, "'out_directory_path'",
               path_canonical(reader->arena, config->output_folder));
         if (i > 0) {
             claim(reader, &claims, project, i, "target name", config->target_name);
-            claim(reader, &claims, project, i, "'guest_path'",
-                  comparable_guest_path(reader, config));
+            config->plain_guest_path = comparable_guest_path(reader, config);
+            claim(reader, &claims, project, i, "'guest_path'", config->plain_guest_path);
         }
     }
 }
@@ -258,6 +258,7 @@ bool config_load_project(Arena *arena, const char *path, ConfigProject *project,
     shared->path = path;
     shared->sealed = shared->folds_constants = false;
     shared->dialect = reader.dialect = dialect_of(&root);
+    shared->standalone = shared->dialect != DIALECT_XENONRECOMP;
     read_dialect(&root, shared, project);
     if (diagnostics_error_count(diagnostics) == earlier_errors && project->binaries.count) {
         complete_project(&reader, shared, project);

@@ -16,9 +16,6 @@ static void check_settings(const Config *config, Diagnostics *diagnostics)
     } settings[] = {
         {config->runtime == RUNTIME_REXGLUE, "the ReXGlue runtime",
          "runtime = \"xenolith\" gives code with XenonRecomp's interface"},
-        {config->shared, "[[modules]]", "give each binary a configuration of its own"},
-        {config->template_folder, "'template_dir'", "remove the key"},
-        {config->file_count, "'file_count'", "remove the key and compile the files that appear"},
         {config->generate_exception_handlers, "'generate_exception_handlers'", "remove the key"},
     };
     for (size_t i = 0; i < COUNT_OF(settings); i++) {

@@ -124,6 +124,14 @@ static bool plan(Builder *builder)
                    add_folder(builder, &generated, folder) &&
                    add_folder(builder, &library, path_join(arena, runtime, "library")) &&
                    add_folder(builder, &library, standalone);
+    ARRAY_FOR_EACH(module, &builder->build->module_folders) {
+        /* Two modules may have the same file with other headers beside it. */
+        Group group = {{*module, path_join(arena, *module, "runtime/standalone")},
+                       .is_cached = true};
+        planned = planned && digest_headers(builder, *module, "", &group.headers) &&
+                  add_folder(builder, &group, *module) &&
+                  add_folder(builder, &group, group.includes[1]);
+    }
     ARRAY_FOR_EACH(source, &builder->build->host_sources) {
         planned = planned && add_source(builder, &host, *source);
     }

@@ -1,77 +1,233 @@
 #include "project/output.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include "base/file.h"
+#include "project/ownership.h"
+#include "project/template.h"
+
+#define STAGING_SUFFIX ".xenolith-new"
+
+void output_open(Output *output, const Config *config, uint64_t fingerprint)
+{
+    *output = (Output){.config = config,
+                       .folder = config->output_folder,
+                       .stamp.fingerprint = fingerprint,
+                       .mutex = PTHREAD_MUTEX_INITIALIZER};
+    folder_create(output->folder, &output->diagnostics);
+    /* Where the file system has no locks, runs have to take turns by themselves. */
+    output->lock = open(output->folder, O_RDONLY | O_CLOEXEC);
+    if (output->lock >= 0) {
+        flock(output->lock, LOCK_EX);
+    }
+    output->previous = stamp_read(&output->arena, output->folder);
+}
 
 Text output_text(void)
 {
     Text text = {0};
-    text_append(&text, GENERATED_BANNER);
+    text_append(&text, "//" GENERATED_NOTICE);
     return text;
 }
 
-static const char *staging_path(Arena *arena, const char *path)
+Text output_script(void)
 {
-    return arena_format(arena, "%s.%ld.new", path, (long)getpid());
+    Text text = {0};
+    text_append(&text, "#" GENERATED_NOTICE);
+    return text;
+}
+
+/* Returns whether new contents now wait beside the file. */
+static bool stage(const Output *output, const char *name, Bytes contents, Arena *scratch,
+                  Diagnostics *diagnostics)
+{
+    const char *path = path_join(scratch, output->folder, name);
+    Bytes old;
+    if (path_exists(path)) {
+        if (!file_read(scratch, path, &old, diagnostics) ||
+            (old.size == contents.size && memcmp(old.data, contents.data, old.size) == 0)) {
+            return false;
+        }
+        if (old.size && !stamp_find(&output->previous, name) && !is_generated(name, old)) {
+            diagnose_error(diagnostics, in_file(path),
+                           "this file is not a generated one, so it will not be overwritten");
+            diagnose_hint(diagnostics, "move it, or choose another output folder");
+            return false;
+        }
+    }
+    return file_write(arena_format(scratch, "%s" STAGING_SUFFIX, path), contents.data,
+                      contents.size, diagnostics);
+}
+
+void output_add_bytes(Output *output, const char *name, Bytes contents)
+{
+    Arena scratch = {0};
+    Diagnostics diagnostics = {0};
+    contents.data = contents.size ? contents.data : (const uint8_t *)"";
+    bool is_changed = stage(output, name, contents, &scratch, &diagnostics);
+    uint64_t digest = XXH3_64bits(contents.data, contents.size);
+    arena_free(&scratch);
+
+    pthread_mutex_lock(&output->mutex);
+    name = arena_string(&output->arena, name);
+    stamp_add(&output->arena, &output->stamp, (StampFile){name, digest});
+    if (is_changed) {
+        ARRAY_PUSH(&output->arena, &output->changed, name);
+    }
+    diagnostics_move(&output->diagnostics, &diagnostics);
+    pthread_mutex_unlock(&output->mutex);
+}
+
+/* The files of guest functions share one template, whose name has no number. */
+static const char *template_path(Output *output, const char *name)
+{
+    const char *number = strstr(name, "_recomp.");
+    if (number) {
+        name = arena_format(&output->arena, "%.*s_recomp%s", (int)(number - name), name,
+                            strrchr(name, '.'));
+    }
+    return path_join(&output->arena, output->config->template_folder, name);
+}
+
+static void apply_template(Output *output, const char *name, Text *text)
+{
+    const Config *config = output->config;
+    const char *path = template_path(output, name), *body = strchr(text->data, '\n') + 1;
+    Bytes source;
+    if (!path_exists(path) || !file_read(&output->arena, path, &source, &output->diagnostics)) {
+        return;
+    }
+    uint64_t key = map_key_of_text(path, strlen(path));
+    bool is_first_use = map_get(&output->used_templates, key) == MAP_ABSENT;
+    map_put(&output->arena, &output->used_templates, key, 0);
+    const TemplateValue values[] = {
+        {"default", body},
+        {"file_name", name},
+        {"project_name", config->project_name ? config->project_name : ""},
+        {"target_name", config->target_name},
+        {0}};
+    Text result = {0};
+    Diagnostics repeated = {0};
+    text_append_bytes(&result, text->data, (size_t)(body - text->data));
+    template_expand(&result, (const char *)source.data, values, path,
+                    is_first_use ? &output->diagnostics : &repeated);
+    diagnostics_free(&repeated);
+    text_free(text);
+    *text = result;
 }
 
 void output_add(Output *output, const char *name, Text *text)
 {
-    const char *path = path_join(&output->arena, output->folder, name);
-    if (!file_holds(path, text->data, text->length) &&
-        file_write(staging_path(&output->arena, path), text->data, text->length,
-                   &output->diagnostics)) {
-        ARRAY_PUSH(&output->arena, &output->changed, path);
+    if (output->config->template_folder) {
+        pthread_mutex_lock(&output->mutex);
+        apply_template(output, name, text);
+        pthread_mutex_unlock(&output->mutex);
     }
+    output_add_bytes(output, name, (Bytes){(const uint8_t *)text->data, text->length});
     text_free(text);
 }
 
-bool output_finish(Output *outputs, uint32_t count, bool wanted, Diagnostics *diagnostics)
+static void check_templates_used(Output *output)
 {
-    for (uint32_t i = 0; i < count; i++) {
-        wanted &= diagnostics_error_count(&outputs[i].diagnostics) == 0;
-        ARRAY_FOR_EACH(diagnostic, &outputs[i].diagnostics.list) {
-            diagnose(diagnostics, diagnostic->severity, diagnostic->location, "%s",
-                     diagnostic->message);
+    const char *prefix = path_join(&output->arena, output->config->template_folder, "");
+    ARRAY_FOR_EACH(path, &output->config->input_files) {
+        uint64_t key = map_key_of_text(*path, strlen(*path));
+        if (*prefix && string_starts_with(*path, prefix) &&
+            map_get(&output->used_templates, key) == MAP_ABSENT) {
+            diagnose_warning(&output->diagnostics, in_file(*path),
+                             "this template has no effect: no file in %s has its name",
+                             output->folder);
         }
     }
-    for (Output *output = outputs; output < outputs + count; output++) {
-        ARRAY_FOR_EACH(path, &output->changed) {
-            const char *staged = staging_path(&output->arena, *path);
-            if (wanted && rename(staged, *path) != 0) {
-                diagnose_error(diagnostics, in_file(*path), "cannot replace the file: %s",
-                               strerror(errno));
-                wanted = false;
-            }
-            if (!wanted) {
-                remove(staged);
-            }
-        }
-        diagnostics_free(&output->diagnostics);
-        arena_free(&output->arena);
-    }
-    return wanted;
 }
 
-void output_remove_stale(const char *folder,
-                         bool (*is_stale)(const char *name, const void *context),
-                         const void *context, Diagnostics *diagnostics)
+void output_seal(Output *output)
 {
-    Arena arena = {0};
+    if (output->config->template_folder) {
+        check_templates_used(output);
+    }
+    Text text = output_script();
+    stamp_sort(&output->arena, &output->stamp);
+    stamp_format(&text, &output->stamp);
+    output_add_bytes(output, STAMP_NAME, (Bytes){(const uint8_t *)text.data, text.length});
+    text_free(&text);
+}
+
+/* Then also the folders that this leaves empty. */
+static void remove_file(Output *output, const char *name, OutputCounts *counts)
+{
+    const char *path = path_join(&output->arena, output->folder, name);
+    if (remove(path) != 0) {
+        diagnose_error(&output->diagnostics, in_file(path), "cannot remove the stale file: %s",
+                       strerror(errno));
+        return;
+    }
+    counts->removed++;
+    while (strchr(name, '/')) {
+        name = path_folder(&output->arena, name);
+        rmdir(path_join(&output->arena, output->folder, name));
+    }
+}
+
+static void remove_if_stale(Output *output, const char *name, OutputCounts *counts)
+{
+    Arena scratch = {0};
+    const char *path = path_join(&scratch, output->folder, name);
+    const StampFile *listed = stamp_find(&output->previous, name);
+    Bytes contents;
+    if (!stamp_find(&output->stamp, name) && path_exists(path) && !path_is_folder(path) &&
+        file_read(&scratch, path, &contents, &output->diagnostics) &&
+        (is_generated(name, contents) ||
+         (listed && listed->digest == XXH3_64bits(contents.data, contents.size)))) {
+        remove_file(output, name, counts);
+    }
+    arena_free(&scratch);
+}
+
+static void remove_stale(Output *output, OutputCounts *counts)
+{
+    ARRAY_FOR_EACH(file, &output->previous.files) {
+        remove_if_stale(output, file->name, counts);
+    }
     StringArray names = {0};
-    folder_list(&arena, folder, &names, diagnostics);
+    folder_list(&output->arena, output->folder, &names, &output->diagnostics);
     ARRAY_FOR_EACH(name, &names) {
-        const char *path = path_join(&arena, folder, *name);
-        Bytes contents;
-        if (is_stale(*name, context) && file_read(&arena, path, &contents, diagnostics) &&
-            string_starts_with((const char *)contents.data, GENERATED_BANNER) &&
-            remove(path) != 0) {
-            diagnose_error(diagnostics, in_file(path), "cannot remove the stale file: %s",
-                           strerror(errno));
+        const char *dot = strrchr(*name, '.');
+        if (is_code_file_name(*name)) {
+            remove_if_stale(output, *name, counts);
+        } else if (dot && strcmp(dot, STAGING_SUFFIX) == 0) {
+            remove_file(output, *name, counts); /* Left by a run that was interrupted */
         }
     }
-    arena_free(&arena);
+}
+
+void output_close(Output *output, bool wanted, OutputCounts *counts, Diagnostics *diagnostics)
+{
+    ARRAY_FOR_EACH(name, &output->changed) {
+        const char *path = path_join(&output->arena, output->folder, *name);
+        const char *staged = arena_format(&output->arena, "%s" STAGING_SUFFIX, *name);
+        if (wanted && rename(path_join(&output->arena, output->folder, staged), path) != 0) {
+            diagnose_error(&output->diagnostics, in_file(path), "cannot replace the file: %s",
+                           strerror(errno));
+            wanted = false;
+        }
+        if (!wanted) {
+            remove_file(output, staged, &(OutputCounts){0});
+        }
+    }
+    if (wanted) {
+        counts->written += output->changed.count;
+        counts->unchanged += output->stamp.files.count - output->changed.count;
+        remove_stale(output, counts);
+    }
+    if (output->lock >= 0) {
+        close(output->lock);
+    }
+    diagnostics_move(diagnostics, &output->diagnostics);
+    arena_free(&output->arena);
 }

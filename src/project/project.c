@@ -1,124 +1,148 @@
 #include "project/project.h"
 
-#include <stdio.h>
+#include "project/build_files.h"
+#include "project/fingerprint.h"
+#include "project/functions.h"
+#include "project/host_points.h"
 
-#include "base/file.h"
-#include "base/parallel.h"
-#include "emit/emit.h"
-#include "lift/lift.h"
-#include "opt/opt.h"
-#include "project/interface.h"
-
-/* Measured on real programs, with disassembly comments. */
-enum { BYTES_PER_STEP = 60, BYTES_PER_FUNCTION = 400 };
-
-typedef struct {
-    const Summaries *summaries;
-    const GenerateOptions *options;
-    Uint32Array file_starts; /* Each file's first function, then the count of functions */
-    Output outputs[PARALLEL_MAX_WORKERS];
-} Generation;
-
-static Uint32Array partition(Arena *arena, const Summaries *summaries)
+static const Target *target_of(const Config *config)
 {
-    const Program *program = summaries->program;
-    Uint32Array starts = {0};
-    uint64_t size = 0;
-    ARRAY_PUSH(arena, &starts, 0);
-    for (uint32_t index = 0; index < program->functions.count; index++) {
-        uint64_t more = BYTES_PER_FUNCTION +
-                        (uint64_t)BYTES_PER_STEP * summaries->items[index].body.steps.count;
-        if (size > 0 && size + more > program->config->max_file_size) {
-            ARRAY_PUSH(arena, &starts, index);
-            size = 0;
-        }
-        size += more;
-    }
-    ARRAY_PUSH(arena, &starts, program->functions.count);
-    return starts;
+    (void)config;
+    return &xenolith_target;
 }
 
-static void translate(const Generation *generation, Unit *unit, uint32_t index, Arena *scratch,
-                      Diagnostics *diagnostics)
+static void report_activity(const GenerateOptions *options, const char *activity)
 {
-    const Summaries *summaries = generation->summaries;
-    const GenerateOptions *options = generation->options;
-    const Function *source = &summaries->program->functions.items[index];
-    Uint32Array untranslated = {0};
-    IrFunction function =
-        lift_function(scratch, summaries, source, &summaries->items[index], &untranslated);
-    optimize(&function, source->address == options->dump_address ? options->dump : NULL);
-    emit_function(unit, &function);
-    if (function.summary->convention.by_value) {
-        Summary entry = summary_of_entry(scratch, summaries, index);
-        function = lift_function(scratch, summaries, source, &entry, &untranslated);
-        optimize(&function, NULL);
-        emit_function(unit, &function);
-    }
-    ARRAY_FOR_EACH(address, &untranslated) {
-        const Image *image = summaries->program->image;
-        diagnose(diagnostics, options->force ? SEVERITY_WARNING : SEVERITY_ERROR,
-                 at_address(image->path, *address), "cannot translate the instruction 0x%08X",
-                 image_word(image, *address));
+    if (options->report_progress) {
+        options->report_progress(activity, 0, 0);
     }
 }
 
-static void generate_file(void *context, uint32_t number, uint32_t worker)
+static bool load_images(Arena *arena, const ConfigProject *project, Title *title,
+                        Diagnostics *diagnostics)
 {
-    Generation *generation = context;
-    const Program *program = generation->summaries->program;
-    Output *output = &generation->outputs[worker];
-    Unit unit = {.summaries = generation->summaries};
-    Arena scratch = {0};
-    const uint32_t *starts = generation->file_starts.items;
-    for (uint32_t index = starts[number]; index < starts[number + 1]; index++) {
-        if (program->functions.items[index].kind != FUNCTION_IMPORT) {
-            translate(generation, &unit, index, &scratch, &output->diagnostics);
-            arena_reset(&scratch);
+    const Image **images = ARENA_NEW(arena, const Image *, title->count);
+    bool loaded = true;
+    ARRAY_FOR_EACH(binary, title) {
+        binary->image = config_load_image(arena, binary->config, &binary->patched, diagnostics);
+        images[binary - title->items] = binary->image;
+        loaded &= binary->image != NULL;
+    }
+    if (loaded) {
+        config_check_shared(project, images, diagnostics);
+    }
+    return loaded;
+}
+
+/* The entry point is always wanted. */
+static bool *find_wanted(Arena *arena, const ConfigProject *project, const GenerateOptions *options,
+                         Diagnostics *diagnostics)
+{
+    bool *wanted = ARENA_NEW(arena, bool, project->binaries.count);
+    for (uint32_t index = 0; index < project->binaries.count; index++) {
+        wanted[index] = index == 0 || options->targets.count == 0;
+    }
+    ARRAY_FOR_EACH(name, &options->targets) {
+        const Config *config = config_find_target(project, *name, diagnostics);
+        if (config) {
+            wanted[config - project->binaries.items] = true;
         }
     }
-    Text source = output_text();
-    emit_finish(&unit, &source);
-    output_add(
-        output,
-        arena_format(&scratch, "ppc_recomp.%u.%s", number, source_extension(program->config)),
-        &source);
-    arena_free(&scratch);
+    return wanted;
 }
 
-static bool is_stale(const char *name, const void *context)
+static bool is_up_to_date(Arena *arena, const Binary *binary, const GenerateOptions *options)
 {
-    const Generation *generation = context;
-    const char *prefix = "ppc_recomp.", *dot = strrchr(name, '.');
-    bool has_functions = string_starts_with(name, prefix);
-    if (!has_functions && !string_starts_with(name, "ppc_func_mapping.")) {
+    if (options->ignore_stamp || options->force || options->dump) {
         return false;
     }
-    return strcmp(dot + 1, source_extension(generation->summaries->program->config)) != 0 ||
-           (has_functions &&
-            strtoul(name + strlen(prefix), NULL, 10) >= generation->file_starts.count - 1);
+    Stamp stamp = stamp_read(arena, binary->config->output_folder);
+    return stamp_is_current(&stamp, binary->config->output_folder, binary->fingerprint);
+}
+
+static void analyze_binary(Arena *arena, const Title *title, Binary *binary,
+                           const GenerateOptions *options, Diagnostics *diagnostics)
+{
+    uint32_t earlier_errors = diagnostics_error_count(diagnostics);
+    const Config *config = config_for_image(arena, binary->config, binary->image, diagnostics);
+    if (diagnostics_error_count(diagnostics) != earlier_errors) {
+        return;
+    }
+    report_activity(options, "analysing");
+    Diagnostics problems = {0};
+    binary->program = analyze(arena, binary->image, config, &problems);
+    binary->program = target_of(config)->name_functions(arena, title, binary);
+    check_host_points(binary->program, &problems);
+    if (options->force) {
+        diagnostics_forgive(&problems);
+    }
+    diagnostics_move(diagnostics, &problems);
+}
+
+bool project_analyze(Arena *arena, const ConfigProject *project, const GenerateOptions *options,
+                     Title *title, Diagnostics *diagnostics)
+{
+    uint32_t earlier_errors = diagnostics_error_count(diagnostics);
+    *title = (Title){0};
+    ARRAY_FOR_EACH(config, &project->binaries) {
+        ARRAY_PUSH(arena, title, (Binary){.config = config});
+        config_check_supported(config, diagnostics);
+    }
+    const bool *wanted = find_wanted(arena, project, options, diagnostics);
+    /* One binary on its own need not even be unpacked to be found up to date. */
+    bool loads_first = title->count > 1 || title->items->config->patched_path;
+    if (diagnostics_error_count(diagnostics) != earlier_errors ||
+        (loads_first && !load_images(arena, project, title, diagnostics))) {
+        return false;
+    }
+    ARRAY_FOR_EACH(binary, title) {
+        binary->fingerprint = fingerprint_binary(title, binary, options);
+        if (wanted[binary - title->items] && !is_up_to_date(arena, binary, options) &&
+            (loads_first || load_images(arena, project, title, diagnostics))) {
+            analyze_binary(arena, title, binary, options, diagnostics);
+        }
+    }
+    return diagnostics_error_count(diagnostics) == earlier_errors;
+}
+
+static void write_binary(Output *output, const Title *title, const Binary *binary,
+                         const GenerateOptions *options)
+{
+    const Target *target = target_of(binary->config);
+    target->write_interface(output, title, binary);
+    report_activity(options, "summarising");
+    functions_write(output, binary->program, target, options);
+    build_files_write(output, title, binary);
+    output_seal(output);
+}
+
+bool project_write(const Title *title, const GenerateOptions *options, OutputCounts *counts,
+                   Diagnostics *diagnostics)
+{
+    uint32_t earlier_errors = diagnostics_error_count(diagnostics), count = 0;
+    Arena arena = {0};
+    Output *outputs = ARENA_NEW(&arena, Output, title->count);
+    bool is_sound = true;
+    ARRAY_FOR_EACH(binary, title) {
+        if (is_sound && binary->program) {
+            Output *output = &outputs[count++];
+            output_open(output, binary->program->config, binary->fingerprint);
+            if (diagnostics_error_count(&output->diagnostics) == 0) {
+                write_binary(output, title, binary, options);
+            }
+            is_sound = diagnostics_error_count(&output->diagnostics) == 0;
+        }
+    }
+    for (uint32_t index = 0; index < count; index++) {
+        output_close(&outputs[index], is_sound, counts, diagnostics);
+    }
+    arena_free(&arena);
+    return diagnostics_error_count(diagnostics) == earlier_errors;
 }
 
 bool project_generate(const Program *program, const GenerateOptions *options,
                       Diagnostics *diagnostics)
 {
-    const char *folder = program->config->output_folder;
-    if (!folder_create(folder, diagnostics)) {
-        return false;
-    }
-    Arena arena = {0};
-    Generation generation = {.summaries = summarize(&arena, program, &options->passes),
-                             .options = options};
-    generation.file_starts = partition(&arena, generation.summaries);
-    for (uint32_t worker = 0; worker < PARALLEL_MAX_WORKERS; worker++) {
-        generation.outputs[worker].folder = folder;
-    }
-    interface_write(&generation.outputs[0], program);
-    parallel_for(generation.file_starts.count - 1, generate_file, &generation);
-    bool written = output_finish(generation.outputs, PARALLEL_MAX_WORKERS, true, diagnostics);
-    if (written) {
-        output_remove_stale(folder, is_stale, &generation, diagnostics);
-    }
-    arena_free(&arena);
-    return written;
+    Binary binary = {.config = program->config, .image = program->image, .program = program};
+    return project_write(&(Title){&binary, 1, 1}, options, &(OutputCounts){0}, diagnostics);
 }

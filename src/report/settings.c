@@ -134,6 +134,7 @@ static void set_flags(json_t *binary, const Config *config)
                           config->sealed, "disassembly_comments", config->disassembly_comments,
                           "generate_exception_handlers", config->generate_exception_handlers,
                           "skip_msr", config->skip_msr));
+    json_object_set_new(binary, "standalone", json_boolean(config->standalone));
     for (int i = 0; i < REGISTER_FLAG_COUNT; i++) {
         const RegisterFlag *flag = &config_register_flags[i];
         json_object_set_new(binary, flag->key, json_boolean(config_has_flag(config, flag)));

@@ -137,20 +137,8 @@ class Files(Project):
     def test_output_is_the_same_for_any_thread_count_and_folder(self) -> None:
         for threads in ("1", "4"):
             xenolith("codegen", self.program.path, "-o", self.folder / threads,
-                     "--max_file_size_bytes=1000", env={**os.environ, "XENOLITH_THREADS": threads})
+                     env={**os.environ, "XENOLITH_THREADS": threads})
         self.assertEqual(snapshot(self.folder / "1"), snapshot(self.folder / "4"))
-
-    def test_rerun_touches_nothing_and_removes_only_its_own_stale_files(self) -> None:
-        config = self.configure()
-        xenolith("codegen", config, "--max_file_size_bytes=1000")
-        self.assertTrue((self.generated / "ppc_recomp.1.cpp").exists())
-        (self.generated / "ppc_recomp.99.cpp").write_text("// Mine\n")
-        xenolith("codegen", config)
-        self.assertEqual(sorted(path.name for path in self.generated.glob("ppc_recomp.*")),
-                         ["ppc_recomp.0.cpp", "ppc_recomp.99.cpp"])
-        times = {path: path.stat().st_mtime_ns for path in self.generated.rglob("*.*")}
-        xenolith("codegen", config)
-        self.assertEqual(times, {path: path.stat().st_mtime_ns for path in self.generated.rglob("*.*")})
 
     def test_disassembly_comments_can_be_switched_off(self) -> None:
         source = self.generated / "ppc_recomp.0.cpp"

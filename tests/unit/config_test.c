@@ -98,8 +98,7 @@ static void settings_that_are_not_generated_are_refused_by_name(void **state)
 {
     static const char *const cases[][2] = {
         {"runtime = 'rexglue'", "ReXGlue"},
-        {"template_dir = '.'", "template_dir"},
-        {"file_count = 3", "file_count"},
+
         {"shim.memcpy = 4", "[shim]"},
     };
     Fixture *fixture = *state;

@@ -57,7 +57,9 @@
 
 /* Ports put functions of their own at addresses just past the code. */
 #ifndef XL_TABLE_SPAN
+#ifndef XL_TABLE_SPAN
 #define XL_TABLE_SPAN (PPC_CODE_SIZE + 0x100000)
+#endif
 #define XL_MISSING_FUNCTION(target, address) xenolith_missing_function(target, address)
 #endif
 

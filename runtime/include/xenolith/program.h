@@ -19,6 +19,20 @@ typedef struct {
 } XenolithSection;
 
 typedef struct {
+    uint32_t ordinal, address;
+    const char *name; /* Empty if it has none */
+} XenolithExport;
+
+/* One binary of the title. */
+typedef struct {
+    const struct XenolithProgram *program;
+    const char *guest_path; /* In lower case, with slashes and no device */
+    /* Guest memory while the binary is loaded, and otherwise null. Setting it lets indirect calls
+     * from the other binaries find this one's function table. */
+    uint8_t *volatile base;
+} XenolithModule;
+
+typedef struct XenolithProgram {
     const char *name; /* Of the executable, without its folder */
     bool is_library;
     uint32_t image_base, image_size, code_base, code_size;
@@ -29,10 +43,29 @@ typedef struct {
     uint32_t import_count;
     const XenolithSection *sections;
     uint32_t section_count;
+    const XenolithExport *exports;
+    uint32_t export_count;
+    XenolithModule *modules; /* Only in the entry point's: itself, then each of [[modules]] */
+    uint32_t module_count;
 } XenolithProgram;
 
 /* Defined in ppc_func_mapping.cpp. */
 XL_EXTERN_C const XenolithProgram xenolith_program;
+
+/* Ports put functions of their own at invented addresses behind the code. There is less room for
+ * those where another binary may lie soon after the table. */
+#define XL_SPARE_CODE 0x100000
+#define XL_SPARE_CODE_WITH_MODULES 0x10000
+
+/* The bytes of guest addresses that a function table covers. */
+XL_INLINE uint32_t xl_table_span(const XenolithProgram *program)
+{
+    return program->code_size +
+           (xenolith_program.module_count > 1 ? XL_SPARE_CODE_WITH_MODULES : XL_SPARE_CODE);
+}
+
+/* From the live table of whichever loaded binary has its code there; null if there is none. */
+XL_EXTERN_C PPCFunc *xenolith_find_function(uint32_t address);
 
 /* The handlers have weak defaults in support/, which host code may replace. */
 

@@ -1,7 +1,11 @@
-/* The runtime library: guest memory, threads and a headless kernel for the one recompiled program
+/* The runtime library: guest memory, threads and a headless kernel for the one recompiled title
  * in this process. Whatever goes wrong ends in xenolith_stop. */
 #pragma once
 #include "program.h"
+
+typedef struct {
+    const uint8_t *start, *end; /* Of what `xenolith unpack` writes */
+} XenolithModuleImage;
 
 typedef struct {
     /* What `xenolith unpack` writes. Zeros at the end may be left out. */
@@ -14,6 +18,7 @@ typedef struct {
     const char *write_folder; /* Takes what the guest writes there. Null: it may not write */
     const char *command_line; /* Null: the program's name */
     bool trace_imports;       /* List kernel calls on standard error */
+    const XenolithModuleImage *module_images; /* One for each of [[modules]], in their order */
 } XenolithOptions;
 
 /* Maps guest memory, loads the image, binds the imports that have no binding yet and installs the

@@ -1,0 +1,86 @@
+#include "project/functions.h"
+
+#include <stdatomic.h>
+
+#include "base/parallel.h"
+#include "emit/emit.h"
+#include "lift/lift.h"
+#include "opt/opt.h"
+#include "project/partition.h"
+
+typedef struct {
+    const Summaries *summaries;
+    const Target *target;
+    const GenerateOptions *options;
+    Output *output;
+    Partition partition;
+    Diagnostics *diagnostics; /* For each file, so that their order is always the same */
+    atomic_uint done;
+} Generation;
+
+static void translate(const Generation *generation, Unit *unit, uint32_t index, Arena *scratch,
+                      Diagnostics *diagnostics)
+{
+    const Summaries *summaries = generation->summaries;
+    const GenerateOptions *options = generation->options;
+    const Function *source = &summaries->program->functions.items[index];
+    Uint32Array untranslated = {0};
+    IrFunction function =
+        lift_function(scratch, summaries, source, &summaries->items[index], &untranslated);
+    optimize(&function, source->address == options->dump_address ? options->dump : NULL);
+    emit_function(unit, &function);
+    if (function.summary->convention.by_value) {
+        Summary entry = summary_of_entry(scratch, summaries, index);
+        function = lift_function(scratch, summaries, source, &entry, &untranslated);
+        optimize(&function, NULL);
+        emit_function(unit, &function);
+    }
+    ARRAY_FOR_EACH(address, &untranslated) {
+        const Image *image = summaries->program->image;
+        diagnose(diagnostics, options->force ? SEVERITY_WARNING : SEVERITY_ERROR,
+                 at_address(image->path, *address), "cannot translate the instruction 0x%08X",
+                 image_word(image, *address));
+    }
+}
+
+static void generate_file(void *context, uint32_t number, uint32_t worker)
+{
+    (void)worker;
+    Generation *generation = context;
+    const Program *program = generation->summaries->program;
+    Unit unit = {.summaries = generation->summaries};
+    Arena scratch = {0};
+    FunctionRange range = generation->partition.items[number];
+    for (uint32_t index = range.first; index < range.end; index++) {
+        if (program->functions.items[index].kind != FUNCTION_IMPORT) {
+            translate(generation, &unit, index, &scratch, &generation->diagnostics[number]);
+            arena_reset(&scratch);
+        }
+    }
+    Text source = output_text();
+    emit_finish(&unit, &source);
+    output_add(generation->output,
+               generation->target->function_file_name(&scratch, program->config, number), &source);
+    arena_free(&scratch);
+    if (generation->options->report_progress) {
+        generation->options->report_progress("translating", ++generation->done,
+                                             generation->partition.count);
+    }
+}
+
+void functions_write(Output *output, const Program *program, const Target *target,
+                     const GenerateOptions *options)
+{
+    Arena arena = {0};
+    Generation generation = {.summaries = summarize(&arena, program, &options->passes),
+                             .target = target,
+                             .options = options,
+                             .output = output};
+    generation.partition = partition_functions(&arena, output, generation.summaries);
+    generation.diagnostics = ARENA_NEW(&arena, Diagnostics, generation.partition.count);
+    parallel_for(generation.partition.count, generate_file, &generation);
+    for (uint32_t number = 0; number < generation.partition.count; number++) {
+        diagnostics_move(&output->diagnostics, &generation.diagnostics[number]);
+    }
+    arena_free(&arena);
+}

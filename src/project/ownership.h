@@ -1,0 +1,11 @@
+/* Tells generated files from the user's, by their contents. */
+#pragma once
+#include "base/bytes.h"
+
+/* Whether xenolith, XenonRecomp or ReXGlue wrote it: a port that switches has their files in its
+ * output folder. A zero byte must follow the contents. */
+bool is_generated(const char *name, Bytes contents);
+
+/* Whether a file of this name holds guest functions or their table, and so would break the link if
+ * it were left behind. */
+bool is_code_file_name(const char *name);
