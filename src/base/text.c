@@ -105,3 +105,22 @@ bool string_to_address(const char *string, uint32_t *address)
     *address = (uint32_t)strtoul(digits, NULL, 16);
     return count >= 1 && count <= 8 && digits[count] == '\0';
 }
+
+uint32_t string_distance(const char *left, const char *right)
+{
+    enum { LONGEST = 48 };
+    uint32_t length = (uint32_t)strnlen(right, LONGEST), row[LONGEST + 1];
+    for (uint32_t j = 0; j <= LONGEST; j++) {
+        row[j] = j;
+    }
+    for (uint32_t i = 0; i < LONGEST && left[i]; i++) {
+        uint32_t diagonal = row[0]++;
+        for (uint32_t j = 0; j < length; j++) {
+            bool differs = tolower((unsigned char)left[i]) != tolower((unsigned char)right[j]);
+            uint32_t best = MINIMUM(diagonal + differs, MINIMUM(row[j], row[j + 1]) + 1);
+            diagonal = row[j + 1];
+            row[j + 1] = best;
+        }
+    }
+    return row[length];
+}

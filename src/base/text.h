@@ -50,3 +50,5 @@ bool string_is_identifier(const char *string);
 bool string_starts_with(const char *string, const char *prefix);
 /* Reads up to eight hexadecimal digits, with or without "0x", and nothing else. */
 bool string_to_address(const char *string, uint32_t *address);
+/* Levenshtein's, ignoring case, of as much of each word as a name could have. */
+uint32_t string_distance(const char *left, const char *right);

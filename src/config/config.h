@@ -90,6 +90,7 @@ typedef struct {
     const char *name; /* Without "__imp__" */
     bool must_exist;  /* It is listed or has the sub_ form; else just a word that was seen */
     Location location;
+    bool is_only_defined; /* It is seen once, where an override would be named */
 } ConfigMention;
 
 /* A guest routine that a host one replaces: an entry of [shim] or [rexcrt]. */

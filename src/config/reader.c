@@ -1,7 +1,6 @@
 #include "config/reader.h"
 
 #include <assert.h>
-#include <ctype.h>
 #include <inttypes.h>
 
 #include "base/file.h"
@@ -106,26 +105,6 @@ Table table_open(Reader *reader, const TomlValue *value)
                    .value = value && value_expect(reader, value, TOML_TABLE) ? value : NULL};
 }
 
-/* Levenshtein's, ignoring case, of as much of each word as a key could have. */
-static uint32_t edit_distance(const char *left, const char *right)
-{
-    enum { LONGEST = 48 };
-    uint32_t length = (uint32_t)strnlen(right, LONGEST), row[LONGEST + 1];
-    for (uint32_t j = 0; j <= LONGEST; j++) {
-        row[j] = j;
-    }
-    for (uint32_t i = 0; i < LONGEST && left[i]; i++) {
-        uint32_t diagonal = row[0]++;
-        for (uint32_t j = 0; j < length; j++) {
-            bool differs = tolower((unsigned char)left[i]) != tolower((unsigned char)right[j]);
-            uint32_t best = MINIMUM(diagonal + differs, MINIMUM(row[j], row[j + 1]) + 1);
-            diagonal = row[j + 1];
-            row[j + 1] = best;
-        }
-    }
-    return row[length];
-}
-
 static bool is_known(const Table *table, const char *key)
 {
     for (uint32_t i = 0; i < table->known_count; i++) {
@@ -141,7 +120,7 @@ static const char *nearest_key(const Table *table, const char *key)
     const char *nearest = "";
     uint32_t shortest = UINT32_MAX;
     for (uint32_t i = 0; i < table->known_count; i++) {
-        uint32_t distance = edit_distance(key, table->known_keys[i]);
+        uint32_t distance = string_distance(key, table->known_keys[i]);
         if (distance < shortest) {
             shortest = distance;
             nearest = table->known_keys[i];

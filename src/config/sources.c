@@ -44,22 +44,40 @@ static bool has_address_form(const char *name)
            strspn(name + 4, "0123456789ABCDEFabcdef") == 8;
 }
 
-static void note_word(Scan *scan, const char *path, Token word)
+static bool starts_override(Token macro)
+{
+    static const char *const macros[] = {
+        "PPC_FUNC",     "XL_HOOK",    "REX_FUNC", "REX_HOOK",           "GUEST_FUNCTION_HOOK",
+        "REX_HOOK_RAW", "REX_DETOUR", "REX_STUB", "GUEST_FUNCTION_STUB"};
+    for (size_t i = 0; i < COUNT_OF(macros); i++) {
+        if (token_is(macro, macros[i])) {
+            return !macro.in_directive;
+        }
+    }
+    return false;
+}
+
+/* Ports define many imports that their game lacks, so those never count as overrides. */
+static void note_word(Scan *scan, const char *path, Token word, bool is_override)
 {
     static const char body_prefix[] = "__imp__";
     const uint32_t prefix_length = sizeof body_prefix - 1;
     if (word.length > prefix_length && memcmp(word.text, body_prefix, prefix_length) == 0) {
         word.text += prefix_length;
         word.length -= prefix_length;
+        is_override = false;
     }
     uint64_t key = map_key_of_text(word.text, word.length);
-    if (map_get(&scan->known_words, key) == MAP_ABSENT) {
-        Arena *arena = scan->reader->arena;
-        const char *name = arena_substring(arena, word.text, word.length);
-        map_put(arena, &scan->known_words, key, 0);
-        ARRAY_PUSH(arena, &scan->words,
-                   (ConfigMention){name, has_address_form(name), {path, word.line, 0}});
+    uint32_t index = map_get(&scan->known_words, key);
+    if (index != MAP_ABSENT) {
+        scan->words.items[index].is_only_defined = false;
+        return;
     }
+    Arena *arena = scan->reader->arena;
+    const char *name = arena_substring(arena, word.text, word.length);
+    map_put(arena, &scan->known_words, key, scan->words.count);
+    ARRAY_PUSH(arena, &scan->words,
+               (ConfigMention){name, has_address_form(name), {path, word.line, 0}, is_override});
 }
 
 /* After ".", "->", "::" or, as in offsetof, "PPCContext,". */
@@ -75,7 +93,8 @@ static void scan_text(Scan *scan, const char *path, Bytes text)
     Token previous = {.text = ""}, before_previous = previous;
     for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END;) {
         if (token.kind == TOKEN_WORD) {
-            note_word(scan, path, token);
+            note_word(scan, path, token,
+                      token_is(previous, "(") && starts_override(before_previous));
             if (may_be_member(before_previous, previous)) {
                 registers_grow(&scan->registers, hook_member_registers(token.text, token.length));
             }
@@ -135,7 +154,7 @@ static void mention_named_functions(Arena *arena, const Config *source, Config *
     ARRAY_FOR_EACH(function, &source->functions) {
         if (function->name) {
             ARRAY_PUSH(arena, &config->mentions,
-                       (ConfigMention){function->name, false, function->location});
+                       (ConfigMention){function->name, false, function->location, false});
         }
     }
 }

@@ -1,23 +1,30 @@
 #include "project/host_points.h"
 
+static const char *plain_name(const Function *function)
+{
+    return function->name + (string_starts_with(function->name, "__imp__") ? strlen("__imp__") : 0);
+}
+
+static void report_missing(const ConfigMention *mention, Diagnostics *diagnostics)
+{
+    diagnose_error(diagnostics, mention->location, "no function is named '%s'", mention->name);
+    diagnose_hint(diagnostics, "'xenolith explain' tells what lies at an address; to hook the "
+                               "middle of a function, use [[midasm_hook]]");
+}
+
 static void check_mentions(const Program *program, Arena *arena, Diagnostics *diagnostics)
 {
     const Config *config = program->config;
     bool *found = ARENA_NEW(arena, bool, config->mentions.count);
     ARRAY_FOR_EACH(function, &program->functions) {
-        bool has_prefix = string_starts_with(function->name, "__imp__");
-        const ConfigMention *mention =
-            config_find_mention(config, function->name + (has_prefix ? strlen("__imp__") : 0));
+        const ConfigMention *mention = config_find_mention(config, plain_name(function));
         if (mention) {
             found[mention - config->mentions.items] = true;
         }
     }
     ARRAY_FOR_EACH(mention, &config->mentions) {
         if (mention->must_exist && !found[mention - config->mentions.items]) {
-            diagnose_error(diagnostics, mention->location, "no function is named '%s'",
-                           mention->name);
-            diagnose_hint(diagnostics, "'xenolith explain' tells what lies at an address; to hook "
-                                       "the middle of a function, use [[midasm_hook]]");
+            report_missing(mention, diagnostics);
         }
     }
 }
@@ -70,5 +77,64 @@ void check_host_points(const Program *program, Diagnostics *diagnostics)
     Arena arena = {0};
     check_mentions(program, &arena, diagnostics);
     check_hooks(program, &arena, diagnostics);
+    arena_free(&arena);
+}
+
+static uint64_t key_of(const char *name)
+{
+    return map_key_of_text(name, strlen(name));
+}
+
+static void report_unused(const Title *title, const ConfigMention *mention,
+                          Diagnostics *diagnostics)
+{
+    enum { MOST_SLIPS = 3 };
+    const char *nearest = NULL;
+    uint32_t shortest = MOST_SLIPS + 1;
+    ARRAY_FOR_EACH(binary, title) {
+        ARRAY_FOR_EACH(function, &binary->program->functions) {
+            uint32_t distance = string_starts_with(function->name, "sub_")
+                                    ? shortest
+                                    : string_distance(mention->name, function->name);
+            nearest = distance < shortest ? function->name : nearest;
+            shortest = MINIMUM(shortest, distance);
+        }
+    }
+    diagnose_warning(
+        diagnostics, mention->location,
+        "this overrides nothing: no function is named '%s', and no hook source uses it",
+        mention->name);
+    if (nearest) {
+        diagnose_hint(diagnostics, "the nearest name is '%s'", nearest);
+    }
+}
+
+void check_title_names(const Title *title, Diagnostics *diagnostics)
+{
+    ARRAY_FOR_EACH(binary, title) {
+        if (!binary->program) {
+            return;
+        }
+    }
+    Arena arena = {0};
+    Map known = {0};
+    ARRAY_FOR_EACH(binary, title) {
+        ARRAY_FOR_EACH(function, &binary->program->functions) {
+            map_put(&arena, &known, key_of(plain_name(function)), 0);
+        }
+    }
+    ARRAY_FOR_EACH(binary, title) {
+        ARRAY_FOR_EACH(mention, &binary->config->mentions) {
+            if (map_get(&known, key_of(mention->name)) != MAP_ABSENT) {
+                continue;
+            }
+            if (mention->must_exist) {
+                report_missing(mention, diagnostics);
+            } else if (mention->is_only_defined) {
+                report_unused(title, mention, diagnostics);
+            }
+            map_put(&arena, &known, key_of(mention->name), 0);
+        }
+    }
     arena_free(&arena);
 }

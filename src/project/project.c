@@ -102,6 +102,10 @@ bool project_analyze(Arena *arena, const ConfigProject *project, const GenerateO
             analyze_binary(arena, title, binary, options, diagnostics);
         }
     }
+    /* A forced run has already warned of a missing name, and goes on whatever this finds. */
+    if (diagnostics_error_count(diagnostics) == earlier_errors && !options->force) {
+        check_title_names(title, diagnostics);
+    }
     return diagnostics_error_count(diagnostics) == earlier_errors;
 }
 

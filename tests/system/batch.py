@@ -88,7 +88,7 @@ def translate(folder: pathlib.Path, codes: Sequence[Code], build: Build) -> gues
 
 
 def _compile(generated: pathlib.Path, build: Build) -> pathlib.Path:
-    sources = [*generated.glob("*.c*"), ROOT / "tests" / "system" / "hosts" / "batch_driver.c"]
+    sources = [*generated.glob("ppc_*.c*"), ROOT / "tests" / "system" / "hosts" / "batch_driver.c"]
 
     def compile_one(source: pathlib.Path) -> pathlib.Path:
         output = generated.parent / f"{source.name}.o"

@@ -71,7 +71,7 @@ class Project(TestCase):
         """Returns the compiler's messages."""
         xenolith("codegen", self.configure(settings, host), "--language", language)
         return run("clang++-19", "-x", language, "-O1", "-Wall", "-Werror", "-I", self.generated,
-                   *self.generated.glob("*.c*"), self.folder / "host.cpp", "-o",
+                   *self.generated.glob("ppc_*.c*"), self.folder / "host.cpp", "-o",
                    self.folder / "game", status=status).stderr
 
     def assert_result(self, expected: int) -> None:

@@ -18,11 +18,11 @@ SMALL_FILES = "max_file_size_bytes = 65536"
 
 
 def long_program(count: int = COUNT) -> str:
-    """Each function calls the next, and has a place in the middle where another could start."""
-    return "_start:\n" + "\n".join(
-        f"f{index}: {framed(f'addi r3,r3,{index}; bl leaf{index}; bl f{index + 1}')}\n"
+    """Each function calls a leaf and one that all share. A leaf has a place where another could start."""
+    return "shared: blr\n_start:\n" + "\n".join(
+        f"fn{index}: {framed(f'addi r3,r3,{index}; bl leaf{index}; bl shared')}\n"
         f"leaf{index}: xori r3,r3,{index}; inner{index}: addi r3,r3,1; blr"
-        for index in range(count)) + f"\nf{count}: blr"
+        for index in range(count))
 
 
 class Folder(TestCase):

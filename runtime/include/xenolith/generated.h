@@ -57,9 +57,9 @@
 
 /* Ports put functions of their own at addresses just past the code. */
 #ifndef XL_TABLE_SPAN
-#ifndef XL_TABLE_SPAN
-#define XL_TABLE_SPAN (PPC_CODE_SIZE + 0x100000)
+#define XL_TABLE_SPAN (PPC_CODE_SIZE + XL_SPARE_CODE)
 #endif
+#ifndef XL_MISSING_FUNCTION
 #define XL_MISSING_FUNCTION(target, address) xenolith_missing_function(target, address)
 #endif
 
