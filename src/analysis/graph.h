@@ -113,7 +113,7 @@ typedef struct {
     ARRAY(Pointer) pointers;
     ARRAY(Span) metadata;   /* Tables whose words say nothing about whose address is taken */
     uint8_t *object_starts; /* A bit for each byte of the image that an address leads to */
-    Map constant_counts;    /* How many instructions build each address */
+    Map use_counts;         /* How many instructions build each address or index from it */
     Map operand_values;     /* See tracker_known_operand */
     Uint32Array resume_points;
     Uint32Array orphans;

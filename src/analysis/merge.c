@@ -20,7 +20,7 @@ static bool binds(const Graph *graph, const Edge *edge)
 static Span interval_around(const Uint32Array *entries, uint32_t address)
 {
     uint32_t after = ARRAY_LOWER_BOUND(entries, address + 1);
-    return (Span){after ? entries->items[after - 1] : 0,
+    return (Span){after && entries->items ? entries->items[after - 1] : 0,
                   after < entries->count ? entries->items[after] : UINT32_MAX};
 }
 
@@ -65,14 +65,15 @@ static void mark_interiors(Graph *graph)
     }
 }
 
-/* Tables that one switch alone uses hold labels, not functions. */
+/* A table whose address is built once and indexed once holds labels. Any further use may call
+ * through it, unless the targets cannot be functions. */
 static void drop_table_pointers(Graph *graph)
 {
     Map entries = {0};
     ARRAY_FOR_EACH(dispatch, &graph->dispatches) {
         const JumpTable *table = &dispatch->table;
-        uint32_t uses = map_get(&graph->constant_counts, table->entries_address);
-        bool may_be_called = uses != MAP_ABSENT && uses > 1 && table->shape == TABLE_ABSOLUTE &&
+        uint32_t uses = map_get(&graph->use_counts, table->entries_address);
+        bool may_be_called = uses != MAP_ABSENT && uses > 2 && table->shape == TABLE_ABSOLUTE &&
                              !graph_extent_at(graph, table->address) &&
                              !graph_has(graph, table->address, MARK_FRAME);
         for (uint32_t offset = 0; !may_be_called && offset < dispatch->entries_size; offset += 4) {
@@ -169,11 +170,18 @@ static void resolve_computed_gotos(Graph *graph)
     }
 }
 
-/* A run of function addresses is unlikely to be an accident. */
+/* A run of addresses at which code starts is unlikely to be an accident. */
 static bool has_function_beside(const Graph *graph, uint32_t slot)
 {
-    return graph_has(graph, image_word(graph->image, slot - 4), MARK_ENTRY) ||
-           graph_has(graph, image_word(graph->image, slot + 4), MARK_ENTRY);
+    for (int side = -4; side <= 4; side += 8) {
+        uint32_t target = image_word(graph->image, slot + side);
+        if (graph_has(graph, target, MARK_ENTRY | MARK_CASE) ||
+            (graph_has(graph, target, MARK_CODE) &&
+             !graph_has(graph, target, MARK_FALLS_IN | MARK_LABEL))) {
+            return true;
+        }
+    }
+    return false;
 }
 
 /* Code after a call with no padding or record between may be the next function. */

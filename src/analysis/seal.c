@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "analysis/phases.h"
+#include "analysis/shapes.h"
 
 typedef struct {
     Graph *graph;
@@ -105,7 +106,10 @@ static uint32_t measure(const Graph *graph, const Entry *entry, const Uint32Arra
     for (uint32_t i = ARRAY_LOWER_BOUND(&function->blocks, end); i < function->blocks.count; i++) {
         const Block *block = &function->blocks.items[i];
         uint32_t next = ARRAY_LOWER_BOUND(entries, end);
-        if (block->start > end && next < entries->count && entries->items[next] <= block->start) {
+        bool follows_call =
+            end != function->address && may_not_come_back(graph_decode(graph, end - 4));
+        if ((block->start > end || follows_call) && next < entries->count &&
+            entries->items[next] <= block->start) {
             break;
         }
         end = block->end;

@@ -344,8 +344,10 @@ void machine_step(Machine *machine, uint32_t address, uint32_t next)
     } else if (instruction.family == PPC_FAMILY_MEMORY && instruction.flags & PPC_PLAIN_ACCESS &&
                !(instruction.flags & PPC_REVERSED)) {
         access_memory(machine, instruction, address);
-    } else if (!add_or_multiply(machine, instruction, address) &&
-               !move_or_shift(machine, instruction) && !move_special(machine, instruction)) {
+    } else if (instruction.family == PPC_FAMILY_INTEGER
+                   ? !add_or_multiply(machine, instruction, address) &&
+                         !move_or_shift(machine, instruction)
+                   : !move_special(machine, instruction)) {
         for (uint32_t written = (uint32_t)writes.words[0]; written; written &= written - 1) {
             machine->registers[__builtin_ctz(written)] = unknown(machine, SYMBOL_OPAQUE);
         }

@@ -45,6 +45,12 @@ uint32_t tracker_known_operand(const Graph *graph, uint32_t address, uint32_t nu
     return value == MAP_ABSENT ? 0 : value;
 }
 
+static void count_use(Graph *graph, uint32_t value)
+{
+    uint32_t count = map_get(&graph->use_counts, value);
+    map_put(&graph->scratch, &graph->use_counts, value, count == MAP_ABSENT ? 1 : count + 1);
+}
+
 /* Returns the address if the register holds one, and otherwise 0. */
 static uint32_t note_operand(const Tracker *tracker, Graph *graph, uint32_t address,
                              uint32_t number)
@@ -54,6 +60,7 @@ static uint32_t note_operand(const Tracker *tracker, Graph *graph, uint32_t addr
         return 0;
     }
     map_put(&graph->scratch, &graph->operand_values, operand_key(address, number), operand.value);
+    count_use(graph, operand.value);
     return operand.value;
 }
 
@@ -61,9 +68,7 @@ static void note_constant(Graph *graph, uint32_t value, uint32_t source)
 {
     if (image_bytes(graph->image, value, 1)) {
         graph_note_object(graph, value);
-        uint32_t count = map_get(&graph->constant_counts, value);
-        map_put(&graph->scratch, &graph->constant_counts, value,
-                count == MAP_ABSENT ? 1 : count + 1);
+        count_use(graph, value);
         graph_add_pointer(graph, value, EVIDENCE_CODE_POINTER, source);
     }
 }
@@ -209,9 +214,6 @@ static void move(Tracker *tracker, uint32_t to, uint32_t from)
 
 static void forget_written(Tracker *tracker, PpcInstruction instruction)
 {
-    if (instruction.family == PPC_FAMILY_FLOAT || instruction.family == PPC_FAMILY_VECTOR) {
-        return;
-    }
     for (uint32_t written = (uint32_t)ppc_effects(instruction).writes.words[0]; written;
          written &= written - 1) {
         tracker->kinds[__builtin_ctz(written)] = TRACKED_UNKNOWN;
@@ -262,6 +264,8 @@ void tracker_step(Tracker *tracker, Graph *graph, PpcInstruction instruction, ui
     bool names_link = ppc_special_register(instruction) == PPC_SPR_LR;
     if (instruction.flags & PPC_PLAIN_ACCESS) {
         access_memory(tracker, graph, instruction, address);
+    } else if (instruction.family == PPC_FAMILY_FLOAT || instruction.family == PPC_FAMILY_VECTOR) {
+        return;
     } else if (instruction.opcode == PPC_MFSPR && names_link) {
         set(tracker, instruction.d, get(tracker, TRACKED_LR));
     } else if (instruction.opcode == PPC_MTSPR && names_link) {

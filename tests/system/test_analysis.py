@@ -105,7 +105,8 @@ class Functions(Case):
         self.assertEqual({label for label in funclets if funclets[label]},
                          {"filter", "finally", "cleanup", "catch"})
         self.assertEqual({label for label in funclets if not funclets[label]},
-                         {"_start", "handler", "guarded", "catching", "throw", "called_on_exception"})
+                         {"_start", "handler", "guarded", "catching", "throw",
+                          "called_on_exception"})
         self.assertFalse(any(self.by_label(analysis, "address_taken").values()))
         self.assertFalse(self.by_label(analysis, "never_returns")["catching"])
 
@@ -138,6 +139,17 @@ class Functions(Case):
         """)
         self.assertEqual(set(self.by_label(analysis)),
                          {"_start", "thunk", "target", "looping", "framed"})
+
+    def test_what_follows_a_call_that_was_not_expected_back(self) -> None:
+        analysis = self.analyze(f"""
+            _start: {PROLOGUE}; bl leaf; bl first; {EPILOGUE}
+            first: {PROLOGUE}; bctrl
+            leaf: li r3,1; blr
+            second: {PROLOGUE}; bctrl
+            framed: {PROLOGUE}; {EPILOGUE}
+        """)
+        self.assertEqual(self.by_label(analysis, "size"),
+                         {"_start": 36, "first": 16, "leaf": 8, "second": 16, "framed": 28})
 
     def test_exports_and_a_second_code_section(self) -> None:
         self.program = guest.xex(self.folder, """
@@ -206,6 +218,19 @@ class ComputedBranches(Case):
                                                           "tail_call"))
         self.assertLessEqual({"one", "two"}, set(self.by_label(analysis)))
 
+    def test_a_table_that_is_also_called_through_holds_functions(self) -> None:
+        fetch = f'{address_of("r11", "handlers")}; slwi r3,r3,2; lwzx r11,r11,r3; mtctr r11'
+        analysis = self.analyze(f"""
+            _start: {PROLOGUE}; bl jumping; {fetch}; bctrl; {EPILOGUE}
+            jumping: {fetch}; bctr
+            one: li r3,1; blr
+            two: li r3,2; blr
+            .section .rodata
+            handlers: .long one, two
+        """)
+        self.assertEqual(self.by_label(analysis, "address_taken"),
+                         {"_start": False, "jumping": False, "one": True, "two": True})
+
     def test_the_index_may_be_a_constant_on_the_first_round(self) -> None:
         analysis = self.analyze(SWITCH.format(guard="li r3,0; again: cmplwi r3,2; bgtlr")
                                 .replace("blr\n", "b again\n"))
@@ -244,7 +269,8 @@ class ComputedBranches(Case):
             table: .long only
             only: mtlr r6; blr
         """)
-        self.assertEqual(analysis.targets(self.program["branch"]), self.addresses("first", "second"))
+        self.assertEqual(analysis.targets(self.program["branch"]),
+                         self.addresses("first", "second"))
         self.assertEqual(analysis.targets(self.program["jump"]), self.addresses("only"))
 
     def test_threaded_code_goes_to_the_labels_whose_address_is_taken(self) -> None:
@@ -277,7 +303,8 @@ class Settings(Case):
             functions = [{ address = <third>, size = 8, name = "Third" }]
             switch = [{ base = <_start>, r = 3, labels = [<second>, <first>] }]
             invalid_instructions = [{ data = 0x38600000, size = 8 }]""")
-        self.assertEqual(analysis.targets(self.program["branch"]), self.addresses("second", "first"))
+        self.assertEqual(analysis.targets(self.program["branch"]),
+                         self.addresses("second", "first"))
         self.assertEqual(self.by_label(analysis, "name"), {"_start": "_xstart", "third": "Third"})
 
     def test_a_chunk_is_part_of_its_parent(self) -> None:
@@ -356,8 +383,8 @@ class Names(Case):
 
     def test_a_gnu_map(self) -> None:
         self.program = guest.xex(self.folder, self.SOURCE)
-        run("powerpc-linux-gnu-ld", "-n", "-T", guest.SUPPORT / "guest.ld", "-o", self.folder / "out",
-            f"-Map={self.folder}/game.map", self.folder / "guest.s.o")
+        run("powerpc-linux-gnu-ld", "-n", "-T", guest.SUPPORT / "guest.ld", "-o",
+            self.folder / "out", f"-Map={self.folder}/game.map", self.folder / "guest.s.o")
         analysis = Analysis(self.configure('map_file_path = "game.map"'))
         self.assertEqual(self.by_label(analysis, "description"),
                          {"_start": "_start", "memcpy": "memcpy", "update": "update"})
@@ -387,7 +414,8 @@ class Scale(Case):
     """Anything quadratic or recursive would not get through these."""
 
     def test_a_deep_chain_of_calls(self) -> None:
-        analysis = self.analyze(f"_start: .rept 100000; {PROLOGUE}; bl 1f; {EPILOGUE}; 1:; .endr; blr")
+        analysis = self.analyze(
+            f"_start: .rept 100000; {PROLOGUE}; bl 1f; {EPILOGUE}; 1:; .endr; blr")
         self.assertEqual(len(analysis.functions), 100001)
         self.assertFalse(analysis.functions[self.program["_start"]]["never_returns"])
 

@@ -44,7 +44,8 @@ class Corpus(TestCase):
                 self.assertEqual(set(known) - set(analysis.functions), set())
                 base, image = self.words(path)
                 self.check_tables(analysis, expected["jump_tables"], base, image)
-                starts = {image[address - base:address - base + 4] for address in analysis.functions}
+                starts = {image[address - base:address - base + 4]
+                          for address in analysis.functions}
                 self.assertFalse(starts & {bytes(4), bytes.fromhex("60000000")})
 
     def test_nothing_is_unexplained_and_no_case_is_a_function(self) -> None:
@@ -53,7 +54,8 @@ class Corpus(TestCase):
                 analysis = Analysis(path)
                 self.assertEqual(analysis.messages, "")
                 self.assertNotIn("unexplained", analysis.branches.values())
-                labels = {target for branch in analysis.tables for target in analysis.targets(branch)}
+                labels = {target for branch in analysis.tables
+                          for target in analysis.targets(branch)}
                 self.assertEqual(labels & set(analysis.functions), set())
 
     def test_the_game(self) -> None:

@@ -203,13 +203,9 @@ CALLS: dict[str, list[tuple[str, int, int, int]]] = {
 STOPS = {"a": "bl to_nowhere", "b": "bl wrongly_fatal", "c": "li r3,1; bl odd"}
 
 
-def load(register: str, value: int) -> str:
-    return f"lis {register},({value})@ha; addi {register},{register},({value})@l"
-
-
 def source() -> str:
     calls = "\n".join(
-        f"{load('r3', first)}; {load('r4', second)}; bl {routine}; bl print"
+        f"{address_of('r3', str(first))}; {address_of('r4', str(second))}; bl {routine}; bl print"
         for rows in CALLS.values() for routine, first, second, _ in rows)
     stops = "\n".join(
         f"cmpwi r5,{ord(letter)}; bne 1f; {code}; 1:" for letter, code in STOPS.items())
@@ -239,8 +235,8 @@ class Faults(unittest.TestCase):
         cls.results = {kind: [int(next(printed)) for _ in rows] for kind, rows in CALLS.items()}
 
     def check(self, kind: str) -> None:
-        self.assertEqual([(*row[:3], result) for row, result in zip(CALLS[kind], self.results[kind])],
-                         CALLS[kind])
+        pairs = zip(CALLS[kind], self.results[kind])
+        self.assertEqual([(*row[:3], result) for row, result in pairs], CALLS[kind])
 
     def assert_functions(self, *labels: str, expected: bool = True) -> None:
         wrong = [label for label in labels
@@ -283,7 +279,8 @@ class Faults(unittest.TestCase):
         self.check("ladder")
         names = [self.analysis.functions[self.program[label]]["name"]
                  for label in ("save_14", "restore_29", "save_float_31", "restore_float_20")]
-        self.assertEqual(names, ["__savegprlr_14", "__restgprlr_29", "__savefpr_31", "__restfpr_20"])
+        self.assertEqual(names,
+                         ["__savegprlr_14", "__restgprlr_29", "__savefpr_31", "__restfpr_20"])
 
     def test_calls_that_never_return(self) -> None:
         self.check("fatal")
