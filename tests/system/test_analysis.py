@@ -314,8 +314,8 @@ class Settings(Case):
         self.assertRegex(listing, r"li +r3, ?2")
 
     def test_a_table_that_no_branch_uses_is_an_error_at_its_line(self) -> None:
-        analysis = self.analyze("_start: blr", "switch = [{ base = <_start>, labels = [<_start>] }]",
-                                status=1)
+        analysis = self.analyze(
+            "_start: blr", "switch = [{ base = <_start>, labels = [<_start>] }]", status=1)
         self.assertRegex(analysis.messages, r"game.toml:4.*no function has a bctr")
 
     def test_each_limit_is_reported_with_a_setting_that_lifts_it(self) -> None:
