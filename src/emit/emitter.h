@@ -27,6 +27,7 @@ typedef struct {
     int indent;
     IrValue arguments[2 * PPC_F0];
     uint32_t argument_count;
+    IrValue sets[IR_VARIABLE_LIMIT]; /* Scratch for emit_place_values */
     /* What the function has to declare. */
     VariableSet variables[IR_VECTOR + 1];
     uint32_t temporary_counts[IR_VECTOR + 1];

@@ -8,7 +8,7 @@ enum { DEEPEST_EXPRESSION = 10 };
 typedef struct {
     IrValue ordered, mode_change;
     bool is_outermost; /* The next ordered operation is the statement itself, not a part of it */
-    IrValue sets[IR_VARIABLE_LIMIT]; /* Entries outside the block are stale */
+    IrValue *sets;     /* For each variable; entries outside the block are stale */
 } Obstacles;
 
 static void note_use(Emitter *emitter, IrValue value, IrValue user, IrValue statement, int depth)
@@ -90,7 +90,7 @@ static void number_temporaries(Emitter *emitter, IrBlock block)
 
 void emit_place_values(Emitter *emitter, IrBlock block)
 {
-    Obstacles obstacles = {block.end, block.end, true, {0}};
+    Obstacles obstacles = {block.end, block.end, true, emitter->sets};
     IrValue taker = 0; /* The statement that takes the arguments */
     if (block.exit_value) {
         note_use(emitter, block.exit_value, block.end, block.end, 0);

@@ -14,10 +14,13 @@ void ir_start(IrBuilder *builder, IrFunction *function)
         .folds = pass_runs(function->summaries->passes, PASS_FOLD, function->source->address),
         .old = *function,
         .renamed = ARENA_NEW(function->arena, IrValue, function->operations.count)};
-    uint32_t capacity = function->operations.count + 4 * function->body->steps.count + 16;
+    uint32_t count = function->operations.count;
+    uint32_t capacity = 32 + (count ? count + count / 4 : 8 * function->body->steps.count);
     function->operations.items = ARENA_NEW(function->arena, IrOperation, capacity);
     function->operations.capacity = capacity;
     function->operations.count = 1;
+    function->live_in = NULL;
+    function->places = NULL;
     function->blocks = ARENA_NEW(function->arena, IrBlock, function->body->nodes.count);
 }
 

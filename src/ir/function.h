@@ -64,6 +64,10 @@ typedef struct {
     StringArray extra_names;
     /* Until the context pass, calls and returns read and write variables by themselves. */
     bool has_context_traffic;
+    /* What analyses have found, for later passes to share until one rebuilds the function. */
+    const VariableSet *live_in;
+    const struct Place *places;
+    const struct Places *places_on_entry;
 } IrFunction;
 
 #define IR_FOR_EACH_OPERAND(operand, operation)                               \

@@ -31,7 +31,7 @@ void opt_fold_read_only_data(IrFunction *function)
     if (!program->config->folds_constants) {
         return;
     }
-    const Place *places = find_frame_offsets(function).places;
+    const Place *places = find_places(function);
     ARRAY_FOR_EACH(load, &function->operations) {
         Place place = places[load->operands[0]];
         uint32_t address = (uint32_t)place.offset;
@@ -44,6 +44,7 @@ void opt_fold_read_only_data(IrFunction *function)
         for (int i = 0; i < load->size; i++) {
             bits = bits << 8 | bytes[i];
         }
+        function->live_in = NULL;
         *load = (IrOperation){IR_CONSTANT, load->type,
                               .constant = load->type == IR_VECTOR ? address : bits};
     }

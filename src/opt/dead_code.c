@@ -46,8 +46,35 @@ static void mark_needed(const IrFunction *function, IrBlock block, VariableSet *
     }
 }
 
-VariableSet *opt_remove_dead_code(IrFunction *function)
+static void remove_operation(IrOperation *operation)
 {
+    operation->opcode = IR_NOP;
+    operation->type = IR_VOID;
+    operation->operand_count = 0;
+}
+
+void opt_remove_unused_values(IrFunction *function)
+{
+    bool *needed = ARENA_NEW(function->arena, bool, function->operations.count);
+    ARRAY_FOR_EACH(index, &function->body->postorder) {
+        needed[function->blocks[*index].exit_value] = true;
+    }
+    for (IrValue value = function->operations.count; --value > 0;) {
+        IrOperation *operation = ir_operation(function, value);
+        if (!needed[value] && operation->opcode != IR_SET && !ir_has_effect(operation)) {
+            remove_operation(operation);
+        }
+        IR_FOR_EACH_OPERAND(operand, operation) {
+            needed[*operand] = true;
+        }
+    }
+}
+
+const VariableSet *opt_remove_dead_code(IrFunction *function)
+{
+    if (function->live_in) {
+        return function->live_in;
+    }
     const Body *body = function->body;
     VariableSet *live_in = ARENA_NEW(function->arena, VariableSet, body->nodes.count);
     VariableSet *live_out = ARENA_NEW(function->arena, VariableSet, body->nodes.count);
@@ -64,11 +91,8 @@ VariableSet *opt_remove_dead_code(IrFunction *function)
     }
     for (IrValue value = 1; value < function->operations.count; value++) {
         if (!needed[value]) {
-            IrOperation *operation = ir_operation(function, value);
-            operation->opcode = IR_NOP;
-            operation->type = IR_VOID;
-            operation->operand_count = 0;
+            remove_operation(ir_operation(function, value));
         }
     }
-    return live_in;
+    return function->live_in = live_in;
 }

@@ -5,9 +5,9 @@
 
 enum { GENERAL_REGISTERS = 32, STACK_ALIGNMENT = 16 };
 
-typedef struct {
+typedef struct Places {
     Place registers[GENERAL_REGISTERS];
-    bool reached;
+    bool reached, stale;
 } Places;
 
 static Place sum_of(Place left, Place right)
@@ -74,10 +74,11 @@ static void follow_block(const IrFunction *function, uint32_t index, Place *plac
 
 static bool merge(Places *target, const Places *source)
 {
-    bool changed = !target->reached;
-    if (changed) {
+    if (!target->reached) {
         *target = *source;
+        return true;
     }
+    bool changed = false;
     for (int number = 0; number < GENERAL_REGISTERS; number++) {
         if (target->registers[number].kind &&
             !are_same(target->registers[number], source->registers[number])) {
@@ -121,7 +122,7 @@ static bool block_exposes_frame(const IrFunction *function, uint32_t index, cons
             }
         }
     }
-    return function->body->nodes.items[index].site != SITE_NONE;
+    return false;
 }
 
 static bool edge_loses_address(const Places *before, const Places *after, RegisterSet live)
@@ -135,30 +136,62 @@ static bool edge_loses_address(const Places *before, const Places *after, Regist
     return false;
 }
 
-FrameOffsets find_frame_offsets(IrFunction *function)
+const Place *find_places(IrFunction *function)
 {
+    if (function->places) {
+        return function->places;
+    }
     const Body *body = function->body;
-    const VariableSet *live_in = opt_remove_dead_code(function);
     Place *places = ARENA_NEW(function->arena, Place, function->operations.count);
     Places *states = ARENA_NEW(function->arena, Places, body->nodes.count);
-    states[0] = (Places){.registers[1] = {PLACE_FRAME, 0}, .reached = true};
-    bool is_private = true;
-    for (bool again = true; again;) {
-        again = false;
-        is_private = true;
+    states[0] = (Places){.registers[1] = {PLACE_FRAME, 0}, .reached = true, .stale = true};
+    for (uint32_t stale_count = 1; stale_count > 0;) {
         for (uint32_t position = body->postorder.count; position-- > 0;) {
             uint32_t index = body->postorder.items[position];
+            if (!states[index].stale) {
+                continue;
+            }
+            states[index].stale = false;
+            stale_count--;
             Places state = states[index];
             follow_block(function, index, places, &state);
-            is_private = is_private && !block_exposes_frame(function, index, places) &&
-                         (body->nodes.items[index].exit != EXIT_RETURN ||
-                          are_same(state.registers[1], states[0].registers[1]));
             GRAPH_FOR_EACH(successor, &body->flow, index) {
-                again |= merge(&states[*successor], &state);
-                is_private = is_private && !edge_loses_address(&state, &states[*successor],
-                                                               live_in[*successor].registers);
+                if (merge(&states[*successor], &state) && !states[*successor].stale) {
+                    states[*successor].stale = true;
+                    stale_count++;
+                }
             }
         }
     }
-    return (FrameOffsets){places, is_private};
+    function->places_on_entry = states;
+    return function->places = places;
+}
+
+bool has_private_frame(IrFunction *function)
+{
+    const Body *body = function->body;
+    ARRAY_FOR_EACH(index, &body->postorder) {
+        if (body->nodes.items[*index].site != SITE_NONE) {
+            return false;
+        }
+    }
+    const VariableSet *live_in = opt_remove_dead_code(function);
+    Place *places = arena_copy(function->arena, find_places(function),
+                               function->operations.count * sizeof(Place));
+    const Places *states = function->places_on_entry;
+    ARRAY_FOR_EACH(index, &body->postorder) {
+        Places state = states[*index];
+        follow_block(function, *index, places, &state);
+        bool exposes = block_exposes_frame(function, *index, places) ||
+                       (body->nodes.items[*index].exit == EXIT_RETURN &&
+                        !are_same(state.registers[1], states[0].registers[1]));
+        GRAPH_FOR_EACH(successor, &body->flow, *index) {
+            exposes |=
+                edge_loses_address(&state, &states[*successor], live_in[*successor].registers);
+        }
+        if (exposes) {
+            return false;
+        }
+    }
+    return true;
 }

@@ -6,7 +6,9 @@
 void optimize(IrFunction *function, Text *dump);
 
 /* Removes operations whose results nothing needs. Returns the variables live into each block. */
-VariableSet *opt_remove_dead_code(IrFunction *function);
+const VariableSet *opt_remove_dead_code(IrFunction *function);
+/* Much quicker, for after a pass that leaves the variables as they were. */
+void opt_remove_unused_values(IrFunction *function);
 /* The variables live when a block is left, given that result. */
 VariableSet opt_live_out(const IrFunction *function, const VariableSet *live_in, uint32_t block);
 

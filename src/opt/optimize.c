@@ -19,13 +19,14 @@ void optimize(IrFunction *function, Text *dump)
         {"slots", PASS_SLOTS, opt_mirror_stack_slots},
         {"devices", ALWAYS, opt_find_device_accesses},
         {"context", ALWAYS, opt_place_context_traffic},
-        {"types", PASS_TYPES, opt_narrow_types},
         {"dead code", ALWAYS, remove_dead_code},
+        {"types", PASS_TYPES, opt_narrow_types},
+        {"unused values", ALWAYS, opt_remove_unused_values},
         {"nan", PASS_NAN, opt_defer_nan_checks},
         {"modes", ALWAYS, opt_place_float_modes},
         {"fences", ALWAYS, opt_fence_float_operations},
         {"addresses", PASS_ADDRESSES, opt_share_addresses},
-        {"dead code", ALWAYS, remove_dead_code},
+        {"unused values", ALWAYS, opt_remove_unused_values},
     };
     for (size_t i = 0; i < COUNT_OF(stages); i++) {
         if (stages[i].pass != ALWAYS &&

@@ -17,7 +17,8 @@ typedef struct {
 
 typedef struct {
     IrFunction *function;
-    FrameOffsets frame;
+    const Place *places;
+    bool is_private;
     ARRAY(Cell) cells;
     Map cell_indices;
     bool drops_stores;
@@ -74,21 +75,31 @@ static void note_access(Slots *slots, const IrOperation *access, int32_t offset)
     }
     IrValue stored = access->operands[1];
     cell->holds_float |= ir_operation(slots->function, stored)->opcode == IR_BITCAST ? words : 0;
-    cell->holds_address |= slots->frame.places[stored].kind == PLACE_FRAME ? words : 0;
+    cell->holds_address |= slots->places[stored].kind == PLACE_FRAME ? words : 0;
+}
+
+static bool loads_from_frame(const Slots *slots)
+{
+    ARRAY_FOR_EACH(operation, &slots->function->operations) {
+        if (operation->opcode == IR_LOAD &&
+            slots->places[operation->operands[0]].kind == PLACE_FRAME) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static void find_cells(Slots *slots)
 {
     IrFunction *function = slots->function;
     ARRAY_FOR_EACH(operation, &function->operations) {
-        Place place = slots->frame.places[operation->operands[0]];
+        Place place = slots->places[operation->operands[0]];
         if (is_access(operation) && place.kind == PLACE_FRAME) {
             note_access(slots, operation, place.offset);
         }
     }
     ARRAY_FOR_EACH(cell, &slots->cells) {
-        slots->frame.is_private &=
-            !(cell->holds_address & (cell->stays_in_memory ? 0xFF : cell->loaded));
+        slots->is_private &= !(cell->holds_address & (cell->stays_in_memory ? 0xFF : cell->loaded));
         for (int word = 0; word < WORDS_PER_CELL && !cell->stays_in_memory;
              word += (int)piece_size(cell, 4 * word) / 4) {
             cell->variables[word] =
@@ -137,7 +148,7 @@ static bool is_valid(const Slots *slots, const Cell *cell, unsigned start, unsig
          at += piece_size(cell, at)) {
         valid &= registers_have(slots->valid, cell->variables[at / 4] - IR_FIRST_EXTRA_VARIABLE);
     }
-    return valid || slots->frame.is_private;
+    return valid || slots->is_private;
 }
 
 static IrValue word_of(IrBuilder *builder, IrValue bits, unsigned index)
@@ -217,7 +228,7 @@ static void write_cell(IrBuilder *builder, Slots *slots, const Cell *cell, unsig
 static IrValue rewrite_access(IrBuilder *builder, Slots *slots, IrValue old_value)
 {
     IrOperation operation = ir_renamed(builder, old_value);
-    Place place = slots->frame.places[ir_operation(&builder->old, old_value)->operands[0]];
+    Place place = slots->places[ir_operation(&builder->old, old_value)->operands[0]];
     if (!is_access(&operation) || place.kind != PLACE_FRAME) {
         if (operation.opcode != IR_LOAD && ir_is_ordered(&operation)) {
             slots->valid = (RegisterSet){0};
@@ -255,20 +266,21 @@ static void load_initial_contents(IrBuilder *builder, Slots *slots)
 
 void opt_mirror_stack_slots(IrFunction *function)
 {
-    Slots slots = {.function = function, .frame = find_frame_offsets(function)};
-    find_cells(&slots);
-    if (slots.cells.count == 0) {
+    Slots slots = {.function = function, .places = find_places(function)};
+    if (!loads_from_frame(&slots)) {
         return;
     }
+    slots.is_private = has_private_frame(function);
+    find_cells(&slots);
     /* An open build leaves in memory what the console would, even below the stack pointer. */
-    slots.drops_stores = slots.frame.is_private && function->summaries->program->config->sealed;
+    slots.drops_stores = slots.is_private && function->summaries->program->config->sealed;
     IrBuilder builder;
     ir_start(&builder, function);
     ARRAY_FOR_EACH(index, &function->body->postorder) {
         IrBlock block = builder.old.blocks[*index];
         ir_begin_block(&builder);
         slots.valid = (RegisterSet){0};
-        if (*index == 0 && slots.frame.is_private) {
+        if (*index == 0 && slots.is_private) {
             load_initial_contents(&builder, &slots);
         }
         for (IrValue value = block.first; value < block.end; value++) {

@@ -215,7 +215,7 @@ void opt_merge_unaligned_accesses(IrFunction *function)
     if (!has_unaligned_pieces(function)) {
         return;
     }
-    const Place *places = find_frame_offsets(function).places;
+    const Place *places = find_places(function);
     IrBuilder builder;
     ir_start(&builder, function);
     Matcher matcher = {&builder.old, places,

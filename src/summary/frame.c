@@ -38,7 +38,8 @@ typedef struct {
 typedef struct {
     const Summaries *summaries;
     Body *body;
-    PpcInstruction *instructions;
+    const PpcInstruction *instructions;
+    const PpcEffects *effects;
     State *states;
     Slot slots[MOST_SLOTS];
     uint32_t slot_count;
@@ -346,7 +347,7 @@ static void track_step(Analysis *analysis, State *state, uint32_t index)
 {
     const Step *step = &analysis->body->steps.items[index];
     PpcInstruction instruction = analysis->instructions[index];
-    PpcEffects effects = step_effects(instruction, step->role);
+    PpcEffects effects = analysis->effects[index];
     State before = *state;
     forget(state, effects.writes);
     PpcRegister moved = NO_RESULT;
@@ -585,10 +586,13 @@ static void mark_spills(const Analysis *analysis)
 Frame frame_analyze(const Summaries *summaries, const Function *function, Body *body,
                     Arena *scratch)
 {
+    PpcInstruction *instructions = ARENA_NEW(scratch, PpcInstruction, body->steps.count);
+    PpcEffects *effects = ARENA_NEW(scratch, PpcEffects, body->steps.count);
     Analysis analysis = {
         .summaries = summaries,
         .body = body,
-        .instructions = ARENA_NEW(scratch, PpcInstruction, body->steps.count),
+        .instructions = instructions,
+        .effects = effects,
         .states = ARENA_NEW(scratch, State, body->nodes.count),
         .moved = ARENA_NEW(scratch, PpcRegister, body->steps.count),
         .candidates = registers_union(SAVED_REGISTERS, LINK_REGISTER),
@@ -596,7 +600,8 @@ Frame frame_analyze(const Summaries *summaries, const Function *function, Body *
     for (uint32_t i = 0; i < body->steps.count; i++) {
         Step *step = &body->steps.items[i];
         step->role = step->role >= STEP_SAVE ? STEP_PLAIN : step->role;
-        analysis.instructions[i] = body_instruction(summaries->program, *step);
+        instructions[i] = body_instruction(summaries->program, *step);
+        effects[i] = step_effects(instructions[i], step->role);
         analysis.moved[i] = NO_RESULT;
     }
     bool *stale = ARENA_NEW(scratch, bool, body->nodes.count);
