@@ -19,8 +19,11 @@ static bool binds(const Graph *graph, const Edge *edge)
 /* The range from the nearest of the sorted entries at or below an address to the next. */
 static Span interval_around(const Uint32Array *entries, uint32_t address)
 {
+    if (!entries->items) {
+        return (Span){0, UINT32_MAX};
+    }
     uint32_t after = ARRAY_LOWER_BOUND(entries, address + 1);
-    return (Span){after && entries->items ? entries->items[after - 1] : 0,
+    return (Span){after ? entries->items[after - 1] : 0,
                   after < entries->count ? entries->items[after] : UINT32_MAX};
 }
 
