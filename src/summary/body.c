@@ -389,7 +389,7 @@ static void add_block(Builder *builder, Block block)
         }
     }
     if (builder->open && block.is_dead_end) {
-        stop_at(builder, block.end);
+        stop_at(builder, block.end - 4);
     } else if (builder->open) {
         lead_to_address(builder, close_node(builder, EXIT_JUMP), block.end);
     }
