@@ -67,6 +67,8 @@ def _is_usable(row: Row, word: int) -> bool:
     """Addresses must be in the window, r1 must stay, and qemu must not raise a signal."""
     if row.name == "DCBF":
         return row.get(word, "LEVEL") <= 1
+    if "RA_HINT" in row.operands:
+        return row.get(word, "RA_HINT") != 0
     if row.name == "MTFSB1":
         return not FLOAT_TRAPS & 1 << 31 - row.get(word, "FPSCR_BT")
     if row.name == "MTFSFI":
@@ -117,6 +119,8 @@ def _code(row: Row, word: int, sampler: Sampler) -> Code:
             number == 8 << 5) else (*pair, RETURN)
     if row.family == Family.BRANCH:
         # r3 tells whether it was taken, and r4 is the link.
+        if row.name == "BCLR" and not word & 1:
+            return f"mflr r5\nli r3,1\nbl 1f\nmtlr r5\nblr\n1: .long {word}\nli r3,0\nblr"
         if row.name in ("B", "BC"):
             word = row.put(word & ~2, "LI" if row.name == "B" else "BD", 5)
         target = "lis r6,1f@ha\naddi r6,r6,1f@l\nclrldi r6,r6,32\n"
