@@ -63,7 +63,8 @@ static void sweep_function(Sweep *sweep, Arena *scratch)
             }
             liveness_grow(&sweep->restored,
                           &(Liveness){.uses = registers_common(live.uses, flow->restores),
-                                      .offered = registers_common(live.offered, flow->restores)});
+                                      .offered = registers_common(live.offered, flow->restores),
+                                      .passes = registers_common(live.passes, flow->restores)});
             live.uses = registers_union(flow->reads, registers_without(live.uses, flow->writes));
             live.offered = registers_without(live.offered, flow->writes);
             live.passes = registers_without(live.passes, flow->writes);
