@@ -54,6 +54,10 @@ static const char *preferred_name(const Graph *graph, const Entry *entry)
 static const char *choose_name(Namer *namer, const Entry *entry)
 {
     Arena *arena = namer->graph->arena;
+    const ConfigShim *shim = ARRAY_FIND(&namer->graph->config->shims, entry->function.address);
+    if (shim && claim_name(namer, shim->symbol)) {
+        return shim->symbol;
+    }
     if (entry->configured && entry->configured->name) {
         return entry->configured->name;
     }

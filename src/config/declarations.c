@@ -100,14 +100,19 @@ static bool fits_reference(const char *parameter, HookArgumentKind kind)
         [HOOK_FPSCR] = "FPSCRRegister",  [HOOK_CONTEXT] = "Context",
     };
     size_t prefix = string_starts_with(parameter, "PPC") ? 3 : 0;
-    return kind != HOOK_BASE && has_type(parameter + prefix, types[kind]);
+    return has_type(parameter + prefix, types[kind]);
 }
 
 /* Sets how the parameter takes the argument, and tells whether it can. */
 static bool choose_passing(const char *parameter, HookArgument *argument)
 {
-    if (strchr(parameter, '&')) {
-        return fits_reference(parameter, argument->kind);
+    if (argument->kind == HOOK_BASE) {
+        return strchr(parameter, '*');
+    }
+    /* C has pointers to registers where C++ has references. */
+    bool fits = fits_reference(parameter, argument->kind);
+    if (strchr(parameter, '&') || (fits && strchr(parameter, '*'))) {
+        return fits;
     }
     static const struct {
         const char *type;

@@ -25,29 +25,13 @@ static void check_settings(const Config *config, Diagnostics *diagnostics)
     }
 }
 
-static bool takes_values(const ConfigHook *hook)
-{
-    ARRAY_FOR_EACH(argument, &hook->arguments) {
-        if (argument->passing != HOOK_BY_REFERENCE) {
-            return true;
-        }
-    }
-    return false;
-}
-
 bool config_check_supported(const Config *config, Diagnostics *diagnostics)
 {
     uint32_t earlier_errors = diagnostics_error_count(diagnostics);
     check_settings(config, diagnostics);
-    if (config->shims.count) {
+    if (config->shims.count && config->runtime == RUNTIME_REXGLUE) {
         refuse(diagnostics, config->shims.items[0].location, "[shim] and [rexcrt]",
                "name the routine in [functions] and override it");
-    }
-    ARRAY_FOR_EACH(hook, &config->hooks) {
-        if (takes_values(hook)) {
-            refuse(diagnostics, hook->location, "a hook that takes a value or a pointer",
-                   "take the register by reference");
-        }
     }
     return diagnostics_error_count(diagnostics) == earlier_errors;
 }

@@ -72,28 +72,53 @@ static void emit_direct_call(Emitter *emitter, const IrCall *call)
     emit_arguments(emitter, ", ");
 }
 
+static const char *hook_parameter_type(const HookArgument *argument)
+{
+    static const char *const references[] = {[HOOK_REGISTER] = "XL_REFERENCE(PPCRegister)",
+                                             [HOOK_VECTOR] = "XL_REFERENCE(PPCVRegister)",
+                                             [HOOK_CONDITION] = "XL_REFERENCE(PPCCRRegister)",
+                                             [HOOK_XER] = "XL_REFERENCE(PPCXERRegister)",
+                                             [HOOK_FPSCR] = "XL_REFERENCE(PPCFPSCRRegister)",
+                                             [HOOK_CONTEXT] = "XL_REFERENCE(PPCContext)",
+                                             [HOOK_BASE] = "uint8_t *"};
+    /* A hook that takes these has C linkage, so what its pointers point to does not matter. */
+    static const char *const values[] = {
+        [HOOK_AS_U32] = "uint32_t",   [HOOK_AS_U64] = "uint64_t",
+        [HOOK_AS_F64] = "double",     [HOOK_AS_VECTOR] = "PPCVRegister",
+        [HOOK_AS_POINTER] = "void *", [HOOK_AS_MAPPED_POINTER] = "XlMappedPointer"};
+    return argument->passing == HOOK_BY_REFERENCE ? references[argument->kind]
+                                                  : values[argument->passing];
+}
+
+static void emit_hook_argument(Emitter *emitter, const HookArgument *argument)
+{
+    static const char *const surroundings[][2] = {
+        [HOOK_BY_REFERENCE] = {"XL_PASS(", ")"},
+        [HOOK_AS_U32] = {"", ".u32"},
+        [HOOK_AS_U64] = {"", ".u64"},
+        [HOOK_AS_F64] = {"", ".f64"},
+        [HOOK_AS_VECTOR] = {"", ""},
+        [HOOK_AS_POINTER] = {"xl_map_pointer(base, ", ".u32).host"},
+        [HOOK_AS_MAPPED_POINTER] = {"xl_map_pointer(base, ", ".u32)"}};
+    const char *const *around = surroundings[argument->passing];
+    if (argument->member) {
+        text_format(emitter->text, "%sCTX.%s%s", around[0], argument->member, around[1]);
+    } else {
+        emit_text(emitter, argument->kind == HOOK_BASE ? "base" : "ctx");
+    }
+}
+
 static void emit_hook_call(Emitter *emitter, const ConfigHook *hook)
 {
-    static const char *const types[] = {[HOOK_REGISTER] = "XL_REFERENCE(PPCRegister)",
-                                        [HOOK_VECTOR] = "XL_REFERENCE(PPCVRegister)",
-                                        [HOOK_CONDITION] = "XL_REFERENCE(PPCCRRegister)",
-                                        [HOOK_XER] = "XL_REFERENCE(PPCXERRegister)",
-                                        [HOOK_FPSCR] = "XL_REFERENCE(PPCFPSCRRegister)",
-                                        [HOOK_CONTEXT] = "XL_REFERENCE(PPCContext)",
-                                        [HOOK_BASE] = "uint8_t *"};
     Text declaration = {0};
     text_format(&declaration, "%s %s %s(", hook->has_c_linkage ? "XL_EXTERN_C" : "extern",
                 hook->returns_bool ? "bool" : "void", hook->name);
     text_format(emitter->text, "%s(", hook->name);
     ARRAY_FOR_EACH(argument, &hook->arguments) {
         const char *separator = argument == hook->arguments.items ? "" : ", ";
-        text_format(&declaration, "%s%s", separator, types[argument->kind]);
-        if (argument->member) {
-            text_format(emitter->text, "%sXL_PASS(CTX.%s)", separator, argument->member);
-        } else {
-            text_format(emitter->text, "%s%s", separator,
-                        argument->kind == HOOK_BASE ? "base" : "ctx");
-        }
+        text_format(&declaration, "%s%s", separator, hook_parameter_type(argument));
+        emit_text(emitter, separator);
+        emit_hook_argument(emitter, argument);
     }
     text_append(&declaration, hook->arguments.count ? ");\n" : "void);\n");
     declare(emitter->unit, &declaration);

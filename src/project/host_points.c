@@ -1,5 +1,7 @@
 #include "project/host_points.h"
 
+#include "summary/body.h"
+
 static const char *plain_name(const Function *function)
 {
     return function->name + (string_starts_with(function->name, "__imp__") ? strlen("__imp__") : 0);
@@ -45,6 +47,34 @@ static void check_jump(const Function *function, const ConfigHook *hook, HookOut
     }
 }
 
+static void check_reached(const Program *program, const Function *function, const ConfigHook *hook,
+                          Diagnostics *diagnostics)
+{
+    PpcInstruction instruction = ppc_decode(image_word(program->image, hook->address));
+    if (hook->after_instruction && instruction.opcode != PPC_INVALID &&
+        instruction.family == PPC_FAMILY_BRANCH && !instruction.link &&
+        !ppc_branch_is_conditional(instruction) &&
+        !body_tail_callee(program, function, hook->address)) {
+        diagnose_error(diagnostics, hook->location,
+                       "hook '%s' would never run: control does not come back from the branch at "
+                       "0x%08X",
+                       hook->name, hook->address);
+        diagnose_hint(diagnostics, "put the hook before the instruction");
+    }
+}
+
+/* The ReXGlue SDK has routines of its own for these. */
+static void check_shims(const Config *config, Diagnostics *diagnostics)
+{
+    ARRAY_FOR_EACH(shim, &config->shims) {
+        if (config->runtime == RUNTIME_XENOLITH && !config_find_mention(config, shim->symbol)) {
+            diagnose_warning(diagnostics, shim->location,
+                             "no hook source defines %s; until one does, the guest's own %s runs",
+                             shim->symbol, shim->name);
+        }
+    }
+}
+
 static void check_hooks(const Program *program, Arena *arena, Diagnostics *diagnostics)
 {
     const Config *config = program->config;
@@ -56,6 +86,7 @@ static void check_hooks(const Program *program, Arena *arena, Diagnostics *diagn
                  index++) {
                 const ConfigHook *hook = &config->hooks.items[index];
                 placed[index] |= hook->address % 4 == 0;
+                check_reached(program, function, hook, diagnostics);
                 check_jump(function, hook, hook->on_true, diagnostics);
                 if (hook->returns_bool) {
                     check_jump(function, hook, hook->on_false, diagnostics);
@@ -77,6 +108,7 @@ void check_host_points(const Program *program, Diagnostics *diagnostics)
     Arena arena = {0};
     check_mentions(program, &arena, diagnostics);
     check_hooks(program, &arena, diagnostics);
+    check_shims(program->config, diagnostics);
     arena_free(&arena);
 }
 

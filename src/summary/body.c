@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     Arena *arena;
     const Program *program;
+    const Function *function;
     Body body;
     EdgeArray edges;
     ARRAY(PendingEdge) pending;
@@ -371,6 +372,43 @@ static void start_label(Builder *builder, uint32_t address)
             current_index(builder));
 }
 
+const Function *body_tail_callee(const Program *program, const Function *function, uint32_t address)
+{
+    PpcInstruction instruction = ppc_decode(image_word(program->image, address));
+    if (instruction.opcode != PPC_B || instruction.link) {
+        return NULL;
+    }
+    uint32_t target = ppc_branch_target(instruction, address);
+    return ARRAY_FIND(&function->blocks, target) ? NULL : program_function_at(program, target);
+}
+
+/* With a hook after it, a branch to another function is a call, the hook, and a return. */
+static bool add_hooked_tail_call(Builder *builder, uint32_t address)
+{
+    const Program *program = builder->program;
+    const ConfigHook *hook = ARRAY_FIND(&program->config->hooks, address);
+    const Function *callee = hook && hook->after_instruction
+                                 ? body_tail_callee(program, builder->function, address)
+                                 : NULL;
+    if (!callee) {
+        return false;
+    }
+    make_room(builder);
+    add_step(builder, address, STEP_NOTHING, false);
+    if (callee->kind == FUNCTION_LADDER) {
+        splice_ladder(builder, callee);
+    } else {
+        set_site(builder, SITE_DIRECT, address, index_of(builder, callee));
+    }
+    add_hooks(builder, address, true);
+    if (builder->open) {
+        make_room(builder);
+        current(builder)->site_address = address;
+        close_node(builder, EXIT_RETURN);
+    }
+    return true;
+}
+
 static void add_block(Builder *builder, Block block)
 {
     bool has_hooks = builder->program->config->hooks.count > 0;
@@ -381,7 +419,7 @@ static void add_block(Builder *builder, Block block)
         if (has_hooks) {
             add_hooks(builder, address, false);
         }
-        if (builder->open) {
+        if (builder->open && !(has_hooks && add_hooked_tail_call(builder, address))) {
             add_instruction(builder, address, address + 4 == block.end);
         }
         if (has_hooks) {
@@ -444,7 +482,10 @@ static Body finish(Arena *arena, Builder *builder)
 Body body_build(Arena *arena, Arena *scratch, const Program *program, const Function *function,
                 const uint32_t *inlined_lengths)
 {
-    Builder builder = {.arena = scratch, .program = program, .inlined_lengths = inlined_lengths};
+    Builder builder = {.arena = scratch,
+                       .program = program,
+                       .function = function,
+                       .inlined_lengths = inlined_lengths};
     start_node(&builder, 0);
     if (function->kind == FUNCTION_LONGJMP) {
         set_site(&builder, SITE_LONGJMP, function->address, 0);

@@ -74,6 +74,9 @@ Body body_build(Arena *arena, Arena *scratch, const Program *program, const Func
                 const uint32_t *inlined_lengths);
 /* The body of a function that only calls the function at `index`. */
 Body body_of_call(Arena *arena, uint32_t index, uint32_t address);
+/* The function that a plain b at the address leaves for; null if that is anything else. */
+const Function *body_tail_callee(const Program *program, const Function *function,
+                                 uint32_t address);
 /* Sets each node's `reaches_return`. */
 void body_find_returns(Body *body);
 

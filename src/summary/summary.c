@@ -59,6 +59,7 @@ static void mark_overridable(Summaries *summaries)
         const ConfigFunction *entry = ARRAY_FIND(&config->functions, function->address);
         summaries->items[index].overridable = !config->sealed || (entry && entry->name) ||
                                               function->kind == FUNCTION_IMPORT ||
+                                              ARRAY_FIND(&config->shims, function->address) ||
                                               config_find_mention(config, function->name);
     }
 }

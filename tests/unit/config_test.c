@@ -98,8 +98,6 @@ static void settings_that_are_not_generated_are_refused_by_name(void **state)
 {
     static const char *const cases[][2] = {
         {"runtime = 'rexglue'", "ReXGlue"},
-
-        {"shim.memcpy = 4", "[shim]"},
     };
     Fixture *fixture = *state;
     Diagnostics *diagnostics = &fixture->diagnostics;

@@ -12,6 +12,18 @@ typedef uint64_t __attribute__((may_alias, aligned(1))) XlGuest64;
 #define XL_HOST_ADDRESS(address) (base + (address))
 #endif
 
+/* A guest address with the host's pointer to it, which is null for 0. */
+typedef struct {
+    void *host;
+    uint32_t guest;
+} XlMappedPointer;
+
+XL_INLINE XlMappedPointer xl_map_pointer(uint8_t *base, uint32_t address)
+{
+    XlMappedPointer pointer = {address ? (void *)XL_HOST_ADDRESS(address) : 0, address};
+    return pointer;
+}
+
 #ifndef PPC_LOAD_U8
 #define PPC_LOAD_U8(address) (*(volatile uint8_t *)XL_HOST_ADDRESS(address))
 #endif
