@@ -139,7 +139,7 @@ static void lay_out(Writer *writer)
     uint32_t *followers = ARENA_NEW(function->arena, uint32_t, body->nodes.count);
     for (uint32_t index = 0; index < body->nodes.count; index++) {
         if (function->blocks[index].first && !node_at(writer, index)->nested) {
-            if (index) {
+            if (writer->layout.count > 0) {
                 followers[ARRAY_LAST(&writer->layout)] = index;
             }
             ARRAY_PUSH(function->arena, &writer->layout, index);

@@ -212,7 +212,7 @@ static void add_switch(Builder *builder, PpcInstruction instruction, const JumpT
 static void add_taken_branch(Builder *builder, PpcInstruction instruction, uint32_t address,
                              bool ends_block)
 {
-    const JumpTable *table = NULL;
+    const JumpTable *table = program_jump_table_at(builder->program, address);
     if (instruction.opcode == PPC_B || instruction.opcode == PPC_BC) {
         uint32_t target = ppc_branch_target(instruction, address);
         if (instruction.link) {
@@ -226,7 +226,7 @@ static void add_taken_branch(Builder *builder, PpcInstruction instruction, uint3
         current(builder)->links = true;
     } else if (builder->copy) {
         lead_to_address(builder, close_node(builder, EXIT_JUMP), AFTER_COPY);
-    } else if ((table = program_jump_table_at(builder->program, address))) {
+    } else if (table) {
         add_switch(builder, instruction, table);
     } else if (instruction.opcode == PPC_BCCTR) {
         add_indirect_tail(builder, instruction, address);

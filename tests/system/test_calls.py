@@ -45,7 +45,8 @@ PADDING = "nop; " * 80
 
 CONVENTIONS = [
     gives("a funclet gets its parent's frame in r12",
-          framed("mr r31,r1; li r4,42; stw r4,80(r31); addi r12,r31,256; bl 1f; lwz r3,84(r31)", (31,))
+          framed("mr r31,r1; li r4,42; stw r4,80(r31); addi r12,r31,256; bl 1f; lwz r3,84(r31)",
+                 (31,))
           + "; 1: addi r31,r12,-256; lwz r4,80(r31); addi r4,r4,1; stw r4,84(r31); blr", 43),
     gives("r12 reaches an indirect target",
           framed("li r12,6; " + through_ctr("1f")) + "; 1: addi r3,r12,1; blr", 7),
@@ -112,7 +113,8 @@ CONVENTIONS = [
 
 LINK_REGISTER = [
     gives("bl to the next instruction gives its address",
-          framed("bl 1f; 1: mflr r3; lis r4,1b@h; ori r4,r4,1b@l; subf r3,r4,r3; clrldi r3,r3,32"), 0),
+          framed("bl 1f; 1: mflr r3; lis r4,1b@h; ori r4,r4,1b@l; subf r3,r4,r3; clrldi r3,r3,32"),
+          0),
     gives("a callee identifies its caller",
           framed("bl 2f; 1: lis r4,1b@h; ori r4,r4,1b@l; subf r3,r4,r3; clrldi r3,r3,32")
           + "; 2: mflr r3; blr", 0),
@@ -120,7 +122,8 @@ LINK_REGISTER = [
           framed("bl 2f; 1: lis r4,1b@h; ori r4,r4,1b@l; subf r3,r4,r3; clrldi r3,r3,32")
           + "; 2: " + framed("bl 3f") + "; 3: lwz r3,0(r1); lwz r3,-8(r3); blr", 0),
     gives("blrl calls the old LR",
-          framed("lis r3,1f@ha; addi r3,r3,1f@l; mtlr r3; blrl; addi r3,r3,1") + "; 1: li r3,4; blr", 5),
+          framed("lis r3,1f@ha; addi r3,r3,1f@l; mtlr r3; blrl; addi r3,r3,1")
+          + "; 1: li r3,4; blr", 5),
     gives("LR waits in r31 across a call",
           framed("bl 1f; addi r3,r3,1", (31,)) + "; 1: mflr r31; bl 2f; mtlr r31; blr"
           + f"; 2: {PADDING} li r3,4; blr", 5),
