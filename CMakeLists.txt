@@ -48,7 +48,8 @@ target_link_libraries(xexpack PRIVATE xexpack_core)
 
 if(XENOLITH_BUILD_TESTS)
   # Users compile the runtime library with their programs; here it is only checked.
-  file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/library/*.c runtime/standalone/*.c)
+  file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/library/*.c runtime/standalone/*.c
+    runtime/verify/*.c)
   add_library(xenolith_runtime OBJECT ${runtime_sources})
   target_include_directories(xenolith_runtime PRIVATE runtime/include)
 

@@ -16,6 +16,8 @@ bool file_holds(const char *path, const void *data, size_t size);
 bool file_digest(const char *path, uint64_t *digest, Diagnostics *diagnostics);
 
 bool folder_create(const char *path, Diagnostics *diagnostics);
+/* With all that it holds, as far as that is possible. */
+void folder_remove(const char *folder);
 /* Appends the names in a folder, sorted, without "." and "..". */
 bool folder_list(Arena *arena, const char *path, StringArray *names, Diagnostics *diagnostics);
 

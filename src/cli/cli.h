@@ -53,9 +53,18 @@ bool cli_load_project(Invocation *invocation, const char *path, ConfigProject *p
 const Program *cli_inspect(Invocation *invocation, const char *path, const char *target,
                            Diagnostics *problems);
 
+/* Releases the problems, leaving only a note of how many are errors. */
+void cli_mention_problems(Invocation *invocation, const char *path, Diagnostics *problems);
+
+/* From a function's name or an address in the image. False after an error. */
+bool cli_find_place(Invocation *invocation, const Program *program, const char *word,
+                    uint32_t *address);
 /* For commands that take [--target NAME] FILE|CONFIG [ADDRESS], where a function's name may stand
  * for the address. Null after an error. `address` is left alone if there is none. */
 const Survey *cli_survey_place(Invocation *invocation, bool needs_address, uint32_t *address);
+
+/* The folder for what is built and kept. Null after an error. */
+const char *cli_find_cache(Invocation *invocation);
 
 /* The value of -o, for a command that needs that option and has no other. */
 const char *cli_output_option(Invocation *invocation);

@@ -39,3 +39,17 @@ bool cli_write_result(Invocation *invocation, const Config *config, const char *
     }
     return file_write(path, contents.data, contents.size, &invocation->diagnostics);
 }
+
+const char *cli_find_cache(Invocation *invocation)
+{
+    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    if (cache && *cache == '/') {
+        return path_join(&invocation->arena, cache, "xenolith");
+    }
+    if (home && *home == '/') {
+        return path_join(&invocation->arena, home, ".cache/xenolith");
+    }
+    diagnose_error(&invocation->diagnostics, (Location){0}, "there is no folder to build in");
+    diagnose_hint(&invocation->diagnostics, "set XDG_CACHE_HOME or HOME to an absolute path");
+    return NULL;
+}

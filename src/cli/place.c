@@ -1,8 +1,8 @@
-/* The command line that disasm and explain share. */
+/* What the commands that look at part of a program share. */
 #include "cli/cli.h"
 
-static bool find_place(Invocation *invocation, const Program *program, const char *word,
-                       uint32_t *address)
+bool cli_find_place(Invocation *invocation, const Program *program, const char *word,
+                    uint32_t *address)
 {
     ARRAY_FOR_EACH(function, &program->functions) {
         if (strcmp(function->name, word) == 0) {
@@ -25,6 +25,17 @@ static bool find_place(Invocation *invocation, const Program *program, const cha
     return true;
 }
 
+void cli_mention_problems(Invocation *invocation, const char *path, Diagnostics *problems)
+{
+    uint32_t error_count = diagnostics_error_count(problems);
+    diagnostics_free(problems);
+    if (error_count) {
+        diagnose_note(&invocation->diagnostics, in_file(path),
+                      "analysis found %u error%s; 'xenolith analyze' has the details", error_count,
+                      error_count == 1 ? "" : "s");
+    }
+}
+
 const Survey *cli_survey_place(Invocation *invocation, bool needs_address, uint32_t *address)
 {
     static const struct option options[] = {{"target", required_argument, NULL, 't'}, {0}};
@@ -36,14 +47,8 @@ const Survey *cli_survey_place(Invocation *invocation, bool needs_address, uint3
     /* These commands are how a user looks into a problem, so a problem must not fail them. */
     Diagnostics problems = {0};
     const Program *program = cli_inspect(invocation, operands[0], target, &problems);
-    uint32_t error_count = diagnostics_error_count(&problems);
-    diagnostics_free(&problems);
-    if (error_count) {
-        diagnose_note(&invocation->diagnostics, in_file(operands[0]),
-                      "analysis found %u error%s; 'xenolith analyze' has the details", error_count,
-                      error_count == 1 ? "" : "s");
-    }
-    if (!program || (operands[1] && !find_place(invocation, program, operands[1], address))) {
+    cli_mention_problems(invocation, operands[0], &problems);
+    if (!program || (operands[1] && !cli_find_place(invocation, program, operands[1], address))) {
         return NULL;
     }
     return survey_program(&invocation->arena, program);

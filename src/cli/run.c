@@ -1,7 +1,6 @@
 /* Recompiles a program, builds it in the cache unless it is there, and becomes it. */
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -53,20 +52,6 @@ static Request read_request(Invocation *invocation)
     return request;
 }
 
-static const char *find_cache(Invocation *invocation)
-{
-    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-    if (cache && *cache == '/') {
-        return path_join(&invocation->arena, cache, "xenolith");
-    }
-    if (home && *home == '/') {
-        return path_join(&invocation->arena, home, ".cache/xenolith");
-    }
-    diagnose_error(&invocation->diagnostics, (Location){0}, "there is no folder to build in");
-    diagnose_hint(&invocation->diagnostics, "set XDG_CACHE_HOME or HOME to an absolute path");
-    return NULL;
-}
-
 /* Whether the program depends on nothing but what name_program digests. */
 static bool is_self_contained(const Request *request, const Config *config)
 {
@@ -99,18 +84,6 @@ static void show_progress(uint32_t done, uint32_t count)
     cli_show_progress("compiling", done, count);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
-{
-    (void)status, (void)kind, (void)walk;
-    return remove(path);
-}
-
-static void remove_tree(const char *folder)
-{
-    enum { OPEN_FOLDER_LIMIT = 8 };
-    nftw(folder, remove_entry, OPEN_FOLDER_LIMIT, FTW_DEPTH | FTW_PHYS);
-}
-
 static bool generate(Invocation *invocation, const Request *request, const ConfigProject *project)
 {
     Diagnostics *diagnostics = &invocation->diagnostics;
@@ -135,13 +108,13 @@ static bool build(Invocation *invocation, const Request *request, const ConfigPr
                   HostBuild *host)
 {
     if (!generate(invocation, request, project)) {
-        remove_tree(host->folder);
+        folder_remove(host->folder);
         return false;
     }
     host->report_progress = show_progress;
     bool built = host_build(host, &invocation->diagnostics);
     if (built) {
-        remove_tree(host->folder);
+        folder_remove(host->folder);
     }
     return built;
 }
@@ -220,7 +193,7 @@ static int run(Invocation *invocation)
         diagnose_error(&invocation->diagnostics, in_file(request.game_folder), "not a folder");
         return EXIT_FAILED;
     }
-    const char *cache = find_cache(invocation);
+    const char *cache = cli_find_cache(invocation);
     const char *name = cache ? name_program(invocation, &request, config) : NULL;
     if (!name) {
         return EXIT_FAILED;

@@ -15,5 +15,8 @@ typedef struct {
 /* Adds a function, or the entry of one that is called by value, and declares what it refers to. */
 void emit_function(Unit *unit, const IrFunction *function);
 
+/* Appends the member of CTX that holds the register. */
+void emit_member(Text *text, PpcRegister member);
+
 /* Appends the whole file, from its includes on, and releases the unit. */
 void emit_finish(Unit *unit, Text *source);

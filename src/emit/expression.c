@@ -228,23 +228,23 @@ static void emit_access(Emitter *emitter, const IrOperation *operation)
     emit_text(emitter, ")");
 }
 
-static void emit_member(Emitter *emitter, PpcRegister member)
+void emit_member(Text *text, PpcRegister member)
 {
     static const char *const specials[] = {"lr",       "ctr.u64",          "xer.ca",
                                            "xer.ov",   "xer.so",           "xer.byte_count",
                                            "vscr_sat", "reserved_address", "reserved.u64"};
     static const char *const bits[] = {".lt", ".gt", ".eq", ".so"};
     bool is_spare = member == PPC_BYTE_COUNT || member == PPC_RESERVED_ADDRESS;
-    emit_text(emitter, is_spare ? "XL_SPARE(CTX)." : "CTX.");
+    text_append(text, is_spare ? "XL_SPARE(CTX)." : "CTX.");
     if (member >= PPC_LR && member < PPC_V0) {
-        emit_text(emitter, specials[member - PPC_LR]);
+        text_append(text, specials[member - PPC_LR]);
     } else if (member >= PPC_CR0 && member < PPC_LR) {
-        emit_text(emitter, "cr");
-        text_append_decimal(emitter->text, (member - PPC_CR0) / 4);
-        emit_text(emitter, bits[member % 4]);
+        text_append(text, "cr");
+        text_append_decimal(text, (member - PPC_CR0) / 4);
+        text_append(text, bits[member % 4]);
     } else {
-        emit_text(emitter, ppc_register_name(member));
-        emit_text(emitter, member < PPC_F0 ? ".u64" : member < PPC_CR0 ? ".f64" : "");
+        text_append(text, ppc_register_name(member));
+        text_append(text, member < PPC_F0 ? ".u64" : member < PPC_CR0 ? ".f64" : "");
     }
 }
 
@@ -256,7 +256,7 @@ static void emit_context_access(Emitter *emitter, const IrOperation *operation)
     } else if (is_read && operation->type <= IR_I32) {
         emit_cast(emitter, operation->type);
     }
-    emit_member(emitter, operation->variable);
+    emit_member(emitter->text, operation->variable);
     if (!is_read) {
         emit_text(emitter, is_vector ? ", " : " = ");
         emit_value(emitter, operation->operands[0]);

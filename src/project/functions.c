@@ -3,7 +3,6 @@
 #include <stdatomic.h>
 
 #include "base/parallel.h"
-#include "emit/emit.h"
 #include "lift/lift.h"
 #include "opt/opt.h"
 #include "project/partition.h"
@@ -18,16 +17,14 @@ typedef struct {
     atomic_uint done;
 } Generation;
 
-static void translate(const Generation *generation, Unit *unit, uint32_t index, Arena *scratch,
-                      Diagnostics *diagnostics)
+Uint32Array functions_translate(Unit *unit, uint32_t index, Text *dump, Arena *scratch)
 {
-    const Summaries *summaries = generation->summaries;
-    const GenerateOptions *options = generation->options;
+    const Summaries *summaries = unit->summaries;
     const Function *source = &summaries->program->functions.items[index];
     Uint32Array untranslated = {0};
     IrFunction function =
         lift_function(scratch, summaries, source, &summaries->items[index], &untranslated);
-    optimize(&function, source->address == options->dump_address ? options->dump : NULL);
+    optimize(&function, dump);
     emit_function(unit, &function);
     if (function.summary->convention.by_value) {
         Summary entry = summary_of_entry(scratch, summaries, index);
@@ -35,8 +32,19 @@ static void translate(const Generation *generation, Unit *unit, uint32_t index, 
         optimize(&function, NULL);
         emit_function(unit, &function);
     }
+    return untranslated;
+}
+
+static void translate(const Generation *generation, Unit *unit, uint32_t index, Arena *scratch,
+                      Diagnostics *diagnostics)
+{
+    const Program *program = generation->summaries->program;
+    const GenerateOptions *options = generation->options;
+    bool dumps = program->functions.items[index].address == options->dump_address;
+    Uint32Array untranslated =
+        functions_translate(unit, index, dumps ? options->dump : NULL, scratch);
     ARRAY_FOR_EACH(address, &untranslated) {
-        const Image *image = summaries->program->image;
+        const Image *image = program->image;
         diagnose(diagnostics, options->force ? SEVERITY_WARNING : SEVERITY_ERROR,
                  at_address(image->path, *address), "cannot translate the instruction 0x%08X",
                  image_word(image, *address));

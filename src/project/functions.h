@@ -1,7 +1,11 @@
 /* The files of guest functions. */
 #pragma once
+#include "emit/emit.h"
 #include "project/project.h"
 #include "project/target.h"
+
+/* Adds the function at `index`, and returns the addresses of instructions without a translation. */
+Uint32Array functions_translate(Unit *unit, uint32_t index, Text *dump, Arena *scratch);
 
 void functions_write(Output *output, const Program *program, const Target *target,
                      const GenerateOptions *options);

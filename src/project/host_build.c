@@ -13,7 +13,7 @@ enum { LONGEST_LOG = 4000 };
 typedef struct {
     uint32_t rank; /* Large files go first, so that no worker is left with one at the end */
     Language language;
-    const char *source, *includes[2];
+    const char *source, *includes[2], *option;
     const char *fresh, *object; /* Where the compiler writes, and where the result is kept */
     const char *log;
     bool failed;
@@ -35,6 +35,7 @@ typedef struct {
     const char *includes[2];
     uint64_t headers; /* A digest of them all */
     bool is_cached;
+    const char *option; /* May be null */
 } Group;
 
 static bool has_extension(const char *path, const char *extension)
@@ -72,7 +73,8 @@ static bool add_source(Builder *builder, const Group *group, const char *source)
     Arena *arena = &builder->arena, scratch = {0};
     Job job = {.language = has_extension(source, ".c") ? LANGUAGE_C : LANGUAGE_CPP,
                .source = source,
-               .includes = {group->includes[0], group->includes[1]}};
+               .includes = {group->includes[0], group->includes[1]},
+               .option = group->option};
     HostCompiler *compiler = &builder->compilers[job.language];
     Bytes contents;
     if ((!compiler->command.count &&
@@ -81,8 +83,9 @@ static bool add_source(Builder *builder, const Group *group, const char *source)
         arena_free(&scratch);
         return false;
     }
-    XXH128_hash_t key =
-        XXH3_128bits_withSeed(contents.data, contents.size, group->headers ^ compiler->identity);
+    uint64_t seed = group->headers ^ compiler->identity ^
+                    (job.option ? XXH3_64bits(job.option, strlen(job.option)) : 0);
+    XXH128_hash_t key = XXH3_128bits_withSeed(contents.data, contents.size, seed);
     arena_free(&scratch);
 
     job.rank = ~(uint32_t)contents.size;
@@ -116,7 +119,8 @@ static bool plan(Builder *builder)
     Arena *arena = &builder->arena;
     const char *folder = builder->build->folder, *runtime = path_join(arena, folder, "runtime");
     const char *standalone = path_join(arena, runtime, "standalone");
-    Group generated = {{folder, folder}, .is_cached = true};
+    Group generated = {
+        {folder, folder}, .is_cached = true, .option = builder->build->generated_option};
     Group library = {{path_join(arena, runtime, "include"), standalone}, .is_cached = true};
     Group host = {{folder, library.includes[0]}, .is_cached = false};
     bool planned = digest_headers(builder, folder, runtime, &generated.headers) &&
@@ -148,7 +152,8 @@ static void compile(void *context, uint32_t index, uint32_t worker)
         return;
     }
     const char *const arguments[] = {
-        "-I", job->includes[0], "-I", job->includes[1], "-c", job->source, "-o", job->fresh, NULL};
+        "-I",       job->includes[0], "-I", job->includes[1], "-c", job->source, "-o",
+        job->fresh, job->option,      NULL};
     job->failed = !host_compiler_run(&builder->compilers[job->language], arguments, job->log) ||
                   rename(job->fresh, job->object) != 0;
     if (job->failed) {

@@ -4,11 +4,12 @@
 #include "project/host_compiler.h"
 
 typedef struct {
-    const char *folder;         /* With generated code and what standalone_write adds */
-    StringArray module_folders; /* Inside `folder` */
-    StringArray host_sources;   /* The user's, in C or C++; these are compiled every time */
-    const char *object_folder;  /* The cache, which other builds may be using */
-    const char *program;        /* To write; on the same file system as `folder` */
+    const char *folder;           /* With generated code and what standalone_write adds */
+    StringArray module_folders;   /* Inside `folder` */
+    StringArray host_sources;     /* The user's, in C or C++; these are compiled every time */
+    const char *object_folder;    /* The cache, which other builds may be using */
+    const char *program;          /* To write; on the same file system as `folder` */
+    const char *generated_option; /* For the sources at the top of the folder; may be null */
     /* May be null. Called from several threads. */
     void (*report_progress)(uint32_t done, uint32_t count);
 } HostBuild;

@@ -41,7 +41,7 @@ static Behaviour visit_host(const Summaries *summaries, Behaviour behaviour, Reg
     return behaviour;
 }
 
-static RegisterSet hook_registers(const ConfigHook *hook)
+RegisterSet hook_registers(const ConfigHook *hook)
 {
     RegisterSet named = {0};
     ARRAY_FOR_EACH(argument, &hook->arguments) {

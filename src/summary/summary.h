@@ -67,6 +67,9 @@ Summary *site_callee(const Summaries *summaries, const Node *node);
 Behaviour site_behaviour(const Summaries *summaries, const Node *node);
 unsigned site_reach(const Summaries *summaries, const Node *node);
 
+/* Those that its arguments name. */
+RegisterSet hook_registers(const ConfigHook *hook);
+
 /* What generated code must do around a site. */
 typedef struct {
     Convention convention;

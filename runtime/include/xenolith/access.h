@@ -24,6 +24,10 @@ XL_INLINE XlMappedPointer xl_map_pointer(uint8_t *base, uint32_t address)
     return pointer;
 }
 
+#ifndef XL_STORE_ADDRESS
+#define XL_STORE_ADDRESS(address, size) XL_HOST_ADDRESS(address)
+#endif
+
 #ifndef PPC_LOAD_U8
 #define PPC_LOAD_U8(address) (*(volatile uint8_t *)XL_HOST_ADDRESS(address))
 #endif

@@ -69,7 +69,7 @@ XL_EXTERN_C void xl_stswx(uint8_t *base, uint32_t address, uint32_t size, uint32
                         uint##bits##_t value)                                                     \
     {                                                                                             \
         return is_reserved && __sync_bool_compare_and_swap(                                       \
-                                  (uint##bits##_t *)XL_HOST_ADDRESS(address),                     \
+                                  (uint##bits##_t *)XL_STORE_ADDRESS(address, (bits) / 8),        \
                                   __builtin_bswap##bits(loaded), __builtin_bswap##bits(value));   \
     }
 XL_DEFINE_STORE_CONDITIONAL(xl_stwcx, 32)
@@ -83,7 +83,7 @@ XL_DEFINE_STORE_CONDITIONAL(xl_stdcx, 64)
 XL_INLINE void xl_dcbz(uint8_t *base, uint32_t start, uint32_t size)
 {
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    __builtin_memset(XL_HOST_ADDRESS(start), 0, size);
+    __builtin_memset(XL_STORE_ADDRESS(start, size), 0, size);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
 }
 

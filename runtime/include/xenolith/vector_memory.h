@@ -26,7 +26,7 @@ XL_INLINE XlVector xl_load_vector(uint8_t *base, uint32_t address)
 
 XL_INLINE void xl_store_vector(uint8_t *base, uint32_t address, XlVector value)
 {
-    *(volatile XlGuestVector *)XL_HOST_ADDRESS(address) = xl_reverse_bytes(value);
+    *(volatile XlGuestVector *)XL_STORE_ADDRESS(address, 16) = xl_reverse_bytes(value);
 }
 
 XL_INLINE XlVector xl_lvsl(uint32_t address)
@@ -94,7 +94,8 @@ XL_INLINE void xl_store_part(uint8_t *target, XlVector value, uint32_t first, ui
 XL_INLINE void xl_stvlx(uint8_t *base, uint32_t address, XlVector value)
 {
     if (address & 15) {
-        xl_store_part(XL_HOST_ADDRESS(address), value, 0, 16 - (address & 15));
+        xl_store_part(XL_STORE_ADDRESS(address, 16 - (address & 15)), value, 0,
+                      16 - (address & 15));
     } else {
         xl_store_vector(base, address, value);
     }
@@ -102,5 +103,6 @@ XL_INLINE void xl_stvlx(uint8_t *base, uint32_t address, XlVector value)
 
 XL_INLINE void xl_stvrx(uint8_t *base, uint32_t address, XlVector value)
 {
-    xl_store_part(XL_HOST_ADDRESS(address & ~15U), value, 16 - (address & 15), address & 15);
+    xl_store_part(XL_STORE_ADDRESS(address & ~15U, address & 15), value, 16 - (address & 15),
+                  address & 15);
 }

@@ -1,0 +1,48 @@
+/* What both builds of `xenolith verify` are compiled with: every access and every search of the
+ * function table is a call of the runner. */
+#pragma once
+#include "xenolith/compiler.h"
+
+/* Calls compile much faster than copies. */
+#ifndef __OPTIMIZE__
+#undef XL_INLINE
+#define XL_INLINE static inline __attribute__((unused))
+#endif
+
+/* The runner decides what is code. */
+#define PPC_CODE_BASE 0ULL
+#define PPC_CODE_SIZE 0xF0000000ULL
+#define PPC_LOOKUP_FUNC(memory, address) verify_find_function(address)
+
+#define PPC_LOAD_U8(address) ((uint8_t)verify_load(address, 1))
+#define PPC_LOAD_U16(address) ((uint16_t)verify_load(address, 2))
+#define PPC_LOAD_U32(address) ((uint32_t)verify_load(address, 4))
+#define PPC_LOAD_U64(address) verify_load(address, 8)
+#define PPC_STORE_U8(address, value) verify_store(address, 1, value)
+#define PPC_STORE_U16(address, value) verify_store(address, 2, value)
+#define PPC_STORE_U32(address, value) verify_store(address, 4, value)
+#define PPC_STORE_U64(address, value) verify_store(address, 8, value)
+/* `base` is a multiple of 4 GiB, but callers may have added a displacement to it. */
+#define XL_HOST_ADDRESS(address) verify_view_vector((uintptr_t)base + (address))
+#define XL_STORE_ADDRESS(address, size) verify_open_store((uintptr_t)base + (address), size)
+
+uint64_t verify_load(uint32_t address, uint32_t size);
+void verify_store(uint32_t address, uint32_t size, uint64_t value);
+/* Each gives a copy of the bytes, good until the next access; the second's is then written back. */
+uint8_t *verify_view_vector(uint32_t address);
+uint8_t *verify_open_store(uint32_t address, uint32_t size);
+
+struct PPCContext;
+void (*verify_find_function(uint32_t address))(struct PPCContext *, uint8_t *);
+
+/* The rest is called by the reference alone, to say what the optimised build does not promise.
+ * A mask has a bit for each of r0-r31 and f0-f31, or for each of v0-v63. */
+void verify_visit(uint32_t block, uint32_t size, uint64_t set_scalars, uint64_t set_vectors);
+void verify_spoil(uint64_t scalars);
+void verify_give_up(void);
+/* Each says what the accesses that follow are for. */
+void verify_begin_plain(void);
+void verify_begin_dropped_save(void);
+void verify_begin_kept_save(void);
+void verify_begin_restore(void);
+void verify_begin_spill(uint64_t scalars);
