@@ -3,8 +3,7 @@
 Functions keep to no calling convention. Any of them may pass values in any working register, in
 the condition register or in its caller's frame, and may or may not save what it changes. r27 points
 at the window, r26 at 32 bytes of the window or of a live frame, and r12 is for addresses.
-Like compiled code, though, a function writes the registers that it has saved, and sets up the
-inputs of an indirect call itself.
+Like compiled code, though, a function writes the registers that it has saved.
 """
 from typing import Callable
 
@@ -152,8 +151,7 @@ class _Function:
 
     def transfer(self, link: str) -> None:
         callee = self.sampler.choice(self.callees)
-        if self.sampler.random() < 0.15:
-            self.load_inputs()
+        if self.sampler.random() < 0.2:
             self.emit(f"lis r12,{callee}@ha", f"addi r12,r12,{callee}@l", "mtctr r12")
             self.emit(f"bctr{link}")
         else:
