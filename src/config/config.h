@@ -16,6 +16,9 @@ typedef enum {
 /* What the generated code links against. */
 typedef enum { RUNTIME_XENOLITH, RUNTIME_REXGLUE } ConfigRuntime;
 
+/* The versions of the ReXGlue SDK. */
+typedef enum { SDK_UNKNOWN, SDK_0_8, SDK_0_9 } ConfigSdk;
+
 typedef struct {
     uint32_t address;
     uint32_t size;    /* 0: analysis finds the end */
@@ -167,7 +170,8 @@ typedef struct Config {
 
     ConfigRuntime runtime;
     const char *sdk_version; /* As written; null if it is absent or empty */
-    uint32_t file_count;     /* Of function files; 0: as many as max_file_size needs */
+    Location sdk_version_location;
+    uint32_t file_count; /* Of function files; 0: as many as max_file_size needs */
     bool generate_exception_handlers;
     Language language;
     bool sealed;
@@ -250,6 +254,8 @@ const Config *config_for_image(Arena *arena, const Config *config, const Image *
 /* Adds an error for each shared entry that lies in none of the images, one for each binary. */
 void config_check_shared(const ConfigProject *project, const Image *const *images,
                          Diagnostics *diagnostics);
+
+ConfigSdk config_sdk(const Config *config);
 
 /* Adds an error for each setting that is understood but that code generation cannot honour. */
 bool config_check_supported(const Config *config, Diagnostics *diagnostics);

@@ -112,6 +112,9 @@ void layer_read_build_settings(Table *table, Config *config)
     config->runtime = is_rexglue ? RUNTIME_REXGLUE : RUNTIME_XENOLITH;
 
     table_string(table, "sdk_version", &config->sdk_version);
+    if (table_find(table, "sdk_version")) {
+        config->sdk_version_location = table_find(table, "sdk_version")->location;
+    }
     table_boolean(table, "sealed", &config->sealed);
     table_boolean(table, "fold_constants", &config->folds_constants);
     table_boolean(table, "standalone", &config->standalone);

@@ -1,5 +1,8 @@
 /* The settings that load but that code generation does not act on. Ignoring one would give a
  * program that differs from what the user asked for, so each is an error. */
+#include <fnmatch.h>
+#include <string.h>
+
 #include "config/config.h"
 
 static void refuse(Diagnostics *diagnostics, Location location, const char *what, const char *hint)
@@ -14,8 +17,6 @@ static void check_settings(const Config *config, Diagnostics *diagnostics)
         bool is_used;
         const char *what, *hint;
     } settings[] = {
-        {config->runtime == RUNTIME_REXGLUE, "the ReXGlue runtime",
-         "runtime = \"xenolith\" gives code with XenonRecomp's interface"},
         {config->generate_exception_handlers, "'generate_exception_handlers'", "remove the key"},
     };
     for (size_t i = 0; i < COUNT_OF(settings); i++) {
@@ -25,13 +26,38 @@ static void check_settings(const Config *config, Diagnostics *diagnostics)
     }
 }
 
+ConfigSdk config_sdk(const Config *config)
+{
+    const char *version = config->sdk_version ? config->sdk_version : "0.9";
+    if (fnmatch("?(v)0.[89]?([.+-]*)", version, FNM_EXTMATCH) != 0) {
+        return SDK_UNKNOWN;
+    }
+    return strchr(version, '.')[1] == '8' ? SDK_0_8 : SDK_0_9;
+}
+
+static void check_rexglue(const Config *config, Diagnostics *diagnostics)
+{
+    if (config_sdk(config) == SDK_UNKNOWN) {
+        diagnose_error(
+            diagnostics, config->sdk_version_location,
+            "cannot generate code for version '%s' of the ReXGlue SDK, only for 0.8 and 0.9",
+            config->sdk_version);
+        diagnose_hint(
+            diagnostics,
+            "build with one of those and set 'sdk_version' to it, or set runtime = \"xenolith\"");
+    }
+    if (config->language == LANGUAGE_C) {
+        diagnose_error(diagnostics, in_file(config->path), "the ReXGlue SDK needs C++, not C");
+        diagnose_hint(diagnostics, "set language = \"c++\" or runtime = \"xenolith\"");
+    }
+}
+
 bool config_check_supported(const Config *config, Diagnostics *diagnostics)
 {
     uint32_t earlier_errors = diagnostics_error_count(diagnostics);
     check_settings(config, diagnostics);
-    if (config->shims.count && config->runtime == RUNTIME_REXGLUE) {
-        refuse(diagnostics, config->shims.items[0].location, "[shim] and [rexcrt]",
-               "name the routine in [functions] and override it");
+    if (config->runtime == RUNTIME_REXGLUE) {
+        check_rexglue(config, diagnostics);
     }
     return diagnostics_error_count(diagnostics) == earlier_errors;
 }

@@ -1,70 +1,9 @@
 /* The files of XenonRecomp's interface that hold no guest code: what host code includes, the
  * function table, and the support code that makes the folder self-contained. */
-#include <ctype.h>
-
 #include "base/file.h"
-#include "project/embedded.h"
+#include "project/common_files.h"
 #include "project/module_names.h"
 #include "project/standalone.h"
-
-typedef struct {
-    uint32_t base, size;
-} CodeRange;
-
-static CodeRange code_range(const Image *image)
-{
-    CodeRange range = {0};
-    ARRAY_FOR_EACH(section, &image->sections) {
-        if (section->executable) {
-            range.base = range.size ? range.base : section->address;
-            range.size = section->address + section->size - range.base;
-        }
-    }
-    return range;
-}
-
-/* The function table starts here, so the size is a whole number of pages. */
-static uint32_t padded_size(const Image *image)
-{
-    return (image->size + 0xFFF) & ~0xFFFU;
-}
-
-static void define_flag(Text *text, const char *key)
-{
-    text_append(text, "#define PPC_CONFIG_");
-    for (; *key; key++) {
-        text_append_char(text, (char)toupper((unsigned char)*key));
-    }
-    text_append(text, "\n");
-}
-
-static void write_config(Output *output, const Title *title, const Program *program)
-{
-    const Config *config = program->config;
-    CodeRange code = code_range(program->image);
-    Text text = output_text();
-    text_append(&text, "#pragma once\n#define PPC_CONFIG_H_INCLUDED\n\n");
-    for (int i = 0; i < REGISTER_FLAG_COUNT; i++) {
-        if (config_has_flag(config, &config_register_flags[i])) {
-            define_flag(&text, config_register_flags[i].key);
-        }
-    }
-    if (config->skip_msr) {
-        define_flag(&text, "skip_msr");
-    }
-    if (config->sealed) {
-        define_flag(&text, "sealed");
-    }
-    if (title->count > 1) {
-        text_append(&text, "#define XL_TABLE_SPAN (PPC_CODE_SIZE + XL_SPARE_CODE_WITH_MODULES)\n");
-    }
-    text_format(&text,
-                "\n#define PPC_IMAGE_BASE 0x%XULL\n#define PPC_IMAGE_SIZE 0x%XULL\n"
-                "#define PPC_CODE_BASE 0x%XULL\n#define PPC_CODE_SIZE 0x%XULL\n\n"
-                "#ifdef PPC_INCLUDE_DETAIL\n#include \"ppc_detail.h\"\n#endif\n",
-                program->image->base, padded_size(program->image), code.base, code.size);
-    output_add(output, "ppc_config.h", &text);
-}
 
 static void write_shared_header(Output *output, const Program *program)
 {
@@ -76,25 +15,6 @@ static void write_shared_header(Output *output, const Program *program)
         text_append(&text, ");\n");
     }
     output_add(output, "ppc_recomp_shared.h", &text);
-}
-
-/* Also includes each support file into `mapping`, unless that is null. They are not named .c, so
- * that a build of every source in the folder does not take them twice. */
-static void write_support(Output *output, Text *mapping)
-{
-    for (const EmbeddedFile *file = embedded_files; file->path; file++) {
-        const char *name = file->path + strlen("include/");
-        if (mapping && string_starts_with(file->path, "support/")) {
-            name = arena_format(&output->arena, "xenolith/%.*s.inc", (int)strlen(file->path) - 2,
-                                file->path);
-            text_format(mapping, "#include \"%s\"\n", name);
-        } else if (!string_starts_with(file->path, "include/")) {
-            continue;
-        }
-        Text text = output_text();
-        text_append_bytes(&text, file->contents, file->size);
-        output_add(output, name, &text);
-    }
 }
 
 static void append_imports(Text *text, const Program *program)
@@ -179,19 +99,6 @@ static void append_description(Text *text, const Image *image, const char *prefi
                 module_count ? "xl_modules" : "0", module_count);
 }
 
-static void append_functions(Text *text, const Program *program, const char *prefix)
-{
-    text_format(text, "\nPPCFuncMapping %sPPCFuncMappings[] = {\n", prefix);
-    ARRAY_FOR_EACH(function, &program->functions) {
-        text_append(text, "\t{ 0x");
-        text_append_hex(text, function->address, 8);
-        text_append(text, ", ");
-        text_append(text, function->name);
-        text_append(text, " },\n");
-    }
-    text_append(text, "\t{ 0, 0 }\n};\n");
-}
-
 /* Modules use the entry point's support code. */
 static void write_mapping(Output *output, const Title *title, const Binary *binary)
 {
@@ -200,9 +107,9 @@ static void write_mapping(Output *output, const Title *title, const Binary *bina
     bool is_entry = binary == title->items;
     Text text = output_text();
     text_append(&text, "#include \"xenolith/generated.h\"\n");
-    write_support(output, is_entry ? &text : NULL);
+    common_write_support(output, is_entry ? &text : NULL, NULL);
     text_append(&text, "#include \"ppc_recomp_shared.h\"\n");
-    append_functions(&text, program, prefix);
+    common_append_functions(&text, program, prefix);
     append_imports(&text, program);
     append_exports(&text, program->image);
     append_sections(&text, program->image);
@@ -218,7 +125,10 @@ static void write_mapping(Output *output, const Title *title, const Binary *bina
 
 static void write_interface(Output *output, const Title *title, const Binary *binary)
 {
-    write_config(output, title, binary->program);
+    common_write_config(output, binary->program, common_table_layout(binary->image),
+                        title->count > 1
+                            ? "#define XL_TABLE_SPAN (PPC_CODE_SIZE + XL_SPARE_CODE_WITH_MODULES)\n"
+                            : "");
     write_shared_header(output, binary->program);
     write_mapping(output, title, binary);
     if (title->items->config->standalone) {

@@ -7,8 +7,7 @@
 
 static const Target *target_of(const Config *config)
 {
-    (void)config;
-    return &xenolith_target;
+    return config->runtime == RUNTIME_REXGLUE ? &rexglue_target : &xenolith_target;
 }
 
 static void report_activity(const GenerateOptions *options, const char *activity)

@@ -24,3 +24,5 @@ typedef struct {
 
 /* XenonRecomp's interface, for our runtime or a port's own. */
 extern const Target xenolith_target;
+/* The ReXGlue SDK's. */
+extern const Target rexglue_target;

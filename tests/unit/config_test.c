@@ -97,7 +97,7 @@ static void declared_hooks_know_how_each_register_is_passed(void **state)
 static void settings_that_are_not_generated_are_refused_by_name(void **state)
 {
     static const char *const cases[][2] = {
-        {"runtime = 'rexglue'", "ReXGlue"},
+        {"runtime = 'rexglue'\nsdk_version = '0.7'", "ReXGlue"},
     };
     Fixture *fixture = *state;
     Diagnostics *diagnostics = &fixture->diagnostics;

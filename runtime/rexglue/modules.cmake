@@ -1,0 +1,13 @@
+# Makes a shared library of a module's sources, once they have been generated.
+function(xenolith_add_module target folder)
+  include("${folder}/sources.cmake" OPTIONAL RESULT_VARIABLE is_generated)
+  if(is_generated)
+    add_library(${target} SHARED ${GENERATED_SOURCES})
+    # Every binary has an xstart and a PPCImageConfig of its own.
+    set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden)
+    target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}" "${folder}")
+    target_link_libraries(${target} PRIVATE rex::runtime)
+    rexglue_configure_module_target(${target} HOST ${REXGLUE_HOST_TARGET})
+  endif()
+endfunction()
+

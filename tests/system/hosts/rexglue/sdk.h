@@ -1,0 +1,123 @@
+/* A stand-in for the part of the ReXGlue SDK's interface that generated code uses. The test makes
+ * each of the SDK's header names lead here. */
+#pragma once
+#include <bit>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <iostream>
+#include <mutex>
+
+namespace rex::ppc
+{
+union Register {
+    uint16_t u16;
+    uint32_t u32;
+    uint64_t u64;
+    double f64;
+};
+union alignas(16) VRegister {
+    uint32_t u32[4];
+};
+struct XERRegister {
+    uint8_t so, ov, ca;
+};
+struct CRRegister {
+    uint8_t lt, gt, eq, so;
+};
+struct FPSCRRegister {
+    uint32_t csr;
+#ifdef __x86_64__
+    static constexpr size_t RoundMaskVal = 0x6000, FlushMask = 0x8040;
+#else
+    static constexpr size_t RoundMaskVal = 0xC00000, FlushMask = 0x1080000;
+#endif
+};
+} // namespace rex::ppc
+
+using PPCRegister = rex::ppc::Register;
+using PPCVRegister = rex::ppc::VRegister;
+using PPCXERRegister = rex::ppc::XERRegister;
+using PPCCRRegister = rex::ppc::CRRegister;
+using PPCFPSCRRegister = rex::ppc::FPSCRRegister;
+
+#define EIGHT(stem) stem##0, stem##1, stem##2, stem##3, stem##4, stem##5, stem##6, stem##7
+#define TEN(stem) EIGHT(stem), stem##8, stem##9
+#define THIRTY(stem) TEN(stem), TEN(stem##1), TEN(stem##2)
+
+struct alignas(64) PPCContext {
+    PPCRegister THIRTY(r), r30, r31, THIRTY(f), f30, f31, ctr, reserved;
+    uint64_t lr;
+    PPCXERRegister xer;
+    uint32_t msr, last_indirect_target;
+    PPCCRRegister EIGHT(cr);
+    PPCFPSCRRegister fpscr;
+    uint8_t vscr_sat;
+    PPCVRegister THIRTY(v), TEN(v3), TEN(v4), TEN(v5), TEN(v6), TEN(v7), TEN(v8), TEN(v9), TEN(v10),
+        TEN(v11), EIGHT(v12);
+};
+
+using PPCFunc = void(PPCContext &, uint8_t *);
+struct PPCFuncMapping {
+    size_t guest;
+    PPCFunc *host;
+};
+extern PPCFuncMapping PPCFuncMappings[];
+
+#define REX_FUNC(name) void name(PPCContext &__restrict ctx, uint8_t *base)
+#define REX_EXTERN(name) extern "C" REX_FUNC(name)
+#define REX_WEAK_FUNC(name) __attribute__((weak)) REX_FUNC(name)
+
+template <typename... Values> void log_values(const Values &...values)
+{
+    ((std::cerr << std::hex << values << ' '), ...) << '\n';
+}
+#define REXCPU_DEBUG log_values
+#define REXCPU_WARN log_values
+#define REX_FATAL(...) (log_values(__VA_ARGS__), std::exit(3))
+
+namespace rex
+{
+namespace system
+{
+struct KernelState {
+    void RegisterRecompiledModule(const char *name, const char *path, const char *library);
+};
+} // namespace system
+
+struct PPCImageInfo {
+    uint32_t code_base, code_size, image_base, image_size;
+    const PPCFuncMapping *func_mappings;
+    bool rexcrt_heap = false;
+    void (*register_modules)(system::KernelState *) = nullptr;
+};
+
+namespace runtime
+{
+PPCFunc *ResolveIndirectFunction(uint32_t address);
+
+struct IModuleRegistrar {
+    virtual bool SetFunction(uint32_t address, PPCFunc *function) = 0;
+};
+
+struct MMIOHandler {
+    static MMIOHandler *global_handler();
+    bool CheckLoad(uint32_t address, uint32_t *value);
+    bool CheckStore(uint32_t address, uint32_t value);
+};
+} // namespace runtime
+
+namespace chrono
+{
+struct Clock {
+    static uint64_t QueryGuestTickCount();
+};
+} // namespace chrono
+
+namespace thread
+{
+struct global_critical_region {
+    static std::recursive_mutex &mutex();
+};
+} // namespace thread
+} // namespace rex
