@@ -141,7 +141,7 @@ static bool compare(Invocation *invocation, const Request *request, const HostBu
                        "optimised code differs from unoptimised code");
         diagnose_hint(&invocation->diagnostics,
                       "repeat it with --passes=-NAME for each pass that --help lists, to find one "
-                      "that cures it;\nthen narrow --passes=-NAME@FIRST-LAST down to a function, "
+                      "that cures it; then narrow --passes=-NAME@FIRST-LAST down to a function, "
                       "and give codegen the same option");
     }
     return agrees;

@@ -48,7 +48,9 @@ static void announce_node(Instrumenter *state, const Node *node, uint32_t block)
     RegisterSet set = {0}, spoiled = {0};
     for (uint32_t i = 0; i < node->step_count; i++) {
         Step step = state->subject->body.steps.items[node->first_step + i];
-        RegisterSet writes = ppc_effects(body_instruction(state->program, step)).writes;
+        PpcEffects effects = ppc_effects(body_instruction(state->program, step));
+        /* What `mr r8,r8` makes of garbage is garbage. */
+        RegisterSet writes = registers_without(effects.writes, effects.reads);
         bool is_dropped = step.role == STEP_SAVE || step.role == STEP_SAVE_LINK;
         registers_grow(&set, writes);
         spoiled = (is_dropped ? registers_union : registers_without)(spoiled, writes);
