@@ -23,9 +23,10 @@ test:
 
 # docs/benchmark.md describes the variables.
 bench: all
+	@scripts/install-packages guest bench
 	@python3 bench/run.py --tool $(BUILD)/xenolith --output $(BUILD)/bench \
 		--corpus "$(XENOLITH_CORPUS)" --symbols "$(SYMBOLS)" --rival "$(RIVAL)" --box2d "$(BOX2D)" \
-		$(BENCH_OPTIONS)
+		--rival-tool "$(RIVAL_TOOL)" --rival-header "$(RIVAL_HEADER)" $(BENCH_OPTIONS)
 	@XENOLITH_BUILD=$(BUILD) python3 bench/instructions.py --output $(BUILD)/bench
 
 clean:

@@ -44,7 +44,8 @@ def write_driver_inputs(
 
     def keep_if_called(row: "re.Match[str]") -> str:
         address = int(row[1], 16)
-        called = workload.whole_program or address in span or address in addresses.values()
+        anywhere = workload.whole_program or workload.from_source
+        called = anywhere or address in span or address in addresses.values()
         return row[0] if called else ""
 
     mapping = folder / "ppc_func_mapping.cpp"
@@ -68,7 +69,7 @@ def build_recompiled(
     """Compiles only the files that the linker turns out to need."""
     folder.mkdir(parents=True, exist_ok=True)
     mapping = write_driver_inputs(workload, symbols, generated, folder)
-    driver = DRIVERS / f"{workload.name}_guest.cpp"
+    driver = DRIVERS / f"{workload.driver}_guest.cpp"
     objects = toolchain.compile([driver], [generated, folder, DRIVERS])
     objects += toolchain.compile([mapping], [generated])
     definitions = index_definitions(generated)
@@ -109,7 +110,7 @@ def link_headers(library: pathlib.Path, folder: pathlib.Path) -> None:
 
 
 def native_driver(workload: Workload) -> pathlib.Path:
-    return DRIVERS / f"{workload.name}_native.cpp"
+    return DRIVERS / f"{workload.driver}_native.cpp"
 
 
 def build_native(

@@ -8,13 +8,10 @@ import sys
 from typing import Iterator, Optional
 
 import build
+import programs
 from toolchain import Failure, Toolchain, run
-from workloads import WORKLOADS, Workload
+from workloads import RIVAL_FLAGS, WORKLOADS, Workload
 
-RIVAL_FLAGS = (
-    "skip_lr", "skip_msr", "ctr_as_local", "xer_as_local", "reserved_as_local", "cr_as_local",
-    "non_argument_as_local", "non_volatile_as_local",
-)
 FAST_INSTRUCTIONS = (
     "vmaddfp", "vnmsubfp", "vmsum3fp128", "vmsum4fp128", "vrefp", "vrsqrtefp", "vexptefp", "fres",
     "frsqrte",
@@ -47,6 +44,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--corpus", type=optional_path, help="the folder with PROGRAM.xex")
     add("--symbols", type=optional_path, help="the folder with PROGRAM.symbols.tsv")
     add("--rival", type=optional_path, help="XenonRecomp's output, in a folder per PROGRAM")
+    add("--rival-tool", type=optional_path, help="XenonRecomp, for workloads built from source")
+    add("--rival-header", type=optional_path, help="its ppc_context.h")
     add("--box2d", type=optional_path, help="the game's Box2D folder")
     add("--compiler", default="clang++-19")
     add("--options", default="-O2 -march=x86-64-v3", help="for the compiler, in every column")
@@ -54,6 +53,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--columns", nargs="+", choices=COLUMNS, default=COLUMNS)
     add("--workloads", nargs="+", choices=[workload.name for workload in WORKLOADS])
     add("--all", action="store_true", help="include workloads that compile a whole game")
+    add("--held-out", action="store_true", help="include the workloads kept out of tuning")
     add("--runs", type=int, default=15, help="the best of this many counts")
     return parser.parse_args()
 
@@ -69,13 +69,23 @@ class Bench:
         self.libraries = {"Box2D": arguments.box2d}
         self.generated: set[pathlib.Path] = set()
 
-    def executable(self, program: str) -> pathlib.Path:
-        return pathlib.Path(self.arguments.corpus, f"{program}.xex")
+    def executable(self, workload: Workload) -> pathlib.Path:
+        folder = self.output / "programs" if workload.from_source else self.arguments.corpus
+        return pathlib.Path(folder, f"{workload.program}.xex")
+
+    def symbols(self, workload: Workload) -> dict[str, int]:
+        if not workload.from_source:
+            return build.read_symbols(self.arguments.symbols / f"{workload.program}.symbols.tsv")
+        packer = self.arguments.tool.with_name("xexpack")
+        return programs.build_xex(workload, self.executable(workload), packer, self.toolchain.cache)
 
     def missing_input(self, workload: Workload, column: str) -> Optional[str]:
         if column == "native":
             lacking = workload.library and not self.libraries[workload.library]
             return f"{str(workload.library).upper()}, its sources" if lacking else None
+        if workload.from_source:
+            given = column != "rival" or self.arguments.rival_tool and self.arguments.rival_header
+            return None if given else "RIVAL_TOOL and RIVAL_HEADER, XenonRecomp and its header"
         if not self.arguments.corpus:
             return f"XENOLITH_CORPUS, the folder with {workload.program}.xex"
         if not self.arguments.symbols:
@@ -84,19 +94,20 @@ class Bench:
             return f"RIVAL, the folder with XenonRecomp's output in {workload.program}/"
         return None
 
-    def generate(self, program: str, column: str, symbols: dict[str, int]) -> pathlib.Path:
+    def generate(self, workload: Workload, column: str, symbols: dict[str, int]) -> pathlib.Path:
+        program, executable = workload.program, self.executable(workload)
         folder = self.output / column / program
         if folder in self.generated:
             return folder
         hookable = sorted({
-            build.function_name(symbols[workload.symbols[name]])
-            for workload in WORKLOADS if workload.program == program
-            for name in workload.overrides
+            build.function_name(symbols[row.symbols[name]])
+            for row in WORKLOADS if row.program == program
+            for name in row.overrides
         })
         folder.mkdir(parents=True, exist_ok=True)
         config = folder.with_suffix(".toml")
         config.write_text(
-            f"[main]\nfile_path = {json.dumps(str(self.executable(program)), ensure_ascii=False)}\n"
+            f"[main]\nfile_path = {json.dumps(str(executable), ensure_ascii=False)}\n"
             f'out_directory_path = "{program}"\nhookable = {json.dumps(hookable)}\n'
             + SETTINGS[column]
         )
@@ -106,20 +117,28 @@ class Bench:
 
     def build(self, workload: Workload, column: str) -> Command:
         folder = self.output / column / workload.name
+        if column == "native" and workload.from_source:
+            return [programs.build_native(workload, folder, self.toolchain)]
         if column == "native":
             return [build.build_native(workload, self.libraries, folder, self.toolchain)]
         program = workload.program
-        symbols = build.read_symbols(self.arguments.symbols / f"{program}.symbols.tsv")
+        symbols = self.symbols(workload)
         image = self.output / f"{program}.image"
-        run(self.arguments.tool, "unpack", self.executable(program), "-o", image)
-        if column == "rival":
+        run(self.arguments.tool, "unpack", self.executable(workload), "-o", image)
+        if column == "rival" and workload.from_source:
+            generated = programs.run_rival(
+                self.executable(workload), self.output / column / program, self.arguments.tool,
+                self.arguments.rival_tool, self.arguments.rival_header,
+            )
+        elif column == "rival":
             generated = self.arguments.rival / program
         else:
-            generated = self.generate(program, column, symbols)
+            generated = self.generate(workload, column, symbols)
         return [build.build_recompiled(workload, symbols, generated, folder, self.toolchain), image]
 
     def measure(self, workload: Workload) -> Times:
         commands = {}
+        inputs = programs.input_files(workload, self.output, self.toolchain)
         for column in self.arguments.columns:
             if column == "native" and not build.native_driver(workload).exists():
                 continue
@@ -127,7 +146,7 @@ class Bench:
             action = f"skipped; set {missing}" if missing else "building"
             note(f"{workload.name}, {column}: {action}")
             if not missing:
-                commands[column] = self.build(workload, column)
+                commands[column] = self.build(workload, column) + inputs
         times = dict.fromkeys(commands, math.inf)
         results = {}
         # Taking turns spreads whatever else the machine is doing over all columns.
@@ -188,6 +207,8 @@ def chosen(arguments: argparse.Namespace) -> Iterator[Workload]:
         if arguments.workloads:
             if workload.name in arguments.workloads:
                 yield workload
+        elif workload.held_out and not arguments.held_out:
+            note(f"{workload.name}: skipped, as it is held out; add --held-out")
         elif workload.whole_program and not arguments.all:
             note(f"{workload.name}: skipped, as it compiles a whole game; add --all")
         else:

@@ -1,7 +1,12 @@
 """The rows of the benchmark. Row NAME has drivers/NAME_guest.cpp and, where a native equivalent
-exists, drivers/NAME_native.cpp."""
+exists, drivers/NAME_native.cpp. A row built from source is programs/NAME.c instead."""
 import dataclasses
 from typing import Optional
+
+RIVAL_FLAGS = (
+    "skip_lr", "skip_msr", "ctr_as_local", "xer_as_local", "reserved_as_local", "cr_as_local",
+    "non_argument_as_local", "non_volatile_as_local",
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -16,6 +21,21 @@ class Workload:
     whole_program: bool = False  # They may lead anywhere, so building takes minutes
     library: Optional[str] = None  # The sources that the native build needs
     replaced_sources: tuple[str, ...] = ()  # Those of them that the native driver stands in for
+    from_source: bool = False
+    input: Optional[str] = None  # The file that it then reads: in programs/, or a picture.*
+    held_out: bool = False  # Not looked at while tuning, to show whether the gains carry over
+
+    @property
+    def driver(self) -> str:
+        return "program" if self.from_source else self.name
+
+
+def from_source(
+    name: str, tolerance: float = 0, input: Optional[str] = None, held_out: bool = False
+) -> Workload:
+    symbols = {"PREPARE": "bench_prepare", "WORK": "bench_work", "REPORT": "bench_report"}
+    return Workload(name, f"{name}-program", symbols, tolerance, from_source=True, input=input,
+                    held_out=held_out)
 
 
 WORKLOADS = [
@@ -68,6 +88,7 @@ WORKLOADS = [
         tolerance=0,
         overrides=("MAIN",),
         whole_program=True,
+        held_out=True,
     ),
     Workload(
         name="shaders",
@@ -76,5 +97,16 @@ WORKLOADS = [
         tolerance=0,
         overrides=("MAIN",),
         whole_program=True,
+        held_out=True,
     ),
+    from_source("jpeg", input="picture.jpg"),
+    from_source("png", input="picture.png", held_out=True),
+    from_source("font", 0.1, "/usr/share/fonts/truetype/dejavu/DejaVuSerif.ttf", held_out=True),
+    from_source("interpreter", input="interpreter.js"),
+    from_source("hashing"),
+    from_source("cglm", 1e-4, held_out=True),
+    from_source("skinning", 1e-4),
+    from_source("dots", 1e-5, held_out=True),
+    from_source("mixed", 1e-3),
+    from_source("virtual"),
 ]

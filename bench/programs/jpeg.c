@@ -1,0 +1,3 @@
+#define STBI_ONLY_JPEG
+#define ROUNDS 12
+#include "decoding.h"

@@ -1,0 +1,160 @@
+/* The part of the C library that the workloads call on the console. Native builds use the host's.
+ * Whatever else they name is linked to abort. */
+#include <math.h>
+#include <setjmp.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/time.h>
+
+/* The driver maps all of guest memory, and allocates nothing this high. */
+enum { HEAP_START = 0x50000000, SMALLEST_BLOCK = 32, SIZE_CLASSES = 32 };
+
+typedef uint32_t __attribute__((may_alias, aligned(1))) Word;
+
+/* Precedes each allocation. Sizes are powers of two, each with a list of its free blocks. */
+typedef struct __attribute__((aligned(16))) Block {
+    struct Block *next;
+    uint32_t size_class;
+} Block;
+
+static Block *free_blocks[SIZE_CLASSES];
+static char *heap_top = (char *)HEAP_START;
+
+void abort(void)
+{
+    __builtin_trap();
+}
+
+void *malloc(size_t size)
+{
+    uint32_t size_class = 32 - __builtin_clz((size + sizeof(Block) - 1) | (SMALLEST_BLOCK - 1));
+    Block *block = free_blocks[size_class];
+    if (block) {
+        free_blocks[size_class] = block->next;
+    } else {
+        block = (Block *)heap_top;
+        block->size_class = size_class;
+        heap_top += 1U << size_class;
+    }
+    return block + 1;
+}
+
+void free(void *memory)
+{
+    if (memory) {
+        Block *block = (Block *)memory - 1;
+        block->next = free_blocks[block->size_class];
+        free_blocks[block->size_class] = block;
+    }
+}
+
+void *realloc(void *memory, size_t size)
+{
+    size_t room = memory ? (1U << ((Block *)memory - 1)->size_class) - sizeof(Block) : 0;
+    if (size <= room) {
+        return memory;
+    }
+    void *larger = memcpy(malloc(size), memory, room);
+    free(memory);
+    return larger;
+}
+
+void *memmove(void *target, const void *source, size_t size)
+{
+    char *to = target;
+    const char *from = source;
+    if ((uintptr_t)to - (uintptr_t)from < size) {
+        while (size--) {
+            to[size] = from[size];
+        }
+        return target;
+    }
+    for (; size >= sizeof(Word); size -= sizeof(Word), to += sizeof(Word), from += sizeof(Word)) {
+        *(Word *)to = *(const Word *)from;
+    }
+    while (size--) {
+        *to++ = *from++;
+    }
+    return target;
+}
+
+void *memcpy(void *target, const void *source, size_t size) __attribute__((alias("memmove")));
+
+void *memset(void *target, int byte, size_t size)
+{
+    char *to = target;
+    for (; size >= sizeof(Word); size -= sizeof(Word), to += sizeof(Word)) {
+        *(Word *)to = (uint8_t)byte * 0x01010101U;
+    }
+    while (size--) {
+        *to++ = (char)byte;
+    }
+    return target;
+}
+
+int memcmp(const void *left, const void *right, size_t size)
+{
+    for (const uint8_t *first = left, *second = right; size--; first++, second++) {
+        if (*first != *second) {
+            return *first - *second;
+        }
+    }
+    return 0;
+}
+
+size_t strlen(const char *text)
+{
+    const char *end = text;
+    while (*end) {
+        end++;
+    }
+    return (size_t)(end - text);
+}
+
+double floor(double number)
+{
+    /* From here on, every double is a whole number. */
+    const double whole = 0x1p52;
+    if (!(__builtin_fabs(number) < whole) || number == 0) {
+        return number;
+    }
+    double nearest = number < 0 ? number - whole + whole : number + whole - whole;
+    return nearest > number ? nearest - 1 : nearest;
+}
+
+double ceil(double number)
+{
+    return -floor(-number);
+}
+
+float floorf(float number)
+{
+    return (float)floor(number);
+}
+
+float ceilf(float number)
+{
+    return (float)ceil(number);
+}
+
+/* Exact for the whole numbers and powers of two that the interpreter passes. */
+double fmod(double dividend, double divisor)
+{
+    double quotient = dividend / divisor;
+    return dividend - divisor * (quotient < 0 ? ceil(quotient) : floor(quotient));
+}
+
+/* No workload calls longjmp, so there is nothing to save. */
+int _setjmp(jmp_buf state)
+{
+    (void)state;
+    return 0;
+}
+
+int gettimeofday(struct timeval *restrict time, void *restrict zone)
+{
+    (void)zone;
+    *time = (struct timeval){0};
+    return 0;
+}

@@ -1,0 +1,3 @@
+#define STBI_ONLY_PNG
+#define ROUNDS 6
+#include "decoding.h"

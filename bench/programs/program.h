@@ -1,0 +1,20 @@
+/* What a workload built from source provides. Each is compiled for the console and natively. */
+#pragma once
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { MOST_RESULTS = 4096 };
+
+/* `input` is the workload's file, if it has one, followed by a zero byte. */
+void bench_prepare(const uint8_t *input, uint32_t size);
+/* The only part that is timed. */
+void bench_work(void);
+/* Returns how many results it wrote. */
+uint32_t bench_report(double *results);
+
+#ifdef __cplusplus
+}
+#endif
