@@ -9,6 +9,7 @@ from typing import Iterator, Optional
 
 import build
 import programs
+import report
 from toolchain import Failure, Toolchain, run
 from workloads import RIVAL_FLAGS, WORKLOADS, Workload
 
@@ -27,7 +28,6 @@ SETTINGS = {
 COLUMNS = [*SETTINGS, "rival", "native"]
 
 Command = list[pathlib.Path]
-Times = dict[str, float]
 
 
 def optional_path(text: str) -> Optional[pathlib.Path]:
@@ -41,6 +41,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("--tool", type=optional_path, default="build/xenolith")
     add("--output", type=pathlib.Path, default="build/bench", help="where to build")
+    add("--chart", type=pathlib.Path, help="where to draw it, if not in the output folder")
     add("--corpus", type=optional_path, help="the folder with PROGRAM.xex")
     add("--symbols", type=optional_path, help="the folder with PROGRAM.symbols.tsv")
     add("--rival", type=optional_path, help="XenonRecomp's output, in a folder per PROGRAM")
@@ -136,9 +137,9 @@ class Bench:
             generated = self.generate(workload, column, symbols)
         return [build.build_recompiled(workload, symbols, generated, folder, self.toolchain), image]
 
-    def measure(self, workload: Workload) -> Times:
+    def measure(self, workload: Workload) -> report.Times:
         commands = {}
-        inputs = programs.input_files(workload, self.output, self.toolchain)
+        inputs = [*programs.input_files(workload, self.output, self.toolchain), *workload.scene]
         for column in self.arguments.columns:
             if column == "native" and not build.native_driver(workload).exists():
                 continue
@@ -146,7 +147,7 @@ class Bench:
             action = f"skipped; set {missing}" if missing else "building"
             note(f"{workload.name}, {column}: {action}")
             if not missing:
-                commands[column] = self.build(workload, column) + inputs
+                commands[column] = [*self.build(workload, column), *inputs]
         times = dict.fromkeys(commands, math.inf)
         results = {}
         # Taking turns spreads whatever else the machine is doing over all columns.
@@ -178,30 +179,6 @@ def check_results(workload: Workload, results: dict[str, list[float]]) -> None:
         note(f"{where}: {len(actual)} results within {worst:.2g} of {reference}")
 
 
-def print_table(rows: dict[str, Times], columns: list[str]) -> None:
-    def print_row(name: str, cells: list[str]) -> None:
-        print(f"| {name:<14} |" + "".join(f" {cell:>17} |" for cell in cells))
-
-    def cell(times: Times, column: str) -> str:
-        if column not in times:
-            return "-"
-        speed = f" ({times['rival'] / times[column]:.2f}x)" if "rival" in times else ""
-        return f"{times[column] * 1000:.1f} ms{speed}"
-
-    def mean(column: str) -> str:
-        if not all({column, "rival"} <= times.keys() for times in rows.values()):
-            return ""
-        speeds = [times["rival"] / times[column] for times in rows.values()]
-        return f"{math.prod(speeds) ** (1 / len(speeds)):.2f}x"
-
-    print_row("Workload", [f"ours {name}" if name in SETTINGS else name for name in columns])
-    print_row("-" * 14, ["-" * 16 + ":"] * len(columns))
-    for name, times in rows.items():
-        print_row(name, [cell(times, column) for column in columns])
-    if len(rows) > 1 and any(map(mean, columns)):
-        print_row("geometric mean", [mean(column) for column in columns])
-
-
 def chosen(arguments: argparse.Namespace) -> Iterator[Workload]:
     for workload in WORKLOADS:
         if arguments.workloads:
@@ -223,9 +200,14 @@ def main() -> int:
     except (Failure, OSError) as error:
         note(f"bench: {error}")
         return 1
-    print_table(rows, arguments.columns)
+    print(report.table(rows, arguments.columns))
     print(f"\nCPU time, best of {arguments.runs}; speed is relative to the rival. "
           f"{arguments.compiler} {arguments.options}")
+    compared = {name: times for name, times in rows.items() if "rival" in times}
+    if compared:
+        chart = arguments.chart or bench.output / "benchmark.svg"
+        chart.write_text(report.chart(compared, arguments.columns), encoding="utf-8")
+        note(f"The chart is {chart}")
     return 0
 
 

@@ -27,7 +27,12 @@ class Workload:
 
     @property
     def driver(self) -> str:
-        return "program" if self.from_source else self.name
+        return "program" if self.from_source else self.name.split("-")[0]
+
+    @property
+    def scene(self) -> list[str]:
+        """Row NAME-SCENE has the drivers of NAME, which take SCENE as their last argument."""
+        return self.name.split("-")[1:]
 
 
 def from_source(
@@ -38,30 +43,33 @@ def from_source(
                     held_out=held_out)
 
 
-WORKLOADS = [
-    Workload(
-        name="box2d",
-        program="hillclimb-box2d",
-        symbols={
-            "ALLOCATE": "?b2Alloc@@YAPAXH@Z",
-            "FREE": "?b2Free@@YAXPAX@Z",
-            "CONSTRUCT_WORLD": "??0b2World@@QAA@ABUb2Vec2@@@Z",
-            "SET_ALLOW_SLEEPING": "?SetAllowSleeping@b2World@@QAAX_N@Z",
-            "CREATE_BODY": "?CreateBody@b2World@@QAAPAVb2Body@@PBUb2BodyDef@@@Z",
-            "CREATE_FIXTURE": "?CreateFixture@b2Body@@QAAPAVb2Fixture@@PBVb2Shape@@M@Z",
-            "SET_AS_BOX": "?SetAsBox@b2PolygonShape@@QAAXMM@Z",
-            "STEP": "?Step@b2World@@QAAXMHH@Z",
-            "POLYGON_VTABLE": "??_7b2PolygonShape@@6B@",
-        },
-        tolerance=0.002,
-        overrides=("ALLOCATE", "FREE"),
-        indirect_targets=(
-            "?GetChildEdge@b2ChainShape@@QBAXPAVb2EdgeShape@@H@Z",
-            "?SetMotorSpeed@b2WheelJoint@@QAAXM@Z",
-        ),
-        library="Box2D",
-        replaced_sources=("b2BlockAllocator.cpp",),
+BOX2D = Workload(
+    name="box2d",
+    program="hillclimb-box2d",
+    symbols={
+        "ALLOCATE": "?b2Alloc@@YAPAXH@Z",
+        "FREE": "?b2Free@@YAXPAX@Z",
+        "CONSTRUCT_WORLD": "??0b2World@@QAA@ABUb2Vec2@@@Z",
+        "SET_ALLOW_SLEEPING": "?SetAllowSleeping@b2World@@QAAX_N@Z",
+        "CREATE_BODY": "?CreateBody@b2World@@QAAPAVb2Body@@PBUb2BodyDef@@@Z",
+        "CREATE_FIXTURE": "?CreateFixture@b2Body@@QAAPAVb2Fixture@@PBVb2Shape@@M@Z",
+        "SET_AS_BOX": "?SetAsBox@b2PolygonShape@@QAAXMM@Z",
+        "STEP": "?Step@b2World@@QAAXMHH@Z",
+        "POLYGON_VTABLE": "??_7b2PolygonShape@@6B@",
+    },
+    tolerance=0.002,
+    overrides=("ALLOCATE", "FREE"),
+    indirect_targets=(
+        "?GetChildEdge@b2ChainShape@@QBAXPAVb2EdgeShape@@H@Z",
+        "?SetMotorSpeed@b2WheelJoint@@QAAXM@Z",
     ),
+    library="Box2D",
+    replaced_sources=("b2BlockAllocator.cpp",),
+)
+
+WORKLOADS = [
+    BOX2D,
+    dataclasses.replace(BOX2D, name="box2d-rain"),
     Workload(
         name="matrices",
         program="hillclimb-box2d",

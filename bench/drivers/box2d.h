@@ -1,5 +1,6 @@
-/* The Box2D scene, over a World that is either the guest's or a native one. */
+/* The Box2D scenes, over a World that is either the guest's or a native one. */
 #pragma once
+#include <cstring>
 #include <vector>
 
 #include "measure.h"
@@ -17,18 +18,41 @@ struct Box {
     float density; /* 0 for a box that never moves */
 };
 
-/* A pyramid of 105 boxes settles for 300 steps. No box may sleep, so every step does full work. */
-template <typename World> void run_pyramid(World &world)
+/* 105 boxes that settle. Most of the work is the contact solver's. */
+inline std::vector<Box> pyramid()
 {
-    constexpr int ROWS = 14, STEPS = 300;
-    world.add({{0.0F, -1.0F}, {50.0F, 1.0F}, 0.0F});
-    std::vector<typename World::Body> bodies;
+    constexpr int ROWS = 14;
+    std::vector<Box> boxes;
     for (int row = 0; row < ROWS; row++) {
         for (int column = row; column < ROWS; column++) {
             Point centre = {1.125F * ((float)column - 0.5F * (float)(row + ROWS)),
                             0.515625F + 1.015625F * (float)row};
-            bodies.push_back(world.add({centre, {0.5F, 0.5F}, 5.0F}));
+            boxes.push_back({centre, {0.5F, 0.5F}, 5.0F});
         }
+    }
+    return boxes;
+}
+
+/* 360 boxes that fall side by side: the broad phase, times of impact and many small islands. */
+inline std::vector<Box> rain()
+{
+    constexpr int COUNT = 360;
+    std::vector<Box> boxes;
+    for (int index = 0; index < COUNT; index++) {
+        Point centre = {0.25F * (float)(index - COUNT / 2), 1.0F + (float)(index * 37 % 101)};
+        boxes.push_back({centre, {0.09375F, 0.0625F}, 5.0F});
+    }
+    return boxes;
+}
+
+/* No box may sleep, so every step does full work. `scene` is null for the pyramid. */
+template <typename World> void run_scene(World &world, const char *scene)
+{
+    constexpr int STEPS = 300;
+    world.add({{0.0F, -1.0F}, {50.0F, 1.0F}, 0.0F});
+    std::vector<typename World::Body> bodies;
+    for (const Box &box : scene &&strcmp(scene, "rain") == 0 ? rain() : pyramid()) {
+        bodies.push_back(world.add(box));
     }
     measure([&] {
         for (int step = 0; step < STEPS; step++) {

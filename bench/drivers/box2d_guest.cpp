@@ -90,5 +90,5 @@ class GuestWorld
 int main(int, char **arguments)
 {
     GuestWorld world(arguments[1]);
-    run_pyramid(world);
+    run_scene(world, arguments[2]);
 }

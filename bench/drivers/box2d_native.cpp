@@ -57,8 +57,8 @@ class NativeWorld
     b2World world{b2Vec2(0.0F, GRAVITY)};
 };
 
-int main()
+int main(int, char **arguments)
 {
     NativeWorld world;
-    run_pyramid(world);
+    run_scene(world, arguments[1]);
 }

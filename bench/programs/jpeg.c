@@ -1,3 +1,3 @@
 #define STBI_ONLY_JPEG
-#define ROUNDS 12
+#define ROUNDS 16
 #include "decoding.h"

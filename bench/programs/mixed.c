@@ -3,7 +3,7 @@
 #include "program.h"
 #include "vector.h"
 
-enum { PARTICLES = 512, FRAMES = 2000 };
+enum { PARTICLES = 512, FRAMES = 4000 };
 
 static const float TIME_STEP = 1.0F / 64;
 

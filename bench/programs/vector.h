@@ -7,13 +7,13 @@ typedef int32_t Mask __attribute__((vector_size(16)));
 
 #ifdef __ALTIVEC__
 /* The assembler does not know VMX128. The compiler names only v0 to v31, by their numbers. */
-#define VMX128(opcode, left, right)                                   \
-    __extension__({                                                   \
-        Vector result;                                                \
+#define VMX128(opcode, left, right)                                  \
+    __extension__({                                                  \
+        Vector result;                                               \
         __asm__(".long " #opcode " | %0 << 21 | %1 << 16 | %2 << 11" \
-                : "=v"(result)                                        \
-                : "v"(left), "v"(right));                             \
-        result;                                                       \
+                : "=v"(result)                                       \
+                : "v"(left), "v"(right));                            \
+        result;                                                      \
     })
 #define multiply(left, right) VMX128(0x14000090, left, right)
 #define dot3(left, right) VMX128(0x14000190, left, right)
@@ -60,7 +60,8 @@ static inline Vector all(float number)
 static inline Vector normalize(Vector vector)
 {
     Vector square = dot3(vector, vector), estimate = estimate_inverse_root(square);
-    Vector step = multiply_add(multiply(square, all(-0.5F)), multiply(estimate, estimate), all(1.5F));
+    Vector step =
+        multiply_add(multiply(square, all(-0.5F)), multiply(estimate, estimate), all(1.5F));
     return multiply(vector, multiply(estimate, step));
 }
 

@@ -2,7 +2,7 @@
 #include "numbers.h"
 #include "program.h"
 
-enum { ACTORS = 256, FRAMES = 12000, FULL_HEALTH = 100, WORLD_MASK = 1023 };
+enum { ACTORS = 256, FRAMES = 24000, FULL_HEALTH = 100, WORLD_MASK = 1023 };
 
 typedef struct Actor Actor;
 
