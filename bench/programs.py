@@ -10,6 +10,7 @@ from toolchain import Failure, Toolchain, digest, run
 from workloads import RIVAL_FLAGS, Workload
 
 PROGRAMS = DRIVERS.parent / "programs"
+LIBRARY = PROGRAMS / "library.c"
 LINKER_SCRIPT = DRIVERS.parents[1] / "tools" / "xexpack" / "guest" / "guest.ld"
 DUKTAPE = pathlib.Path("/usr/share/duktape")
 C_OPTIONS = ["-std=gnu17", "-fno-math-errno"]
@@ -18,9 +19,9 @@ RIVAL_SECONDS = 60  # It loops for ever on some inputs
 # docs/benchmark.md says how these bring GCC's code close to the console's convention.
 GUEST_OPTIONS = [
     *C_OPTIONS, "-O2", "-DNDEBUG", "-mcpu=cell", "-mno-powerpc64", "-maltivec", "-mabi=altivec",
-    "-mno-vrsave", "-msdata=none", "-mmultiple", f"-ffixed-r{CASE_REGISTER}", "-fno-align-functions",
-    "-fno-ipa-ra", "-fno-shrink-wrap-separate", "-fno-tree-vectorize", "-fno-reorder-functions",
-    "-fno-pie", "-fno-stack-protector", "-fno-asynchronous-unwind-tables",
+    "-mno-vrsave", "-msdata=none", "-mmultiple", f"-ffixed-r{CASE_REGISTER}", "-fno-ipa-ra",
+    "-fno-shrink-wrap-separate", "-fno-tree-vectorize", "-fno-reorder-functions", "-fno-pie",
+    "-ffixed-lr", "-fno-align-functions", "-fno-stack-protector", "-fno-asynchronous-unwind-tables",
 ]
 FUNCTION_END = re.compile(r"\t\.size\t([\w.]+),\.-\1\n")
 PDATA_RECORD = r"""\g<0>.Lend_\1:
@@ -35,7 +36,7 @@ TABLE_LOAD = re.compile(
     rf"\tadd (?P<target>\d+),(?:(?P=entry),(\d+)|(\d+),(?P=entry))\n{SAME_BLOCK}"
     rf"\tmtctr (?P=target)\n{SAME_BLOCK}\tbctr\n)"
 )
-SAVING_FUNCTION = re.compile(r"\tstmw (?P<first>\d+),(?P<offset>\d+)\(1\)\n.*?\t\.size\t", re.DOTALL)
+SAVING_FUNCTION = re.compile(r"(?s)\tstmw (?P<first>\d+),(?P<offset>\d+)\(1\)\n.*?\t\.size\t")
 
 
 def cross(tool: str, *arguments: object) -> str:
@@ -58,17 +59,15 @@ def gather_restores(function: "re.Match[str]") -> str:
     return re.sub(restore, f"\tlmw {first},{offset}(1)\n", all_but_last)
 
 
-def compile_for_console(source: pathlib.Path, cache: pathlib.Path, *options: str) -> pathlib.Path:
-    inputs = [pathlib.Path(__file__), source, *sorted(PROGRAMS.glob("*.h"))]
-    target = cache / f"{digest(path.read_bytes() for path in inputs)}.o"
-    if not target.exists():
-        assembly = cross("gcc", *GUEST_OPTIONS, *options, f"-I{DUKTAPE}", "-S", source, "-o", "-")
-        assembly = TABLE_LOAD.sub(keep_case_number, FUNCTION_END.sub(PDATA_RECORD, assembly))
-        assembly = SAVING_FUNCTION.sub(gather_restores, assembly)
+def compile_for_console(source: pathlib.Path, cache: pathlib.Path, *options: str) -> str:
+    command = [*GUEST_OPTIONS, *options, f"-I{DUKTAPE}"]
+    parts = [*command, cross("gcc", *command, "-E", "-P", source)]
+    compiled = cache / f"{digest(part.encode() for part in parts)}.s"
+    if not compiled.exists():
         cache.mkdir(parents=True, exist_ok=True)
-        target.with_suffix(".s").write_text(assembly)
-        cross("as", "-mcell", "-maltivec", target.with_suffix(".s"), "-o", target)
-    return target
+        compiled.write_text(cross("gcc", *command, "-S", source, "-o", "-"))
+    assembly = FUNCTION_END.sub(PDATA_RECORD, compiled.read_text())
+    return SAVING_FUNCTION.sub(gather_restores, TABLE_LOAD.sub(keep_case_number, assembly))
 
 
 def build_xex(
@@ -77,9 +76,13 @@ def build_xex(
     """Returns the address of each symbol."""
     xex.parent.mkdir(parents=True, exist_ok=True)
     code, elf = xex.with_suffix(".o"), xex.with_suffix(".elf")
-    cross("ld", "-r", "-o", code, compile_for_console(PROGRAMS / f"{workload.name}.c", cache),
-          compile_for_console(PROGRAMS / "library.c", cache, "-ffreestanding"),
-          cross("gcc", "-print-libgcc-file-name").strip())
+    parts = {
+        xex.with_suffix(".main.s"): compile_for_console(PROGRAMS / f"{workload.name}.c", cache),
+        xex.with_suffix(".libc.s"): compile_for_console(LIBRARY, cache, "-ffreestanding"),
+    }
+    for path, assembly in parts.items():
+        path.write_text(assembly)
+    cross("gcc", "-r", "-Wa,-mcell,-maltivec", "-o", code, *parts, "-lgcc")
     lacking = cross("nm", "--undefined-only", "--format=just-symbols", code).split()
     cross("ld", "-n", "-T", LINKER_SCRIPT, "--entry=abort", "-o", elf, code,
           *(f"--defsym={name}=abort" for name in lacking if name != "_GLOBAL_OFFSET_TABLE_"))

@@ -2,7 +2,7 @@
 #include "program.h"
 #include "vector.h"
 
-enum { BONES = 64, VERTICES = 2048, FRAMES = 500, REPORTED = 256 };
+enum { BONES = 64, VERTICES = 2048, FRAMES = 1500, REPORTED = 256 };
 
 typedef struct {
     Vector rows[4];

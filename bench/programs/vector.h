@@ -3,7 +3,6 @@
 #include "numbers.h"
 
 typedef float Vector __attribute__((vector_size(16)));
-typedef int32_t Mask __attribute__((vector_size(16)));
 
 #ifdef __ALTIVEC__
 /* The assembler does not know VMX128. The compiler names only v0 to v31, by their numbers. */
@@ -21,7 +20,13 @@ typedef int32_t Mask __attribute__((vector_size(16)));
 #define multiply_add __builtin_altivec_vmaddfp
 #define maximum __builtin_altivec_vmaxfp
 #define estimate_inverse_root __builtin_altivec_vrsqrtefp
-#define splat(vector, lane) ((Vector)__builtin_altivec_vspltw((Mask)(vector), lane))
+/* GCC would take the lane from memory through an integer register and the stack. */
+#define splat(vector, lane)                                         \
+    __extension__({                                                 \
+        Vector lanes;                                               \
+        __asm__("vspltw %0,%1," #lane : "=v"(lanes) : "v"(vector)); \
+        lanes;                                                      \
+    })
 #else
 #define multiply(left, right) ((left) * (right))
 #define multiply_add(left, right, addend) ((left) * (right) + (addend))
