@@ -4,7 +4,8 @@ project(xenolith VERSION 0.1.0 LANGUAGES C CXX)
 option(XENOLITH_BUILD_TESTS "Build the test suite" OFF)
 option(XENOLITH_WERROR "Treat compiler warnings as errors" OFF)
 
-if(NOT CMAKE_BUILD_TYPE)
+# A port may add this folder to its own build, whose settings are not ours to change.
+if(NOT CMAKE_BUILD_TYPE AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
 endif()
 set(CMAKE_C_STANDARD 17)
@@ -16,27 +17,38 @@ add_compile_options(-Wall -Wextra -Wshadow -UNDEBUG $<$<BOOL:${XENOLITH_WERROR}>
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-find_package(tomlplusplus REQUIRED)
+if(NOT TARGET tomlplusplus::tomlplusplus)
+  find_package(tomlplusplus REQUIRED)
+endif()
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET jansson nettle libxxhash)
 
 include(cmake/embed.cmake)
 xenolith_embed(runtime embedded_files ${PROJECT_BINARY_DIR}/embedded_runtime.c)
 xenolith_embed(src/report/page embedded_page_files ${PROJECT_BINARY_DIR}/embedded_page.c)
+xenolith_embed(src/project/templates embedded_templates ${PROJECT_BINARY_DIR}/embedded_templates.c)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c src/*.cpp)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-list(REMOVE_ITEM library_sources ${cli_sources})
+file(GLOB main_sources CONFIGURE_DEPENDS src/cli/programs/*.c)
+list(REMOVE_ITEM library_sources ${cli_sources} ${main_sources})
 
 add_library(xenolith_core STATIC ${library_sources}
-  ${PROJECT_BINARY_DIR}/embedded_runtime.c ${PROJECT_BINARY_DIR}/embedded_page.c)
+  ${PROJECT_BINARY_DIR}/embedded_runtime.c ${PROJECT_BINARY_DIR}/embedded_page.c
+  ${PROJECT_BINARY_DIR}/embedded_templates.c)
 target_include_directories(xenolith_core PUBLIC src)
 target_compile_definitions(xenolith_core PUBLIC _GNU_SOURCE XENOLITH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(xenolith_core
   PUBLIC PkgConfig::LIBRARIES Threads::Threads
   PRIVATE tomlplusplus::tomlplusplus)
 
-add_executable(xenolith ${cli_sources})
-target_link_libraries(xenolith PRIVATE xenolith_core)
+add_library(xenolith_cli STATIC ${cli_sources})
+target_link_libraries(xenolith_cli PUBLIC xenolith_core)
+add_executable(xenolith src/cli/programs/xenolith.c)
+add_executable(XenonRecomp src/cli/programs/xenon_recomp.c)
+add_executable(XenonAnalyse src/cli/programs/xenon_analyse.c)
+foreach(program xenolith XenonRecomp XenonAnalyse)
+  target_link_libraries(${program} PRIVATE xenolith_cli)
+endforeach()
 
 file(GLOB xexpack_sources CONFIGURE_DEPENDS tools/xexpack/*.c)
 list(FILTER xexpack_sources EXCLUDE REGEX "/main\\.c$")

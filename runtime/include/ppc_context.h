@@ -1,6 +1,7 @@
 /* The guest's registers and memory as host code sees them: XenonRecomp's interface, for C++ and,
  * with pointers in place of references, for C. */
 #pragma once
+#define PPC_CONTEXT_H_INCLUDED
 #include "xenolith/access.h"
 #include "xenolith/fpscr.h"
 
@@ -41,6 +42,18 @@ typedef struct PPCCRRegister {
     union {
         uint8_t so, un;
     };
+#ifdef __cplusplus
+    template <typename Type> void compare(Type left, Type right, const PPCXERRegister &xer) noexcept
+    {
+        *this = {left < right, right < left, left == right, {xer.so}};
+    }
+
+    void compare(double left, double right) noexcept
+    {
+        *this = {
+            left < right, right < left, left == right, {__builtin_isunordered(left, right) != 0}};
+    }
+#endif
 } PPCCRRegister;
 
 /* Members of one kind are adjacent and in order, so handlers may index from r0, f0, v0 and cr0. */

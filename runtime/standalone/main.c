@@ -8,13 +8,17 @@
 
 #include "xenolith/runtime.h"
 
+#ifndef XENOLITH_GAME_FOLDER
+#define XENOLITH_GAME_FOLDER "."
+#endif
+
 /* Defined by image.c, which is generated. */
 extern const uint8_t xenolith_image[], xenolith_image_end[];
 extern const uint8_t xenolith_xex_header[], xenolith_xex_header_end[];
 extern const XenolithModuleImage xenolith_module_images[];
 
 static const char options_help[] =
-    "  --game-folder DIR    what the guest reads as game:\\ (default: the current folder)\n"
+    "  --game-folder DIR    what the guest reads as game:\\ (default: " XENOLITH_GAME_FOLDER ")\n"
     "  --write-folder DIR   where the files it writes go (default: xenolith-output)\n"
     "  --command-line TEXT  the guest's command line\n"
     "  --trace-imports      list kernel calls on standard error\n";
@@ -40,7 +44,7 @@ int main(int argument_count, char **arguments)
         .image_size = (uintptr_t)xenolith_image_end - (uintptr_t)xenolith_image,
         .xex_header = xenolith_xex_header,
         .xex_header_size = (uintptr_t)xenolith_xex_header_end - (uintptr_t)xenolith_xex_header,
-        .game_folder = ".",
+        .game_folder = XENOLITH_GAME_FOLDER,
         .write_folder = "xenolith-output",
         .module_images = xenolith_module_images,
     };

@@ -29,6 +29,9 @@ typedef struct Command {
 #include "cli/commands.def"
 #undef COMMAND
 
+/* Runs the command that the second argument names, and returns the exit status. */
+int cli_main(int argument_count, char **arguments);
+
 /* getopt_long that ends the process on a bad option. Returns -1 after the last one. */
 int cli_next_option(Invocation *invocation, const char *letters, const struct option *options);
 /* What follows the options, ending at a null; ends the process if there are too few or many. */
@@ -65,6 +68,9 @@ const Survey *cli_survey_place(Invocation *invocation, bool needs_address, uint3
 
 /* The folder for what is built and kept. Null after an error. */
 const char *cli_find_cache(Invocation *invocation);
+
+/* From the value of --language; ends the process on a bad one. */
+Language cli_language(const Invocation *invocation, const char *name);
 
 /* The value of -o, for a command that needs that option and has no other. */
 const char *cli_output_option(Invocation *invocation);

@@ -5,9 +5,10 @@
 
 typedef struct {
     GenerateOptions generate;
-    const char *output, *language;
+    const char *output;
+    Language language;
     uint32_t max_file_size, max_discovery_passes, max_jump_table_entries;
-    bool omits_comments;
+    bool has_language, omits_comments;
     Text dump;
 } Options;
 
@@ -50,10 +51,8 @@ static void parse_value(Invocation *invocation, int option, Options *options)
             cli_usage_error(invocation, "'%s' is not a hexadecimal address", optarg);
         }
     } else if (option == 'l') {
-        options->language = optarg;
-        if (strcmp(optarg, "c") != 0 && strcmp(optarg, "c++") != 0) {
-            cli_usage_error(invocation, "the language must be 'c' or 'c++', not '%s'", optarg);
-        }
+        options->language = cli_language(invocation, optarg);
+        options->has_language = true;
     } else if (option != 'p') {
         parse_limit(invocation, option, options);
     } else if (!passes_parse(&invocation->arena, &options->generate.passes, optarg)) {
@@ -101,8 +100,8 @@ static void apply_options(const Options *options, Config *config)
     if (options->output) {
         config->output_folder = options->output;
     }
-    if (options->language) {
-        config->language = strcmp(options->language, "c") == 0 ? LANGUAGE_C : LANGUAGE_CPP;
+    if (options->has_language) {
+        config->language = options->language;
     }
     if (options->max_file_size) {
         config->max_file_size = options->max_file_size;

@@ -12,3 +12,5 @@ typedef struct {
 extern const EmbeddedFile embedded_files[];
 /* The same for src/report/page/. */
 extern const EmbeddedFile embedded_page_files[];
+/* The same for src/project/templates/. */
+extern const EmbeddedFile embedded_templates[];

@@ -9,11 +9,15 @@ static void write_shared_header(Output *output, const Program *program)
 {
     Text text = output_text();
     text_append(&text, "#pragma once\n#include \"xenolith/host.h\"\n\n");
+    /* So that host code in C++ can override and call the functions of a C build. */
+    bool is_c = program->config->language == LANGUAGE_C;
+    text_append(&text, is_c ? "#ifdef __cplusplus\nextern \"C\" {\n#endif\n" : "");
     ARRAY_FOR_EACH(function, &program->functions) {
         text_append(&text, "PPC_EXTERN_FUNC(");
         text_append(&text, function->name);
         text_append(&text, ");\n");
     }
+    text_append(&text, is_c ? "#ifdef __cplusplus\n}\n#endif\n" : "");
     output_add(output, "ppc_recomp_shared.h", &text);
 }
 

@@ -10,15 +10,16 @@
 static void write_library(Output *output)
 {
     for (const EmbeddedFile *file = embedded_files; file->path; file++) {
-        bool is_script = strcmp(file->path, "standalone/CMakeLists.txt") == 0;
+        bool is_top = strcmp(file->path, "standalone/CMakeLists.txt") == 0;
+        bool is_script = is_top || strstr(file->path, ".cmake");
         if (string_starts_with(file->path, "library/") ||
             string_starts_with(file->path, "include/") ||
             string_starts_with(file->path, "standalone/")) {
             Text text = is_script ? output_script() : output_text();
             text_append_bytes(&text, file->contents, file->size);
             output_add(output,
-                       is_script ? path_name(file->path)
-                                 : path_join(&output->arena, "runtime", file->path),
+                       is_top ? path_name(file->path)
+                              : path_join(&output->arena, "runtime", file->path),
                        &text);
         }
     }

@@ -60,6 +60,14 @@ char **cli_operands(Invocation *invocation, int fewest, int most)
     return invocation->arguments + optind;
 }
 
+Language cli_language(const Invocation *invocation, const char *name)
+{
+    if (strcmp(name, "c") != 0 && strcmp(name, "c++") != 0) {
+        cli_usage_error(invocation, "the language must be 'c' or 'c++', not '%s'", name);
+    }
+    return strcmp(name, "c") == 0 ? LANGUAGE_C : LANGUAGE_CPP;
+}
+
 static bool asks_for_help(const char *argument)
 {
     return strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0;
@@ -88,7 +96,7 @@ static int invoke(const Command *command, int argument_count, char **arguments)
     return status;
 }
 
-int main(int argument_count, char **arguments)
+int cli_main(int argument_count, char **arguments)
 {
     if (argument_count < 2) {
         print_overview(stderr);

@@ -1,0 +1,280 @@
+#include "project/init.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+
+#include "base/file.h"
+#include "config/walk.h"
+#include "project/embedded.h"
+#include "project/template.h"
+
+typedef struct {
+    const InitRequest *request;
+    Arena arena;
+    Diagnostics *diagnostics;
+} Maker;
+
+static const char *keep(Maker *maker, Text *text)
+{
+    const char *string = arena_string(&maker->arena, text_string(text));
+    text_free(text);
+    return string;
+}
+
+/* For use between double quotes. */
+static const char *for_toml(Maker *maker, const char *string)
+{
+    Text text = {0};
+    for (; *string; string++) {
+        if ((unsigned char)*string < ' ' || *string == 0x7F) {
+            text_format(&text, "\\u%04X", *string);
+        } else {
+            text_format(&text, "%s%c", strchr("\\\"", *string) ? "\\" : "", *string);
+        }
+    }
+    return keep(maker, &text);
+}
+
+static const char *for_cmake(Maker *maker, const char *string)
+{
+    Text text = {0};
+    template_append_cmake(&text, string);
+    return keep(maker, &text);
+}
+
+static const char *from_root(Maker *maker, const char *path)
+{
+    return path_relative(&maker->arena, maker->request->root, path);
+}
+
+/* A folder name that needs no quoting anywhere. */
+static const char *folder_name(Maker *maker, const char *executable_path)
+{
+    ConfigProject project = config_project_for_executable(&maker->arena, executable_path);
+    char *name = arena_string(&maker->arena, project.binaries.items->target_name);
+    for (char *at = name; *at; at++) {
+        if (*at >= 'A' && *at <= 'Z') {
+            *at += 'a' - 'A';
+        } else if (!strchr("abcdefghijklmnopqrstuvwxyz0123456789-", *at)) {
+            *at = '_';
+        }
+    }
+    return name;
+}
+
+/* The user's template of that name, or else ours. */
+static const char *expand(Maker *maker, const char *name, const TemplateValue *values)
+{
+    const char *folder = maker->request->template_folder;
+    const char *path = folder ? path_join(&maker->arena, folder, name) : name;
+    const char *source = "";
+    Bytes contents;
+    if (!folder || !path_exists(path)) {
+        for (const EmbeddedFile *file = embedded_templates; file->path; file++) {
+            source = string_starts_with(file->path, name) ? file->contents : source;
+        }
+    } else if (file_read(&maker->arena, path, &contents, maker->diagnostics)) {
+        source = (const char *)contents.data;
+    }
+    Text text = {0};
+    template_expand(&text, source, values, path, maker->diagnostics);
+    return keep(maker, &text);
+}
+
+static const char *module_entry(Maker *maker, const char *path, const char *guest_path)
+{
+    const TemplateValue values[] = {{"guest_path", for_toml(maker, guest_path)},
+                                    {"file_path", for_toml(maker, from_root(maker, path))},
+                                    {"folder_name", folder_name(maker, path)},
+                                    {0}};
+    return expand(maker, "module.toml", values);
+}
+
+static bool is_library_name(const char *name)
+{
+    return fnmatch("*.dll", name, FNM_CASEFOLD) == 0;
+}
+
+static void append_scanned_modules(Maker *maker, Text *manifest, const char *game_root)
+{
+    Walk walk = {&maker->arena, maker->diagnostics, .wants_file = is_library_name};
+    walk_add(&walk, game_root);
+    ARRAY_FOR_EACH(path, &walk.files) {
+        Arena scratch = {0};
+        Diagnostics problems = {0};
+        if (image_load(&scratch, *path, &problems)) {
+            text_append(manifest,
+                        module_entry(maker, *path, path_relative(&scratch, game_root, *path)));
+        } else {
+            diagnose_warning(maker->diagnostics, in_file(*path), "left out: %s",
+                             ARRAY_LAST(&problems.list).message);
+        }
+        diagnostics_free(&problems);
+        arena_free(&scratch);
+    }
+}
+
+static bool check_inputs(Maker *maker, const char *game_root)
+{
+    const InitRequest *request = maker->request;
+    const char *path = request->executable_path;
+    const Image *image = image_load(&maker->arena, path, maker->diagnostics);
+    if (!image) {
+        return false;
+    }
+    if (request->template_folder && !path_is_folder(request->template_folder)) {
+        diagnose_error(maker->diagnostics, in_file(request->template_folder), "not a folder");
+    } else if (string_starts_with(path_relative(&maker->arena, game_root, path), "../")) {
+        diagnose_error(maker->diagnostics, in_file(path), "this lies outside the game root %s",
+                       game_root);
+    } else if (!request->guest_path && (image->is_library || !image->entry_point)) {
+        diagnose_error(maker->diagnostics, in_file(path),
+                       "this is a library or has no entry point, so no project can start with it");
+        diagnose_hint(maker->diagnostics, "'xenolith init module' adds a library to a project");
+    }
+    return diagnostics_error_count(maker->diagnostics) == 0;
+}
+
+typedef struct {
+    const char *name, *contents;
+    bool is_kept; /* If it exists, even with --force */
+} NewFile;
+
+static bool write_files(Maker *maker, const NewFile *files, size_t count)
+{
+    const InitRequest *request = maker->request;
+    for (const NewFile *file = files; file < files + count; file++) {
+        const char *path = path_join(&maker->arena, request->root, file->name);
+        if (!file->is_kept && !request->force && path_exists(path)) {
+            diagnose_error(maker->diagnostics, in_file(path), "this exists; --force replaces it");
+        }
+    }
+    bool written = diagnostics_error_count(maker->diagnostics) == 0;
+    for (const NewFile *file = files; written && file < files + count; file++) {
+        const char *path = path_join(&maker->arena, request->root, file->name);
+        written = (file->is_kept && path_exists(path)) ||
+                  file_write(path, file->contents, strlen(file->contents), maker->diagnostics);
+    }
+    return written;
+}
+
+static bool write_project(Maker *maker, const char *game_root)
+{
+    const InitRequest *request = maker->request;
+    Arena *arena = &maker->arena;
+    bool is_c = request->language == LANGUAGE_C;
+    const TemplateValue values[] = {
+        {"project_name", request->name},
+        {"language", is_c ? "c" : "c++"},
+        {"file_path", for_toml(maker, from_root(maker, request->executable_path))},
+        {"game_root", for_toml(maker, from_root(maker, game_root))},
+        {"folder_name", folder_name(maker, request->executable_path)},
+        {"cmake_game_root", for_cmake(maker, from_root(maker, game_root))},
+        {"cmake_languages", is_c ? "C" : "C CXX"},
+        {"tool_folder", for_cmake(maker, request->tool_folder)},
+        {0}};
+    Text manifest = {0};
+    text_append(&manifest, expand(maker, "manifest.toml", values));
+    if (request->scans_for_modules) {
+        append_scanned_modules(maker, &manifest, game_root);
+    }
+    const NewFile files[] = {
+        {arena_format(arena, "%s_manifest.toml", request->name), keep(maker, &manifest), false},
+        {"CMakeLists.txt", expand(maker, "CMakeLists.txt", values), false},
+        {"CMakePresets.json", expand(maker, "CMakePresets.json", values), false},
+        {".gitignore", expand(maker, "gitignore", values), true},
+        {arena_format(arena, "src/%s_hooks.%s", request->name, is_c ? "c" : "cpp"),
+         expand(maker, "hooks", values), true},
+    };
+    ConfigProject project;
+    return write_files(maker, files, COUNT_OF(files)) &&
+           config_load_project(arena, path_join(arena, request->root, files[0].name), &project,
+                               maker->diagnostics);
+}
+
+bool init_project(const InitRequest *request, Diagnostics *diagnostics)
+{
+    Maker maker = {.request = request, .diagnostics = diagnostics};
+    const char *game_root = request->game_root
+                                ? request->game_root
+                                : path_folder(&maker.arena, request->executable_path);
+    bool made = check_inputs(&maker, game_root) && write_project(&maker, game_root);
+    arena_free(&maker.arena);
+    return made;
+}
+
+static bool has_module(Maker *maker, const ConfigProject *project)
+{
+    const InitRequest *request = maker->request;
+    const char *path = path_canonical(&maker->arena, request->executable_path);
+    ARRAY_FOR_EACH(config, &project->binaries) {
+        if (strcmp(path_canonical(&maker->arena, config->executable_path), path) == 0 ||
+            (config->guest_path && strcmp(config->guest_path, request->guest_path) == 0)) {
+            diagnose_note(maker->diagnostics, in_file(config->path),
+                          "%s is already here, so nothing changes", config->executable_path);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Loads the text from beside the manifest, and blames the manifest for what is wrong. */
+static bool would_load(Maker *maker, const char *path, const Text *text)
+{
+    const char *trial = arena_format(&maker->arena, "%s.trial", path);
+    Diagnostics problems = {0};
+    ConfigProject project;
+    bool loads = file_write(trial, text->data, text->length, &problems) &&
+                 config_load_project(&maker->arena, trial, &project, &problems);
+    remove(trial);
+    ARRAY_FOR_EACH(problem, &problems.list) {
+        if (problem->severity == SEVERITY_ERROR) {
+            diagnose_error(maker->diagnostics, in_file(path), "cannot add the module: %s",
+                           problem->message);
+        }
+    }
+    diagnostics_free(&problems);
+    return loads;
+}
+
+static bool append_module(Maker *maker, const char *path)
+{
+    const InitRequest *request = maker->request;
+    Bytes old;
+    if (!file_read(&maker->arena, path, &old, maker->diagnostics)) {
+        return false;
+    }
+    const char *line_end = strstr((const char *)old.data, "\r\n") ? "\r\n" : "\n";
+    Text text = {0};
+    text_append_bytes(&text, old.data, old.size);
+    text_append(&text, old.data[old.size - 1] == '\n' ? "" : line_end);
+    for (const char *at = module_entry(maker, request->executable_path, request->guest_path); *at;
+         at++) {
+        if (*at == '\n') {
+            text_append(&text, line_end);
+        } else if (*at != '\r') {
+            text_append_char(&text, *at);
+        }
+    }
+    bool written =
+        diagnostics_error_count(maker->diagnostics) == 0 && would_load(maker, path, &text) &&
+        file_write(path_canonical(&maker->arena, path), text.data, text.length, maker->diagnostics);
+    text_free(&text);
+    return written;
+}
+
+bool init_module(const InitRequest *request, Diagnostics *diagnostics)
+{
+    Maker maker = {.request = request, .diagnostics = diagnostics};
+    const char *path = config_find_manifest(&maker.arena, request->root, diagnostics);
+    ConfigProject project;
+    bool added = path && config_load_project(&maker.arena, path, &project, diagnostics);
+    if (added && project.binaries.items->dialect != DIALECT_REXGLUE_MANIFEST) {
+        diagnose_error(diagnostics, in_file(path), "only a manifest, with [project], has modules");
+        added = false;
+    }
+    added = added && check_inputs(&maker, project.game_root) &&
+            (has_module(&maker, &project) || append_module(&maker, path));
+    arena_free(&maker.arena);
+    return added;
+}
