@@ -203,7 +203,8 @@ static bool write_pe_headers(const Loader *loader, Module *module, uint32_t room
         {PE_EXCEPTION_DIRECTORY + 4, unwind.size},
     };
     uint8_t *memory = buffer_at(&module->memory, 0);
-    store_little32(memory, 'M' | 'Z' << 8);
+    /* Other loaders know a good image by the linker's usual third byte too. */
+    store_little32(memory, 'M' | 'Z' << 8 | 0x90 << 16);
     store_little32(memory + PE_HEADER_POINTER, PE_START);
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
         store_little32(memory + PE_START + fields[i][0], fields[i][1]);
