@@ -18,11 +18,25 @@ static const char *library_name(Arena *arena, const Title *title, const Binary *
     return name;
 }
 
+/* Version 0.8 works out a library's file from its name. Version 0.9 hands the name to the system,
+ * which finds the file only on Windows. */
+static const char *library_macro(const Config *config)
+{
+    return config_sdk(config) == SDK_0_8
+               ? "#define XL_LIBRARY(name) name\n"
+               : "#include <rex/filesystem.h>\n\n"
+                 "#ifdef _WIN32\n#define XL_LIBRARY(name) name\n#else\n"
+                 "#define XL_LIBRARY(name) (rex::filesystem::GetExecutableFolder() / \"lib\" name "
+                 "\".so\").c_str()\n#endif\n";
+}
+
 static void write_registry(Output *output, const Title *title)
 {
     Text text = output_text();
-    text_append(&text, "#include <rex/system/kernel_state.h>\n\n"
-                       "void RegisterRecompiledModules(rex::system::KernelState *kernel)\n{\n");
+    text_format(&text,
+                "#include <rex/system/kernel_state.h>\n%s\n"
+                "void RegisterRecompiledModules(rex::system::KernelState *kernel)\n{\n",
+                library_macro(output->config));
     for (const Binary *module = title->items + 1; module <= &ARRAY_LAST(title); module++) {
         char *path = arena_format(&output->arena, "%s", module->config->guest_path);
         for (char *slash = path; (slash = strchr(slash, '\\'));) {
@@ -32,7 +46,7 @@ static void write_registry(Output *output, const Title *title)
         text_append_c_string(&text, path_name(path));
         text_append(&text, ", ");
         text_append_c_string(&text, path);
-        text_format(&text, ", \"%s\");\n", library_name(&output->arena, title, module));
+        text_format(&text, ", XL_LIBRARY(\"%s\"));\n", library_name(&output->arena, title, module));
     }
     text_append(&text, "}\n");
     output_add(output, "module_registry.cpp", &text);

@@ -1,7 +1,7 @@
 """runtime = "rexglue": the files, and their behaviour on a stand-in for the SDK.
 
-REXGLUE_SDK names a source tree or an installation of the real SDK, version 0.8 or 0.9, to compile
-against; REXGLUE_FLAGS holds what the compiler needs besides, such as the folders of SIMDe and spdlog.
+REXGLUE_SDK names a source tree or an installation of the real SDK to compile against, and
+REXGLUE_VERSION its version. REXGLUE_FLAGS holds any other options that its headers need.
 """
 import os
 import pathlib
@@ -16,7 +16,7 @@ from test_calls import FLAGS, framed, through_ctr
 STAND_IN = ROOT / "tests" / "system" / "hosts" / "rexglue"
 SDK_HEADERS = ("ppc", "ppc/context", "platform", "image_info", "logging", "chrono/clock",
                "perf/counter", "thread/mutex", "system/mmio_handler", "system/kernel_state",
-               "system/function_dispatcher")
+               "system/function_dispatcher", "filesystem")
 MODULE_BASE = 0x88000000
 HOST_FUNCTIONS = ("show", "twice", "call_through_host", "is_locked", "peek")
 
@@ -109,7 +109,8 @@ module_path:       .asciz "game:\\\\bin\\\\Extra Part.dll"
 
 def write_port(folder: pathlib.Path, source: str, project: str = "") -> pathlib.Path:
     """A ReXGlue project with one module. Returns its manifest."""
-    program = guest.xex(folder, source, name="default")
+    program = guest.xex(folder, source, name="default",
+                        imports=["unbound=other.dll:7"] * ("unbound" in source))
     (folder / "bin").mkdir(exist_ok=True)
     guest.xex(folder / "bin", f"exported: {scalar_sum(*INEXACT)}; blr\n_start: li r3,1; blr",
               name="Extra Part", base=MODULE_BASE, dll=True, exports=["exported"]
@@ -221,15 +222,16 @@ class OnStandIn(TestCase):
         self.assertEqual(result.stdout.splitlines(), printed(cases))
         return result.stderr
 
-    def test_an_open_build(self) -> None:
+    def test_an_open_build_for_0_9(self) -> None:
         log = self.run_port("", through_ctr("0x12345678"))
-        self.assertIn("module Extra Part.dll bin/Extra Part.dll game_Extra_Part", log)
+        self.assertIn("module Extra Part.dll bin/Extra Part.dll ", log)
         self.assertIn("the guest trapped", log)
         self.assertIn("no function at 12345678", log)
 
-    def test_a_sealed_build(self) -> None:
-        log = self.run_port('sealed = true\nhook_sources = ["port.cpp"]', "sc", "-O1")
-        self.assertIn("the system instruction 0x44000002", log)
+    def test_a_sealed_build_for_0_8(self) -> None:
+        log = self.run_port('sealed = true\nhook_sources = ["port.cpp"]\nsdk_version = "0.8.0"',
+                            "bl unbound", "-O1", "-DACTS_AS_0_8")
+        self.assertIn("ordinal 7 of other.dll", log)
 
 
 @unittest.skipUnless(os.environ.get("REXGLUE_SDK"), "needs REXGLUE_SDK")

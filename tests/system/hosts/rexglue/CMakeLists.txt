@@ -4,7 +4,6 @@ add_library(rex::runtime ALIAS rexruntime)
 target_include_directories(rexruntime PUBLIC . ${STAND_IN_HEADERS})
 target_precompile_headers(rexruntime INTERFACE sdk.h)
 target_link_libraries(rexruntime PRIVATE ${CMAKE_DL_LIBS})
-set_target_properties(rexruntime PROPERTIES BUILD_RPATH ${CMAKE_BINARY_DIR})
 
 function(rexglue_configure_target target)
   target_sources(${target} PRIVATE ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/app.cpp)

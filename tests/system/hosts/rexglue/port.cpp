@@ -2,6 +2,7 @@
 #include "generated/default/game_init.h"
 
 #include <cstring>
+#include <rex/thread/mutex.h>
 #include <thread>
 
 REX_EXTERN(show)

@@ -42,12 +42,16 @@ void rex::system::KernelState::RegisterRecompiledModule(const char *name, const 
                                                         const char *library)
 {
     log_values("module", name, path, library);
-    module_library = std::string("lib") + library + ".so";
+#ifdef ACTS_AS_0_8
+    module_library = filesystem::GetExecutableFolder() / (std::string("lib") + library + ".so");
+#else
+    module_library = library;
+#endif
 }
 
 PPCFunc *rex::runtime::ResolveIndirectFunction(uint32_t address)
 {
-    return functions.contains(address) ? functions[address] : report_missing;
+    return functions.count(address) ? functions[address] : report_missing;
 }
 
 rex::runtime::MMIOHandler *rex::runtime::MMIOHandler::global_handler()

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <iostream>
 #include <mutex>
 
@@ -106,6 +107,14 @@ struct MMIOHandler {
     bool CheckStore(uint32_t address, uint32_t value);
 };
 } // namespace runtime
+
+namespace filesystem
+{
+inline std::filesystem::path GetExecutableFolder()
+{
+    return std::filesystem::read_symlink("/proc/self/exe").parent_path();
+}
+} // namespace filesystem
 
 namespace chrono
 {
