@@ -301,15 +301,36 @@ static PpcRegister track_carrier(const State *before, State *after, PpcInstructi
     return NO_RESULT;
 }
 
-static void track_arithmetic(const State *before, State *after, PpcInstruction instruction)
+/* Whether r1 gets what the step computes. GCC goes by way of r11, and restores registers between.
+ */
+static bool sets_stack_pointer(const Analysis *analysis, uint32_t index)
 {
+    enum { MOVE_R11_TO_R1 = 0x7D615B78 };
+    const PpcInstruction *step = &analysis->instructions[index];
+    const PpcInstruction *end = analysis->instructions + analysis->body->steps.count;
+    if (step->d != 11) {
+        return step->d == 1;
+    }
+    do {
+        step++;
+    } while (step != end && step->family != PPC_FAMILY_BRANCH && step->word != MOVE_R11_TO_R1 &&
+             !registers_have(ppc_effects(*step).writes, PPC_R(11)));
+    return step != end && step->word == MOVE_R11_TO_R1;
+}
+
+static void track_arithmetic(const Analysis *analysis, const State *before, State *after,
+                             uint32_t index)
+{
+    PpcInstruction instruction = analysis->instructions[index];
     Value source = before->values[instruction.d];
     if (instruction.opcode == PPC_ADDI || instruction.opcode == PPC_ADDIS) {
         int64_t scale = instruction.opcode == PPC_ADDIS ? 0x10000 : 1;
         Value sum =
             base_plus(before, instruction, value_of(VALUE_CONSTANT, instruction.immediate * scale));
-        /* An epilogue pops its frame through r31 even after a funclet has recomputed r31. */
-        bool pops = instruction.d == 1 && instruction.a == 31 && instruction.immediate > 0;
+        /* An epilogue pops its frame through r31 even after a funclet has recomputed r31, or a
+         * callee has restored only its low word. */
+        bool pops =
+            instruction.a == 31 && instruction.immediate > 0 && sets_stack_pointer(analysis, index);
         bool stays_dynamic =
             instruction.d == 1 && instruction.a == 1 && source.kind == VALUE_DYNAMIC;
         after->values[instruction.d] = stays_dynamic ? source
@@ -355,7 +376,7 @@ static void track_step(Analysis *analysis, State *state, uint32_t index)
     } else if (instruction.flags & (PPC_LOADS | PPC_STORES)) {
         moved = track_access(analysis, &before, state, instruction);
     } else if (instruction.family == PPC_FAMILY_INTEGER) {
-        track_arithmetic(&before, state, instruction);
+        track_arithmetic(analysis, &before, state, index);
     } else if (instruction.family <= PPC_FAMILY_SYSTEM) {
         moved = track_carrier(&before, state, instruction, effects.writes);
     }

@@ -57,6 +57,11 @@ CONVENTIONS = [
             framed("bl 1f; cmpwi r4,0; bnel 2f", (30,))
             + "; 1: li r30,5; cmpwi cr6,r3,0; b 2f; nop; 2: beqlr cr6; mr r3,r30; blr",
             result, r3=argument) for argument, result in ((1, 5), (0, 0))),
+    gives("a frame is popped through r11 after a callee has restored only the low word of r31",
+          framed("bl 1f; addi r3,r3,1", (31,)) + "; 1: stwu r1,-32(r1); mflr r0; stw r0,36(r1); "
+          "stw r31,28(r1); mr r31,r1; bl 2f; addi r11,r31,32; lwz r0,4(r11); mtlr r0; "
+          "lwz r31,-4(r11); mr r1,r11; blr; 2: stw r31,-4(r1); li r31,0; li r3,4; "
+          "lwz r31,-4(r1); blr", 5),
     gives("a leaf leaves r7 alone",
           framed("li r7,9; bl 1f; add r3,r3,r7") + f"; 1: {PADDING} li r3,1; blr", 10),
     *(gives("a conditional write keeps the earlier value",
