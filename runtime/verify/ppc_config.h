@@ -40,6 +40,7 @@ void (*verify_find_function(uint32_t address))(struct PPCContext *, uint8_t *);
 void verify_visit(uint32_t block, uint32_t size, uint64_t set_scalars, uint64_t set_vectors);
 void verify_spoil(uint64_t scalars);
 void verify_give_up(void);
+void verify_never_return(void); /* From the call that follows */
 /* Each says what the accesses that follow are for. */
 void verify_begin_plain(void);
 void verify_begin_dropped_save(void);

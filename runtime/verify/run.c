@@ -44,7 +44,8 @@ static struct {
         uint32_t stack_pointer;
     } calls[DEEPEST_CALL];
     uint32_t visit_count, depth, steps, budget;
-    VerifySet garbage; /* Registers in which the subject may have anything */
+    uint32_t least_depth; /* Calls less deep than this were taken never to return */
+    VerifySet garbage;    /* Registers in which the subject may have anything */
     const char *doubt;
 } run;
 
@@ -222,6 +223,11 @@ void verify_give_up(void)
     end_run();
 }
 
+void verify_never_return(void)
+{
+    run.least_depth = run.depth + 1;
+}
+
 static void note_entry(const VerifyFunction *function, bool is_indirect)
 {
     Outcome *outcome = &run.outcome;
@@ -254,6 +260,9 @@ void verify_enter(uint32_t address)
 
 void verify_leave(void)
 {
+    if (run.depth < run.least_depth) {
+        end_run();
+    }
     const VerifyFunction *function = run.calls[--run.depth].function;
     if (function->flags & VERIFY_KEEPS_STACK_POINTER &&
         run.context.r1.u32 != run.calls[run.depth].stack_pointer) {
@@ -438,7 +447,7 @@ const Outcome *run_compare(const VerifyFunction *function, const State *state, u
     run.function = function;
     run.state = state;
     run.budget = budget;
-    run.visit_count = run.depth = run.steps = 0;
+    run.visit_count = run.depth = run.least_depth = run.steps = 0;
     run.garbage = (VerifySet){0};
     run.doubt = NULL;
     run.outcome = (Outcome){0};

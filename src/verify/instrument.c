@@ -9,6 +9,7 @@
 RUNNER_CALL(visit);
 RUNNER_CALL(spoil);
 RUNNER_CALL(give_up);
+RUNNER_CALL(never_return);
 RUNNER_CALL(begin_plain);
 RUNNER_CALL(begin_dropped_save);
 RUNNER_CALL(begin_kept_save);
@@ -44,6 +45,9 @@ static void announce_node(Instrumenter *state, const Node *node, uint32_t block)
     IrBuilder *builder = &state->builder;
     if (node->is_default) {
         IR_HELP(builder, &give_up, 0); /* Only damaged data leads out of a switch's table */
+    }
+    if (node->is_tail && node->exit == EXIT_STOP) {
+        IR_HELP(builder, &never_return, 0);
     }
     RegisterSet set = {0}, spoiled = {0};
     for (uint32_t i = 0; i < node->step_count; i++) {
@@ -100,7 +104,7 @@ void instrument_reference(IrFunction *function, const Builds *builds, uint32_t i
     ARRAY_FOR_EACH(node, &function->body->postorder) {
         IrBlock block = builder->old.blocks[*node];
         ir_begin_block(builder);
-        announce_node(&state, &function->body->nodes.items[*node],
+        announce_node(&state, &state.subject->body.nodes.items[*node],
                       builds->first_blocks[index] + *node);
         for (IrValue value = block.first; value < block.end; value++) {
             const IrOperation *operation = ir_operation(&builder->old, value);
