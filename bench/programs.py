@@ -32,7 +32,7 @@ PDATA_RECORD = r"""\g<0>.Lend_\1:
 SAME_BLOCK = r"(?:\t(?!b).*\n)*?"
 # The load of a jump table's entry, whose target is then the entry plus the table's address.
 TABLE_LOAD = re.compile(
-    rf"\tlwzx (?P<entry>\d+),(\d+),(\d+)\n(?={SAME_BLOCK}"
+    rf"\tlwzx? (?P<entry>\d+),(\d+)[,(](?!1\))(\d+)\)?\n(?={SAME_BLOCK}"
     rf"\tadd (?P<target>\d+),(?:(?P=entry),(\d+)|(\d+),(?P=entry))\n{SAME_BLOCK}"
     rf"\tmtctr (?P=target)\n{SAME_BLOCK}\tbctr\n)"
 )
@@ -46,8 +46,12 @@ def cross(tool: str, *arguments: object) -> str:
 def keep_case_number(load: "re.Match[str]") -> str:
     """XenonRecomp needs the number of the case in a register at the jump. GCC overwrites it."""
     table = load[5] or load[6]
-    offset = load[3] if load[2] == table else load[2]
-    return f"\tsrwi {CASE_REGISTER},{offset},2\n{load[0]}"
+    if "lwzx" in load[0]:
+        offset = load[3] if load[2] == table else load[2]
+        return f"\tsrwi {CASE_REGISTER},{offset},2\n{load[0]}"
+    # The entry's address was worked out ahead of a loop.
+    return (f"\tsubf {CASE_REGISTER},{table},{load[3]}\n"
+            f"\tsrwi {CASE_REGISTER},{CASE_REGISTER},2\n{load[0]}")
 
 
 def gather_restores(function: "re.Match[str]") -> str:
@@ -96,7 +100,9 @@ def build_native(workload: Workload, folder: pathlib.Path, toolchain: Toolchain)
     as_c = dataclasses.replace(toolchain, options=[*toolchain.options, "-xc", *C_OPTIONS])
     objects = as_c.compile([PROGRAMS / f"{workload.name}.c"], [PROGRAMS, DUKTAPE])
     objects += toolchain.compile([DRIVERS / "program_native.cpp"], [DRIVERS])
-    run(*toolchain.link_command(objects, folder / workload.name))
+    # Duktape's table of built-in functions still names those that are left out.
+    run(*toolchain.link_command(objects, folder / workload.name), "-no-pie",
+        "-Wl,--unresolved-symbols=ignore-all")
     return folder / workload.name
 
 

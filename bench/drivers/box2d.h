@@ -33,10 +33,10 @@ inline std::vector<Box> pyramid()
     return boxes;
 }
 
-/* 360 boxes that fall side by side: the broad phase, times of impact and many small islands. */
+/* 180 boxes that fall side by side: the broad phase, times of impact and many small islands. */
 inline std::vector<Box> rain()
 {
-    constexpr int COUNT = 360;
+    constexpr int COUNT = 180;
     std::vector<Box> boxes;
     for (int index = 0; index < COUNT; index++) {
         Point centre = {0.25F * (float)(index - COUNT / 2), 1.0F + (float)(index * 37 % 101)};
