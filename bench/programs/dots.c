@@ -2,7 +2,7 @@
 #include "program.h"
 #include "vector.h"
 
-enum { POINTS = 2048, PLANES = 6, LAMPS = 3, FRAMES = 800, REPORTED = 256 };
+enum { POINTS = 2048, PLANES = 6, LAMPS = 3, FRAMES = 1600, REPORTED = 256 };
 
 typedef struct {
     Vector position, normal, distance, colour;
