@@ -38,3 +38,8 @@ endif()
 # Shows the instruction table to the system tests.
 add_executable(instruction_table tools/instruction_table.c)
 target_link_libraries(instruction_table PRIVATE xenolith_core)
+
+# The tool with a fault planted in one pass, for verify to find.
+add_executable(xenolith_faulty tools/faulty_pass.c ../src/cli/programs/xenolith.c)
+target_link_libraries(xenolith_faulty PRIVATE xenolith_cli)
+target_link_options(xenolith_faulty PRIVATE LINKER:--wrap=opt_share_addresses)

@@ -107,7 +107,7 @@ static void note_read(const Line *line, uint64_t mask)
     if (memory.purpose == FOR_RESTORE && mask & ~line->saved) {
         run_doubt("overwrites a saved register");
     } else if (memory.purpose != FOR_RESTORE && mask & line->now.unpromised) {
-        run_doubt("reads a save slot or uninitialised stack");
+        run_doubt(mask & line->saved ? "reads a save slot" : "reads uninitialised stack");
     }
 }
 
@@ -221,6 +221,7 @@ void memory_pop_frame(uint32_t stack_pointer)
         if (line) {
             uint64_t dead = size < LINE_SIZE ? ~(UINT64_MAX << size) : UINT64_MAX;
             line->now.unpromised |= line->written & dead;
+            line->saved &= ~dead;
             mark_dirty(line);
         }
     }
