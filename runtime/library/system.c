@@ -39,16 +39,6 @@ static void break_point(void)
     xl_refuse("the guest broke into the debugger");
 }
 
-static void raise_exception(Address record)
-{
-    /* Tells a debugger the name of a thread, and is always resumed. */
-    enum { SET_THREAD_NAME = 0x406D1388 };
-    if (load32(record) != SET_THREAD_NAME) {
-        xl_refuse("the guest raised the exception 0x%08X, and unwinding is not implemented",
-                  load32(record));
-    }
-}
-
 static uint32_t win32_error(uint32_t status)
 {
     enum { ERROR_MR_MID_NOT_FOUND = 317, CUSTOMER_BIT = 0x20000000 };
@@ -183,7 +173,6 @@ static Status console_setting(uint32_t category, uint32_t setting, Address buffe
     PROCEDURE(KeBugCheck, bug_check, 1)                     \
     PROCEDURE(KeBugCheckEx, bug_check, 1)                   \
     PROCEDURE(DbgBreakPoint, break_point, 0)                \
-    PROCEDURE(RtlRaiseException, raise_exception, 1)        \
     FUNCTION(RtlNtStatusToDosError, win32_error, 1)         \
     FUNCTION(RtlImageXexHeaderField, header_field, 2)       \
     FUNCTION(XexCheckExecutablePrivilege, has_privilege, 1) \

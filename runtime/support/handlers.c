@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "xenolith/program.h"
+#include "xenolith/frames.h"
 
 /* Null unless the runtime library is linked in. */
 XL_EXTERN_C XL_WEAK void xenolith_print_backtrace(void);
@@ -85,11 +85,12 @@ XL_C_FUNCTION XL_WEAK PPCFunc *xenolith_missing_function(uint32_t target, uint32
 XL_C_FUNCTION XL_WEAK void xenolith_call_import(PPCContext *context, uint8_t *base,
                                                 const XenolithImport *import)
 {
-    if (!import->binding) {
+    PPCFunc *binding = import->binding ? import->binding : xl_exception_routine(import->name);
+    if (!binding) {
         xenolith_stop("the import %s (%s, ordinal %u), called from 0x%08X, is not implemented\n"
                       "  host code can supply it: PPC_FUNC(__imp__%s) { ... }",
                       import->name, import->library, import->ordinal, (uint32_t)context->lr - 4,
                       import->name);
     }
-    import->binding(XL_PASS(*context), base);
+    binding(XL_PASS(*context), base);
 }

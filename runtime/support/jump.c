@@ -4,11 +4,15 @@
 
 #include <stdlib.h>
 
+#include "xenolith/frames.h"
+
 typedef struct XlJump {
     PPCContext saved;
     jmp_buf host;
     PPCContext *context;
+    XlFrame *frame;
     uint32_t serial;
+    bool unwinds;
     struct XlJump *older;
 } XlJump;
 
@@ -35,7 +39,7 @@ static void xl_drop_superseded_jumps(const PPCContext *now)
     }
 }
 
-XL_C_FUNCTION jmp_buf *xl_prepare_jump(PPCContext *context, uint8_t *base)
+XL_C_FUNCTION jmp_buf *xl_prepare_jump(PPCContext *context, uint8_t *base, uint32_t hook)
 {
     xl_drop_superseded_jumps(context);
     XlJump *jump = (XlJump *)aligned_alloc(__alignof__(XlJump), sizeof(XlJump));
@@ -44,6 +48,8 @@ XL_C_FUNCTION jmp_buf *xl_prepare_jump(PPCContext *context, uint8_t *base)
     }
     jump->saved = *context;
     jump->context = context;
+    jump->frame = xl_newest_frame;
+    jump->unwinds = hook && PPC_LOAD_U32(hook);
     jump->serial = ++xl_jump_count;
     jump->older = xl_newest_jump;
     xl_newest_jump = jump;
@@ -64,6 +70,11 @@ XL_C_FUNCTION void xl_longjmp(PPCContext *context, uint8_t *base)
                       "has passed to setjmp",
                       context->r3.u32);
     }
+    if (jump->unwinds) {
+        xl_unwind_for_jump(context, base, jump->frame, jump->saved.r1.u32,
+                           (uint32_t)jump->saved.lr);
+    }
+    xl_newest_frame = jump->frame;
     PPCFPSCRRegister fpscr = context->fpscr;
     uint64_t result = context->r4.u32 ? context->r4.u64 : 1;
     *jump->context = jump->saved;

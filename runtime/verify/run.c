@@ -7,6 +7,7 @@
 #include <sys/time.h>
 
 #include "memory.h"
+#include "xenolith/frames.h"
 #include "xenolith/integer.h"
 #include "xenolith/jump.h"
 
@@ -333,10 +334,10 @@ void xenolith_system_instruction(PPCContext *context, uint8_t *base, uint32_t ad
     pass_event(EVENT_HANDLER, address, &verify_plan.at_calls);
 }
 
-jmp_buf *xl_prepare_jump(PPCContext *context, uint8_t *base)
+jmp_buf *xl_prepare_jump(PPCContext *context, uint8_t *base, uint32_t hook)
 {
     static jmp_buf unused;
-    (void)base;
+    (void)base, (void)hook;
     context->r3.u64 = 0;
     return &unused;
 }
@@ -345,6 +346,24 @@ void xl_longjmp(PPCContext *context, uint8_t *base)
 {
     (void)base;
     stop(context->r3.u32);
+}
+
+/* No exception is ever raised here, so nothing reads the records of frames. */
+__thread XlFrame *xl_newest_frame;
+
+void xl_capture_context(XlSnapshot *snapshot, const PPCContext *context)
+{
+    (void)snapshot, (void)context;
+}
+
+void xl_try_resuming(PPCContext *context, uint32_t stack, uint32_t target)
+{
+    (void)context, (void)stack, (void)target;
+}
+
+void xl_unknown_resume_point(PPCContext *context)
+{
+    stop(context->ctr.u32);
 }
 
 void xl_dead_end(uint32_t address)

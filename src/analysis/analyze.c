@@ -20,6 +20,7 @@ const Program *analyze(Arena *arena, const Image *image, const Config *config,
     merge_bodies(&graph);
     find_setjmp(&graph);
     seal_program(&graph);
+    attach_handlers(&graph);
     validate_program(&graph);
 
     arena_free(&graph.scratch);

@@ -16,6 +16,7 @@ enum {
     CATCH_HANDLER = 12,
     STATE_ENTRY_SIZE = 8,
     SCOPE_SIZE = 16,
+    SCOPE_END = 4,
     SCOPE_FILTER = 8,
     SCOPE_TARGET = 12,
     HANDLER_RECORD_SIZE = 8,
@@ -61,6 +62,11 @@ static void register_funclet(Graph *graph, uint32_t slot)
     }
 }
 
+static void add_boundary(Graph *graph, uint32_t slot)
+{
+    ARRAY_PUSH(graph->arena, &graph->program->handler_boundaries, image_word(graph->image, slot));
+}
+
 static void read_func_info(Reader *reader, uint32_t info)
 {
     Span actions = claim_counted_table(reader, info + FUNC_INFO_UNWIND_MAP, UNWIND_ENTRY_SIZE);
@@ -74,24 +80,33 @@ static void read_func_info(Reader *reader, uint32_t info)
             register_funclet(reader->graph, at + CATCH_HANDLER);
         }
     }
-    claim_counted_table(reader, info + FUNC_INFO_STATE_MAP, STATE_ENTRY_SIZE);
+    Span states = claim_counted_table(reader, info + FUNC_INFO_STATE_MAP, STATE_ENTRY_SIZE);
+    for (uint32_t at = states.address; at < states.end; at += STATE_ENTRY_SIZE) {
+        add_boundary(reader->graph, at);
+    }
 }
 
-/* A scope has a filter and a target for __except, or a __finally block and 0. */
-static void read_scope_table(Reader *reader, uint32_t table)
+/* A scope has a filter and a target for __except, or a __finally block and 0. Tells whether there
+ * is a target. */
+static bool read_scope_table(Reader *reader, uint32_t table)
 {
     Graph *graph = reader->graph;
     if (!graph_is_code(graph, image_word(graph->image, table + 4))) {
-        return; /* The data of some other handler */
+        return false; /* The data of some other handler */
     }
     Span scopes = claim_table(reader, table + 4, image_word(graph->image, table), SCOPE_SIZE);
+    bool catches = false;
     for (uint32_t scope = scopes.address; scope < scopes.end; scope += SCOPE_SIZE) {
+        add_boundary(graph, scope);
+        add_boundary(graph, scope + SCOPE_END);
         register_funclet(graph, scope + SCOPE_FILTER);
         uint32_t target = image_word(graph->image, scope + SCOPE_TARGET);
         if (graph_is_instruction(graph, target)) {
             ARRAY_PUSH(&graph->scratch, &graph->resume_points, target);
+            catches = true;
         }
     }
+    return catches;
 }
 
 void register_exception_tables(Graph *graph)
@@ -110,10 +125,34 @@ void register_exception_tables(Graph *graph)
         }
         uint32_t data = image_word(graph->image, slot + 4);
         uint32_t magic = image_word(graph->image, data);
+        bool catches;
         if (magic >= FUNC_INFO_OLDEST_MAGIC && magic <= FUNC_INFO_NEWEST_MAGIC) {
             read_func_info(&reader, data);
+            catches = image_word(graph->image, data + FUNC_INFO_TRY_BLOCKS) > 0;
         } else {
-            read_scope_table(&reader, data);
+            catches = read_scope_table(&reader, data);
+        }
+        /* Its only way to a return may be through a resume point, which no branch leads to. */
+        if (catches && graph_is_code(graph, record->address) &&
+            !graph_has(graph, record->address, MARK_NO_RETURN)) {
+            graph_mark(graph, record->address, MARK_RETURNS);
+        }
+    }
+    array_sort_unique(&graph->program->handler_boundaries);
+}
+
+void attach_handlers(Graph *graph)
+{
+    Program *program = graph->program;
+    /* ReXGlue's kernel has exception routines of its own, which know nothing of our records. */
+    if (graph->config->runtime == RUNTIME_REXGLUE) {
+        return;
+    }
+    ARRAY_FOR_EACH(record, &graph->image->unwind_records) {
+        Function *function = ARRAY_FIND(&program->functions, record->address);
+        if (record->has_handler && function && function->kind == FUNCTION_ORDINARY) {
+            function->handler = record;
+            program->has_handlers = true;
         }
     }
 }

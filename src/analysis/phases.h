@@ -31,6 +31,7 @@ void merge_bodies(Graph *graph);
 void find_setjmp(Graph *graph);
 /* Names the functions and puts them, and the tables, into the program. */
 void seal_program(Graph *graph);
+void attach_handlers(Graph *graph);
 
 /* Validate: reports what is wrong with the sealed program. */
 void validate_program(Graph *graph);

@@ -79,6 +79,7 @@ typedef struct {
     ARRAY(Block) blocks; /* Sorted; one starts at `address` */
     /* Sorted: where the function goes on after catching an exception. A block starts at each. */
     Uint32Array resume_points;
+    const ImageUnwindRecord *handler; /* Null unless it has an exception handler */
 } Function;
 
 typedef enum {
@@ -143,12 +144,19 @@ typedef struct {
     ARRAY(JumpTable) jump_tables;
     ARRAY(ComputedBranch) computed_branches;
     ARRAY(DataRange) data_ranges;
+    /* Where a __try starts or ends, or the state of a C++ function changes. */
+    Uint32Array handler_boundaries;
+    bool has_handlers; /* Some function has one */
 } Program;
 
 /* Always returns a graph; what is wrong with it is in `diagnostics`. Where a setting would mend a
  * problem, the diagnostic's hint ends in that line of TOML. */
 const Program *analyze(Arena *arena, const Image *image, const Config *config,
                        Diagnostics *diagnostics);
+
+/* The console's setjmp first tests a pointer, which is set in programs whose longjmp is to unwind.
+ * Returns its address, or 0 if this one has none. */
+uint32_t program_setjmp_hook(const Program *program, const Function *function);
 
 /* The function that starts exactly there, or null. */
 static inline const Function *program_function_at(const Program *program, uint32_t address)

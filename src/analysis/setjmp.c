@@ -112,3 +112,14 @@ void find_setjmp(Graph *graph)
     set_kind(graph, config->setjmp_address, FUNCTION_SETJMP);
     set_kind(graph, config->longjmp_address, FUNCTION_LONGJMP);
 }
+
+uint32_t program_setjmp_hook(const Program *program, const Function *function)
+{
+    PpcInstruction high = ppc_decode(image_word(program->image, function->address));
+    PpcInstruction load = ppc_decode(image_word(program->image, function->address + 4));
+    PpcInstruction test = ppc_decode(image_word(program->image, function->address + 8));
+    bool matches = high.opcode == PPC_ADDIS && high.a == 0 && load.opcode == PPC_LWZ &&
+                   load.a == high.d && (test.opcode == PPC_CMPI || test.opcode == PPC_CMPLI) &&
+                   test.a == load.d;
+    return matches ? ((uint32_t)high.immediate << 16) + (uint32_t)load.immediate : 0;
+}

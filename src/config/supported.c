@@ -17,7 +17,9 @@ static void check_settings(const Config *config, Diagnostics *diagnostics)
         bool is_used;
         const char *what, *hint;
     } settings[] = {
-        {config->generate_exception_handlers, "'generate_exception_handlers'", "remove the key"},
+        {config->generate_exception_handlers && config->runtime == RUNTIME_REXGLUE,
+         "'generate_exception_handlers' with the ReXGlue runtime",
+         "remove the key; exceptions need runtime = \"xenolith\""},
     };
     for (size_t i = 0; i < COUNT_OF(settings); i++) {
         if (settings[i].is_used) {

@@ -133,6 +133,7 @@ static void emit_handler_call(Emitter *emitter, const char *handler, uint32_t ad
 
 void emit_call(Emitter *emitter, const IrOperation *operation)
 {
+    const Program *program = emitter->unit->summaries->program;
     const Node *node = operation->call->node;
     switch ((SiteKind)node->site) {
     case SITE_DIRECT:
@@ -146,14 +147,19 @@ void emit_call(Emitter *emitter, const IrOperation *operation)
         emit_handler_call(emitter, "xenolith_system_instruction", node->site_address);
         break;
     case SITE_HOOK:
-        emit_hook_call(emitter,
-                       &emitter->unit->summaries->program->config->hooks.items[node->target]);
+        emit_hook_call(emitter, &program->config->hooks.items[node->target]);
         break;
     case SITE_SETJMP:
+        emitter->unit->uses_setjmp = true;
+        text_format(emitter->text, "XL_SETJMP(&CTX, base, 0x%X)",
+                    program_setjmp_hook(program, &program->functions.items[node->target]));
+        break;
     case SITE_LONGJMP:
         emitter->unit->uses_setjmp = true;
-        emit_text(emitter,
-                  node->site == SITE_SETJMP ? "XL_SETJMP(&CTX, base)" : "xl_longjmp(&CTX, base)");
+        emit_text(emitter, "xl_longjmp(&CTX, base)");
+        break;
+    case SITE_RESUME:
+        emit_text(emitter, node->exit == EXIT_STOP ? "xl_unknown_resume_point(&CTX)" : "(void)0");
         break;
     default:
         emit_text(emitter, node->knows_return_address                     ? "XL_RETURN_OR_JUMP("

@@ -9,7 +9,7 @@ typedef struct {
     Arena arena;
     Text declarations, definitions;
     Map declared;
-    bool uses_vectors, uses_setjmp;
+    bool uses_vectors, uses_setjmp, uses_frames;
 } Unit;
 
 /* Adds a function, or the entry of one that is called by value, and declares what it refers to. */

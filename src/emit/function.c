@@ -115,6 +115,10 @@ static void emit_node(Writer *writer, uint32_t index, uint32_t next)
     IrBlock block = emitter->function->blocks[index];
     Uint32Array successors = graph_successors(&writer->body->flow, index);
     emit_statements(emitter, block);
+    if (index == 0 && writer->body->landing) {
+        emit_text(emitter, "\tif (XL_RESUMES()) ");
+        emit_arm(writer, writer->body->landing);
+    }
     if (node->exit == EXIT_BRANCH) {
         bool is_rare = node_at(writer, successors.items[0])->site == SITE_RARE_TRAP;
         emit_start_line(emitter);
@@ -226,6 +230,13 @@ static void emit_head(Text *text, const IrFunction *function)
     text_append(text, "\n{\n");
 }
 
+static void declare_frame(Unit *unit, const Body *body)
+{
+    unit->uses_frames |= body->handler || body_may_resume_others(unit->summaries->program, body);
+    text_append(&unit->definitions, body->handler ? "\tXlFrame xl_frame;\n" : "");
+    text_append(&unit->definitions, body->landing ? "\tXlSnapshot xl_snapshot;\n" : "");
+}
+
 void emit_function(Unit *unit, const IrFunction *function)
 {
     Text statements = {0};
@@ -245,6 +256,7 @@ void emit_function(Unit *unit, const IrFunction *function)
     emit_blocks(&writer);
 
     emit_head(&unit->definitions, function);
+    declare_frame(unit, function->body);
     for (IrType type = IR_BOOL; type <= IR_VECTOR; type++) {
         declare_variables(&unit->definitions, &writer.emitter, type);
     }
@@ -258,6 +270,7 @@ void emit_finish(Unit *unit, Text *source)
     text_append(source, "#include \"xenolith/generated.h\"\n");
     text_append(source, unit->uses_vectors ? "#include \"xenolith/vector.h\"\n" : "");
     text_append(source, unit->uses_setjmp ? "#include \"xenolith/jump.h\"\n" : "");
+    text_append(source, unit->uses_frames ? "#include \"xenolith/frames.h\"\n" : "");
     text_append(source, "\n");
     text_append(source, text_string(&unit->declarations));
     text_append_bytes(source, text_string(&unit->definitions), unit->definitions.length);

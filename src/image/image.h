@@ -35,6 +35,7 @@ typedef struct {
 typedef struct {
     uint32_t address;
     uint32_t size, prologue_size; /* In bytes */
+    uint32_t entry_address;       /* Of the record itself */
     bool has_handler;             /* The handler and its data are the two words before `address` */
 } ImageUnwindRecord;
 

@@ -129,6 +129,7 @@ bool loader_read_unwind_records(const Loader *loader, Image *image, uint32_t add
         ImageUnwindRecord record = {.address = load_big32(records + offset),
                                     .size = 4 * (fields >> 8 & 0x3FFFFF),
                                     .prologue_size = 4 * (fields & 0xFF),
+                                    .entry_address = address + offset,
                                     .has_handler = fields >> 30 == WITH_HANDLER};
         if (record.address == 0) {
             continue; /* Padding */

@@ -170,6 +170,9 @@ const Place *find_places(IrFunction *function)
 bool has_private_frame(IrFunction *function)
 {
     const Body *body = function->body;
+    if (body->handler) {
+        return false; /* Its funclets reach into the frame. */
+    }
     ARRAY_FOR_EACH(index, &body->postorder) {
         if (body->nodes.items[*index].site != SITE_NONE) {
             return false;

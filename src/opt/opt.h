@@ -18,6 +18,10 @@ void opt_merge_unaligned_accesses(IrFunction *function);
 /* Replaces loads of read-only data by constants, where the configuration allows it. */
 void opt_fold_read_only_data(IrFunction *function);
 
+/* Has a function with an exception handler keep a record of itself: where it is, and the registers
+ * that its resume points read. Runs first, while every write of a register is still there. */
+void opt_record_frames(IrFunction *function);
+
 /* Reads stack slots from variables in place of memory. Runs before the context pass. */
 void opt_mirror_stack_slots(IrFunction *function);
 

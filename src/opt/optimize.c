@@ -14,6 +14,7 @@ void optimize(IrFunction *function, Text *dump)
         void (*run)(IrFunction *);
     } stages[] = {
         {"lift", ALWAYS, NULL},
+        {"frames", ALWAYS, opt_record_frames},
         {"unaligned", PASS_UNALIGNED, opt_merge_unaligned_accesses},
         {"constants", PASS_CONSTANTS, opt_fold_read_only_data},
         {"slots", PASS_SLOTS, opt_mirror_stack_slots},

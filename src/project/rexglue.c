@@ -149,7 +149,7 @@ static void write_support(Output *output, const Program *program)
     text_append(&unit, "#include \"xenolith/rexglue_handlers.h\"\n");
     common_write_support(output, &unit,
                          "@(include/ppc_context.h|include/xenolith/@(host|hooks).h|support/"
-                         "@(handlers|modules|system).c)");
+                         "@(frames|handlers|modules|system).c)");
     append_import_defaults(&unit, program);
     add_named(output, "support.cpp", &unit);
 

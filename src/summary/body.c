@@ -18,6 +18,8 @@ typedef struct {
     EdgeArray edges;
     ARRAY(PendingEdge) pending;
     Map labels, hook_targets;
+    const Function *resumable; /* The function, if it has resume points */
+    Uint32Array guards;        /* The edges to its landing */
     const uint32_t *inlined_lengths;
     bool in_loop;
     /* While a callee is being copied in, its number; addresses count only within one copy. */
@@ -294,10 +296,50 @@ static void make_room(Builder *builder)
     }
 }
 
+/* Shows data flow that an exception may lead from here to the resume points. One edge before each
+ * call and at each end of a __try is enough, since registers are captured as they are written. */
+static void add_guard(Builder *builder, PpcInstruction instruction, uint32_t address)
+{
+    const ImageUnwindRecord *record = builder->resumable->handler;
+    uint32_t offset = address - record->address;
+    if (!builder->copy && offset >= MAXIMUM(record->prologue_size, 4) && offset < record->size &&
+        ((instruction.family == PPC_FAMILY_BRANCH && instruction.link) ||
+         offset == record->prologue_size ||
+         ARRAY_FIND(&builder->program->handler_boundaries, address))) {
+        uint32_t from = close_node(builder, EXIT_JUMP);
+        ARRAY_PUSH(builder->arena, &builder->guards, builder->edges.count);
+        ARRAY_PUSH(builder->arena, &builder->edges, (Edge){from, 0});
+        start_successor(builder, from, false);
+    }
+}
+
+static void add_landing(Builder *builder)
+{
+    const Function *function = builder->resumable;
+    start_node(builder, 0);
+    builder->body.landing = current_index(builder);
+    ARRAY_FOR_EACH(guard, &builder->guards) {
+        builder->edges.items[*guard].to = builder->body.landing;
+    }
+    set_site(builder, SITE_RESUME, function->address, 0);
+    start_successor(builder, close_node(builder, EXIT_JUMP), false);
+    current(builder)->site_address = function->address; /* No blr, so the switch is on CTR */
+    uint32_t from = close_node(builder, EXIT_SWITCH);
+    ARRAY_FOR_EACH(point, &function->resume_points) {
+        lead_to_address(builder, from, *point);
+    }
+    start_successor(builder, from, true);
+    set_site(builder, SITE_RESUME, function->address, 0);
+    close_node(builder, EXIT_STOP);
+}
+
 static void add_instruction(Builder *builder, uint32_t address, bool ends_block)
 {
     make_room(builder);
     PpcInstruction instruction = ppc_decode(image_word(builder->program->image, address));
+    if (builder->resumable) {
+        add_guard(builder, instruction, address);
+    }
     if (instruction.opcode == PPC_INVALID) {
         stop_at(builder, address);
     } else if (instruction.family == PPC_FAMILY_BRANCH) {
@@ -475,6 +517,7 @@ static Body finish(Arena *arena, Builder *builder)
         }
         finished[*index] = true;
     }
+    body.landing = finished[body.landing] ? body.landing : 0;
     body_find_returns(&body);
     return body;
 }
@@ -495,12 +538,17 @@ Body body_build(Arena *arena, Arena *scratch, const Program *program, const Func
     } else {
         lead_to_address(&builder, close_node(&builder, EXIT_JUMP), function->address);
         find_hook_targets(&builder, function);
+        builder.body.handler = function->handler;
+        builder.resumable = function->handler && function->resume_points.count ? function : NULL;
         const bool *looping = find_looping_blocks(scratch, program, function);
         ARRAY_FOR_EACH(block, &function->blocks) {
             builder.in_loop = looping[block - function->blocks.items];
             add_block(&builder, *block);
         }
         builder.in_loop = false;
+        if (builder.guards.count) {
+            add_landing(&builder);
+        }
         resolve_edges(&builder);
     }
     return finish(arena, &builder);
@@ -581,4 +629,14 @@ PpcRegister node_target_register(const Program *program, const Node *node)
         return PPC_LR;
     }
     return node->site == SITE_THROUGH_CTR ? PPC_CTR : PPC_SPECIAL_END;
+}
+
+bool body_may_resume_others(const Program *program, const Body *body)
+{
+    ARRAY_FOR_EACH(node, &body->nodes) {
+        if (node_switches_context(node)) {
+            return program->has_handlers;
+        }
+    }
+    return false;
 }

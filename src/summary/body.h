@@ -35,10 +35,11 @@ typedef enum {
     SITE_HOOK, /* `target` is the hook's index */
     SITE_SETJMP,
     SITE_LONGJMP,
+    SITE_RESUME, /* Control is back after an exception; with EXIT_STOP, at an unknown address */
 } SiteKind;
 
 typedef enum {
-    EXIT_JUMP,
+    EXIT_JUMP,   /* To the last successor. One before it is the landing, which an exception takes */
     EXIT_BRANCH, /* On the last step or the hook's result; the successors are taken and not taken */
     EXIT_SWITCH, /* A successor for each labelled case, then the default */
     EXIT_RETURN,
@@ -67,6 +68,8 @@ typedef struct {
     Graph flow;
     Uint32Array postorder; /* Of the nodes that the entry leads to */
     bool has_loop;
+    const ImageUnwindRecord *handler; /* Null unless the function keeps a record for exceptions */
+    uint32_t landing;                 /* The node that leads to its resume points, or 0 */
 } Body;
 
 /* `inlined_lengths` has inlined_length for each function, or is null to inline none. */
@@ -90,3 +93,12 @@ PpcEffects step_effects(PpcInstruction instruction, StepRole role);
 
 /* The register that holds where an indirect site or a switch leads. */
 PpcRegister node_target_register(const Program *program, const Node *node);
+
+/* Both r1 and LR come from elsewhere. */
+static inline bool node_switches_context(const Node *node)
+{
+    return node->site == SITE_THROUGH_LR && node->is_tail && node->exit == EXIT_STOP;
+}
+
+/* Whether it may be how the guest's own library resumes a function after a catch block. */
+bool body_may_resume_others(const Program *program, const Body *body);

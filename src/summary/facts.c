@@ -62,6 +62,9 @@ void facts_gather(Arena *arena, const Program *program, Summary *summary, LocalF
         }
         PpcEffects leaving = {.writes = node->links ? LINK_REGISTER : NO_REGISTERS};
         registers_add(&leaving.reads, node_target_register(program, node));
+        if (body->handler && node == body->nodes.items) {
+            registers_add(&leaving.reads, PPC_R(1)); /* Handlers know a frame by it. */
+        }
         leaving.reads = registers_common(leaving.reads, ALL_REGISTERS);
         add_effects(facts, &flow, leaving, STEP_PLAIN);
         if (node->knows_return_address) {

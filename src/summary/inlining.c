@@ -48,7 +48,8 @@ uint32_t inlined_length(const Program *program, const Function *function)
             return UINT32_MAX;
         }
     }
-    return function->kind == FUNCTION_ORDINARY && length > 0 ? length : UINT32_MAX;
+    return function->kind == FUNCTION_ORDINARY && !function->handler && length > 0 ? length
+                                                                                   : UINT32_MAX;
 }
 
 bool *find_looping_blocks(Arena *arena, const Program *program, const Function *function)

@@ -94,6 +94,10 @@ Behaviour site_behaviour(const Summaries *summaries, const Node *node)
         registers_grow(&behaviour.uses, behaviour.changes);
         registers_remove(&behaviour.changes, PPC_R(1));
         return behaviour;
+    case SITE_RESUME:
+        behaviour.changes = VOLATILE_REGISTERS;
+        behaviour.passes = registers_without(ALL_REGISTERS, VOLATILE_REGISTERS);
+        return behaviour;
     case SITE_SETJMP:
     case SITE_LONGJMP:
         registers_grow(&behaviour.uses,
@@ -152,6 +156,12 @@ static bool can_guarantee_tail(const Summaries *summaries, const Summary *caller
 
 Transfer site_transfer(const Summaries *summaries, const Summary *caller, const Node *node)
 {
+    if (node->site == SITE_RESUME) {
+        /* No variable survives. The runtime has put what was captured in the context. */
+        return (Transfer){.convention = {.result = NO_RESULT, .outputs = ALL_REGISTERS},
+                          .changes = ALL_REGISTERS,
+                          .reach = REACHES_ANYTHING};
+    }
     const Summary *callee = site_callee(summaries, node);
     Behaviour behaviour = site_behaviour(summaries, node);
     Transfer transfer = {.convention = {.result = NO_RESULT}, .reach = site_reach(summaries, node)};

@@ -4,10 +4,11 @@
 
 #include "program.h"
 
-/* Remembers the registers for the guest buffer at r3, and sets r3 to 0. */
-XL_EXTERN_C jmp_buf *xl_prepare_jump(PPCContext *context, uint8_t *base);
+/* Remembers the registers for the guest buffer at r3, and sets r3 to 0. If there is a `hook` and
+ * the word there is not 0, a jump to this buffer runs the cleanups of the frames that it leaves. */
+XL_EXTERN_C jmp_buf *xl_prepare_jump(PPCContext *context, uint8_t *base, uint32_t hook);
 /* Resumes at the setjmp of the guest buffer at r3, which then gives r4. */
 XL_EXTERN_C XL_NORETURN void xl_longjmp(PPCContext *context, uint8_t *base);
 
 /* The caller has put every live register in the context, and reads them all back. */
-#define XL_SETJMP(context, base) (void)setjmp(*xl_prepare_jump(context, base))
+#define XL_SETJMP(context, base, hook) (void)setjmp(*xl_prepare_jump(context, base, hook))

@@ -12,6 +12,8 @@
 
 #include "generated.h"
 
+#include "frames.h"
+
 __thread XlThreadState xl_thread_state;
 
 XL_C_FUNCTION XL_WEAK void xenolith_stop(const char *format, ...)
@@ -89,3 +91,10 @@ XL_C_FUNCTION XL_WEAK bool xenolith_holds_global_lock(void)
                       "REX_HOOK_RAW(%s)",                                                         \
                       ordinal, library, (uint32_t)ctx.lr - 4, #name);                             \
     }
+
+/* With this SDK no function keeps a record of its frame, so longjmp has none to unwind. */
+__thread XlFrame *xl_newest_frame;
+
+XL_C_FUNCTION void xl_unwind_for_jump(PPCContext *, uint8_t *, XlFrame *, uint32_t, uint32_t)
+{
+}

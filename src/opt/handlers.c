@@ -1,0 +1,225 @@
+/* The record that a function with an exception handler keeps of itself: see xenolith/frames.h. */
+#include "opt/opt.h"
+#include "summary/convention.h"
+
+#define EFFECT(text) {.name = (text), .result = IR_VOID, .flags = HELPER_WRITES_STATE}
+
+static const IrHelper enter_frame = EFFECT("XL_ENTER_FRAME");
+static const IrHelper leave_frame = EFFECT("XL_LEAVE_FRAME");
+static const IrHelper note_place = EFFECT("XL_PLACE");
+static const IrHelper attach_snapshot = EFFECT("XL_ATTACH_SNAPSHOT");
+static const IrHelper capture_context = EFFECT("XL_CAPTURE_CONTEXT");
+static const IrHelper try_resuming = {.name = "xl_try_resuming",
+                                      .result = IR_VOID,
+                                      .flags = HELPER_WRITES_STATE | HELPER_TAKES_CONTEXT};
+
+/* For the registers from `first` on, which the helper knows by their distance from it. */
+typedef struct {
+    PpcRegister first;
+    IrHelper helper;
+} Capture;
+
+static const Capture captures[] = {
+    {PPC_V0, EFFECT("XL_CAPTURE_VECTOR")},     {PPC_LR, EFFECT("XL_CAPTURE_LINK")},
+    {PPC_CR0, EFFECT("XL_CAPTURE_CONDITION")}, {PPC_F0, EFFECT("XL_CAPTURE_FLOAT")},
+    {PPC_R(0), EFFECT("XL_CAPTURE_GENERAL")},
+};
+
+/* A region is a stretch of addresses that every handler treats alike. */
+enum { NO_REGION = 0, PROLOGUE_REGION = 1 };
+
+typedef struct {
+    IrBuilder builder;
+    const Program *program;
+    const Body *body;
+    Graph predecessors;
+    RegisterSet captured;
+    uint32_t *final_regions; /* For each node: what the record says when control leaves it */
+    uint32_t region;
+} Recorder;
+
+/* NO_REGION for code from elsewhere, which counts as part of the branch that leads to it. */
+static uint32_t region_at(const Recorder *recorder, uint32_t address)
+{
+    const ImageUnwindRecord *record = recorder->body->handler;
+    uint32_t offset = address - record->address;
+    if (offset >= record->size || offset < record->prologue_size) {
+        return offset >= record->size ? NO_REGION : PROLOGUE_REGION;
+    }
+    return PROLOGUE_REGION + 1 +
+           ARRAY_LOWER_BOUND(&recorder->program->handler_boundaries, address + 1);
+}
+
+static uint32_t initial_region(const Recorder *recorder, uint32_t index)
+{
+    Uint32Array sources = graph_successors(&recorder->predecessors, index);
+    uint32_t region = index ? recorder->final_regions[sources.items[0]] : PROLOGUE_REGION;
+    ARRAY_FOR_EACH(source, &sources) {
+        region = recorder->final_regions[*source] == region ? region : NO_REGION;
+    }
+    return region;
+}
+
+static void find_final_regions(Recorder *recorder)
+{
+    const Body *body = recorder->body;
+    for (uint32_t position = body->postorder.count; position-- > 0;) {
+        uint32_t index = body->postorder.items[position];
+        const Node *node = &body->nodes.items[index];
+        uint32_t region = initial_region(recorder, index);
+        for (uint32_t i = 0; i < node->step_count; i++) {
+            uint32_t next = region_at(recorder, body->steps.items[node->first_step + i].address);
+            region = next ? next : region;
+        }
+        bool comes_from_elsewhere = node->site == SITE_RESUME || node->site == SITE_SETJMP;
+        recorder->final_regions[index] = comes_from_elsewhere ? NO_REGION : region;
+    }
+}
+
+/* A call always gives its address; anything else only where the region changes. */
+static void pass_step(Recorder *recorder, const Node *node, uint32_t address)
+{
+    uint32_t region = region_at(recorder, address);
+    bool is_call = node->links && node->site_address == address;
+    if (region > PROLOGUE_REGION && (region != recorder->region || is_call)) {
+        IR_HELP(&recorder->builder, &note_place, ir_constant(&recorder->builder, IR_I32, address));
+    }
+    recorder->region = region ? region : recorder->region;
+}
+
+static void capture(Recorder *recorder, RegisterSet set)
+{
+    IrBuilder *builder = &recorder->builder;
+    PPC_FOR_EACH_REGISTER(member, registers_common(set, recorder->captured)) {
+        const Capture *kind = captures;
+        while (member < kind->first) {
+            kind++;
+        }
+        IrValue number = ir_constant(builder, IR_I32, member - kind->first);
+        IR_HELP(builder, &kind->helper, number, ir_get(builder, member));
+    }
+}
+
+static IrValue get_stack_pointer(IrBuilder *builder)
+{
+    return ir_convert(builder, IR_I32, ir_get(builder, PPC_R(1)));
+}
+
+static void enter(Recorder *recorder)
+{
+    IrBuilder *builder = &recorder->builder;
+    IrValue entry = ir_constant(builder, IR_I32, recorder->body->handler->entry_address);
+    IR_HELP(builder, &enter_frame, entry, get_stack_pointer(builder));
+    if (!recorder->body->landing) {
+        return;
+    }
+    /* The functions that an exception cuts short never restore what they changed in the context. */
+    RegisterSet resident = registers_without(builder->function->summaries->resident, STACK_POINTER);
+    IR_HELP(builder, &attach_snapshot, 0);
+    if (!registers_empty(registers_common(resident, recorder->captured))) {
+        IR_HELP(builder, &capture_context, 0);
+    }
+    capture(recorder, registers_without(ALL_REGISTERS, resident));
+}
+
+/* A call ends its block, so what it changes is captured at the start of the next. */
+static void capture_after_sites(Recorder *recorder, uint32_t index)
+{
+    RegisterSet changed = {0};
+    GRAPH_FOR_EACH(source, &recorder->predecessors, index) {
+        const Node *node = &recorder->body->nodes.items[*source];
+        registers_grow(&changed,
+                       node->site == SITE_SETJMP
+                           ? ALL_REGISTERS
+                           : site_behaviour(recorder->builder.function->summaries, node).changes);
+    }
+    capture(recorder, changed);
+}
+
+static void record_block(Recorder *recorder, uint32_t index)
+{
+    IrBuilder *builder = &recorder->builder;
+    const Node *node = &recorder->body->nodes.items[index];
+    IrBlock block = builder->old.blocks[index];
+    ir_begin_block(builder);
+    recorder->region = initial_region(recorder, index);
+    if (index == 0) {
+        enter(recorder);
+    }
+    capture_after_sites(recorder, index);
+    for (IrValue value = block.first; value < block.end; value++) {
+        const IrOperation *operation = ir_operation(&builder->old, value);
+        if (operation->opcode == IR_CALL && node->exit == EXIT_RETURN) {
+            IR_HELP(builder, &leave_frame, 0);
+        }
+        builder->renamed[value] = ir_copy(builder, value, NULL);
+        if (operation->opcode == IR_MARK) {
+            pass_step(recorder, node, recorder->body->steps.items[operation->constant].address);
+        } else if (operation->opcode == IR_SET && operation->variable < IR_FIRST_EXTRA_VARIABLE) {
+            capture(recorder, registers_range(operation->variable, operation->variable));
+        }
+    }
+    if (node->site == SITE_NONE && node->exit == EXIT_RETURN) {
+        IR_HELP(builder, &leave_frame, 0);
+    }
+    ir_end_block(builder, index, builder->renamed[block.exit_value]);
+}
+
+static void drop_unread_captures(IrFunction *function)
+{
+    const VariableSet *live_in = opt_remove_dead_code(function);
+    RegisterSet read = opt_live_out(function, live_in, function->body->landing).registers;
+    registers_add(&read, PPC_R(1)); /* It also tells which frame a jump means. */
+    ARRAY_FOR_EACH(operation, &function->operations) {
+        for (size_t i = 0; i < COUNT_OF(captures) && operation->opcode == IR_HELPER; i++) {
+            if (operation->helper == &captures[i].helper &&
+                !registers_have(read,
+                                captures[i].first +
+                                    ir_operation(function, operation->operands[0])->constant)) {
+                *operation = (IrOperation){IR_NOP};
+            }
+        }
+    }
+    function->live_in = NULL;
+}
+
+static void record_frame(IrFunction *function)
+{
+    const Body *body = function->body;
+    Recorder recorder = {.program = function->summaries->program,
+                         .body = body,
+                         .predecessors = graph_reversed(function->arena, &body->flow),
+                         .final_regions = ARENA_NEW(function->arena, uint32_t, body->nodes.count)};
+    if (body->landing) {
+        recorder.captured =
+            registers_union(SAVED_REGISTERS, registers_union(STACK_POINTER, LINK_REGISTER));
+    }
+    find_final_regions(&recorder);
+    ir_start(&recorder.builder, function);
+    ARRAY_FOR_EACH(index, &body->postorder) {
+        record_block(&recorder, *index);
+    }
+    if (body->landing) {
+        drop_unread_captures(function);
+    }
+}
+
+static IrValue resume_before_switch(IrBuilder *builder, IrValue old_value, void *context)
+{
+    (void)context;
+    IrOperation operation = ir_renamed(builder, old_value);
+    if (operation.opcode == IR_CALL && node_switches_context(operation.call->node)) {
+        IR_HELP(builder, &try_resuming, get_stack_pointer(builder), operation.operands[0]);
+    }
+    return ir_add(builder, operation);
+}
+
+void opt_record_frames(IrFunction *function)
+{
+    if (function->body->handler) {
+        record_frame(function);
+    }
+    if (body_may_resume_others(function->summaries->program, function->body)) {
+        ir_rewrite(function, resume_before_switch, NULL);
+    }
+}
