@@ -6,8 +6,6 @@
 #include <unistd.h>
 
 enum { PAGE_COUNT = PPC_MEMORY_SIZE / SMALL_PAGE };
-/* The PAGE_* values that allow each kind of access, with and without execution. */
-enum { READABLE = 0xEE, WRITABLE = 0xCC };
 
 static struct {
     pthread_mutex_t lock;
@@ -186,6 +184,28 @@ void xl_protect(Address start, uint32_t size, uint32_t protection)
     pthread_mutex_lock(&space.lock);
     protect_locked(start, size, protection);
     pthread_mutex_unlock(&space.lock);
+}
+
+/* Makes a reservation start at the address, if one holds it. */
+static void split_at(uint64_t address)
+{
+    size_t index = first_above(address);
+    if (index < space.count && space.reservations[index].start < address) {
+        Reservation *lower = space.reservations + index;
+        Reservation upper = {(Address)address, (uint32_t)(end_of(lower) - address),
+                             lower->protection};
+        lower->size -= upper.size;
+        insert(index + 1, upper);
+    }
+}
+
+void xl_release_part(Address start, uint32_t size)
+{
+    pthread_mutex_lock(&space.lock);
+    split_at(start);
+    split_at((uint64_t)start + size);
+    pthread_mutex_unlock(&space.lock);
+    xl_release(start);
 }
 
 bool xl_release(Address start)

@@ -5,6 +5,8 @@
 
 enum { SMALL_PAGE = 0x1000, LARGE_PAGE = 0x10000, HUGE_PAGE = 0x1000000 };
 enum { PAGE_NOACCESS = 1, PAGE_READONLY = 2, PAGE_READWRITE = 4 };
+/* The PAGE_* values that allow each kind of access, with and without execution. */
+enum { READABLE = 0xEE, WRITABLE = 0xCC };
 
 /* Where each kind of memory lies, as on the console. */
 #define SMALL_PAGES_START 0x00010000U
@@ -39,6 +41,8 @@ Address xl_reserve(ReservationRequest request);
 bool xl_find_reservation(Address address, Reservation *found);
 /* Frees the reservation that starts there, if any. */
 bool xl_release(Address start);
+/* Frees whole pages of one reservation. What lies on either side stays reserved. */
+void xl_release_part(Address start, uint32_t size);
 /* The reserved bytes from `start` up to `end`. */
 uint32_t xl_reserved_size(Address start, uint64_t end);
 

@@ -16,17 +16,6 @@ static _Thread_local struct {
     Address handler_stack; /* For the guest's handlers, from the first fault on */
 } watched;
 
-static bool is_read_only(Address address)
-{
-    for (uint32_t index = 0; index < xenolith_program.section_count; index++) {
-        const XenolithSection *section = &xenolith_program.sections[index];
-        if (address - section->address < section->size) {
-            return !section->writable;
-        }
-    }
-    return false;
-}
-
 static bool is_stack_overflow(Address address)
 {
     return address < watched.stack_limit && watched.stack_limit - address <= LARGE_PAGE;
@@ -40,11 +29,16 @@ static const char *explain(Address address)
     if (is_stack_overflow(address)) {
         return "the stack overflowed";
     }
+    if (xl_device_at(address)) {
+        return "a device register, in an access that was taken for one to memory\n"
+               "  list the instruction, which is in the first function below, under [mmio.gpu] or "
+               "[mmio.apu]";
+    }
     if (address - DEVICES_START < HUGE_PAGE) {
         return "a device register, which nothing handles";
     }
-    return is_read_only(address) ? "a write to a read-only section"
-                                 : "the page is not committed, or forbids the access";
+    return xl_read_only_owner(address) ? "a write to a read-only section"
+                                       : "the page is not committed, or forbids the access";
 }
 
 static bool is_write(const ucontext_t *state)
@@ -115,9 +109,14 @@ void xl_install_crash_report(void)
     }
 }
 
-void xl_watch_thread(Address stack_limit)
+void xl_watch_stack(Address stack_limit)
 {
     watched.stack_limit = stack_limit;
+}
+
+void xl_watch_thread(Address stack_limit)
+{
+    xl_watch_stack(stack_limit);
     watched.signal_stack = xl_allocated(malloc(SIGNAL_STACK_SIZE));
     sigaltstack(&(stack_t){.ss_sp = watched.signal_stack, .ss_size = SIGNAL_STACK_SIZE}, NULL);
 }

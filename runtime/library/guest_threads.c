@@ -6,10 +6,11 @@
 
 #include "address_space.h"
 #include "crash.h"
+#include "fibers.h"
 #include "modules.h"
 #include "waits.h"
 
-/* The fields of KPCR and KTHREAD that code outside the kernel reads. */
+/* The fields of KPCR, KTHREAD and KPROCESS that code outside the kernel reads. */
 enum {
     PCR_TLS = 0,
     PCR_SELF = 0x30,
@@ -24,9 +25,13 @@ enum {
     THREAD_TLS = 0x68,
     THREAD_FPU_EXCEPTIONS = 0x71,
     THREAD_PROCESS_TYPE = 0x73,
+    THREAD_PROCESS = 0x84,
     THREAD_PROCESSOR = 0xBF,
+    THREAD_STACK_ALLOCATION = 0xD0,
     THREAD_EXIT_STATUS = 0x140,
     THREAD_ID = 0x14C,
+    PROCESS_STACK_SIZE = 0x1C,
+    PROCESS_SIZE = 0x60,
 };
 
 enum { DEFAULT_STACK_SIZE = 0x40000, PROCESSOR_COUNT = 6, PROCESS_TITLE = 1 };
@@ -40,6 +45,7 @@ static _Thread_local Thread *current;
 /* Needs the objects locked. */
 static struct {
     uint32_t last_id, running;
+    Address process;
     bool own_process; /* xenolith_run was called, so the process ends with the last of them */
     bool slot_in_use[TLS_SLOT_LIMIT];
 } threads;
@@ -53,6 +59,7 @@ static void destroy_thread(void *host)
         free(apc);
     }
     pthread_cond_destroy(&thread->wake);
+    sem_destroy(&thread->suspension_changed);
     free(thread);
 }
 
@@ -68,6 +75,40 @@ static Address allocate_stack(uint32_t size)
         xl_protect(guard + LARGE_PAGE, size, PAGE_READWRITE);
     }
     return guard ? guard + LARGE_PAGE : 0;
+}
+
+/* Takes any address in it. */
+static bool release_stack(Address inside)
+{
+    Reservation stack;
+    if (inside < STACKS_START || inside >= DEVICES_START || !xl_find_reservation(inside, &stack)) {
+        return false;
+    }
+    xl_forget_fibers(stack.start, stack.size);
+    return xl_release(stack.start);
+}
+
+static uint32_t default_stack_size(void)
+{
+    return xenolith_program.stack_size ? xenolith_program.stack_size : DEFAULT_STACK_SIZE;
+}
+
+static void record_stack(const Thread *thread, Address allocation, Address top, Address limit)
+{
+    store32(thread->control_region + PCR_STACK_BASE, top);
+    store32(thread->control_region + PCR_STACK_LIMIT, limit);
+    store32(thread->object->body + THREAD_STACK_ALLOCATION, allocation);
+    store32(thread->object->body + THREAD_STACK_BASE, top);
+    store32(thread->object->body + THREAD_STACK_LIMIT, limit);
+}
+
+static Address title_process(void)
+{
+    if (!threads.process) {
+        threads.process = xenolith_allocate(PROCESS_SIZE);
+        store32(threads.process + PROCESS_STACK_SIZE, default_stack_size());
+    }
+    return threads.process;
 }
 
 static void set_affinity(Thread *thread, uint32_t affinity)
@@ -90,18 +131,16 @@ static void fill_guest_structures(Thread *thread)
            MINIMUM(program->tls_raw_data_size, program->tls_data_size));
     store32(region + PCR_TLS, tls);
     store64(region + PCR_SELF, region);
-    store32(region + PCR_STACK_BASE, top);
-    store32(region + PCR_STACK_LIMIT, thread->stack);
     store32(region + PCR_THREAD, body);
     store32(region + PCR_PRCB, region + PCR_THREAD);
     xl_initialize_header(body, TYPE_THREAD, 0);
-    store32(body + THREAD_STACK_BASE, top);
-    store32(body + THREAD_STACK_LIMIT, thread->stack);
+    store32(body + THREAD_PROCESS, title_process());
     store32(body + THREAD_TLS, tls);
     store8(body + THREAD_PROCESS_TYPE, PROCESS_TITLE);
     store32(body + THREAD_EXIT_STATUS, STATUS_PENDING);
     store32(body + THREAD_ID, ++threads.last_id);
     thread->control_region = region;
+    record_stack(thread, top, top, thread->stack);
     thread->context.r1.u64 = top - CALLER_FRAME;
     thread->context.r13.u64 = region;
 }
@@ -110,7 +149,7 @@ static void fill_guest_structures(Thread *thread)
 static Thread *create_thread(uint32_t stack_size)
 {
     if (!stack_size) {
-        stack_size = xenolith_program.stack_size ? xenolith_program.stack_size : DEFAULT_STACK_SIZE;
+        stack_size = default_stack_size();
     }
     stack_size = (uint32_t)round_up(MINIMUM(stack_size, DEVICES_START), LARGE_PAGE);
     Address stack = allocate_stack(stack_size);
@@ -123,6 +162,7 @@ static Thread *create_thread(uint32_t stack_size)
     pthread_condattr_init(&attributes);
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
     pthread_cond_init(&thread->wake, &attributes);
+    sem_init(&thread->suspension_changed, 0, 0);
 
     xl_lock_objects();
     thread->object = xl_create_object(OBJECT_THREAD);
@@ -144,22 +184,12 @@ static Thread *create_required_thread(void)
     return thread;
 }
 
-static void wait_until_resumed(Thread *thread)
-{
-    xl_lock_objects();
-    while (thread->suspend_count) {
-        xl_sleep_unlocked(&thread->wake, NEVER);
-    }
-    thread->started = true;
-    xl_unlock_objects();
-}
-
 static void become(Thread *thread)
 {
     current = thread;
     xl_load_fpscr_from_host(&thread->context.fpscr);
     xl_watch_thread(thread->stack);
-    wait_until_resumed(thread);
+    xl_allow_suspension(thread);
 }
 
 Thread *xl_current_thread(void)
@@ -182,7 +212,8 @@ static void finish(Thread *thread)
     if (--threads.running == 0 && threads.own_process) {
         xl_exit(thread->exit_status);
     }
-    xl_release(thread->stack - LARGE_PAGE);
+    thread->is_running = false;
+    release_stack(thread->stack);
     xenolith_free(thread->control_region);
     thread->control_region = 0;
     store32(thread->object->body + THREAD_EXIT_STATUS, thread->exit_status);
@@ -201,6 +232,9 @@ static void *run_thread(void *argument)
     if (setjmp(current->termination) == 0) {
         current->exit_status = xenolith_call(&current->context, current->routine,
                                              current->arguments, COUNT_OF(current->arguments));
+        if (xl_current_thread() != argument) {
+            xenolith_stop("a thread's routine returned on another thread");
+        }
         if (current->is_main) {
             xl_exit(current->exit_status);
         }
@@ -280,6 +314,11 @@ static Status create_guest_thread(Address handle_pointer, uint32_t stack_size, A
     return STATUS_SUCCESS;
 }
 
+static void unwind_thread(void)
+{
+    longjmp(current->termination, 1);
+}
+
 static void terminate_thread(uint32_t status)
 {
     Thread *thread = xl_current_thread();
@@ -287,11 +326,47 @@ static void terminate_thread(uint32_t status)
         xl_refuse("this thread belongs to the host");
     }
     thread->exit_status = status;
-    longjmp(thread->termination, 1);
+    xl_leave_fiber(unwind_thread);
 }
 
-/* Returns with the objects locked. */
-static Thread *lock_thread(Address body)
+/* Returns its top, or 0. */
+static Address create_stack(uint32_t size)
+{
+    size = (uint32_t)round_up(MINIMUM(MAXIMUM(size, 1), DEVICES_START), SMALL_PAGE);
+    Address limit = allocate_stack(size);
+    return limit ? limit + size : 0;
+}
+
+static Status delete_stack(Address top)
+{
+    return release_stack(top - 1) ? STATUS_SUCCESS : STATUS_MEMORY_NOT_ALLOCATED;
+}
+
+/* The caller's generated code changes the host's stack when it returns. */
+static void set_stack(Address pointer, Address body, Address allocation, Address top, Address limit)
+{
+    (void)body;
+    record_stack(xl_current_thread(), allocation, top, limit);
+    xl_watch_stack(limit);
+    xl_caller->r1.u64 = pointer;
+}
+
+uint32_t xenolith_interrupt(uint32_t function, const uint32_t *arguments, unsigned count)
+{
+    bool was_in_kernel = xl_set_in_kernel(true);
+    Address top = create_stack(DEFAULT_STACK_SIZE);
+    if (!top) {
+        xenolith_stop("guest memory has no room for the stack of an interrupt");
+    }
+    PPCContext context = {.r1.u64 = top, .r13.u64 = xl_current_thread()->control_region};
+    xl_load_fpscr_from_host(&context.fpscr);
+    uint32_t result = xenolith_call(&context, function, arguments, count);
+    delete_stack(top);
+    xl_set_in_kernel(was_in_kernel);
+    return result;
+}
+
+Thread *xl_lock_thread(Address body)
 {
     xl_lock_objects();
     Object *object = xl_object_at(body);
@@ -301,43 +376,9 @@ static Thread *lock_thread(Address body)
     return object->host;
 }
 
-static uint32_t resume(Address body)
-{
-    Thread *thread = lock_thread(body);
-    uint32_t previous = thread->suspend_count;
-    thread->suspend_count -= previous > 0;
-    pthread_cond_signal(&thread->wake);
-    xl_unlock_objects();
-    return previous;
-}
-
-static uint32_t suspend(Address body)
-{
-    Thread *thread = lock_thread(body);
-    if (thread != current && thread->started && !thread->suspend_count) {
-        xl_refuse("suspending another thread while it runs is not implemented");
-    }
-    uint32_t previous = thread->suspend_count++;
-    xl_unlock_objects();
-    if (thread == current) {
-        wait_until_resumed(thread);
-    }
-    return previous;
-}
-
-static Status resume_handle(Handle handle, Address previous)
-{
-    return xl_apply_to_handle(handle, OBJECT_THREAD, resume, previous);
-}
-
-static Status suspend_handle(Handle handle, Address previous)
-{
-    return xl_apply_to_handle(handle, OBJECT_THREAD, suspend, previous);
-}
-
 static int32_t query_priority(Address body)
 {
-    int32_t priority = lock_thread(body)->priority;
+    int32_t priority = xl_lock_thread(body)->priority;
     xl_unlock_objects();
     return priority;
 }
@@ -345,7 +386,7 @@ static int32_t query_priority(Address body)
 /* Priority and affinity are remembered for the guest; the host schedules as it sees fit. */
 static int32_t change_priority(Address body, uint32_t priority)
 {
-    Thread *thread = lock_thread(body);
+    Thread *thread = xl_lock_thread(body);
     int32_t previous = thread->priority;
     thread->priority = (int32_t)priority;
     xl_unlock_objects();
@@ -357,7 +398,7 @@ static Status change_affinity(Address body, uint32_t affinity, Address previous)
     if (!affinity || affinity >> PROCESSOR_COUNT) {
         return STATUS_INVALID_PARAMETER;
     }
-    Thread *thread = lock_thread(body);
+    Thread *thread = xl_lock_thread(body);
     store_optional(previous, thread->affinity);
     set_affinity(thread, affinity);
     xl_unlock_objects();
@@ -467,10 +508,9 @@ static bool set_slot_value(uint32_t slot, uint32_t value)
 #define EXPORTS(FUNCTION, PROCEDURE, VARIABLE)                   \
     FUNCTION(ExCreateThread, create_guest_thread, 7)             \
     PROCEDURE(ExTerminateThread, terminate_thread, 1)            \
-    FUNCTION(KeResumeThread, resume, 1)                          \
-    FUNCTION(KeSuspendThread, suspend, 1)                        \
-    FUNCTION(NtResumeThread, resume_handle, 2)                   \
-    FUNCTION(NtSuspendThread, suspend_handle, 2)                 \
+    FUNCTION(MmCreateKernelStack, create_stack, 1)               \
+    FUNCTION(MmDeleteKernelStack, delete_stack, 1)               \
+    PROCEDURE(KeSetCurrentStackPointers, set_stack, 5)           \
     FUNCTION(KeQueryBasePriorityThread, query_priority, 1)       \
     FUNCTION(KeSetBasePriorityThread, change_priority, 2)        \
     FUNCTION(KeSetAffinityThread, change_affinity, 3)            \

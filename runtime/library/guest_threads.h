@@ -2,6 +2,7 @@
 #pragma once
 #include "objects.h"
 
+#include <semaphore.h>
 #include <setjmp.h>
 
 enum { TLS_SLOT_LIMIT = 2048 };
@@ -26,15 +27,24 @@ typedef struct Thread {
     uint32_t exit_status;
     uint32_t tls_slots[TLS_SLOT_LIMIT];
 
+    _Atomic uint32_t suspend_count, stop_requests, answered_request;
+    sem_t suspension_changed;
+    _Atomic Address first_dpc;
+
     /* These need the objects locked. */
     pthread_cond_t wake;
-    bool started;
-    uint32_t suspend_count, affinity;
+    pthread_t host;
+    bool is_running;
+    uint32_t affinity;
     int32_t priority;
     Apc *first_apc, *last_apc;
 } Thread;
 
 Thread *xl_current_thread(void);
+/* Returns with the objects locked, or stops the program if no thread has that KTHREAD. */
+Thread *xl_lock_thread(Address body);
+/* For the current thread. If it was created suspended, it waits on first leaving the kernel. */
+void xl_allow_suspension(Thread *thread);
 /* Detached. A stack size of 0 is the host's default. */
 void xl_start_host_thread(void *(*body)(void *), void *argument, size_t stack_size);
 

@@ -77,6 +77,8 @@ _Noreturn void xl_exit(uint32_t status);
 enum { REGISTER_ARGUMENTS = 8, STACK_ARGUMENTS = 0x50 };
 uint64_t xl_argument(unsigned index);
 
+/* A thread is suspended only outside the kernel, so leaving may wait. Returns the old state. */
+bool xl_set_in_kernel(bool in_kernel);
 void xl_begin_call(PPCContext *context, const char *name, unsigned argument_count);
 void xl_return(PPCContext *context, uint64_t result);
 
@@ -103,6 +105,7 @@ typedef struct {
         (void)base;                       \
         xl_begin_call(ctx, #name, count); \
         statement;                        \
+        xl_set_in_kernel(false);          \
     }
 #define XL_FUNCTION_ENTRY(name, function, count) \
     XL_ENTRY(name, count, xl_return(ctx, function(XL_ARGUMENTS_##count)))

@@ -10,12 +10,13 @@
 uint8_t *xl_base;
 XenolithOptions xl_options;
 
-#define FAMILIES(X)                                                                               \
-    X(directory)                                                                                  \
-    X(file)                                                                                       \
-    X(file_information)                                                                           \
-    X(format) X(lock) X(memory) X(module) X(object) X(path) X(signal) X(system) X(text) X(thread) \
-        X(time) X(wait)
+#define FAMILIES(X)                                                                         \
+    X(directory)                                                                            \
+    X(file)                                                                                 \
+    X(file_information)                                                                     \
+    X(format)                                                                               \
+    X(lock) X(memory) X(module) X(object) X(path) X(signal) X(suspension) X(system) X(text) \
+        X(thread) X(time) X(wait)
 #define DECLARE_FAMILY(family) extern const KernelExport xl_##family##_exports[];
 #define LIST_FAMILY(family) xl_##family##_exports,
 FAMILIES(DECLARE_FAMILY)
@@ -74,6 +75,33 @@ static void protect_sections(const XenolithProgram *program)
         }
     }
     xl_protect(program->image_base + program->image_size, 1, PAGE_READWRITE);
+}
+
+static bool is_read_only_in(const XenolithProgram *program, Address page)
+{
+    bool is_read_only = false;
+    for (uint32_t index = 0; index < program->section_count; index++) {
+        const XenolithSection *section = &program->sections[index];
+        if (section->size && section->address / SMALL_PAGE <= page / SMALL_PAGE &&
+            page / SMALL_PAGE <= (section->address + section->size - 1) / SMALL_PAGE) {
+            if (section->writable) {
+                return false;
+            }
+            is_read_only = true;
+        }
+    }
+    return is_read_only;
+}
+
+const XenolithProgram *xl_read_only_owner(Address page)
+{
+    for (uint32_t index = 0; index < xenolith_program.module_count; index++) {
+        const XenolithModule *module = &xenolith_program.modules[index];
+        if (module->base && is_read_only_in(module->program, page)) {
+            return module->program;
+        }
+    }
+    return NULL;
 }
 
 static const KernelExport *find_export(const XenolithImport *import)

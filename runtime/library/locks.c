@@ -1,4 +1,5 @@
-/* Critical sections and spin locks. Neither takes a host lock unless it has to wait. */
+/* Critical sections and spin locks, neither of which takes a host lock unless it has to wait, and
+ * the deferred calls that a raised level holds back. */
 #include "guest_threads.h"
 
 #include <sched.h>
@@ -10,6 +11,9 @@
 enum { SECTION_CONTENDERS = 0x10, SECTION_DEPTH = 0x14, SECTION_OWNER = 0x18 };
 #define SECTION_FREE UINT32_MAX
 enum { PCR_IRQL = 0x18, DISPATCH_LEVEL = 2 };
+/* KDPC. Its two links hold the next in the queue, and the KTHREAD that has it queued. */
+enum { DPC_TYPE = 19, DPC_NEXT = 4, DPC_THREAD = 8, DPC_ROUTINE = 0xC, DPC_CONTEXT = 0x10 };
+enum { DPC_ARGUMENTS = 0x14 };
 
 static uint32_t load_shared(Address address)
 {
@@ -98,10 +102,64 @@ static void leave_section(Address section)
     }
 }
 
+static void initialize_dpc(Address dpc, Address routine, uint32_t context)
+{
+    store32(dpc, DPC_TYPE << 16);
+    store32(dpc + DPC_THREAD, 0);
+    store32(dpc + DPC_ROUTINE, routine);
+    store32(dpc + DPC_CONTEXT, context);
+}
+
+/* Makes what leads to `old` in the thread's queue lead to `new`. Needs the objects locked. */
+static void relink_dpc(Thread *thread, Address old, Address new)
+{
+    Address before = thread->first_dpc;
+    if (before == old) {
+        thread->first_dpc = new;
+        return;
+    }
+    while (load32(before + DPC_NEXT) != old) {
+        before = load32(before + DPC_NEXT);
+    }
+    store32(before + DPC_NEXT, new);
+}
+
+static bool remove_dpc(Address dpc)
+{
+    xl_lock_objects();
+    Address owner = load32(dpc + DPC_THREAD);
+    if (owner) {
+        relink_dpc(xl_lock_thread(owner), dpc, load32(dpc + DPC_NEXT));
+        xl_unlock_objects();
+        store32(dpc + DPC_THREAD, 0);
+    }
+    xl_unlock_objects();
+    return owner;
+}
+
+static void run_dpcs(Thread *thread)
+{
+    xl_lock_objects();
+    for (Address dpc; (dpc = thread->first_dpc);) {
+        const uint32_t arguments[] = {dpc, load32(dpc + DPC_CONTEXT), load32(dpc + DPC_ARGUMENTS),
+                                      load32(dpc + DPC_ARGUMENTS + 4)};
+        remove_dpc(dpc);
+        xl_unlock_objects();
+        xenolith_call(xl_caller, load32(dpc + DPC_ROUTINE), arguments, COUNT_OF(arguments));
+        xl_lock_objects();
+    }
+    xl_unlock_objects();
+}
+
 static uint32_t change_level(uint32_t level)
 {
-    Address field = xl_current_thread()->control_region + PCR_IRQL;
+    Thread *thread = xl_current_thread();
+    Address field = thread->control_region + PCR_IRQL;
     uint32_t previous = load8(field);
+    if ((uint8_t)level < DISPATCH_LEVEL && thread->first_dpc) {
+        store8(field, DISPATCH_LEVEL);
+        run_dpcs(thread);
+    }
     store8(field, (uint8_t)level);
     return previous;
 }
@@ -109,6 +167,25 @@ static uint32_t change_level(uint32_t level)
 static uint32_t raise_level(void)
 {
     return change_level(DISPATCH_LEVEL);
+}
+
+/* Each thread stands for a processor, so the call runs on this one as soon as its level allows. */
+static bool queue_dpc(Address dpc, uint32_t first, uint32_t second)
+{
+    Thread *thread = xl_current_thread();
+    uint32_t level = raise_level();
+    xl_lock_objects();
+    bool is_new = !load32(dpc + DPC_THREAD);
+    if (is_new) {
+        store32(dpc + DPC_NEXT, 0);
+        store32(dpc + DPC_THREAD, thread->object->body);
+        store32(dpc + DPC_ARGUMENTS, first);
+        store32(dpc + DPC_ARGUMENTS + 4, second);
+        relink_dpc(thread, 0, dpc);
+    }
+    xl_unlock_objects();
+    change_level(level);
+    return is_new;
 }
 
 static bool try_to_lock(Address lock)
@@ -154,6 +231,9 @@ static void unlock_and_lower(Address lock, uint32_t level)
     PROCEDURE(KeReleaseSpinLockFromRaisedIrql, unlock, 1)                     \
     FUNCTION(KeRaiseIrqlToDpcLevel, raise_level, 0)                           \
     PROCEDURE(KfLowerIrql, change_level, 1)                                   \
+    PROCEDURE(KeInitializeDpc, initialize_dpc, 3)                             \
+    FUNCTION(KeInsertQueueDpc, queue_dpc, 3)                                  \
+    FUNCTION(KeRemoveQueueDpc, remove_dpc, 1)                                 \
     PROCEDURE(KeEnterCriticalRegion, ignore_hint, 0)                          \
     PROCEDURE(KeLeaveCriticalRegion, ignore_hint, 0)
 KERNEL_FAMILY(lock, EXPORTS);

@@ -1,5 +1,6 @@
 /* Virtual, physical and pool memory. */
 #include "address_space.h"
+#include "loader.h"
 
 enum {
     MEM_COMMIT = 0x1000,
@@ -65,6 +66,23 @@ static bool is_reserved(Range range, Reservation *reservation)
            range.start - reservation->start + range.size <= reservation->size;
 }
 
+/* As xl_protect, at the guest's request. */
+static void change_protection(Address start, uint32_t size, uint32_t protection)
+{
+    bool may_change = !protection || protection & WRITABLE;
+    for (uint64_t page = start & -(uint32_t)SMALL_PAGE; may_change && page < (uint64_t)start + size;
+         page += SMALL_PAGE) {
+        const XenolithProgram *owner = xl_read_only_owner((Address)page);
+        if (owner && owner->folds_constants) {
+            xl_refuse(
+                "0x%08X is in a read-only section of %s, whose values are built into the "
+                "generated code\n  to let the guest change them, set `fold_constants = false`",
+                (Address)page, owner->name);
+        }
+    }
+    xl_protect(start, size, protection);
+}
+
 static Status reserve_virtual(Range *range, uint32_t type, uint32_t protection)
 {
     ReservationRequest request = {.alignment = LARGE_PAGE, .protection = protection};
@@ -115,7 +133,7 @@ static Status allocate_virtual(Address start_pointer, Address size_pointer, uint
         return STATUS_CONFLICTING_ADDRESSES;
     }
     if (type & MEM_COMMIT) {
-        xl_protect(range.start, (uint32_t)range.size, protection);
+        change_protection(range.start, (uint32_t)range.size, protection);
     }
     return report_range(range, start_pointer, size_pointer);
 }
@@ -137,11 +155,9 @@ static Status free_virtual(Address start_pointer, Address size_pointer, uint32_t
         range.size = reservation.size;
     }
     if (type & MEM_DECOMMIT) {
-        xl_protect(range.start, (uint32_t)range.size, 0);
-    } else if (range.size == reservation.size) {
-        xl_release(range.start);
+        change_protection(range.start, (uint32_t)range.size, 0);
     } else {
-        xl_refuse("releasing part of a reservation is not implemented");
+        xl_release_part(range.start, (uint32_t)range.size);
     }
     return report_range(range, start_pointer, size_pointer);
 }
@@ -160,7 +176,7 @@ static Status protect_virtual(Address start_pointer, Address size_pointer, uint3
         }
     }
     store_optional(previous, xl_protection(range.start));
-    xl_protect(range.start, (uint32_t)range.size, protection);
+    change_protection(range.start, (uint32_t)range.size, protection);
     return report_range(range, start_pointer, size_pointer);
 }
 
@@ -262,7 +278,7 @@ static void set_protection(Address address, uint32_t size, uint32_t protection)
     if (!is_protection(protection) || !query_protection(address)) {
         xl_refuse("0x%08X is not committed, or 0x%X is not a protection", address, protection);
     }
-    xl_protect(canonical(address), size, protection & PROTECTION_MASK);
+    change_protection(canonical(address), size, protection & PROTECTION_MASK);
 }
 
 static uint32_t allocation_size(Address address)

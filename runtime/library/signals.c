@@ -162,8 +162,15 @@ static Status create_timer(Address handle_pointer, Address attributes, uint32_t 
     return xl_publish(timer, attributes, handle_pointer);
 }
 
-/* A `due` of 0 cancels the timer, which keeps its state. `was_signalled` points to a byte. */
-static Status schedule_timer(Handle handle, uint64_t due, uint32_t period, Address was_signalled)
+typedef struct {
+    uint64_t due; /* 0 cancels the timer, which keeps its state */
+    uint32_t period;
+    Address routine;
+    uint32_t argument;
+} Schedule;
+
+/* `was_signalled` points to a byte. */
+static Status schedule_timer(Handle handle, Schedule schedule, Address was_signalled)
 {
     Object *timer;
     Status status = xl_reference(handle, OBJECT_TIMER, &timer);
@@ -175,9 +182,10 @@ static Status schedule_timer(Handle handle, uint64_t due, uint32_t period, Addre
     if (was_signalled) {
         store8(was_signalled, load32(timer->body + HEADER_SIGNAL) != 0);
     }
-    store64(timer->body + TIMER_DUE, due);
-    store32(timer->body + TIMER_PERIOD, period);
-    if (due) {
+    store64(timer->body + TIMER_DUE, schedule.due);
+    store32(timer->body + TIMER_PERIOD, schedule.period);
+    xl_set_completion(timer, schedule.routine, schedule.argument);
+    if (schedule.due) {
         xl_set_signal(timer->body, 0);
         xl_timers_changed();
     }
@@ -189,16 +197,14 @@ static Status schedule_timer(Handle handle, uint64_t due, uint32_t period, Addre
 static Status set_timer(Handle handle, Address due, Address routine, uint32_t mode,
                         uint32_t argument, uint32_t resume, uint32_t period, Address was_signalled)
 {
-    (void)mode, (void)argument, (void)resume;
-    if (routine) {
-        xl_refuse("a timer with a completion routine is not implemented");
-    }
-    return schedule_timer(handle, xl_deadline((int64_t)load64(due)), period, was_signalled);
+    (void)mode, (void)resume;
+    Schedule schedule = {xl_deadline((int64_t)load64(due)), period, routine, argument};
+    return schedule_timer(handle, schedule, was_signalled);
 }
 
 static Status cancel_timer(Handle handle, Address was_signalled)
 {
-    return schedule_timer(handle, 0, 0, was_signalled);
+    return schedule_timer(handle, (Schedule){0}, was_signalled);
 }
 
 #define EXPORTS(FUNCTION, PROCEDURE, VARIABLE)                     \

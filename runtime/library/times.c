@@ -35,7 +35,7 @@ struct timespec xl_host_time(uint64_t system_time)
                              (long)(system_time % TICKS_PER_SECOND) * NANOSECONDS_PER_TICK};
 }
 
-static uint64_t system_time_now(void)
+uint64_t xl_system_time_now(void)
 {
     return xl_system_time(read_clock(CLOCK_REALTIME));
 }
@@ -45,13 +45,13 @@ uint64_t xl_deadline(int64_t time)
     if (time <= 0) {
         return xl_now() - (uint64_t)time;
     }
-    uint64_t now = system_time_now();
+    uint64_t now = xl_system_time_now();
     return xl_now() + MAXIMUM((uint64_t)time, now) - now;
 }
 
 static void query_system_time(Address time)
 {
-    store64(time, system_time_now());
+    store64(time, xl_system_time_now());
 }
 
 static uint64_t performance_frequency(void)
@@ -127,7 +127,7 @@ static void update_bundle(void)
 {
     uint64_t elapsed = xl_now() - bundle.start;
     store64(bundle.address + BUNDLE_INTERRUPT_TIME, elapsed);
-    store64(bundle.address + BUNDLE_SYSTEM_TIME, system_time_now());
+    store64(bundle.address + BUNDLE_SYSTEM_TIME, xl_system_time_now());
     store32(bundle.address + BUNDLE_TICK_COUNT, (uint32_t)(elapsed / TICKS_PER_MILLISECOND));
 }
 

@@ -18,7 +18,17 @@ typedef struct Wait {
     struct Wait *next;
 } Wait;
 
-static Wait *waits; /* Needs the objects locked */
+/* What a timer's object keeps on the host. */
+typedef struct Completion {
+    Object *timer, *thread; /* It holds a reference to the thread */
+    Address routine;
+    uint32_t argument;
+    struct Completion *next;
+} Completion;
+
+/* These need the objects locked. */
+static Wait *waits;
+static Completion *completions;
 
 static bool is_timer(Address header)
 {
@@ -97,6 +107,46 @@ void xl_timers_changed(void)
     }
 }
 
+static void destroy_completion(void *host)
+{
+    Completion *completion = host, **link = &completions;
+    while (*link != completion) {
+        link = &(*link)->next;
+    }
+    *link = completion->next;
+    xl_dereference(completion->thread);
+    free(completion);
+}
+
+void xl_set_completion(Object *timer, Address routine, uint32_t argument)
+{
+    if (timer->host) {
+        destroy_completion(timer->host);
+    }
+    timer->host = NULL;
+    timer->destroy = routine ? destroy_completion : NULL;
+    if (routine) {
+        Completion *completion = xl_allocated(malloc(sizeof *completion));
+        *completion =
+            (Completion){timer, xl_current_thread()->object, routine, argument, completions};
+        completion->thread->references++;
+        timer->host = completions = completion;
+    }
+}
+
+static void queue_completion(Address timer)
+{
+    const Object *object = xl_object_at(timer);
+    const Completion *completion = object ? object->host : NULL;
+    if (completion) {
+        uint64_t time = xl_system_time_now();
+        xl_queue_apc(completion->thread->host,
+                     (Apc){completion->routine,
+                           {completion->argument, (uint32_t)time, (uint32_t)(time >> 32)},
+                           NULL});
+    }
+}
+
 void xl_update_timer(Address timer)
 {
     uint64_t due = load64(timer + TIMER_DUE), now = xl_now();
@@ -104,6 +154,7 @@ void xl_update_timer(Address timer)
     if (due && due <= now) {
         store64(timer + TIMER_DUE, period ? now + period - (now - due) % period : 0);
         xl_set_signal(timer, 1);
+        queue_completion(timer);
     }
 }
 
@@ -118,15 +169,27 @@ void xl_abandon_mutants(Address thread)
     }
 }
 
+/* Returns when the timer is next due, if that is before `next`. */
+static uint64_t watch_timer(Address timer, uint64_t next)
+{
+    xl_update_timer(timer);
+    uint64_t due = load64(timer + TIMER_DUE);
+    return due ? MINIMUM(next, due) : next;
+}
+
 /* No thread drives the timers: those who wait for one do. Returns when to look again. */
 static uint64_t update_timers(const Wait *wait)
 {
     uint64_t next = wait->deadline;
     for (uint32_t index = 0; index < wait->count; index++) {
         if (is_timer(wait->headers[index])) {
-            xl_update_timer(wait->headers[index]);
-            uint64_t due = load64(wait->headers[index] + TIMER_DUE);
-            next = due ? MINIMUM(next, due) : next;
+            next = watch_timer(wait->headers[index], next);
+        }
+    }
+    for (const Completion *completion = wait->alertable ? completions : NULL; completion;
+         completion = completion->next) {
+        if (completion->thread == wait->thread->object) {
+            next = watch_timer(completion->timer->body, next);
         }
     }
     return next;

@@ -10,6 +10,9 @@ uint32_t xl_set_event(Address event);
 void xl_timers_changed(void);
 /* Signals the timer if its time has come. Needs the objects locked. */
 void xl_update_timer(Address timer);
+/* Makes the timer queue an APC for this thread whenever it expires, or with a null routine, no
+ * longer. Needs the objects locked. */
+void xl_set_completion(Object *timer, Address routine, uint32_t argument);
 /* The thread has ended. Needs the objects locked. */
 void xl_abandon_mutants(Address thread);
 

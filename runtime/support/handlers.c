@@ -82,6 +82,17 @@ XL_C_FUNCTION XL_WEAK PPCFunc *xenolith_missing_function(uint32_t target, uint32
                   address, target, target);
 }
 
+XL_C_FUNCTION XL_WEAK void xenolith_switch_fiber(PPCContext *context, uint8_t *base,
+                                                 uint32_t stack_pointer, uint32_t link)
+{
+    (void)base;
+    if (context->r1.u32 != stack_pointer || (uint32_t)context->lr != link) {
+        xenolith_stop("the guest switches to a fiber at 0x%08X; link the runtime library, or "
+                      "define xenolith_switch_fiber",
+                      (uint32_t)context->lr);
+    }
+}
+
 XL_C_FUNCTION XL_WEAK void xenolith_call_import(PPCContext *context, uint8_t *base,
                                                 const XenolithImport *import)
 {

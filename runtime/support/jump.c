@@ -19,6 +19,24 @@ typedef struct XlJump {
 static XL_THREAD_LOCAL XlJump *xl_newest_jump;
 static XL_THREAD_LOCAL uint32_t xl_jump_count;
 
+XL_C_FUNCTION void xl_trade_unwinding(XlUnwinding *unwinding)
+{
+    XlUnwinding old = {xl_newest_jump, xl_newest_frame, xl_jump_count};
+    xl_newest_jump = unwinding->newest_jump;
+    xl_newest_frame = unwinding->newest_frame;
+    xl_jump_count = unwinding->jump_count;
+    *unwinding = old;
+}
+
+XL_C_FUNCTION void xl_release_unwinding(XlUnwinding *unwinding)
+{
+    while (unwinding->newest_jump) {
+        XlJump *jump = unwinding->newest_jump;
+        unwinding->newest_jump = jump->older;
+        free(jump);
+    }
+}
+
 /* An entry is finished with once its frame is gone, or the same call fills the same buffer. */
 static bool xl_is_superseded(const PPCContext *saved, const PPCContext *now)
 {

@@ -334,6 +334,14 @@ void xenolith_system_instruction(PPCContext *context, uint8_t *base, uint32_t ad
     pass_event(EVENT_HANDLER, address, &verify_plan.at_calls);
 }
 
+/* A random state names no fiber. */
+void xenolith_switch_fiber(PPCContext *context, uint8_t *base, uint32_t stack_pointer,
+                           uint32_t link)
+{
+    (void)context, (void)base, (void)stack_pointer, (void)link;
+    verify_give_up();
+}
+
 jmp_buf *xl_prepare_jump(PPCContext *context, uint8_t *base, uint32_t hook)
 {
     static jmp_buf unused;

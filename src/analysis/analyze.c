@@ -19,6 +19,7 @@ const Program *analyze(Arena *arena, const Image *image, const Config *config,
     merge_entries(&graph);
     merge_bodies(&graph);
     find_setjmp(&graph);
+    find_fiber_switches(&graph);
     seal_program(&graph);
     attach_handlers(&graph);
     validate_program(&graph);

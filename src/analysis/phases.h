@@ -29,6 +29,8 @@ void fill_gaps(Graph *graph);
 void merge_entries(Graph *graph);
 void merge_bodies(Graph *graph);
 void find_setjmp(Graph *graph);
+/* Marks the routines that trade r1 and LR for those of another fiber. */
+void find_fiber_switches(Graph *graph);
 /* Names the functions and puts them, and the tables, into the program. */
 void seal_program(Graph *graph);
 void attach_handlers(Graph *graph);

@@ -75,6 +75,8 @@ typedef struct {
     bool address_taken; /* Code, ordinary data or an export holds its address */
     bool is_funclet;    /* An exception table names it, or it shares its parent's registers */
     bool never_returns;
+    /* It may leave with another fiber's r1 and LR. Of an import: it is the one that sets r1. */
+    bool switches_fibers;
     const ImageImport *import;
     ARRAY(Block) blocks; /* Sorted; one starts at `address` */
     /* Sorted: where the function goes on after catching an exception. A block starts at each. */

@@ -51,19 +51,26 @@ static bool moves_stack_pointer(const Image *image, const Function *function)
     return false;
 }
 
-static FunctionKind classify(const Graph *graph, const Function *function)
+/* None for a function that cannot be such a routine. */
+static Traits traits_of(const Graph *graph, const Function *function)
 {
+    Traits traits = {0};
     if (function->kind != FUNCTION_ORDINARY ||
         ARRAY_LAST(&function->blocks).end - function->blocks.items[0].start > LONGEST_ROUTINE ||
         !moves_stack_pointer(graph->image, function)) {
-        return function->kind;
+        return traits;
     }
-    Traits traits = {0};
     ARRAY_FOR_EACH(block, &function->blocks) {
         for (uint32_t address = block->start; address < block->end; address += 4) {
             note_instruction(&traits, graph_decode(graph, address));
         }
     }
+    return traits;
+}
+
+static FunctionKind classify(const Graph *graph, const Function *function)
+{
+    Traits traits = traits_of(graph, function);
     bool saves = (traits.stored & PRESERVED_REGISTERS) == PRESERVED_REGISTERS;
     bool restores = (traits.loaded & PRESERVED_REGISTERS) == PRESERVED_REGISTERS;
     if (saves && !restores && traits.stored & 1U << 1 && traits.reads_link && traits.returns_zero &&
@@ -84,6 +91,51 @@ static void set_kind(Graph *graph, uint32_t address, FunctionKind kind)
     if (entry && entry->function.kind != FUNCTION_IMPORT) {
         entry->function.kind = kind;
         entry->function.never_returns = kind == FUNCTION_LONGJMP;
+    }
+}
+
+static bool branches_to(const Graph *graph, const Function *function, uint32_t target)
+{
+    ARRAY_FOR_EACH(block, &function->blocks) {
+        for (uint32_t address = block->start; address < block->end; address += 4) {
+            PpcInstruction instruction = graph_decode(graph, address);
+            if (is_direct_branch(instruction) &&
+                ppc_branch_target(instruction, address) == target) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* 0 if the image does not import it. */
+static uint32_t find_stack_setter(const Graph *graph)
+{
+    ARRAY_FOR_EACH(import, &graph->image->imports) {
+        if (import->name && strcmp(import->name, "KeSetCurrentStackPointers") == 0) {
+            return import->thunk_address;
+        }
+    }
+    return 0;
+}
+
+void find_fiber_switches(Graph *graph)
+{
+    /* That SDK replaces the whole fiber interface. */
+    if (graph->config->runtime == RUNTIME_REXGLUE) {
+        return;
+    }
+    uint32_t setter = find_stack_setter(graph);
+    ARRAY_FOR_EACH(entry, &graph->entries) {
+        Function *function = &entry->function;
+        if (function->kind == FUNCTION_IMPORT) {
+            function->switches_fibers = function->address == setter;
+        } else if (entry->state == ENTRY_DISCOVERED && function->kind == FUNCTION_ORDINARY) {
+            Traits traits = traits_of(graph, function);
+            function->switches_fibers = (traits.stored & 1U << 1 && traits.sets_stack &&
+                                         traits.reads_link && traits.sets_link) ||
+                                        (setter && branches_to(graph, function, setter));
+        }
     }
 }
 

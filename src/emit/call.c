@@ -149,6 +149,14 @@ void emit_call(Emitter *emitter, const IrOperation *operation)
     case SITE_HOOK:
         emit_hook_call(emitter, &program->config->hooks.items[node->target]);
         break;
+    case SITE_SWITCH_FIBER:
+        emit_text(emitter, "xenolith_switch_fiber(&CTX, base");
+        IR_FOR_EACH_OPERAND(operand, operation) {
+            emit_text(emitter, ", ");
+            emit_value(emitter, *operand);
+        }
+        emit_text(emitter, ")");
+        break;
     case SITE_SETJMP:
         emitter->unit->uses_setjmp = true;
         text_format(emitter->text, "XL_SETJMP(&CTX, base, 0x%X)",

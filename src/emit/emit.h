@@ -9,6 +9,7 @@ typedef struct {
     Arena arena;
     Text declarations, definitions;
     Map declared;
+    DeviceAccessArray device_accesses; /* Of its functions, for the report */
     bool uses_vectors, uses_setjmp, uses_frames;
 } Unit;
 

@@ -25,7 +25,8 @@ typedef struct {
  *   IR_READ_CONTEXT   The context's copy of `variable`; IR_WRITE_CONTEXT sets it to the operand.
  *   IR_ARGUMENT       Hands its operand to the next IR_CALL or IR_REPAIR_NAN.
  *   IR_CALL           The node's site; the operands are an indirect one's target, and any
- *                     return address that it is first compared with.
+ *                     return address that it is first compared with. Those of a fiber switch are
+ *                     r1 and LR on entry.
  *   IR_SET_MODE       Puts the host in float mode `constant`, if it is not there yet.
  *   IR_PIN            Its operand, which the host compiler must not look through or move.
  *   IR_KEEP           Makes the host compiler finish computing the operand here.
@@ -53,6 +54,21 @@ typedef struct {
     IrValue exit_value; /* A branch's condition, a switch's address or the result */
 } IrBlock;
 
+/* Why an access may reach a device's registers, strongest reason first. */
+typedef enum { DEVICE_PROVEN, DEVICE_DECLARED, DEVICE_DERIVED, DEVICE_FENCED } DeviceReason;
+
+typedef struct {
+    uint32_t address; /* Of the instruction */
+    uint32_t target;  /* 0 unless proven */
+    const Function *function;
+    const char *block; /* "gpu" or "apu"; null where only the running program can tell */
+    DeviceReason reason;
+    uint8_t size;
+    bool is_write;
+} DeviceAccess;
+
+typedef ARRAY(DeviceAccess) DeviceAccessArray;
+
 typedef struct {
     Arena *arena;
     const Summaries *summaries;
@@ -62,6 +78,7 @@ typedef struct {
     ARRAY(IrOperation) operations; /* The first is a placeholder, so that no value is 0 */
     IrBlock *blocks;               /* Empty for nodes that nothing leads to */
     StringArray extra_names;
+    DeviceAccessArray device_accesses;
     /* Until the context pass, calls and returns read and write variables by themselves. */
     bool has_context_traffic;
     /* What analyses have found, for later passes to share until one rebuilds the function. */

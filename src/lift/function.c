@@ -98,6 +98,12 @@ static IrValue lift_target(const FunctionLifter *state, const Node *node)
     return ir_binary_constant(ir, IR_AND, ir_convert(ir, IR_I32, ir_get(ir, holder)), ~3U);
 }
 
+static IrValue incoming_word(const FunctionLifter *state, PpcRegister member)
+{
+    IrBuilder *ir = state->lifter.ir;
+    return ir_convert(ir, IR_I32, ir_get_variable(ir, state->incoming[member], IR_I64));
+}
+
 static IrValue lift_site(const FunctionLifter *state, const Node *node, IrValue target)
 {
     const IrFunction *function = state->function;
@@ -106,6 +112,11 @@ static IrValue lift_site(const FunctionLifter *state, const Node *node, IrValue 
     }
     IrCall *call = ARENA_NEW(function->arena, IrCall, 1);
     *call = (IrCall){node, site_transfer(function->summaries, function->summary, node)};
+    if (node->site == SITE_SWITCH_FIBER) {
+        IrValue stack = incoming_word(state, PPC_R(1)), link = incoming_word(state, PPC_LR);
+        return ir_add(state->lifter.ir,
+                      (IrOperation){IR_CALL, IR_VOID, 2, .operands = {stack, link}, .call = call});
+    }
     const Convention *convention = &call->transfer.convention;
     IrType type =
         node->exit == EXIT_BRANCH ? IR_BOOL : ir_passed_type(convention, convention->result);
@@ -123,8 +134,11 @@ static void keep_incoming_values(FunctionLifter *state)
     const Summary *summary = state->function->summary;
     RegisterSet inputs = registers_union(summary->behaviour.uses, summary->behaviour.offered);
     registers_grow(&inputs, summary->convention.outputs);
-    PPC_FOR_EACH_REGISTER(
-        member, registers_common(registers_union(summary->restored, LINK_REGISTER), inputs)) {
+    RegisterSet kept = registers_common(registers_union(summary->restored, LINK_REGISTER), inputs);
+    if (state->function->source->switches_fibers) {
+        registers_grow(&kept, registers_union(STACK_POINTER, LINK_REGISTER));
+    }
+    PPC_FOR_EACH_REGISTER(member, kept) {
         const char *name =
             arena_format(state->function->arena, "saved_%s", ppc_register_name(member));
         state->incoming[member] = ir_add_variable(state->function, name);

@@ -1,9 +1,10 @@
 /* Finding too many accesses costs only a test of the address, so a value that may be a device
  * address on any path counts as one. */
-#include "opt/opt.h"
+#include "opt/frame_offsets.h"
 
 /* From the first GPU register to the last of the audio decoder. */
 enum { DEVICES_START = 0x7FC80000, DEVICES_SIZE = 0x280000 };
+enum { GPU_SIZE = 0x80000, APU_START = 0x7FEA0000, APU_SIZE = 0x60000 };
 enum { DEVICE_ACCESS = HELPER_TAKES_BASE | HELPER_WRITES_STATE };
 
 static const IrHelper loads[] = {
@@ -86,11 +87,35 @@ static const bool *find_suspects(const IrFunction *function)
     return suspects;
 }
 
-static bool is_marked_by_place(const Program *program, uint32_t address)
+static const char *block_at(uint32_t address)
+{
+    return address - DEVICES_START < GPU_SIZE ? "gpu"
+           : address - APU_START < APU_SIZE   ? "apu"
+                                              : NULL;
+}
+
+/* Fills in what is known of the access, and returns whether it may reach a device. */
+static bool classify(IrFunction *function, IrValue pointer, bool is_suspect, DeviceAccess *access)
 {
     enum { EIEIO = 0x7C0006AC };
-    return image_word(program->image, address + 4) == EIEIO ||
-           ARRAY_FIND(&program->config->device_accesses, address);
+    const Program *program = function->summaries->program;
+    const ConfigDeviceAccess *declared =
+        ARRAY_FIND(&program->config->device_accesses, access->address);
+    if (!is_suspect && !declared && image_word(program->image, access->address + 4) != EIEIO) {
+        return false;
+    }
+    Place place = find_places(function)[pointer];
+    if (place.kind == PLACE_NUMBER && (access->block = block_at((uint32_t)place.offset))) {
+        access->reason = DEVICE_PROVEN;
+        access->target = (uint32_t)place.offset;
+    } else if (declared) {
+        access->reason = DEVICE_DECLARED;
+        access->block = declared->device;
+    } else {
+        access->reason = is_suspect ? DEVICE_DERIVED : DEVICE_FENCED;
+        return place.kind != PLACE_FRAME;
+    }
+    return true;
 }
 
 void opt_find_device_accesses(IrFunction *function)
@@ -98,14 +123,20 @@ void opt_find_device_accesses(IrFunction *function)
     const bool *suspects = find_suspects(function);
     uint32_t address = 0;
     ARRAY_FOR_EACH(operation, &function->operations) {
-        bool is_load = operation->opcode == IR_LOAD;
+        bool is_write = operation->opcode == IR_STORE;
         if (operation->opcode == IR_MARK) {
             address = function->body->steps.items[operation->constant].address;
-        } else if ((is_load || operation->opcode == IR_STORE) && operation->size <= 8 &&
-                   ((suspects && suspects[operation->operands[0]]) ||
-                    is_marked_by_place(function->summaries->program, address))) {
+        }
+        if ((!is_write && operation->opcode != IR_LOAD) || operation->size > 8) {
+            continue;
+        }
+        IrValue pointer = operation->operands[0];
+        DeviceAccess access = {address, .function = function->source, .size = operation->size,
+                               .is_write = is_write};
+        if (classify(function, pointer, suspects && suspects[pointer], &access)) {
+            ARRAY_PUSH(function->arena, &function->device_accesses, access);
             operation->opcode = IR_HELPER;
-            operation->helper = &(is_load ? loads : stores)[operation->size];
+            operation->helper = &(is_write ? stores : loads)[operation->size];
         }
     }
 }

@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 #include "lift/lift.h"
 #include "opt/opt.h"
+#include "project/device_report.h"
 #include "project/partition.h"
 
 typedef struct {
@@ -14,6 +15,7 @@ typedef struct {
     Output *output;
     Partition partition;
     Diagnostics *diagnostics; /* For each file, so that their order is always the same */
+    Text *device_rows;        /* Likewise */
     atomic_uint done;
 } Generation;
 
@@ -25,6 +27,9 @@ Uint32Array functions_translate(Unit *unit, uint32_t index, Text *dump, Arena *s
     IrFunction function =
         lift_function(scratch, summaries, source, &summaries->items[index], &untranslated);
     optimize(&function, dump);
+    ARRAY_FOR_EACH(access, &function.device_accesses) {
+        ARRAY_PUSH(&unit->arena, &unit->device_accesses, *access);
+    }
     emit_function(unit, &function);
     if (function.summary->convention.by_value) {
         Summary entry = summary_of_entry(scratch, summaries, index);
@@ -65,6 +70,7 @@ static void generate_file(void *context, uint32_t number, uint32_t worker)
             arena_reset(&scratch);
         }
     }
+    device_report_append(&generation->device_rows[number], &unit.device_accesses);
     Text source = output_text();
     emit_finish(&unit, &source);
     output_add(generation->output,
@@ -86,7 +92,9 @@ void functions_write(Output *output, const Program *program, const Target *targe
                              .output = output};
     generation.partition = partition_functions(&arena, output, generation.summaries);
     generation.diagnostics = ARENA_NEW(&arena, Diagnostics, generation.partition.count);
+    generation.device_rows = ARENA_NEW(&arena, Text, generation.partition.count);
     parallel_for(generation.partition.count, generate_file, &generation);
+    device_report_write(output, generation.device_rows, generation.partition.count);
     for (uint32_t number = 0; number < generation.partition.count; number++) {
         diagnostics_move(&output->diagnostics, &generation.diagnostics[number]);
     }

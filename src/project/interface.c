@@ -87,20 +87,21 @@ static void append_sections(Text *text, const Image *image)
     text_append(text, "\t{ 0, 0, 0, 0, 0 }\n};\n");
 }
 
-static void append_description(Text *text, const Image *image, const char *prefix,
+static void append_description(Text *text, const Program *program, const char *prefix,
                                uint32_t module_count)
 {
+    const Image *image = program->image;
     text_format(text, "\nXL_C_FUNCTION const XenolithProgram %sxenolith_program = {\n\t", prefix);
     text_append_c_string(text, path_name(image->path));
     text_format(text,
                 ", %d,\n\tPPC_IMAGE_BASE, PPC_IMAGE_SIZE, PPC_CODE_BASE, PPC_CODE_SIZE,\n"
                 "\t0x%08X, 0x%X,\n\t%u, 0x%08X, %u, %u,\n"
                 "\t%sPPCFuncMappings, xl_imports, %u, xl_sections, %u,\n"
-                "\txl_exports, %u, %s, %u\n};\n",
+                "\txl_exports, %u, %s, %u, %d\n};\n",
                 image->is_library, image->entry_point, image->stack_size, image->tls.slot_count,
                 image->tls.data_address, image->tls.data_size, image->tls.raw_data_size, prefix,
                 image->imports.count, image->sections.count, image->exports.count,
-                module_count ? "xl_modules" : "0", module_count);
+                module_count ? "xl_modules" : "0", module_count, program->config->folds_constants);
 }
 
 /* Modules use the entry point's support code. */
@@ -120,7 +121,7 @@ static void write_mapping(Output *output, const Title *title, const Binary *bina
     if (is_entry) {
         append_modules(&text, &output->arena, title);
     }
-    append_description(&text, program->image, prefix, is_entry ? title->count : 0);
+    append_description(&text, program, prefix, is_entry ? title->count : 0);
     output_add(
         output,
         arena_format(&output->arena, "ppc_func_mapping.%s", source_extension(program->config)),

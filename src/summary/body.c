@@ -501,6 +501,23 @@ static void resolve_edges(Builder *builder)
     }
 }
 
+/* Makes every return go through one switch, and every tail call come back for it. */
+static void add_fiber_switch(Builder *builder, uint32_t address)
+{
+    uint32_t target = builder->body.nodes.count;
+    for (uint32_t index = 0; index < target; index++) {
+        Node *node = &builder->body.nodes.items[index];
+        if (node->exit == EXIT_RETURN && !node->hook_returns) {
+            node->exit = EXIT_JUMP;
+            node->is_tail = false;
+            ARRAY_PUSH(builder->arena, &builder->edges, (Edge){index, target});
+        }
+    }
+    start_node(builder, 0);
+    set_site(builder, SITE_SWITCH_FIBER, address, 0);
+    close_node(builder, EXIT_RETURN);
+}
+
 static Body finish(Arena *arena, Builder *builder)
 {
     Body body = builder->body;
@@ -550,6 +567,9 @@ Body body_build(Arena *arena, Arena *scratch, const Program *program, const Func
             add_landing(&builder);
         }
         resolve_edges(&builder);
+        if (function->switches_fibers) {
+            add_fiber_switch(&builder, function->address);
+        }
     }
     return finish(arena, &builder);
 }

@@ -36,6 +36,7 @@ typedef enum {
     SITE_SETJMP,
     SITE_LONGJMP,
     SITE_RESUME, /* Control is back after an exception; with EXIT_STOP, at an unknown address */
+    SITE_SWITCH_FIBER, /* Goes on at r1 and LR, and returns once they are as on entry again */
 } SiteKind;
 
 typedef enum {

@@ -456,6 +456,8 @@ static void track_node(Analysis *analysis, State *state, Node *node)
         forget(state, node->links ? registers_union(changes, LINK_REGISTER) : changes);
         if (registers_have(changes, PPC_R(1))) {
             state->values[1] = value_of(VALUE_DYNAMIC, 0);
+        } else if (node->site == SITE_SWITCH_FIBER) {
+            state->values[1] = value_of(VALUE_STACK, 0);
         }
     }
     if (analysis->settled && node->exit == EXIT_RETURN) {

@@ -23,10 +23,13 @@ Summary *site_callee(const Summaries *summaries, const Node *node)
     }
 }
 
+/* A fiber switch counts as one. It replaces every preserved register, but by the time that it
+ * returns they are back, so its callers may keep theirs on their own host stack. */
 static bool calls_import(const Summaries *summaries, const Node *node)
 {
-    return node->site == SITE_DIRECT &&
-           summaries->program->functions.items[node->target].kind == FUNCTION_IMPORT;
+    const Function *functions = summaries->program->functions.items;
+    return node->site == SITE_DIRECT && (functions[node->target].kind == FUNCTION_IMPORT ||
+                                         functions[node->target].switches_fibers);
 }
 
 /* Host code gets the arguments, the stack and the caller's address, and may change `changes`. */
@@ -59,6 +62,10 @@ static Behaviour behaviour_of_call(const Summaries *summaries, const Node *node)
     if (calls_import(summaries, node)) {
         behaviour = (Behaviour){.offered = LINK_REGISTER,
                                 .passes = registers_without(ALL_REGISTERS, VOLATILE_REGISTERS)};
+        const Function *function = &summaries->program->functions.items[node->target];
+        if (function->kind == FUNCTION_IMPORT && function->switches_fibers) {
+            behaviour.changes = STACK_POINTER;
+        }
         return visit_host(summaries, behaviour, VOLATILE_REGISTERS);
     }
     if (node->site != SITE_DIRECT) {
@@ -98,6 +105,9 @@ Behaviour site_behaviour(const Summaries *summaries, const Node *node)
         behaviour.changes = VOLATILE_REGISTERS;
         behaviour.passes = registers_without(ALL_REGISTERS, VOLATILE_REGISTERS);
         return behaviour;
+    case SITE_SWITCH_FIBER:
+        registers_add(&behaviour.uses, PPC_LR);
+        return visit_host(summaries, behaviour, VOLATILE_REGISTERS);
     case SITE_SETJMP:
     case SITE_LONGJMP:
         registers_grow(&behaviour.uses,
@@ -134,8 +144,9 @@ static bool takes_context(const ConfigHook *hook)
  * stay out of the summaries, so that a check before a division does not burden every caller. */
 static RegisterSet shown_registers(const Summaries *summaries, const Node *node)
 {
-    if (node->site == SITE_HOOK &&
-        takes_context(&summaries->program->config->hooks.items[node->target])) {
+    if (node->site == SITE_SWITCH_FIBER ||
+        (node->site == SITE_HOOK &&
+         takes_context(&summaries->program->config->hooks.items[node->target]))) {
         return ALL_REGISTERS;
     }
     bool shows = node->site == SITE_HOOK || node->site == SITE_RARE_TRAP;

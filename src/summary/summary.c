@@ -57,10 +57,10 @@ static void mark_overridable(Summaries *summaries)
     for (uint32_t index = 0; index < program->functions.count; index++) {
         const Function *function = &program->functions.items[index];
         const ConfigFunction *entry = ARRAY_FIND(&config->functions, function->address);
-        summaries->items[index].overridable = !config->sealed || (entry && entry->name) ||
-                                              function->kind == FUNCTION_IMPORT ||
-                                              ARRAY_FIND(&config->shims, function->address) ||
-                                              config_find_mention(config, function->name);
+        summaries->items[index].overridable =
+            !config->sealed || (entry && entry->name) || function->kind == FUNCTION_IMPORT ||
+            function->switches_fibers || ARRAY_FIND(&config->shims, function->address) ||
+            config_find_mention(config, function->name);
     }
 }
 

@@ -188,6 +188,7 @@ static void write_runner(const Writer *writer, Diagnostics *diagnostics)
         {"verify/plan.h", ""},
         {"verify/ppc_config.h", ""},
         {"verify/", "runtime/library/"},
+        {"support/devices", "runtime/standalone/"},
         {"support/float", "runtime/standalone/"},
         {"support/integer", "runtime/standalone/"},
         {"support/vector", "runtime/standalone/"},

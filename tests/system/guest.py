@@ -32,6 +32,25 @@ C_FLAGS = (
     "-ffreestanding", "-fno-pie", "-fno-stack-protector", "-fno-asynchronous-unwind-tables",
     "-fno-math-errno",
 )
+# _setjmp and _longjmp, for a buffer of 304 bytes.
+JUMPS = r"""
+.macro each_preserved operation, prefix, offset, buffer
+.irp number,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31
+    \operation \prefix\number,\offset+8*(\number-14)(\buffer)
+.endr
+.endm
+.globl _setjmp, _longjmp
+_setjmp:
+    mflr r0; mfcr r5; stw r1,0(r3); stw r0,4(r3); stw r5,8(r3)
+    each_preserved stw, r, 16, r3
+    each_preserved stfd, f, 160, r3
+    li r3,0; blr
+_longjmp:
+    lwz r1,0(r3); lwz r0,4(r3); lwz r5,8(r3); mtlr r0; mtcr r5
+    each_preserved lwz, r, 16, r3
+    each_preserved lfd, f, 160, r3
+    mr r3,r4; blr
+"""
 
 
 @dataclasses.dataclass(frozen=True)

@@ -8,7 +8,7 @@ import unittest
 
 import guest
 from harness import TestCase, run
-from running import run_guest
+from running import configure, run_guest
 
 SOURCES = pathlib.Path(__file__).parent / "kernel"
 # GCC passes a ninth argument at 8(r1), and the console expects it at 0x54(r1).
@@ -22,7 +22,7 @@ NINE_ARGUMENTS = "".join(f"""
 """ for name in ("NtCreateFile", "NtQueryDirectoryFile"))
 THREAD_SCENARIOS = (
     "events", "semaphores", "mutants", "timers", "thread_life", "thread_storage", "contention",
-    "apcs",
+    "apcs", "suspension", "timer_routines", "deferred_calls",
 )
 
 
@@ -56,7 +56,8 @@ class KernelTest(TestCase):
 
 class Families(KernelTest):
     def test_scenarios_that_check_themselves(self) -> None:
-        quiet = ("virtual_memory", "physical_memory", "strings", "calendar", "read_files")
+        quiet = ("virtual_memory", "physical_memory", "strings", "calendar", "read_files",
+                 "busy_suspension")
         for name in quiet + THREAD_SCENARIOS:
             with self.subTest(name):
                 self.assertEqual(self.scenario(name).stdout, "")
@@ -110,12 +111,18 @@ class Stops(KernelTest):
             "null_pointer": "access to 0x00000014: a null pointer",
             "freed_memory": "is not committed",
             "constant_written": f"0x{program()['constant']:08X}: a write to a read-only section",
+            "constant_unprotected": "set `fold_constants = false`",
+            "constant_exposed": "set `fold_constants = false`",
             "stack_overflow": "the stack overflowed",
             "missing_variable": "variable VdGlobalDevice",
             "wild_call": "leads to 0x00000000, which is not code",
         }.items():
             with self.subTest(name):
                 self.assertIn(message, self.scenario(name, status=1).stderr)
+
+    def test_a_constant_may_change_unless_it_is_folded(self) -> None:
+        config = configure(program().path, 'language = "c"\nfold_constants = false')
+        self.assertEqual(run_guest(config, "--command-line", "constant_unprotected").stdout, "")
 
     def test_a_missing_import_names_its_caller(self) -> None:
         listing = run("powerpc-linux-gnu-objdump", "-d", program().path.with_suffix(".elf")).stdout

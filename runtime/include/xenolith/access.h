@@ -1,6 +1,7 @@
 /* Guest memory and the function table, under the names that XenonRecomp gave them. */
 #pragma once
 #include "compiler.h"
+#include "devices.h"
 
 /* Guest addresses need not be aligned, and any of these may read what another wrote. */
 typedef uint16_t __attribute__((may_alias, aligned(1))) XlGuest16;
@@ -58,28 +59,28 @@ XL_INLINE XlMappedPointer xl_map_pointer(uint8_t *base, uint32_t address)
 #endif
 
 #ifndef PPC_MM_LOAD_U8
-#define PPC_MM_LOAD_U8(address) PPC_LOAD_U8(address)
+#define PPC_MM_LOAD_U8(address) XL_DEVICE_LOAD(8, address)
 #endif
 #ifndef PPC_MM_STORE_U8
-#define PPC_MM_STORE_U8(address, value) PPC_STORE_U8(address, value)
+#define PPC_MM_STORE_U8(address, value) XL_DEVICE_STORE(8, address, value)
 #endif
 #ifndef PPC_MM_LOAD_U16
-#define PPC_MM_LOAD_U16(address) PPC_LOAD_U16(address)
+#define PPC_MM_LOAD_U16(address) XL_DEVICE_LOAD(16, address)
 #endif
 #ifndef PPC_MM_STORE_U16
-#define PPC_MM_STORE_U16(address, value) PPC_STORE_U16(address, value)
+#define PPC_MM_STORE_U16(address, value) XL_DEVICE_STORE(16, address, value)
 #endif
 #ifndef PPC_MM_LOAD_U32
-#define PPC_MM_LOAD_U32(address) PPC_LOAD_U32(address)
+#define PPC_MM_LOAD_U32(address) XL_DEVICE_LOAD(32, address)
 #endif
 #ifndef PPC_MM_STORE_U32
-#define PPC_MM_STORE_U32(address, value) PPC_STORE_U32(address, value)
+#define PPC_MM_STORE_U32(address, value) XL_DEVICE_STORE(32, address, value)
 #endif
 #ifndef PPC_MM_LOAD_U64
-#define PPC_MM_LOAD_U64(address) PPC_LOAD_U64(address)
+#define PPC_MM_LOAD_U64(address) XL_DEVICE_LOAD(64, address)
 #endif
 #ifndef PPC_MM_STORE_U64
-#define PPC_MM_STORE_U64(address, value) PPC_STORE_U64(address, value)
+#define PPC_MM_STORE_U64(address, value) XL_DEVICE_STORE(64, address, value)
 #endif
 
 #ifndef PPC_CALL_FUNC

@@ -29,7 +29,7 @@ typedef struct XlFrame {
     bool is_unwound;     /* It stays on the stack while a catch block runs, but is finished */
 } XlFrame;
 
-/* Host code that switches fibers must switch this too. */
+/* Host code that switches fibers must switch this too, with xl_trade_unwinding. */
 XL_EXTERN_C __thread XlFrame *xl_newest_frame;
 
 /* The handler of a fault must see memory as the program has it at that point. */

@@ -10,5 +10,16 @@ XL_EXTERN_C jmp_buf *xl_prepare_jump(PPCContext *context, uint8_t *base, uint32_
 /* Resumes at the setjmp of the guest buffer at r3, which then gives r4. */
 XL_EXTERN_C XL_NORETURN void xl_longjmp(PPCContext *context, uint8_t *base);
 
+/* What a longjmp or an exception can go back to. It belongs to a fiber, and starts as zeros. */
+typedef struct {
+    struct XlJump *newest_jump;
+    struct XlFrame *newest_frame;
+    uint32_t jump_count;
+} XlUnwinding;
+
+/* Exchanges it for that of this thread. */
+XL_EXTERN_C void xl_trade_unwinding(XlUnwinding *unwinding);
+XL_EXTERN_C void xl_release_unwinding(XlUnwinding *unwinding);
+
 /* The caller has put every live register in the context, and reads them all back. */
 #define XL_SETJMP(context, base, hook) (void)setjmp(*xl_prepare_jump(context, base, hook))

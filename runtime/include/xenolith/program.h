@@ -47,6 +47,7 @@ typedef struct XenolithProgram {
     uint32_t export_count;
     XenolithModule *modules; /* Only in the entry point's: itself, then each of [[modules]] */
     uint32_t module_count;
+    bool folds_constants; /* Its code may have values from read-only sections built in */
 } XenolithProgram;
 
 /* Defined in ppc_func_mapping.cpp. */
@@ -93,6 +94,11 @@ XL_EXTERN_C void xenolith_system_instruction(PPCContext *context, uint8_t *base,
 
 /* The table has no function for an indirect branch from `address`. Returns one, or stops. */
 XL_EXTERN_C PPCFunc *xenolith_missing_function(uint32_t target, uint32_t address);
+
+/* The guest, which was to return to `link` with `stack_pointer`, goes on at the context's r1 and LR
+ * instead. Returns when it comes back. The runtime library has one; the default stops. */
+XL_EXTERN_C void xenolith_switch_fiber(PPCContext *context, uint8_t *base, uint32_t stack_pointer,
+                                       uint32_t link);
 
 /* The body of each import's weak default. */
 XL_EXTERN_C void xenolith_call_import(PPCContext *context, uint8_t *base,

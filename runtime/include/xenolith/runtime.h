@@ -38,6 +38,10 @@ XL_EXTERN_C PPCContext *xenolith_context(void);
 XL_EXTERN_C uint32_t xenolith_call(PPCContext *caller, uint32_t function, const uint32_t *arguments,
                                    unsigned count);
 
+/* The same on a guest stack of its own, for a device's handler, which has no registers to go by. */
+XL_EXTERN_C uint32_t xenolith_interrupt(uint32_t function, const uint32_t *arguments,
+                                        unsigned count);
+
 /* Zeroed guest memory, in whole pages of 4 KiB. */
 XL_EXTERN_C uint32_t xenolith_allocate(uint32_t size);
 XL_EXTERN_C void xenolith_free(uint32_t address);

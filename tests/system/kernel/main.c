@@ -3,6 +3,7 @@
 extern const char *__imp_ExLoadedCommandLine;
 extern const volatile Word *__imp_VdGlobalDevice;
 Word VdSwap(), XamLoaderTerminateTitle(), ExAllocatePool(), ExFreePool();
+Word NtProtectVirtualMemory(), MmSetAddressProtect();
 
 static int failures, checks;
 
@@ -65,6 +66,19 @@ void constant_written(void)
 {
     nowhere = (Word *)&constant;
     *nowhere = 2;
+}
+
+void constant_unprotected(void)
+{
+    Word start = (Word)&constant, size = 4;
+    CHECK(NtProtectVirtualMemory(&start, &size, 4, 0, 0), SUCCESS);
+    constant_written();
+    CHECK(*nowhere, 2);
+}
+
+void constant_exposed(void)
+{
+    MmSetAddressProtect(&constant, 4, 4);
 }
 
 __attribute__((noipa)) static Word descend(volatile Word *outer)

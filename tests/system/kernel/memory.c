@@ -46,6 +46,15 @@ void virtual_memory(void)
     check_region(start, FREE, 0);
     CHECK(NtAllocateVirtualMemory(&part, &part_size, COMMIT, READ_WRITE, 0), CONFLICT);
 
+    start = 0, size = 0x3000;
+    CHECK(NtAllocateVirtualMemory(&start, &size, COMMIT, READ_WRITE, 0), SUCCESS);
+    part = start + 0x1000, part_size = 0x1000;
+    CHECK(NtFreeVirtualMemory(&part, &part_size, RELEASE, 0), SUCCESS);
+    check_region(part, FREE, 0x1000);
+    part += 0x1000, part_size = 0;
+    CHECK(NtFreeVirtualMemory(&part, &part_size, RELEASE, 0), SUCCESS);
+    check_region(start, COMMIT, 0x1000);
+
     start = 0, size = 1;
     CHECK(NtAllocateVirtualMemory(&start, &size, COMMIT | LARGE_PAGES, READ_WRITE, 0), SUCCESS);
     CHECK(size, 0x10000);

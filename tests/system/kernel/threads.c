@@ -11,6 +11,8 @@ Word KeTlsAlloc(), KeTlsFree(), KeTlsGetValue(), KeTlsSetValue();
 Word RtlInitializeCriticalSection(), RtlEnterCriticalSection(), RtlTryEnterCriticalSection(),
     RtlLeaveCriticalSection();
 Word KfAcquireSpinLock(), KfReleaseSpinLock(), ObReferenceObjectByHandle(), ObDereferenceObject();
+Word NtSuspendThread(), KeRaiseIrqlToDpcLevel(), KfLowerIrql(), KeInitializeDpc(),
+    KeInsertQueueDpc(), KeRemoveQueueDpc();
 extern Word __imp_ExThreadObjectType;
 
 enum { MANUAL = 0, AUTOMATIC = 1, ALL = 0, ANY = 1, SUSPENDED = 1, EXIT_STATUS = 0x140 / 4 };
@@ -226,4 +228,95 @@ void apcs(void)
     CHECK(NtQueueApcThread(thread, add_up, &sum, 30, 4), SUCCESS);
     CHECK(join(thread), USER_APC);
     CHECK(sum, 34);
+}
+
+void suspension(void)
+{
+    Word event, previous;
+    CHECK(NtCreateEvent(&event, 0, MANUAL, 0), SUCCESS);
+    Word thread = spawn(await, event, 0);
+    KeDelayExecutionThread(1, 0, &millisecond);
+    CHECK(NtSuspendThread(thread, &previous), SUCCESS);
+    CHECK(NtSuspendThread(thread, &previous), SUCCESS);
+    CHECK(previous, 1);
+    NtSetEvent(event, 0);
+    CHECK(NtResumeThread(thread, 0), SUCCESS);
+    CHECK(NtWaitForSingleObjectEx(thread, 1, 0, &millisecond), TIMEOUT);
+    CHECK(NtResumeThread(thread, 0), SUCCESS);
+    CHECK(join(thread), SUCCESS);
+}
+
+static volatile Word turns, must_end;
+
+static Word spin(Word unused)
+{
+    while (!must_end) {
+        turns++;
+    }
+    return unused;
+}
+
+void busy_suspension(void)
+{
+    Word thread = spawn(spin, 0, 0);
+    for (int round = 0; round < 10; round++) {
+        for (Word seen = turns; seen == turns;) {
+            KeDelayExecutionThread(1, 0, &at_once);
+        }
+        CHECK(NtSuspendThread(thread, 0), SUCCESS);
+        Word seen = turns;
+        KeDelayExecutionThread(1, 0, &millisecond);
+        CHECK(turns, seen);
+        CHECK(NtResumeThread(thread, 0), SUCCESS);
+    }
+    must_end = 1;
+    CHECK(join(thread), 0);
+}
+
+static void count_expiry(Word *expiries, Word time_low, Word time_high)
+{
+    (void)time_low;
+    *expiries += time_high > 0x01D00000; /* After 2014 */
+}
+
+void timer_routines(void)
+{
+    Word timer, expiries = 0;
+    CHECK(NtCreateTimer(&timer, 0, AUTOMATIC), SUCCESS);
+    CHECK(NtSetTimerEx(timer, &millisecond, count_expiry, 1, &expiries, 0, 0, 0), SUCCESS);
+    CHECK(await(timer), SUCCESS);
+    CHECK(expiries, 0);
+    CHECK(sleep_alertably(0), USER_APC);
+    CHECK(expiries, 1);
+    CHECK(NtSetTimerEx(timer, &millisecond, count_expiry, 1, &expiries, 0, 1, 0), SUCCESS);
+    CHECK(sleep_alertably(0) & sleep_alertably(0), USER_APC);
+    CHECK(expiries >= 3, 1);
+    CHECK(NtClose(timer), SUCCESS);
+    CHECK(KeDelayExecutionThread(1, 1, &millisecond), SUCCESS);
+}
+
+static void append_digit(Word *dpc, Word *number, Word left, Word right)
+{
+    (void)dpc;
+    *number = 10 * *number + left + right;
+}
+
+void deferred_calls(void)
+{
+    Word calls[3][7], number = 0;
+    for (int index = 0; index < 3; index++) {
+        KeInitializeDpc(calls[index], append_digit, &number);
+    }
+    CHECK(KeInsertQueueDpc(calls[0], 4, 5), 1);
+    CHECK(number, 9);
+    Word level = KeRaiseIrqlToDpcLevel();
+    for (int index = 0; index < 3; index++) {
+        CHECK(KeInsertQueueDpc(calls[index], index, 1), 1);
+    }
+    CHECK(KeInsertQueueDpc(calls[0], 7, 0), 0);
+    CHECK(KeRemoveQueueDpc(calls[1]), 1);
+    CHECK(KeRemoveQueueDpc(calls[1]), 0);
+    CHECK(number, 9);
+    KfLowerIrql(level);
+    CHECK(number, 913);
 }

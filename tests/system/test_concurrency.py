@@ -1,0 +1,42 @@
+"""Reservations, barriers, polling and fibers, in the guest in concurrency/."""
+import pathlib
+
+import guest
+from harness import TestCase
+from running import configure, run_guest
+from test_calls import FLAGS
+
+SOURCES = pathlib.Path(__file__).parent / "concurrency"
+OPEN, SEALED = "", 'sealed = true\nlanguage = "c"'
+# The running totals are 100.5, 101.5, 103, 105 and 107.5, which the guest takes for ternary digits.
+GENERATED = f"sum 15\n{100 * 81 + 101 * 27 + 103 * 9 + 105 * 3 + 107} 0\n"
+FIBERS = 2 * GENERATED + "jump 1\njump 2\n7 moved 1\n200\n"
+
+
+class Concurrency(TestCase):
+    def setUp(self) -> None:
+        super().setUp()
+        self.program = guest.xex(self.folder, guest.JUMPS + (SOURCES / "routines.s").read_text(),
+                                 c=(SOURCES / "main.c").read_text())
+
+    def output(self, settings: str, scenario: str, status: int = 0, **environment: str) -> str:
+        result = run_guest(configure(self.program.path, settings), "--command-line", scenario,
+                           status=status, **environment)
+        return result.stderr if status else result.stdout
+
+    def test_threads_count_and_pass_messages(self) -> None:
+        for settings in (OPEN, SEALED, FLAGS):
+            with self.subTest(settings):
+                self.assertEqual(self.output(settings, "memory"), "4000000 42\n")
+
+    def test_fibers_resume_in_the_middle_of_functions(self) -> None:
+        for settings in (OPEN, SEALED, FLAGS):
+            with self.subTest(settings):
+                self.assertEqual(self.output(settings, "fibers"), FIBERS)
+
+    def test_fibers_are_clean_under_thread_sanitizer(self) -> None:
+        self.assertEqual(self.output(SEALED, "fibers", CFLAGS="-O1 -fsanitize=thread"), FIBERS)
+
+    def test_a_switch_to_nothing_stops(self) -> None:
+        self.assertIn(f"switches to 0x{self.program['start_fiber'] + 4:08X}",
+                      self.output(SEALED, "wild", status=1))
