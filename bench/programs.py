@@ -101,8 +101,10 @@ def build_native(workload: Workload, folder: pathlib.Path, toolchain: Toolchain)
     objects = as_c.compile([PROGRAMS / f"{workload.name}.c"], [PROGRAMS, DUKTAPE])
     objects += toolchain.compile([DRIVERS / "program_native.cpp"], [DRIVERS])
     # Duktape's table of built-in functions still names those that are left out.
-    run(*toolchain.link_command(objects, folder / workload.name), "-no-pie",
-        "-Wl,--unresolved-symbols=ignore-all")
+    lacking = run("nm", "--undefined-only", "--format=just-symbols", objects[0]).split()
+    run(*toolchain.link_command(objects, folder / workload.name),
+        *(f"-Wl,--defsym={name}=bench_import_called" for name in lacking if "duk_" in name),
+        *toolchain.compile([DRIVERS / "imports.cpp"], []))
     return folder / workload.name
 
 
@@ -114,7 +116,7 @@ def input_files(
         return []
     if not workload.input.startswith("picture."):
         return [PROGRAMS / workload.input]
-    painter = folder / "picture"
+    painter = folder / f"paint-{workload.name}"
     run(*toolchain.link_command(toolchain.compile([DRIVERS / "picture.cpp"], []), painter))
     run(painter, folder / workload.input)
     return [folder / workload.input]

@@ -112,6 +112,20 @@ size_t strlen(const char *text)
     return (size_t)(end - text);
 }
 
+int strncmp(const char *left, const char *right, size_t limit)
+{
+    for (; limit && *left && *left == *right; limit--) {
+        left++;
+        right++;
+    }
+    return limit ? (uint8_t)*left - (uint8_t)*right : 0;
+}
+
+int strcmp(const char *left, const char *right)
+{
+    return strncmp(left, right, SIZE_MAX);
+}
+
 double floor(double number)
 {
     /* From here on, every double is a whole number. */
@@ -128,6 +142,11 @@ double ceil(double number)
     return -floor(-number);
 }
 
+double trunc(double number)
+{
+    return number < 0 ? ceil(number) : floor(number);
+}
+
 float floorf(float number)
 {
     return (float)floor(number);
@@ -141,8 +160,7 @@ float ceilf(float number)
 /* Exact for the whole numbers and powers of two that the interpreter passes. */
 double fmod(double dividend, double divisor)
 {
-    double quotient = dividend / divisor;
-    return dividend - divisor * (quotient < 0 ? ceil(quotient) : floor(quotient));
+    return dividend - divisor * trunc(dividend / divisor);
 }
 
 /* No workload calls longjmp, so there is nothing to save. */
