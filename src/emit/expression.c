@@ -205,9 +205,10 @@ static void emit_access(Emitter *emitter, const IrOperation *operation)
         emit_text(emitter, is_load ? "xl_load_vector(base" : "xl_store_vector(base");
     } else {
         /* A narrow load would be promoted to int, where arithmetic may overflow. */
-        emit_text(emitter, !is_load              ? "PPC_STORE_U"
-                           : operation->size < 4 ? "(uint32_t)PPC_LOAD_U"
-                                                 : "PPC_LOAD_U");
+        emit_text(emitter, !is_load                    ? "PPC_STORE_U"
+                           : operation->type >= IR_F32 ? "XL_LOAD_F"
+                           : operation->size < 4       ? "(uint32_t)PPC_LOAD_U"
+                                                       : "PPC_LOAD_U");
         text_append_decimal(emitter->text, 8 * operation->size);
         emit_text(emitter, "(");
         (displacement ? emit_operand : emit_value)(emitter, operation->operands[0]);

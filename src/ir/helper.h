@@ -19,6 +19,7 @@ typedef enum {
     HELPER_IGNORES_NAN_BITS = 1 << 5, /* Any NaN operand gives the same result as any other */
     HELPER_USES_VECTORS = 1 << 6,     /* Needs vector.h though no operand or result is a vector */
     HELPER_TAKES_SINGLES = 1 << 7,    /* Any IR_F64 operand may be passed as an equal IR_F32 */
+    HELPER_NEGATES = 1 << 8,          /* Changes the sign of its operand */
 } HelperFlag;
 
 /* Constant operands are printed as literals, so a macro may require them. A macro must evaluate
@@ -34,4 +35,6 @@ typedef struct IrHelper {
     /* Gives the same value except for which NaN. Set only where any NaN in a float operand, or in
      * a lane of a vector operand, makes the result, or the same lane of it, a NaN. */
     const struct IrHelper *unchecked;
+    /* The same as `unchecked` with the sign of the last operand changed. */
+    const struct IrHelper *opposite;
 } IrHelper;

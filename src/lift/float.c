@@ -13,6 +13,14 @@
 #define DOUBLE(name) COMPUTES(name, IR_F64, .flags = 0)
 #define SINGLE(name) ARITHMETIC(name, IR_F32, IR_F32)
 
+/* Addition and subtraction, which can take over a negation. */
+#define OPPOSED(name, opposite_name, type) \
+    COMPUTES(name, type,                   \
+             .opposite = HELPER(opposite_name "_unchecked", type, .mode = FLOAT_MODE_SCALAR))
+#define OPPOSED_SINGLE(name, opposite_name)               \
+    COMPUTES(name, IR_F32, .flags = HELPER_TAKES_SINGLES, \
+             .on_singles = OPPOSED(name "_singles", opposite_name "_singles", IR_F32))
+
 #define TWINS(name, type, type_on_singles, ...) \
     HELPER(name, type, __VA_ARGS__,             \
            .on_singles = HELPER(name "_singles", type_on_singles, __VA_ARGS__))
@@ -28,17 +36,17 @@ typedef struct {
 } Operation;
 
 /* These need no check of their own, but a NaN passes through them, and so may a chain. */
-#define CHANGES_SIGN(name, type, twin)     \
-    HELPER(name, type, .on_singles = twin, \
-           .unchecked = HELPER(name, type, .mode = FLOAT_MODE_SCALAR))
-static const IrHelper *const negate =
-    CHANGES_SIGN("xl_fneg", IR_F64, CHANGES_SIGN("xl_fneg_singles", IR_F32, NULL));
-static const IrHelper *const absolute =
-    CHANGES_SIGN("xl_fabs", IR_F64, CHANGES_SIGN("xl_fabs_singles", IR_F32, NULL));
+#define SIGN_FORM(name, type, effect, twin)                 \
+    HELPER(name, type, .flags = effect, .on_singles = twin, \
+           .unchecked = HELPER(name, type, .flags = effect, .mode = FLOAT_MODE_SCALAR))
+#define CHANGES_SIGN(name, effect) \
+    SIGN_FORM(name, IR_F64, effect, SIGN_FORM(name "_singles", IR_F32, effect, NULL))
+static const IrHelper *const negate = CHANGES_SIGN("xl_fneg", HELPER_NEGATES);
+static const IrHelper *const absolute = CHANGES_SIGN("xl_fabs", 0);
 
 static const Operation operations[PPC_OPCODE_COUNT] = {
-    [PPC_FADD] = {"ab", DOUBLE("xl_fadd")},
-    [PPC_FSUB] = {"ab", DOUBLE("xl_fsub")},
+    [PPC_FADD] = {"ab", OPPOSED("xl_fadd", "xl_fsub", IR_F64)},
+    [PPC_FSUB] = {"ab", OPPOSED("xl_fsub", "xl_fadd", IR_F64)},
     [PPC_FMUL] = {"ac", DOUBLE("xl_fmul")},
     [PPC_FDIV] = {"ab", DOUBLE("xl_fdiv")},
     [PPC_FSQRT] = {"b", DOUBLE("xl_fsqrt")},
@@ -46,8 +54,8 @@ static const Operation operations[PPC_OPCODE_COUNT] = {
     [PPC_FMSUB] = {"acb", DOUBLE("xl_fmsub")},
     [PPC_FNMADD] = {"acb", DOUBLE("xl_fnmadd")},
     [PPC_FNMSUB] = {"acb", DOUBLE("xl_fnmsub")},
-    [PPC_FADDS] = {"ab", SINGLE("xl_fadds")},
-    [PPC_FSUBS] = {"ab", SINGLE("xl_fsubs")},
+    [PPC_FADDS] = {"ab", OPPOSED_SINGLE("xl_fadds", "xl_fsubs")},
+    [PPC_FSUBS] = {"ab", OPPOSED_SINGLE("xl_fsubs", "xl_fadds")},
     [PPC_FMULS] = {"ac", SINGLE("xl_fmuls")},
     [PPC_FDIVS] = {"ab", ARITHMETIC("xl_fdivs", IR_F64, IR_F32)},
     [PPC_FSQRTS] = {"b", ARITHMETIC("xl_fsqrts", IR_F64, IR_F32)},

@@ -187,7 +187,8 @@ bool has_private_frame(IrFunction *function)
         follow_block(function, *index, places, &state);
         bool exposes = block_exposes_frame(function, *index, places) ||
                        (body->nodes.items[*index].exit == EXIT_RETURN &&
-                        !are_same(state.registers[1], states[0].registers[1]));
+                        (!are_same(state.registers[1], states[0].registers[1]) ||
+                         state.registers[3].kind == PLACE_FRAME));
         GRAPH_FOR_EACH(successor, &body->flow, *index) {
             exposes |=
                 edge_loses_address(&state, &states[*successor], live_in[*successor].registers);

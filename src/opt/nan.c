@@ -1,7 +1,7 @@
 #include "opt/opt.h"
 
 /* The host passes this many floats in registers, and each leaf holds one until the chain ends. */
-enum { MOST_LEAVES = 8, LONGEST_CHAIN = 16 };
+enum { MOST_LEAVES = 8, LONGEST_CHAIN = 16, MOST_SHARED_USES = 2 };
 
 typedef struct {
     IrValue leaves[MOST_LEAVES];
@@ -11,7 +11,8 @@ typedef struct {
 typedef struct {
     bool *exact;         /* Some use can tell one NaN from another */
     bool *reaches_exact; /* It is part of a chain that ends in such a use */
-    Chain *chains;       /* For each operation that can go unchecked: what it is computed from */
+    uint8_t *spreading_uses;
+    Chain *chains; /* For each operation that can go unchecked: what it is computed from */
 } Deferral;
 
 static bool spreads_nan(const IrOperation *operation)
@@ -90,6 +91,10 @@ static void find_chains(const IrFunction *function, Deferral *deferral, IrBlock 
         IR_FOR_EACH_OPERAND(operand, operation) {
             if (spreads_nan(operation)) {
                 reaches_exact[*operand] |= deferral->exact[value] || reaches_exact[value];
+                /* Every chain through it would keep all of its leaves in registers. */
+                deferral->exact[*operand] |=
+                    reaches_exact[*operand] &&
+                    ++deferral->spreading_uses[*operand] > MOST_SHARED_USES;
             } else if (!(flags & HELPER_IGNORES_NAN_BITS)) {
                 deferral->exact[*operand] = true;
             }
@@ -135,7 +140,15 @@ static IrValue defer_check(IrBuilder *builder, IrValue old_value, void *context)
             return ir_add(builder, operation);
         }
     }
-    operation.helper = operation.helper->unchecked;
+    IrValue *last = &operation.operands[operation.operand_count - 1];
+    const IrOperation *negation = ir_operation(builder->function, *last);
+    if (operation.helper->opposite && negation->opcode == IR_HELPER &&
+        negation->helper->flags & HELPER_NEGATES) {
+        *last = negation->operands[0];
+        operation.helper = operation.helper->opposite;
+    } else {
+        operation.helper = operation.helper->unchecked;
+    }
     IrValue value = ir_add(builder, operation);
     if (!deferral->exact[old_value]) {
         return value;
@@ -158,9 +171,9 @@ void opt_defer_nan_checks(IrFunction *function)
         return;
     }
     uint32_t count = function->operations.count;
-    Deferral deferral = {ARENA_NEW(function->arena, bool, count),
-                         ARENA_NEW(function->arena, bool, count),
-                         ARENA_NEW(function->arena, Chain, count)};
+    Deferral deferral = {
+        ARENA_NEW(function->arena, bool, count), ARENA_NEW(function->arena, bool, count),
+        ARENA_NEW(function->arena, uint8_t, count), ARENA_NEW(function->arena, Chain, count)};
     ARRAY_FOR_EACH(index, &function->body->postorder) {
         find_chains(function, &deferral, function->blocks[*index]);
     }

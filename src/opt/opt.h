@@ -33,6 +33,9 @@ void opt_place_context_traffic(IrFunction *function);
 /* Gives each life of a variable the narrowest type that holds all that matters of it. */
 void opt_narrow_types(IrFunction *function);
 
+/* Gives loads of floats a float type. */
+void opt_join_float_loads(IrFunction *function);
+
 /* The host and the console agree on whether a result is a NaN, but not on which. A NaN spreads
  * along a chain of operations, so only its end is tested, and the chain redone exactly if need be.
  */

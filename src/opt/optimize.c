@@ -23,6 +23,7 @@ void optimize(IrFunction *function, Text *dump)
         {"dead code", ALWAYS, remove_dead_code},
         {"types", PASS_TYPES, opt_narrow_types},
         {"unused values", ALWAYS, opt_remove_unused_values},
+        {"float loads", PASS_TYPES, opt_join_float_loads},
         {"nan", PASS_NAN, opt_defer_nan_checks},
         {"modes", ALWAYS, opt_place_float_modes},
         {"fences", ALWAYS, opt_fence_float_operations},

@@ -29,6 +29,9 @@ XL_INLINE XlMappedPointer xl_map_pointer(uint8_t *base, uint32_t address)
 #define XL_STORE_ADDRESS(address, size) XL_HOST_ADDRESS(address)
 #endif
 
+#if !defined(PPC_LOAD_U32) && !defined(PPC_LOAD_U64)
+#define XL_OWN_LOADS
+#endif
 #ifndef PPC_LOAD_U8
 #define PPC_LOAD_U8(address) (*(volatile uint8_t *)XL_HOST_ADDRESS(address))
 #endif

@@ -145,6 +145,27 @@ XL_INLINE uint64_t XL_ROTATE_64(uint64_t value, uint32_t count)
 }
 #endif
 
+#if defined(XL_OWN_LOADS) && defined(__AVX__)
+typedef float __attribute__((may_alias, aligned(1))) XlGuestF32;
+typedef double __attribute__((may_alias, aligned(1))) XlGuestF64;
+/* Compilers would turn a shuffle of one lane back into a swap in a general register. */
+#define XL_DEFINE_SWAP(name, Type, order)                                         \
+    XL_INLINE Type name(Type value)                                               \
+    {                                                                             \
+        static const uint64_t control[2] __attribute__((aligned(16))) = {order};  \
+        Type swapped;                                                             \
+        __asm__("vpshufb %2, %1, %0" : "=x"(swapped) : "x"(value), "m"(control)); \
+        return swapped;                                                           \
+    }
+XL_DEFINE_SWAP(xl_swap_float, float, 0x00010203)
+XL_DEFINE_SWAP(xl_swap_double, double, 0x0001020304050607)
+#define XL_LOAD_F32(address) xl_swap_float(*(volatile XlGuestF32 *)XL_HOST_ADDRESS(address))
+#define XL_LOAD_F64(address) xl_swap_double(*(volatile XlGuestF64 *)XL_HOST_ADDRESS(address))
+#else
+#define XL_LOAD_F32(address) xl_float_from_bits(PPC_LOAD_U32(address))
+#define XL_LOAD_F64(address) xl_double_from_bits(PPC_LOAD_U64(address))
+#endif
+
 #define XL_VECTOR_OF_WORDS(x, y, z, w) (__extension__(XlVector){w, z, y, x})
 #define XL_WORD_OF_VECTOR(vector, lane) ((vector)[3 - (lane)])
 
