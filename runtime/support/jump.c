@@ -6,6 +6,15 @@
 
 #include "xenolith/frames.h"
 
+#ifdef _WIN32
+#include <malloc.h>
+#define XL_NEW_ALIGNED(Type) (Type *)_aligned_malloc(sizeof(Type), __alignof__(Type))
+#define XL_FREE_ALIGNED _aligned_free
+#else
+#define XL_NEW_ALIGNED(Type) (Type *)aligned_alloc(__alignof__(Type), sizeof(Type))
+#define XL_FREE_ALIGNED free
+#endif
+
 typedef struct XlJump {
     PPCContext saved;
     jmp_buf host;
@@ -50,7 +59,7 @@ static void xl_drop_superseded_jumps(const PPCContext *now)
         XlJump *jump = *link;
         if (xl_is_superseded(&jump->saved, now)) {
             *link = jump->older;
-            free(jump);
+            XL_FREE_ALIGNED(jump);
         } else {
             link = &jump->older;
         }
@@ -60,7 +69,7 @@ static void xl_drop_superseded_jumps(const PPCContext *now)
 XL_C_FUNCTION jmp_buf *xl_prepare_jump(PPCContext *context, uint8_t *base, uint32_t hook)
 {
     xl_drop_superseded_jumps(context);
-    XlJump *jump = (XlJump *)aligned_alloc(__alignof__(XlJump), sizeof(XlJump));
+    XlJump *jump = XL_NEW_ALIGNED(XlJump);
     if (!jump) {
         xenolith_stop("out of memory in setjmp");
     }

@@ -60,25 +60,20 @@ void common_write_config(Output *output, const Program *program, TableLayout lay
     output_add(output, "ppc_config.h", &text);
 }
 
-/* Support files are not named .c, so that a build of every source in the folder does not take them
- * twice. */
 void common_write_support(Output *output, Text *unit, const char *left_out)
 {
     for (const EmbeddedFile *file = embedded_files; file->path; file++) {
-        const char *name = file->path + strlen("include/");
         if (left_out && fnmatch(left_out, file->path, FNM_EXTMATCH) == 0) {
             continue;
         }
         if (unit && string_starts_with(file->path, "support/")) {
-            name = arena_format(&output->arena, "xenolith/%.*s.inc", (int)strlen(file->path) - 2,
-                                file->path);
-            text_format(unit, "#include \"%s\"\n", name);
-        } else if (!string_starts_with(file->path, "include/")) {
-            continue;
+            text_append(unit, "\n");
+            text_append_bytes(unit, file->contents, file->size);
+        } else if (string_starts_with(file->path, "include/")) {
+            Text text = output_text();
+            text_append_bytes(&text, file->contents, file->size);
+            output_add(output, file->path + strlen("include/"), &text);
         }
-        Text text = output_text();
-        text_append_bytes(&text, file->contents, file->size);
-        output_add(output, name, &text);
     }
 }
 

@@ -16,8 +16,8 @@ void common_append_settings(Text *text, const char *prefix, const Program *progr
 void common_write_config(Output *output, const Program *program, TableLayout layout,
                          const char *definitions);
 
-/* Adds the headers of runtime/include. With a `unit`, also adds the files of runtime/support and
- * includes them there. `left_out` is null, or an extended pattern of paths below runtime/. */
+/* Adds the headers of runtime/include. With a `unit`, appends the files of runtime/support to it.
+ * `left_out` is null, or an extended pattern of paths below runtime/. */
 void common_write_support(Output *output, Text *unit, const char *left_out);
 
 /* The definition of PPCFuncMappings, under that name after the prefix. */

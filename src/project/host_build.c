@@ -57,7 +57,7 @@ static bool digest_headers(Builder *builder, const char *root, const char *skipp
         StringArray names = {0};
         if (path_is_folder(path) && strcmp(path, skipped) != 0) {
             read = folder_list(&arena, path, &names, builder->diagnostics);
-        } else if (has_extension(path, ".h") || has_extension(path, ".inc")) {
+        } else if (has_extension(path, ".h")) {
             read = file_digest(path, digest, builder->diagnostics);
         }
         ARRAY_FOR_EACH(name, &names) {
