@@ -25,7 +25,7 @@ TIDY = [
     *(f"--extra-arg={word}" for word in "-Xclang -analyzer-config -Xclang max-nodes=4000".split()),
 ]
 # These include headers that are not ours to install.
-NEEDS_OUTSIDE_SOURCES = re.compile(r"#include <(Box2D|rex)/")
+NEEDS_OUTSIDE_SOURCES = re.compile(r"(?m)^#include <(Box2D|rex)/")
 
 
 def make_sample(folder: pathlib.Path) -> pathlib.Path:

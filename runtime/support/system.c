@@ -28,9 +28,10 @@ XL_C_FUNCTION XL_WEAK void xenolith_enter_global_lock(void)
 
 XL_C_FUNCTION XL_WEAK void xenolith_leave_global_lock(void)
 {
-    if (xl_global_lock_depth != 0 && --xl_global_lock_depth == 0) {
+    if (xl_global_lock_depth == 1) {
         pthread_mutex_unlock(&xl_global_lock);
     }
+    xl_global_lock_depth -= xl_global_lock_depth != 0;
 }
 
 XL_C_FUNCTION XL_WEAK bool xenolith_holds_global_lock(void)

@@ -185,7 +185,7 @@ class Files(TestCase):
         for version in ("0.7.6", "0.10.0", "0.80", "1.9", "latest"):
             with self.subTest(version):
                 messages = self.generate(f'sdk_version = "{version}"', status=1)
-                self.assertRegex(messages, rf"(?s)manifest.toml:4: error: .*{version}.*0\.8 and 0\.9")
+                self.assertRegex(messages, rf"manifest.toml:4: error: .*{version}.*0\.8 and 0\.9")
                 self.assertFalse((self.folder / "generated").exists())
 
     def test_the_version_does_not_matter_to_our_own_runtime(self) -> None:
