@@ -1,13 +1,12 @@
 /* Builds a title's functions twice into one program in the cache, and shows what that reports. */
 #include <errno.h>
+#include <regex.h>
 #include <stdio.h>
 
 #include "base/file.h"
 #include "cli/cli.h"
 #include "project/host_build.h"
 #include "verify/verify.h"
-
-enum { MOST_STATES = 1000000000 };
 
 typedef struct {
     PassSelection passes;
@@ -16,13 +15,14 @@ typedef struct {
     Text command; /* What repeats this run, but for the state and the functions */
 } Request;
 
-static const char *checked_number(const Invocation *invocation, unsigned long least)
+static const char *checked(const Invocation *invocation, const char *pattern, const char *meaning)
 {
-    char *end;
-    unsigned long number = strtoul(optarg, &end, 10);
-    if (*end || end == optarg || number < least || number > MOST_STATES) {
-        cli_usage_error(invocation, "'%s' is not a number from %lu to %d", optarg, least,
-                        MOST_STATES);
+    regex_t expression;
+    regcomp(&expression, pattern, REG_EXTENDED | REG_NOSUB);
+    bool matches = regexec(&expression, optarg, 0, NULL, 0) == 0;
+    regfree(&expression);
+    if (!matches) {
+        cli_usage_error(invocation, "'%s' is not %s", optarg, meaning);
     }
     return optarg;
 }
@@ -49,19 +49,17 @@ static void read_options(Invocation *invocation, Request *request)
                                           {0}};
     for (int option; (option = cli_next_option(invocation, "O:v", known)) != -1;) {
         if (option == 'n') {
-            request->patience = checked_number(invocation, 1);
+            request->patience =
+                checked(invocation, "^[1-9][0-9]{0,5}$", "a count from 1 to 999999");
         } else if (option == 's') {
-            request->state = checked_number(invocation, 0);
+            request->state = checked(invocation, "^[0-9]{1,9}$", "the number of a state");
         } else if (option == 'v') {
             request->is_verbose = true;
         } else if (option == 't') {
             request->target = optarg;
             append_word(&request->command, "--target=", optarg);
         } else if (option == 'O') {
-            if (strlen(optarg) != 1 || !strchr("0123", *optarg)) {
-                cli_usage_error(invocation, "the level must be 0, 1, 2 or 3, not '%s'", optarg);
-            }
-            request->level = optarg;
+            request->level = checked(invocation, "^[0-3]$", "a level from 0 to 3");
             append_word(&request->command, "-O", optarg);
         } else if (passes_parse(&invocation->arena, &request->passes, optarg)) {
             append_word(&request->command, "--passes=", optarg);
@@ -193,7 +191,7 @@ static bool verify(Invocation *invocation, Request *request)
 
 static int run(Invocation *invocation)
 {
-    Request request = {.level = "0", .patience = "24", .state = "-1"};
+    Request request = {.level = "0", .patience = "100", .state = "-1"};
     bool agrees = verify(invocation, &request);
     text_free(&request.command);
     return agrees ? EXIT_OK : EXIT_FAILED;
@@ -206,7 +204,7 @@ const Command verify_command = {
     .summary = "Run functions optimised and unoptimised on the same states, and compare",
     .help = "Builds with CC and CFLAGS, and keeps the objects under XDG_CACHE_HOME. Exits with 1\n"
             "if there is a difference.\n\n"
-            "  --states N         leave a function after N states that reach no new code (24)\n"
+            "  --states N         leave a function after N states that reach no new code (100)\n"
             "  --state N          run only the state of that number\n"
             "  -O, --optimize N   the host compiler's level, from 0 (the default) to 3\n"
             "  --target NAME      the module to verify\n"
