@@ -24,8 +24,8 @@ TIDY = [
     "--quiet",
     *(f"--extra-arg={word}" for word in "-Xclang -analyzer-config -Xclang max-nodes=4000".split()),
 ]
-# These include headers that are not ours to install.
-NEEDS_OUTSIDE_SOURCES = re.compile(r"(?m)^#include <(Box2D|rex)/")
+# These include headers that are not ours to install, or that only the benchmark installs.
+NEEDS_OUTSIDE_SOURCES = re.compile(r'(?m)^#include [<"](Box2D/|rex/|stb/|cglm/|duktape|decoding)')
 
 
 def make_sample(folder: pathlib.Path) -> pathlib.Path:

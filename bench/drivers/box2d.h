@@ -39,7 +39,7 @@ inline std::vector<Box> rain()
     constexpr int COUNT = 180;
     std::vector<Box> boxes;
     for (int index = 0; index < COUNT; index++) {
-        Point centre = {0.25F * (float)(index - COUNT / 2), 1.0F + (float)(index * 37 % 101)};
+        Point centre = {0.125F * (float)(2 * index - COUNT), 1.0F + (float)(index * 37 % 101)};
         boxes.push_back({centre, {0.09375F, 0.0625F}, 5.0F});
     }
     return boxes;

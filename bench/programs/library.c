@@ -1,11 +1,7 @@
 /* The part of the C library that the workloads call on the console. Native builds use the host's.
  * Whatever else they name is linked to abort. */
-#include <math.h>
-#include <setjmp.h>
+#include <stddef.h>
 #include <stdint.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/time.h>
 
 /* The driver maps all of guest memory, and allocates nothing this high. */
 enum { HEAP_START = 0x50000000, SMALLEST_BLOCK = 32, SIZE_CLASSES = 32 };
@@ -21,7 +17,9 @@ typedef struct __attribute__((aligned(16))) Block {
 static Block *free_blocks[SIZE_CLASSES];
 static char *heap_top = (char *)HEAP_START;
 
-void abort(void)
+void *memmove(void *target, const void *source, size_t size);
+
+_Noreturn void abort(void)
 {
     __builtin_trap();
 }
@@ -51,11 +49,14 @@ void free(void *memory)
 
 void *realloc(void *memory, size_t size)
 {
-    size_t room = memory ? (1U << ((Block *)memory - 1)->size_class) - sizeof(Block) : 0;
+    if (!memory) {
+        return malloc(size);
+    }
+    size_t room = (1U << ((Block *)memory - 1)->size_class) - sizeof(Block);
     if (size <= room) {
         return memory;
     }
-    void *larger = memcpy(malloc(size), memory, room);
+    void *larger = memmove(malloc(size), memory, room);
     free(memory);
     return larger;
 }
@@ -149,12 +150,12 @@ double trunc(double number)
 
 float floorf(float number)
 {
-    return (float)floor(number);
+    return (float)floor((double)number);
 }
 
 float ceilf(float number)
 {
-    return (float)ceil(number);
+    return (float)ceil((double)number);
 }
 
 /* Exact for the whole numbers and powers of two that the interpreter passes. */
@@ -164,15 +165,15 @@ double fmod(double dividend, double divisor)
 }
 
 /* No workload calls longjmp, so there is nothing to save. */
-int _setjmp(jmp_buf state)
+int _setjmp(void *state)
 {
     (void)state;
     return 0;
 }
 
-int gettimeofday(struct timeval *restrict time, void *restrict zone)
+int gettimeofday(long time[2], void *zone)
 {
     (void)zone;
-    *time = (struct timeval){0};
+    time[0] = time[1] = 0;
     return 0;
 }

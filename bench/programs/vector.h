@@ -6,17 +6,18 @@ typedef float Vector __attribute__((vector_size(16)));
 
 #ifdef __ALTIVEC__
 /* The assembler does not know VMX128. The compiler names only v0 to v31, by their numbers. */
-#define VMX128(opcode, left, right)                                  \
-    __extension__({                                                  \
+#define VMX128(name, opcode)                                         \
+    static inline Vector name(Vector left, Vector right)             \
+    {                                                                \
         Vector result;                                               \
         __asm__(".long " #opcode " | %0 << 21 | %1 << 16 | %2 << 11" \
                 : "=v"(result)                                       \
                 : "v"(left), "v"(right));                            \
-        result;                                                      \
-    })
-#define multiply(left, right) VMX128(0x14000090, left, right)
-#define dot3(left, right) VMX128(0x14000190, left, right)
-#define dot4(left, right) VMX128(0x140001D0, left, right)
+        return result;                                               \
+    }
+VMX128(multiply, 0x14000090)
+VMX128(dot3, 0x14000190)
+VMX128(dot4, 0x140001D0)
 #define multiply_add __builtin_altivec_vmaddfp
 #define maximum __builtin_altivec_vmaxfp
 #define estimate_inverse_root __builtin_altivec_vrsqrtefp
