@@ -4,7 +4,7 @@
 
 #include "emit/emitter.h"
 
-static bool declares_now(Unit *unit, uint64_t key)
+bool emit_declares_now(Unit *unit, uint64_t key)
 {
     bool is_new = map_get(&unit->declared, key) == MAP_ABSENT;
     if (is_new) {
@@ -16,10 +16,22 @@ static bool declares_now(Unit *unit, uint64_t key)
 /* Adds the text to the declarations unless it is there, and releases it. */
 static void declare(Unit *unit, Text *declaration)
 {
-    if (declares_now(unit, XXH3_64bits(declaration->data, declaration->length))) {
+    if (emit_declares_now(unit, XXH3_64bits(declaration->data, declaration->length))) {
         text_append(&unit->declarations, declaration->data);
     }
     text_free(declaration);
+}
+
+void emit_parameters(Text *text, const Convention *convention)
+{
+    text_append(text, "(XL_GUEST");
+    PPC_FOR_EACH_REGISTER(member, convention->parameters) {
+        text_append(text, ", ");
+        text_append(text, emit_type_name(ir_passed_type(convention, member)));
+        text_append(text, " in_");
+        text_append(text, ppc_register_name(member));
+    }
+    text_append(text, ")");
 }
 
 void emit_signature(Text *text, const Function *function, const Convention *convention)
@@ -34,14 +46,7 @@ void emit_signature(Text *text, const Function *function, const Convention *conv
     text_append(text, emit_type_name(ir_passed_type(convention, convention->result)));
     text_append(text, " direct_");
     text_append(text, function->name);
-    text_append(text, "(XL_GUEST");
-    PPC_FOR_EACH_REGISTER(member, convention->parameters) {
-        text_append(text, ", ");
-        text_append(text, emit_type_name(ir_passed_type(convention, member)));
-        text_append(text, " in_");
-        text_append(text, ppc_register_name(member));
-    }
-    text_append(text, ")");
+    emit_parameters(text, convention);
 }
 
 static void emit_arguments(Emitter *emitter, const char *separator)
@@ -57,10 +62,15 @@ static void emit_arguments(Emitter *emitter, const char *separator)
 
 static void emit_direct_call(Emitter *emitter, const IrCall *call)
 {
+    if (emitter->is_shared_entry) {
+        emit_text(emitter, "direct(ctx, base");
+        emit_arguments(emitter, ", ");
+        return;
+    }
     Unit *unit = emitter->unit;
     const Function *callee = &unit->summaries->program->functions.items[call->node->target];
     const Convention *convention = &call->transfer.convention;
-    if (declares_now(unit, call->node->target)) {
+    if (emit_declares_now(unit, call->node->target)) {
         emit_signature(&unit->declarations, callee, convention);
         text_append(&unit->declarations, ";\n");
     }
@@ -131,10 +141,42 @@ static void emit_handler_call(Emitter *emitter, const char *handler, uint32_t ad
                 image_word(emitter->unit->summaries->program->image, address));
 }
 
+static const uint64_t GUARD_KEY = UINT32_MAX; /* No function has this index */
+
+static void emit_guarded_call(Emitter *emitter, const IrOperation *operation)
+{
+    const Summaries *summaries = emitter->unit->summaries;
+    emit_text(emitter, "XL_CALL_GUARDED(");
+    emit_value(emitter, operation->operands[0]);
+    emit_text(emitter, ", ");
+    emit_address(emitter, operation->call->node->site_address);
+    emit_text(emitter, ")");
+    Text *text = &emitter->unit->declarations;
+    if (!emit_declares_now(emitter->unit, GUARD_KEY)) {
+        return;
+    }
+    text_append(text, "#define XL_GUARDED(each)");
+    PPC_FOR_EACH_REGISTER(member, summaries->guarded) {
+        text_format(text, " each(%s, ", ppc_register_name(member));
+        emit_member(text, member);
+        text_append(text, ")");
+    }
+    text_append(text, "\n#define XL_UNGUARDED(each)");
+    ARRAY_FOR_EACH(address, &summaries->unguarded) {
+        text_format(text, " each(0x%08X)", *address);
+    }
+    text_append(text, "\n");
+}
+
 void emit_call(Emitter *emitter, const IrOperation *operation)
 {
     const Program *program = emitter->unit->summaries->program;
     const Node *node = operation->call->node;
+    if (node->site == SITE_THROUGH_LR && node->links &&
+        !registers_empty(emitter->unit->summaries->guarded)) {
+        emit_guarded_call(emitter, operation);
+        return;
+    }
     switch ((SiteKind)node->site) {
     case SITE_DIRECT:
         emit_direct_call(emitter, operation->call);
@@ -193,7 +235,7 @@ void emit_nan_repair(Emitter *emitter, const IrOperation *operation)
     }
     text_format(&shape, ")\n{\n\treturn %s;\n}\n", operation->text);
     unsigned long long hash = XXH3_64bits(shape.data, shape.length);
-    if (declares_now(emitter->unit, hash)) {
+    if (emit_declares_now(emitter->unit, hash)) {
         text_format(&emitter->unit->declarations, "XL_REPAIR %s exact_%016llX%s",
                     emit_type_name(operation->type), hash, shape.data);
     }

@@ -19,5 +19,11 @@ void emit_function(Unit *unit, const IrFunction *function);
 /* Appends the member of CTX that holds the register. */
 void emit_member(Text *text, PpcRegister member);
 
+/* The entry of a function that is called by value and, as far as is known, only directly, is a jump
+ * to code that all functions of its convention share. Returns whether the unit lacks that code, and
+ * wants it next from emit_shared_entry. */
+bool emit_short_entry(Unit *unit, uint32_t index, const Summary *entry);
+void emit_shared_entry(Unit *unit, const IrFunction *entry);
+
 /* Appends the whole file, from its includes on, and releases the unit. */
 void emit_finish(Unit *unit, Text *source);

@@ -25,6 +25,7 @@ typedef struct {
     Text *text;
     Home *homes;
     int indent;
+    bool is_shared_entry; /* Its callee is the parameter `direct` */
     IrValue arguments[2 * PPC_F0];
     uint32_t argument_count;
     IrValue sets[IR_VARIABLE_LIMIT]; /* Scratch for emit_place_values */
@@ -59,5 +60,13 @@ void emit_statements(Emitter *emitter, IrBlock block);
 void emit_call(Emitter *emitter, const IrOperation *operation);
 void emit_nan_repair(Emitter *emitter, const IrOperation *operation);
 
+/* Whether the key is new to the unit, which then has to get the declaration that it stands for. */
+bool emit_declares_now(Unit *unit, uint64_t key);
+
+/* The declarations and statements of a function, in braces. */
+void emit_body(Text *text, Unit *unit, const IrFunction *function, bool is_shared_entry);
+
+/* The parameters of a function that is called by value, in parentheses. */
+void emit_parameters(Text *text, const Convention *convention);
 /* The head of the function that generated code calls, without a semicolon or a body. */
 void emit_signature(Text *text, const Function *function, const Convention *convention);

@@ -252,6 +252,12 @@ void emit_member(Text *text, PpcRegister member)
 static void emit_context_access(Emitter *emitter, const IrOperation *operation)
 {
     bool is_read = operation->opcode == IR_READ_CONTEXT, is_vector = operation->variable >= PPC_V0;
+    if (operation->variable == PPC_LR &&
+        !registers_have(emitter->unit->summaries->resident, PPC_LR)) {
+        emit_text(emitter, operation->type == IR_I64 ? "(uint64_t)" : "");
+        emit_function_call(emitter, is_read ? "XL_LINK" : "XL_SET_LINK", 0, operation);
+        return;
+    }
     if (is_vector) {
         emit_text(emitter, is_read ? "xl_from_register(&" : "xl_to_register(&");
     } else if (is_read && operation->type <= IR_I32) {

@@ -227,17 +227,16 @@ static void emit_head(Text *text, const IrFunction *function)
     } else {
         emit_signature(text, source, &summary->convention);
     }
-    text_append(text, "\n{\n");
 }
 
-static void declare_frame(Unit *unit, const Body *body)
+static void declare_frame(Text *text, Unit *unit, const Body *body)
 {
     unit->uses_frames |= body->handler || body_may_resume_others(unit->summaries->program, body);
-    text_append(&unit->definitions, body->handler ? "\tXlFrame xl_frame;\n" : "");
-    text_append(&unit->definitions, body->landing ? "\tXlSnapshot xl_snapshot;\n" : "");
+    text_append(text, body->handler ? "\tXlFrame xl_frame;\n" : "");
+    text_append(text, body->landing ? "\tXlSnapshot xl_snapshot;\n" : "");
 }
 
-void emit_function(Unit *unit, const IrFunction *function)
+void emit_body(Text *text, Unit *unit, const IrFunction *function, bool is_shared_entry)
 {
     Text statements = {0};
     Writer writer = {
@@ -245,7 +244,8 @@ void emit_function(Unit *unit, const IrFunction *function)
                     .function = function,
                     .text = &statements,
                     .homes = ARENA_NEW(function->arena, Home, function->operations.count),
-                    .indent = 1},
+                    .indent = 1,
+                    .is_shared_entry = is_shared_entry},
         .body = function->body,
         .labelled = ARENA_NEW(function->arena, bool, function->body->nodes.count)};
     lay_out(&writer);
@@ -255,14 +255,20 @@ void emit_function(Unit *unit, const IrFunction *function)
     }
     emit_blocks(&writer);
 
-    emit_head(&unit->definitions, function);
-    declare_frame(unit, function->body);
+    text_append(text, "\n{\n");
+    declare_frame(text, unit, function->body);
     for (IrType type = IR_BOOL; type <= IR_VECTOR; type++) {
-        declare_variables(&unit->definitions, &writer.emitter, type);
+        declare_variables(text, &writer.emitter, type);
     }
-    text_append_bytes(&unit->definitions, statements.data, statements.length);
-    text_append(&unit->definitions, "}\n");
+    text_append_bytes(text, statements.data, statements.length);
+    text_append(text, "}\n");
     text_free(&statements);
+}
+
+void emit_function(Unit *unit, const IrFunction *function)
+{
+    emit_head(&unit->definitions, function);
+    emit_body(&unit->definitions, unit, function, false);
 }
 
 void emit_finish(Unit *unit, Text *source)

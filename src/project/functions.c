@@ -19,6 +19,18 @@ typedef struct {
     atomic_uint done;
 } Generation;
 
+static void translate_entry(Unit *unit, uint32_t index, Arena *scratch)
+{
+    const Summaries *summaries = unit->summaries;
+    const Function *source = &summaries->program->functions.items[index];
+    Summary entry = summary_of_entry(scratch, summaries, index);
+    if (source->address_taken || emit_short_entry(unit, index, &entry)) {
+        IrFunction function = lift_function(scratch, summaries, source, &entry, &(Uint32Array){0});
+        optimize(&function, NULL);
+        (source->address_taken ? emit_function : emit_shared_entry)(unit, &function);
+    }
+}
+
 Uint32Array functions_translate(Unit *unit, uint32_t index, Text *dump, Arena *scratch)
 {
     const Summaries *summaries = unit->summaries;
@@ -32,10 +44,7 @@ Uint32Array functions_translate(Unit *unit, uint32_t index, Text *dump, Arena *s
     }
     emit_function(unit, &function);
     if (function.summary->convention.by_value) {
-        Summary entry = summary_of_entry(scratch, summaries, index);
-        function = lift_function(scratch, summaries, source, &entry, &untranslated);
-        optimize(&function, NULL);
-        emit_function(unit, &function);
+        translate_entry(unit, index, scratch);
     }
     return untranslated;
 }

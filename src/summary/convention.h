@@ -26,6 +26,10 @@ static const RegisterSet SAVED_REGISTERS = {
     {REGISTER_BITS(14, 31) | REGISTER_BITS(PPC_F0 + 14, PPC_F0 + 31), REGISTER_BITS(8, 19),
      REGISTER_BITS(14, 31), UINT64_MAX}};
 
+/* These are only ever set, never cleared, by the instructions that both read and write them, so
+ * such an instruction neither needs the old value nor ends its life. */
+static const RegisterSet STICKY = {{0, REGISTER_BIT(PPC_SO) | REGISTER_BIT(PPC_SATURATED), 0, 0}};
+
 static const RegisterSet CONDITION_REGISTERS = {{0, REGISTER_BITS(0, 31), 0, 0}};
 static const RegisterSet STACK_POINTER = {{REGISTER_BIT(1), 0, 0, 0}};
 static const RegisterSet LINK_REGISTER = {{0, REGISTER_BIT(PPC_LR), 0, 0}};

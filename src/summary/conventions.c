@@ -56,8 +56,22 @@ static PpcRegister choose_result(const Summary *summary, RegisterSet resident)
     return result;
 }
 
-static void choose_convention(const Summaries *summaries, Summary *summary, uint32_t address)
+/* One that only its entry calls may as well be that entry. */
+static bool has_direct_caller(const Solver *solver, uint32_t index)
 {
+    GRAPH_FOR_EACH(caller, &solver->callers, index) {
+        if (*caller < solver->count) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void choose_convention(const Solver *solver, uint32_t index)
+{
+    const Summaries *summaries = solver->summaries;
+    Summary *summary = &summaries->items[index];
+    uint32_t address = summaries->program->functions.items[index].address;
     Convention *convention = &summary->convention;
     *convention = (Convention){.result = NO_RESULT};
     RegisterSet wanted = registers_union(summary->demanded, summaries->results);
@@ -67,6 +81,7 @@ static void choose_convention(const Summaries *summaries, Summary *summary, uint
     convention->outputs =
         registers_union(registers_common(wanted, summary->behaviour.changes), summaries->resident);
     convention->by_value = !summary->overridable && !summary->in_tail_cycle &&
+                           has_direct_caller(solver, index) &&
                            pass_runs(summaries->passes, PASS_BY_VALUE, address);
     if (!convention->by_value) {
         registers_add(&convention->outputs, PPC_R(1));
@@ -79,28 +94,51 @@ static void choose_convention(const Summaries *summaries, Summary *summary, uint
     convention->entry_mode = summary->first_mode;
 }
 
-/* If one target of an indirect call changes a register that others preserve, the caller takes it
- * from the context afterwards, so all of them must leave it there. */
-static void add_shared_outputs(const Solver *solver)
+static bool any_tail_call_through_link(const Solver *solver)
 {
-    Summary *summaries = solver->summaries->items;
-    for (uint32_t index = solver->count; index < solver->postorder.count; index++) {
-        RegisterSet shared = registers_common(summaries[index].demanded, SAVED_REGISTERS);
-        GRAPH_FOR_EACH(target, &solver->calls, index) {
-            registers_grow(&summaries[*target].convention.outputs, shared);
+    GRAPH_FOR_EACH(caller, &solver->callers, solver->count + 1) {
+        ARRAY_FOR_EACH(node, &solver->summaries->items[*caller].body.nodes) {
+            if (node->site == SITE_THROUGH_LR && !node->links && node->reaches_return) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* If one target of an indirect call changes a register that others preserve, the caller takes it
+ * from the context afterwards, so all of them must leave it there. Funclets often do, and are no
+ * reason to burden every virtual function: after those, the rare blrl puts the registers back. */
+static void add_shared_outputs(Arena *arena, const Solver *solver)
+{
+    Summaries *summaries = solver->summaries;
+    Summary *items = summaries->items;
+    RegisterSet shared = registers_common(items[solver->count].demanded, SAVED_REGISTERS);
+    RegisterSet linked = registers_common(items[solver->count + 1].demanded, SAVED_REGISTERS);
+    if (any_tail_call_through_link(solver)) {
+        registers_grow(&shared, linked);
+    }
+    summaries->guarded = registers_without(linked, registers_union(shared, summaries->resident));
+    GRAPH_FOR_EACH(target, &solver->calls, solver->count) {
+        registers_grow(&items[*target].convention.outputs, shared);
+    }
+    GRAPH_FOR_EACH(target, &solver->calls, solver->count + 1) {
+        const Function *function = &summaries->program->functions.items[*target];
+        if (!registers_empty(registers_common(items[*target].behaviour.changes,
+                                              registers_union(linked, STACK_POINTER)))) {
+            registers_grow(&items[*target].convention.outputs, linked);
+            ARRAY_PUSH(arena, &summaries->unguarded, function->address);
         }
     }
 }
 
-void choose_conventions(Solver *solver)
+void choose_conventions(Arena *arena, Solver *solver)
 {
     find_tail_cycles(solver);
-    Summaries *summaries = solver->summaries;
     for (uint32_t index = 0; index < solver->count; index++) {
-        choose_convention(summaries, &summaries->items[index],
-                          summaries->program->functions.items[index].address);
+        choose_convention(solver, index);
     }
-    add_shared_outputs(solver);
+    add_shared_outputs(arena, solver);
 }
 
 Summary summary_of_entry(Arena *arena, const Summaries *summaries, uint32_t index)

@@ -2,10 +2,6 @@
 #include "summary/convention.h"
 #include "summary/solver.h"
 
-/* These are only ever set, never cleared, by the instructions that both read and write them, so
- * such an instruction neither needs the old value nor ends its life. */
-static const RegisterSet STICKY = {{0, REGISTER_BIT(PPC_SO) | REGISTER_BIT(PPC_SATURATED), 0, 0}};
-
 static void note_float_use(Summary *summary, PpcInstruction instruction)
 {
     if (instruction.flags & (PPC_SCALAR_MODE | PPC_VECTOR_MODE)) {

@@ -403,6 +403,15 @@ static void note_arguments(Analysis *analysis, const State *state)
     }
 }
 
+static RegisterSet saved_registers(const Analysis *analysis)
+{
+    RegisterSet saved = {0};
+    for (uint32_t i = 0; i < analysis->slot_count; i++) {
+        registers_grow(&saved, members_of(analysis->slots[i].holds));
+    }
+    return saved;
+}
+
 static void note_return(Analysis *analysis, const State *state, Node *node)
 {
     bool popped = is_value(state->values[1], VALUE_STACK, 0);
@@ -422,7 +431,9 @@ static void note_return(Analysis *analysis, const State *state, Node *node)
     }
     /* A function that is no case of this switch could not undo the saves that are dropped. */
     RegisterSet locals = registers_without(SAVED_REGISTERS, analysis->summaries->resident);
-    if (node->is_default && !popped && !registers_empty(locals)) {
+    RegisterSet unrestored = registers_without(saved_registers(analysis), state->intact);
+    if (node->is_default &&
+        !registers_empty(popped ? registers_common(locals, unrestored) : locals)) {
         node->site = SITE_NONE;
         node->exit = EXIT_STOP;
         return;
@@ -635,9 +646,7 @@ Frame frame_analyze(const Summaries *summaries, const Function *function, Body *
     body_find_returns(body);
 
     Frame *frame = &analysis.frame;
-    for (uint32_t i = 0; i < analysis.slot_count; i++) {
-        registers_grow(&frame->preserved, members_of(analysis.slots[i].holds));
-    }
+    frame->preserved = saved_registers(&analysis);
     registers_grow(&frame->relied_on, registers_union(frame->preserved, STACK_POINTER));
     frame->preserved = registers_common(registers_union(frame->preserved, STACK_POINTER),
                                         analysis.intact_on_return);

@@ -138,6 +138,20 @@ static void demand(const Solver *solver, Worklist *worklist, Summary *callee, Re
     }
 }
 
+/* What a callee leaves behind that is no argument of a later call. An unwind record shows that a
+ * compiler made it, and so that it has no results but those of the convention. */
+static RegisterSet leftovers(const Summaries *summaries, const Node *node)
+{
+    const Function *callee =
+        node->site == SITE_DIRECT ? &summaries->program->functions.items[node->target] : NULL;
+    if (!callee || callee->authority != AUTHORITY_PDATA || callee->is_funclet) {
+        return NO_REGISTERS;
+    }
+    RegisterSet meant =
+        registers_union(summaries->results, summaries->items[node->target].behaviour.passes);
+    return registers_without(VOLATILE_REGISTERS, meant);
+}
+
 static void demand_of_callees(Solver *solver, Worklist *worklist, uint32_t index,
                               RegisterSet read_indirectly, Arena *scratch)
 {
@@ -150,8 +164,10 @@ static void demand_of_callees(Solver *solver, Worklist *worklist, uint32_t index
         if (callee) {
             Liveness live = live_after(&sweep, *node);
             /* An offered register is scratch to the host, but some indirect target may read it. */
+            RegisterSet offered = registers_without(
+                live.offered, leftovers(solver->summaries, &summary->body.nodes.items[*node]));
             RegisterSet wanted =
-                registers_union(live.uses, registers_common(live.offered, read_indirectly));
+                registers_union(live.uses, registers_common(offered, read_indirectly));
             demand(solver, worklist, callee, registers_union(wanted, solver->summaries->resident));
         }
     }

@@ -190,7 +190,8 @@ Transfer site_transfer(const Summaries *summaries, const Summary *caller, const 
         registers_union(SAVED_REGISTERS, registers_union(STACK_POINTER, LINK_REGISTER));
     if (transfer.reach & REACHES_HOST) {
         registers_grow(&transfer.changes, registers_union(resident, shown));
-        transfer.disturbed = ALL_REGISTERS;
+        /* Nothing saves a sticky bit, so what a callback does to one shows on the console too. */
+        transfer.disturbed = registers_without(ALL_REGISTERS, STICKY);
     }
     transfer.disturbed =
         registers_without(transfer.disturbed, registers_union(transfer.changes, resident));

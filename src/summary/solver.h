@@ -36,7 +36,7 @@ void solve_inputs(Solver *solver);
 void solve_demands(Solver *solver);
 
 /* Needs all the rest. */
-void choose_conventions(Solver *solver);
+void choose_conventions(Arena *arena, Solver *solver);
 
 /* A worklist that holds every summary. */
 Worklist solver_worklist(Solver *solver, bool callees_first);

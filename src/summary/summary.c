@@ -276,7 +276,7 @@ const Summaries *summarize(Arena *arena, const Program *program, const PassSelec
     solve_reach(solver);
     solve_inputs(solver);
     solve_demands(solver);
-    choose_conventions(solver);
+    choose_conventions(arena, solver);
 
     for (uint32_t worker = 0; worker < PARALLEL_MAX_WORKERS; worker++) {
         arena_adopt(arena, &work.workers[worker].lasting);

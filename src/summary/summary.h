@@ -57,7 +57,10 @@ typedef struct {
     /* Registers that the context holds at every call and return, because host code may look. */
     RegisterSet resident;
     RegisterSet results; /* What host code may read after any function */
-    bool is_32_bit;      /* No instruction can tell what the upper word of a register holds */
+    /* A blrl keeps the context's copies of these as they were, unless it calls one of those. */
+    RegisterSet guarded;
+    Uint32Array unguarded;
+    bool is_32_bit; /* No instruction can tell what the upper word of a register holds */
 } Summaries;
 
 const Summaries *summarize(Arena *arena, const Program *program, const PassSelection *passes);

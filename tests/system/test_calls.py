@@ -129,6 +129,12 @@ LINK_REGISTER = [
     gives("blrl calls the old LR",
           framed("lis r3,1f@ha; addi r3,r3,1f@l; mtlr r3; blrl; addi r3,r3,1")
           + "; 1: li r3,4; blr", 5),
+    *(gives("blrl to a piece that changes r30, or to a function that lends it to a callee",
+            framed("li r30,7; lis r4,1f@ha; addi r4,r4,1f@l; cmpwi r3,0; beq 4f; lis r4,2f@ha; "
+                   "addi r4,r4,2f@l; 4: mtlr r4; blrl; add r3,r3,r30", (30,))
+            + "; 1: li r3,100; addi r30,r30,1; blr; 2: " + framed("li r30,20; bl 3f", (30,))
+            + f"; 3: {PADDING} mr r3,r30; blr", result, r3=argument)
+      for argument, result in ((0, 108), (1, 27))),
     gives("LR waits in r31 across a call",
           framed("bl 1f; addi r3,r3,1", (31,)) + "; 1: mflr r31; bl 2f; mtlr r31; blr"
           + f"; 2: {PADDING} li r3,4; blr", 5),

@@ -20,6 +20,11 @@
 
 #define CTX XL_OBJECT(ctx)
 
+/* The low word of LR. A return address does not fit the immediate of a 64-bit store, so compilers
+ * would keep one in a register all through the function and derive the others from it. */
+#define XL_LINK() (*(XlGuest32 *)&CTX.lr)
+#define XL_SET_LINK(address) (XL_LINK() = (uint32_t)(address))
+
 /* A function that is called by value. The tool has already inlined what is worth it. */
 #define XL_GUEST XL_REFERENCE(PPCContext) __restrict ctx, uint8_t *base
 #ifdef __ELF__
@@ -27,6 +32,8 @@
 #else
 #define XL_DIRECT XL_C_FUNCTION __attribute__((noinline))
 #endif
+
+#define XL_SHARED_ENTRY __attribute__((noinline))
 
 /* A weak name, which host code may define, for a body that stays reachable as __imp__name. */
 #ifdef __APPLE__
@@ -89,6 +96,21 @@ XL_INLINE PPCFunc *xl_resolve(XL_GUEST, uint32_t target, uint32_t address)
         return;                                \
     } while (0)
 #endif
+
+/* A blrl after which the caller takes registers from the context that only some targets leave
+ * there. The file lists both, as XL_GUARDED and XL_UNGUARDED. */
+#define XL_GUARD(name, member) __typeof__(member) xl_##name = member;
+#define XL_PUT_BACK(name, member) member = xl_##name;
+#define XL_IS_CALLEE(address) xl_callee == address ||
+#define XL_CALL_GUARDED(target, address)           \
+    do {                                           \
+        uint32_t xl_callee = target;               \
+        XL_GUARDED(XL_GUARD)                       \
+        XL_CALL_INDIRECT(xl_callee, address);      \
+        if (!(XL_UNGUARDED(XL_IS_CALLEE) false)) { \
+            XL_GUARDED(XL_PUT_BACK)                \
+        }                                          \
+    } while (0)
 
 /* A blr whose LR is not provably the return address. */
 #define XL_RETURN_OR_JUMP(target, return_address, address)   \
