@@ -78,10 +78,10 @@ static void note_access(Slots *slots, const IrOperation *access, int32_t offset)
     cell->holds_address |= slots->places[stored].kind == PLACE_FRAME ? words : 0;
 }
 
-static bool loads_from_frame(const Slots *slots)
+static bool accesses_frame(const Slots *slots, IrOpcode access)
 {
     ARRAY_FOR_EACH(operation, &slots->function->operations) {
-        if (operation->opcode == IR_LOAD &&
+        if (operation->opcode == access &&
             slots->places[operation->operands[0]].kind == PLACE_FRAME) {
             return true;
         }
@@ -267,10 +267,11 @@ static void load_initial_contents(IrBuilder *builder, Slots *slots)
 void opt_mirror_stack_slots(IrFunction *function)
 {
     Slots slots = {.function = function, .places = find_places(function)};
-    if (!loads_from_frame(&slots)) {
+    bool loads = accesses_frame(&slots, IR_LOAD);
+    slots.is_private = (loads || accesses_frame(&slots, IR_STORE)) && has_private_frame(function);
+    if (!loads && !slots.is_private) {
         return;
     }
-    slots.is_private = has_private_frame(function);
     find_cells(&slots);
     /* An open build leaves in memory what the console would, even below the stack pointer. */
     slots.drops_stores = slots.is_private && function->summaries->program->config->sealed;

@@ -69,10 +69,10 @@ static Behaviour behaviour_of_call(const Summaries *summaries, const Node *node)
         return visit_host(summaries, behaviour, VOLATILE_REGISTERS);
     }
     if (node->site != SITE_DIRECT) {
-        /* Arguments get through by being offered. */
+        /* A result gets through by being offered. Were it to pass, it would count as an input. */
         behaviour.passes = node->site == SITE_COMPUTED_RETURN
                                ? ALL_REGISTERS
-                               : registers_without(ALL_REGISTERS, ARGUMENT_REGISTERS);
+                               : registers_without(ALL_REGISTERS, RESULT_REGISTERS);
         return visit_host(summaries, behaviour, VOLATILE_REGISTERS);
     }
     return callee->overridable ? visit_host(summaries, behaviour, RESULT_REGISTERS) : behaviour;

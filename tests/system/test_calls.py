@@ -111,6 +111,9 @@ CONVENTIONS = [
     gives("a short function with a loop is copied into a loop",
           framed("li r31,3; 1: bl 2f; addic. r31,r31,-1; bne 1b", (31,))
           + "; 2: li r4,2; 3: addi r3,r3,5; addic. r4,r4,-1; beqlr; b 3b", 30),
+    gives("what one call leaves in r6 outlives an indirect call in the next",
+          framed("li r6,1; bl 1f; bl 1f") + "; 1: "
+          + framed(through_ctr("2f") + "; mr r3,r6; li r6,7") + "; 2: blr", 7),
     gives("more arguments than travel by value",
           framed("; ".join(f"li r{n},{1 << n}" for n in range(3, 13)) + "; bl 1f")
           + f"; 1: {PADDING}" + "; ".join(f"add r3,r3,r{n}" for n in range(4, 13)) + "; blr", 8184),
