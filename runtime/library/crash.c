@@ -125,6 +125,7 @@ void xl_unwatch_thread(void)
 {
     sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
     free(watched.signal_stack);
+    xl_newest_frame = NULL; /* A thread may end in the middle of its functions. */
     if (watched.handler_stack) {
         xenolith_free(watched.handler_stack);
         watched.handler_stack = 0;

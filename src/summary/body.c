@@ -313,9 +313,8 @@ static void add_guard(Builder *builder, PpcInstruction instruction, uint32_t add
     }
 }
 
-static void add_landing(Builder *builder)
+static void add_landing(Builder *builder, const Function *function)
 {
-    const Function *function = builder->resumable;
     start_node(builder, 0);
     builder->body.landing = current_index(builder);
     ARRAY_FOR_EACH(guard, &builder->guards) {
@@ -564,7 +563,7 @@ Body body_build(Arena *arena, Arena *scratch, const Program *program, const Func
         }
         builder.in_loop = false;
         if (builder.guards.count) {
-            add_landing(&builder);
+            add_landing(&builder, function);
         }
         resolve_edges(&builder);
         if (function->switches_fibers) {

@@ -5,7 +5,7 @@ The expected output follows from the languages' rules: each guest is short enoug
 import pathlib
 
 import guest
-from harness import TestCase
+from harness import TestCase, xenolith
 from running import run_guest
 from test_calls import FLAGS
 from unwinding import MACROS
@@ -33,7 +33,9 @@ begin cleaner, __C_specific_handler, cleaner_scopes
 2:  nop
 3:  finish cleaner
 table cleaner_scopes, 2, 1b,2b,inner_finally,0, 1b,3b,outer_finally,0
-funclet inner_finally; lwz r6,80(r31); say "inner finally %X %X", r3, r6; finish_funclet inner_finally
+funclet inner_finally
+    lwz r6,80(r31); say "inner finally %X %X", r3, r6
+finish_funclet inner_finally
 funclet outer_finally; say "outer finally"; finish_funclet outer_finally
 
 /* Its only way out is through the handler, and it saves none of its caller's other registers. */
@@ -43,10 +45,12 @@ begin only_catches, __C_specific_handler, only_scopes
     finish only_catches
 table only_scopes, 1, 1b,2b,1,2b
 begin spoiler
-    std r14,-48+256(r1); stfd f31,-40+256(r1); addi r11,r1,96; stvx v31,0,r11; mfcr r12; stw r12,88(r1)
+    std r14,-48+256(r1); stfd f31,-40+256(r1); addi r11,r1,96; stvx v31,0,r11
+    mfcr r12; stw r12,88(r1)
     li r14,0; fsub f31,f31,f31; vspltisw v31,0; cmpwi cr2,r14,1
     raise_code 0xE0000003
-    ld r14,-48+256(r1); lfd f31,-40+256(r1); addi r11,r1,96; lvx v31,0,r11; lwz r12,88(r1); mtcrf 0x20,r12
+    ld r14,-48+256(r1); lfd f31,-40+256(r1); addi r11,r1,96; lvx v31,0,r11
+    lwz r12,88(r1); mtcrf 0x20,r12
     finish spoiler
 begin preserving
     li r14,0x14; lis r0,0x4045; stw r0,80(r31); li r0,0; stw r0,84(r31); lfd f31,80(r31)
@@ -88,7 +92,9 @@ begin collider, __C_specific_handler, collider_scopes
 1:  raise_code 0xE0000006
 2:  finish collider
 table collider_scopes, 2, 1b,2b,raising_finally,0, 1b,2b,outer_finally,0
-funclet raising_finally; say "raising finally"; raise_code 0xE0000007; finish_funclet raising_finally
+funclet raising_finally
+    say "raising finally"; raise_code 0xE0000007
+finish_funclet raising_finally
 
 /* A goto out of a __try. */
 begin leaving, __C_specific_handler, leaving_scopes
@@ -157,7 +163,9 @@ begin deep_fault, __C_specific_handler, deep_scopes
 3:  say "deep %X", r3
 4:  finish deep_fault
 table deep_scopes, 1, 1b,2b,probing_filter,3b
-funclet probing_filter; li r3,0; bl probe; say "nested %X", r3; li r3,1; finish_funclet probing_filter
+funclet probing_filter
+    li r3,0; bl probe; say "nested %X", r3; li r3,1
+finish_funclet probing_filter
 begin faulty_cleaner, __C_specific_handler, faulty_scopes
     li r0,8; stw r0,80(r31)
 1:  li r3,0; bl reader
@@ -177,7 +185,14 @@ begin retrying, __C_specific_handler, retrying_scopes
 table retrying_scopes, 1, 1b,2b,commits,2b
 funclet commits; allocate 0x1000; li r3,-1; finish_funclet commits
 
-begin faults; bl faulting; bl probing; bl deep_fault; bl retrying; finish faults
+begin overflowing, __C_specific_handler, overflowing_scopes
+1:  bl endless
+2:  say "overflow %X", r3
+    finish overflowing
+table overflowing_scopes, 1, 1b,2b,1,2b
+begin endless; lwz r0,80(r31); cmpwi r0,0x7777; bnel endless; finish endless
+
+begin faults; bl faulting; bl probing; bl deep_fault; bl retrying; bl overflowing; finish faults
 """
 FAULTS_OUTPUT = """\
 access 1 14
@@ -189,6 +204,7 @@ nested FFFFFFFF
 inner finally 1 8
 deep C0000005
 retried 99
+overflow C00000FD
 """
 
 # The least of a C++ library that deals with the kernel as the console's does. A function has one
@@ -332,7 +348,8 @@ START = "begin _start; bl structured; bl faults; bl cxx; bl jumps; li r3,0; fini
 
 def configure(program: guest.Program, settings: str) -> pathlib.Path:
     path = program.path.with_suffix(".toml")
-    path.write_text(f'[main]\nfile_path = "guest.xex"\nout_directory_path = "generated"\n{settings}\n')
+    path.write_text(
+        f'[main]\nfile_path = "guest.xex"\nout_directory_path = "generated"\n{settings}\n')
     return path
 
 
@@ -351,6 +368,13 @@ class Unwinding(TestCase):
 
     def test_open_with_registers_in_variables(self) -> None:
         self.check(f'language = "c"\n{FLAGS}')
+
+    def test_a_function_without_a_handler_keeps_no_record(self) -> None:
+        program = guest.xex(self.folder, MACROS + "_start: b raise; define_raise")
+        xenolith("codegen", configure(program, ""))
+        source = "".join(path.read_text() for path in self.folder.glob("generated/ppc_recomp.*"))
+        self.assertIn("RtlRaiseException", source)
+        self.assertNotIn("frames.h", source)
 
     def test_sealed_with_gcc(self) -> None:
         self.check('sealed = true\nlanguage = "c"', CC="gcc")
@@ -372,7 +396,8 @@ class Stopping(TestCase):
         self.assertIn(message, run_guest(program.path, status=1).stderr)
 
     def test_an_exception_that_nothing_handles(self) -> None:
-        self.stops("raise_code 0xE06D7363", "li r3,0", "nothing handles the exception 0xE06D7363 (a C++ throw)")
+        self.stops("raise_code 0xE06D7363", "li r3,0",
+                   "nothing handles the exception 0xE06D7363 (a C++ throw)")
 
     def test_a_fault_that_nothing_handles(self) -> None:
         self.stops("lwz r3,16(0)", "li r3,0", "crashed on an access to 0x00000010")
@@ -392,6 +417,12 @@ class Stopping(TestCase):
     def test_unwinding_to_an_unknown_address(self) -> None:
         self.stops("addi r3,r31,256; li r4,64; li r5,0; bl RtlUnwind", "li r3,0",
                    "0x00000040, which is not a known resume point")
+
+    def test_a_stub_in_place_of_unwinding(self) -> None:
+        program = guest.xex(self.folder, MACROS + "define_raise" + CXX.replace("cxx", "_start"))
+        stub = self.folder / "stub.cpp"
+        stub.write_text('#include "ppc_recomp_shared.h"\nPPC_FUNC(__imp__RtlUnwind) {}\n')
+        self.assertNotIn("resumed", run_guest(program.path, "--with", stub, status=1).stdout)
 
     def test_a_jump_to_an_unset_buffer(self) -> None:
         self.stops("addi r3,r31,-512; bl setjmp; addi r3,r31,80; bl longjmp", "li r3,0",
