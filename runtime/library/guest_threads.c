@@ -230,6 +230,9 @@ static void *run_thread(void *argument)
     become(argument);
     current->can_terminate = true;
     if (setjmp(current->termination) == 0) {
+        if (current->is_main) {
+            xl_load_imported_modules(&xenolith_program);
+        }
         current->exit_status = xenolith_call(&current->context, current->routine,
                                              current->arguments, COUNT_OF(current->arguments));
         if (xl_current_thread() != argument) {
@@ -271,7 +274,6 @@ void xenolith_run(void)
         xenolith_stop("%s is a library or has no entry point, so it cannot be run",
                       xenolith_program.name);
     }
-    xl_load_imported_modules(&xenolith_program);
     Thread *thread = create_required_thread();
     thread->routine = xenolith_program.entry_point;
     thread->is_main = true;
@@ -319,7 +321,7 @@ static void unwind_thread(void)
     longjmp(current->termination, 1);
 }
 
-static void terminate_thread(uint32_t status)
+_Noreturn void xl_terminate_thread(uint32_t status)
 {
     Thread *thread = xl_current_thread();
     if (!thread->can_terminate) {
@@ -507,7 +509,7 @@ static bool set_slot_value(uint32_t slot, uint32_t value)
 
 #define EXPORTS(FUNCTION, PROCEDURE, VARIABLE)                   \
     FUNCTION(ExCreateThread, create_guest_thread, 7)             \
-    PROCEDURE(ExTerminateThread, terminate_thread, 1)            \
+    PROCEDURE(ExTerminateThread, xl_terminate_thread, 1)         \
     FUNCTION(MmCreateKernelStack, create_stack, 1)               \
     FUNCTION(MmDeleteKernelStack, delete_stack, 1)               \
     PROCEDURE(KeSetCurrentStackPointers, set_stack, 5)           \

@@ -45,6 +45,7 @@ Thread *xl_current_thread(void);
 Thread *xl_lock_thread(Address body);
 /* For the current thread. If it was created suspended, it waits on first leaving the kernel. */
 void xl_allow_suspension(Thread *thread);
+_Noreturn void xl_terminate_thread(uint32_t status);
 /* Detached. A stack size of 0 is the host's default. */
 void xl_start_host_thread(void *(*body)(void *), void *argument, size_t stack_size);
 

@@ -10,13 +10,14 @@
 uint8_t *xl_base;
 XenolithOptions xl_options;
 
-#define FAMILIES(X)                                                                         \
-    X(directory)                                                                            \
-    X(file)                                                                                 \
-    X(file_information)                                                                     \
-    X(format)                                                                               \
-    X(lock) X(memory) X(module) X(object) X(path) X(signal) X(suspension) X(system) X(text) \
-        X(thread) X(time) X(wait)
+#define FAMILIES(X)                                                                           \
+    X(directory)                                                                              \
+    X(file)                                                                                   \
+    X(file_information)                                                                       \
+    X(format)                                                                                 \
+    X(lock)                                                                                   \
+    X(memory) X(module) X(object) X(path) X(signal) X(suspension) X(system) X(text) X(thread) \
+        X(time) X(wait)
 #define DECLARE_FAMILY(family) extern const KernelExport xl_##family##_exports[];
 #define LIST_FAMILY(family) xl_##family##_exports,
 FAMILIES(DECLARE_FAMILY)
@@ -121,20 +122,39 @@ static const KernelExport *find_export(const XenolithImport *import)
     return NULL;
 }
 
-/* A variable that we lack gets an address that faults, so that its first use can be named. */
-static Address reserve_missing_variable(void)
+/* Every binary that imports a variable gets the same one. */
+typedef struct Variable {
+    const XenolithImport *import;
+    Address address;
+    bool is_missing; /* Its address faults, so that its first use can be named */
+    struct Variable *next;
+} Variable;
+
+static Variable *_Atomic variables; /* Only one binary is loaded at a time */
+
+static Address kernel_variable(const XenolithImport *import)
 {
-    return xl_reserve(
-        (ReservationRequest){STACKS_START, DEVICES_START, LARGE_PAGE, LARGE_PAGE, 0, true});
+    for (const Variable *known = variables; known; known = known->next) {
+        if (known->import->ordinal == import->ordinal &&
+            strcasecmp(known->import->library, import->library) == 0) {
+            return known->address;
+        }
+    }
+    const KernelExport *entry = find_export(import);
+    bool is_missing = !entry || !entry->create_variable;
+    ReservationRequest stand_in = {STACKS_START, DEVICES_START, LARGE_PAGE, LARGE_PAGE, 0, true};
+    Variable *variable = xl_allocated(malloc(sizeof *variable));
+    *variable = (Variable){import, is_missing ? xl_reserve(stand_in) : entry->create_variable(),
+                           is_missing, variables};
+    variables = variable;
+    return variable->address;
 }
 
 const XenolithImport *xl_missing_variable_at(Address address)
 {
-    for (uint32_t index = 0; index < xenolith_program.import_count; index++) {
-        const XenolithImport *import = &xenolith_program.imports[index];
-        Address variable = import->thunk_address ? 0 : load32(import->record_address);
-        if (variable >= STACKS_START && address - variable < LARGE_PAGE) {
-            return import;
+    for (const Variable *known = variables; known; known = known->next) {
+        if (known->is_missing && address - known->address < LARGE_PAGE) {
+            return known->import;
         }
     }
     return NULL;
@@ -150,14 +170,9 @@ static void bind_function(XenolithImport *import)
 
 static void fill_record(const XenolithImport *import)
 {
-    const KernelExport *entry = find_export(import);
     Address address = import->thunk_address ? import->thunk_address : xl_module_export(import);
-    if (!address) {
-        address =
-            entry && entry->create_variable ? entry->create_variable() : reserve_missing_variable();
-    }
     if (import->record_address) {
-        store32(import->record_address, address);
+        store32(import->record_address, address ? address : kernel_variable(import));
     }
 }
 

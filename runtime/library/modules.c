@@ -3,8 +3,8 @@
 #include <strings.h>
 
 #include "address_space.h"
+#include "guest_threads.h"
 #include "loader.h"
-#include "objects.h"
 #include "paths.h"
 #include "system.h"
 
@@ -102,11 +102,35 @@ static bool notify(const XenolithModule *module, uint32_t reason)
            xenolith_call(xenolith_context(), entry_point, arguments, COUNT_OF(arguments));
 }
 
+static void release(XenolithModule *module);
+
 static void discard(XenolithModule *module)
 {
+    const XenolithProgram *program = module->program;
     module->base = NULL;
     store16(handle_of(module) + LOAD_COUNT, 0);
-    xl_release(module->program->image_base & -(uint32_t)SMALL_PAGE);
+    xl_release(program->image_base & -(uint32_t)SMALL_PAGE);
+    for (uint32_t index = 0; index < program->import_count; index++) {
+        XenolithModule *imported = find_module(program->imports[index].library);
+        if (imported) {
+            release(imported);
+        }
+    }
+}
+
+/* Undoes one load. The executable stays, and so does a module whose count has overflowed. */
+static void release(XenolithModule *module)
+{
+    Address field = handle_of(module) + LOAD_COUNT;
+    uint16_t count = load16(field);
+    if (module == xenolith_program.modules || !module->base || count == UINT16_MAX) {
+        return;
+    }
+    store16(field, count - 1);
+    if (count == 1) {
+        notify(module, PROCESS_DETACH);
+        discard(module);
+    }
 }
 
 /* Needs the loader's lock. It recurses once for each module at most. */
@@ -177,20 +201,21 @@ static Status load_image(Address name, uint32_t flags, uint32_t version, Address
     return is_loaded ? STATUS_SUCCESS : STATUS_DLL_INIT_FAILED;
 }
 
-/* The modules that it imports from stay loaded. */
 static Status unload_image(Address handle)
 {
     pthread_mutex_lock(&loader_lock);
     XenolithModule *module = module_of(handle);
-    if (module && module != xenolith_program.modules) {
-        store16(handle + LOAD_COUNT, load16(handle + LOAD_COUNT) - 1);
-        if (load16(handle + LOAD_COUNT) == 0) {
-            notify(module, PROCESS_DETACH);
-            discard(module);
-        }
+    if (module) {
+        release(module);
     }
     pthread_mutex_unlock(&loader_lock);
     return module ? STATUS_SUCCESS : STATUS_INVALID_HANDLE;
+}
+
+static void unload_and_exit(Address handle, uint32_t status)
+{
+    unload_image(handle);
+    xl_terminate_thread(status);
 }
 
 static Status get_module_handle(Address name, Address handle_pointer)
@@ -233,6 +258,7 @@ static Address create_executable_handle(void)
 #define EXPORTS(FUNCTION, PROCEDURE, VARIABLE)                 \
     FUNCTION(XexLoadImage, load_image, 4)                      \
     FUNCTION(XexUnloadImage, unload_image, 1)                  \
+    PROCEDURE(XexUnloadImageAndExitThread, unload_and_exit, 2) \
     FUNCTION(XexGetModuleHandle, get_module_handle, 2)         \
     FUNCTION(XexGetProcedureAddress, get_procedure_address, 3) \
     VARIABLE(XexExecutableModuleHandle, create_executable_handle)

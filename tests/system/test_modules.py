@@ -50,6 +50,24 @@ plugin 100 1
 95 1 C0000263
 plugin 95 0
 """
+CHAIN_MAIN = KERNEL + r"""
+extern void *__imp_ExLoadedCommandLine;
+void _start(void) {
+    void *module, (*run)(void *, void *);
+    XexLoadImage("a.dll", 8, 0, &module);
+    XexGetProcedureAddress(module, 1, &run);
+    run(module, __imp_ExLoadedCommandLine);
+}
+"""
+CHAIN_PLUGIN = KERNEL + r"""
+extern void *__imp_ExLoadedCommandLine;
+int triple(int), XexUnloadImageAndExitThread(void *, int);
+void run(void *module, void *variable) {
+    DbgPrint("%d %d\n", triple(14), variable == __imp_ExLoadedCommandLine);
+    XexUnloadImageAndExitThread(module, 7);
+}
+int _start(void *module, int reason) { DbgPrint("plugin %d\n", reason); return 1; }
+"""
 GUEST_PATHS = {"maths": "maths.dll", "a": "bin/a.dll", "b": "b.dll"}
 
 
@@ -69,10 +87,11 @@ class Title(TestCase):
 
 
 class Modules(Title):
-    def configure(self, settings: str = "") -> None:
+    def configure(self, settings: str = "", sealed: bool = True) -> None:
         self.manifest = self.folder / "game_manifest.toml"
         self.manifest.write_text(
-            f'[project]\nname = "game"\nruntime = "xenolith"\nsealed = true\nlanguage = "c"\n{settings}\n'
+            f'[project]\nname = "game"\nruntime = "xenolith"\nsealed = {str(sealed).lower()}\n'
+            f'language = "c"\n{settings}\n'
             '[entrypoint]\nfile_path = "guest.xex"\n'
             + "".join(f'[[modules]]\nfile_path = "{name}.xex"\nguest_path = "{path}"\n'
                       for name, path in GUEST_PATHS.items()))
@@ -81,8 +100,18 @@ class Modules(Title):
         return sorted(path.parent.name for path in self.folder.glob("generated/*/codegen.stamp"))
 
     def test_modules_load_call_each_other_and_unload(self) -> None:
-        self.configure()
-        self.assertEqual(run_guest(self.manifest).stdout, OUTPUT)
+        for sealed in (True, False):
+            self.configure(sealed=sealed)
+            self.assertEqual(run_guest(self.manifest).stdout, OUTPUT)
+
+    def test_a_module_takes_what_it_imports_with_it(self) -> None:
+        guest.xex(self.folder, c=CHAIN_MAIN)
+        guest.xex(self.folder, c=CHAIN_PLUGIN, name="a", base=0x88080000, dll=True,
+                  imports=["triple=maths.dll:1"], exports=["run=1"])
+        for sealed in (True, False):
+            self.configure(sealed=sealed)
+            self.assertEqual(run_guest(self.manifest, status=7).stdout.splitlines(),
+                             ["maths 1", "plugin 1", "42 1", "plugin 0", "maths 0"])
 
     def test_only_targeted_and_changed_binaries_are_generated(self) -> None:
         self.configure()
