@@ -6,7 +6,7 @@ typedef enum { XENOLITH_GPU, XENOLITH_APU, XENOLITH_BLOCK_COUNT } XenolithBlock;
 enum { XL_GPU_START = 0x7FC80000, XL_GPU_SIZE = 0x80000 };
 enum { XL_APU_START = 0x7FEA0000, XL_APU_SIZE = 0x60000 };
 
-/* `size` is 1, 2, 4 or 8 bytes, and values are as in the guest's register. Handlers run on the
+/* `size` is 1, 2, 4 or 8 bytes, and a value is their big-endian reading. Handlers run on the
  * thread that makes the access, in the host's default float mode. */
 typedef struct {
     uint64_t (*read)(void *user, uint32_t address, unsigned size);
