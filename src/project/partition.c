@@ -171,7 +171,9 @@ Partition partition_functions(Arena *arena, Output *output, const Summaries *sum
             cut(&placement, (FunctionRange){0, count}, config->file_count);
         }
     }
-    if (!config->file_count) {
+    /* A large function can make a new part too full, and the next run must find nothing to do. */
+    for (uint32_t before = 0; !config->file_count && before != placement.ranges.count;) {
+        before = placement.ranges.count;
         split_full_files(&placement);
     }
     store_ranges(output, &placement.ranges);

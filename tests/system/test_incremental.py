@@ -18,11 +18,12 @@ SMALL_FILES = "max_file_size_bytes = 65536"
 
 
 def long_program(count: int = COUNT) -> str:
-    """Each function calls a leaf and one that all share. A leaf has a place where another could start."""
+    """Each function calls a leaf and one that all share. Another could start mid-leaf."""
     return "shared: blr\n_start:\n" + "\n".join(
         f"fn{index}: {framed(f'addi r3,r3,{index}; bl leaf{index}; bl shared')}\n"
         f"leaf{index}: xori r3,r3,{index}; inner{index}: addi r3,r3,1; blr"
-        for index in range(count))
+        for index in range(count)
+    )
 
 
 class Folder(TestCase):
@@ -36,12 +37,17 @@ class Folder(TestCase):
 
     def configure(self, settings: str = SMALL_FILES, host: str = "") -> None:
         (self.folder / "host.cpp").write_text(host)
-        self.config.write_text('[main]\nfile_path = "guest.xex"\nout_directory_path = "generated"\n'
-                               f'hook_sources = ["host.cpp"]\n{settings}\n')
+        self.config.write_text(
+            '[main]\nfile_path = "guest.xex"\nout_directory_path = "generated"\n'
+            f'hook_sources = ["host.cpp"]\n{settings}\n'
+        )
 
     def identities(self) -> dict[str, tuple[int, int]]:
-        return {str(path.relative_to(self.generated)): (path.stat().st_ino, path.stat().st_mtime_ns)
-                for path in self.generated.rglob("*") if path.is_file()}
+        return {
+            str(path.relative_to(self.generated)): (path.stat().st_ino, path.stat().st_mtime_ns)
+            for path in self.generated.rglob("*")
+            if path.is_file()
+        }
 
     def generate(self, *options: str, status: int = 0) -> set[str]:
         """Returns the files that were written or removed."""
@@ -99,21 +105,33 @@ class Stamps(Folder):
         self.config.write_text(self.config.read_text().replace("host.cpp", odd))
         self.generate()
         script = self.folder / "list.cmake"
-        script.write_text("include(generated/sources.cmake)\n"
-                          'foreach(path IN LISTS GENERATED_SOURCES GENERATED_INPUTS)\nmessage("${path}")\nendforeach()')
+        script.write_text(
+            "include(generated/sources.cmake)\n"
+            'foreach(path IN LISTS GENERATED_SOURCES GENERATED_INPUTS)\n'
+            'message("${path}")\nendforeach()'
+        )
         listed = run("cmake", "-P", script, cwd=self.folder).stderr.splitlines()
-        self.assertCountEqual([pathlib.Path(path).resolve() for path in listed],
-                              [*self.generated.glob("*.cpp"), self.config, self.folder / odd, self.program.path])
+        self.assertCountEqual(
+            [pathlib.Path(path).resolve() for path in listed],
+            [*self.generated.glob("*.cpp"), self.config, self.folder / odd, self.program.path],
+        )
         (self.folder / "build.ninja").write_text(
             "rule codegen\n command = true\n depfile = generated/codegen.d\n"
-            "build generated/codegen.stamp: codegen\n generator = 1\n")
+            "build generated/codegen.stamp: codegen\n generator = 1\n"
+        )
         self.assertIn("no work", run("ninja", "-n", cwd=self.folder).stdout)
-        os.utime(self.folder / odd, (2 ** 32, 2 ** 32))
+        os.utime(self.folder / odd, (2**32, 2**32))
         self.assertNotIn("no work", run("ninja", "-n", cwd=self.folder).stdout)
 
     def test_limits_outside_their_range_are_usage_errors(self) -> None:
-        self.generate("--max_eh_states=100", "--backward_scan_limit=64", "--max_discovery_iterations=500")
-        for option in ("--max_file_size_bytes=65535", "--max_eh_states=0", "--max_jump_table_entries=x"):
+        self.generate(
+            "--max_eh_states=100", "--backward_scan_limit=64", "--max_discovery_iterations=500"
+        )
+        for option in (
+            "--max_file_size_bytes=65535",
+            "--max_eh_states=0",
+            "--max_jump_table_entries=x",
+        ):
             self.assertEqual(self.generate(option, status=2), set())
 
 
@@ -125,8 +143,16 @@ class Ownership(Folder):
         (self.generated / "ppc_recomp.99.cpp").write_text("// Mine\n")
         self.configure('language = "c"')
         self.generate()
-        self.assertEqual(sorted(path.name for path in self.generated.glob("*.c*")),
-                         ["my_copy.cpp", "ppc_func_mapping.c", "ppc_recomp.0.c", "ppc_recomp.99.cpp", "sources.cmake"])
+        self.assertEqual(
+            sorted(path.name for path in self.generated.glob("*.c*")),
+            [
+                "my_copy.cpp",
+                "ppc_func_mapping.c",
+                "ppc_recomp.0.c",
+                "ppc_recomp.99.cpp",
+                "sources.cmake",
+            ],
+        )
         self.assertFalse((self.generated / "runtime").exists())
 
     def test_a_file_of_the_user_is_never_overwritten(self) -> None:
@@ -140,7 +166,9 @@ class Ownership(Folder):
         self.generated.mkdir()
         for number in (0, 50):
             (self.generated / f"ppc_recomp.{number}.cpp").write_text(
-                '#include "ppc_recomp_shared.h"\n\nPPC_FUNC_IMPL(__imp__f) {\n\tPPC_FUNC_PROLOGUE();\n}\n')
+                '#include "ppc_recomp_shared.h"\n\n'
+                'PPC_FUNC_IMPL(__imp__f) {\n\tPPC_FUNC_PROLOGUE();\n}\n'
+            )
         self.generate()
         self.assertNotIn("ppc_recomp.50.cpp", self.function_files())
         self.assertIn("xenolith", (self.generated / "ppc_recomp.0.cpp").read_text())
@@ -148,7 +176,9 @@ class Ownership(Folder):
     def test_a_stamp_cannot_name_a_file_outside_its_folder(self) -> None:
         self.generate()
         outside = pathlib.Path(shutil.copy(self.generated / "ppc_config.h", self.folder))
-        (self.generated / "codegen.stamp").write_text(f"{0:016x} ../ppc_config.h\n{0:016x} {outside}\nend\n")
+        (self.generated / "codegen.stamp").write_text(
+            f"{0:016x} ../ppc_config.h\n{0:016x} {outside}\nend\n"
+        )
         self.generate()
         self.assertTrue(outside.exists())
 
@@ -166,9 +196,14 @@ class Placement(Folder):
                 for index in choices.sample(range(COUNT), 5):
                     inner = self.program[f"inner{index}"]
                     self.configure(
-                        settings + {"function": f"functions = [{{ address = {inner} }}]", "override": "",
-                                    "hook": f'[[midasm_hook]]\nname = "Hook"\naddress = {inner}'}[kind],
-                        f"PPC_FUNC(sub_{inner - 4:08X}) {{}}" * (kind == "override"))
+                        settings
+                        + {
+                            "function": f"functions = [{{ address = {inner} }}]",
+                            "override": "",
+                            "hook": f'[[midasm_hook]]\nname = "Hook"\naddress = {inner}',
+                        }[kind],
+                        f"PPC_FUNC(sub_{inner - 4:08X}) {{}}" * (kind == "override"),
+                    )
                     counts.append(len(self.generate() - {"codegen.stamp"}))
                     self.configure(settings)
                     self.generate()
@@ -182,8 +217,17 @@ class Placement(Folder):
         self.assertNotIn("ppc_recomp.1.cpp", self.generate())
         after = json.loads(self.partition.read_text())["ranges"]
         self.assertGreater(len(after), len(before))
-        self.assertEqual(after[:len(before)], before)
+        self.assertEqual(after[: len(before)], before)
         self.assertEqual(len(after), len(self.function_files()))
+
+    def test_a_second_run_splits_nothing_more(self) -> None:
+        sizes = random.Random(1).choices((10, 100, 600), k=60)
+        guest.xex(
+            self.folder, "".join(f".rept {size}; addi r3,r3,1; .endr; blr;" for size in sizes)
+        )
+        self.generate()
+        self.assertGreater(len(self.function_files()), 6)
+        self.assertEqual(self.generate("--ignore-stamp"), set())
 
     def test_stored_ranges_are_followed_unless_damaged_or_newer(self) -> None:
         self.generate()
@@ -206,7 +250,9 @@ class Placement(Folder):
         for count in (3, 1, 1000):
             self.configure(f"{SMALL_FILES}\nfile_count = {count}")
             self.generate()
-            self.assertCountEqual(self.function_files(), [f"ppc_recomp.{number}.cpp" for number in range(count)])
+            self.assertCountEqual(
+                self.function_files(), [f"ppc_recomp.{number}.cpp" for number in range(count)]
+            )
             text = "".join((self.generated / name).read_text() for name in self.function_files())
             self.assertEqual(text.count("XL_OVERRIDABLE("), 2 * COUNT + 1)
 
@@ -220,7 +266,10 @@ class Templates(Folder):
         self.configure(f'{SMALL_FILES}\ntemplate_dir = "templates"')
         self.generate()
         self.assertRegex(self.messages, r"^\S*other.inja: warning[^\n]*\n[^\n]*note")
-        self.assertIn("\n// ppc_recomp.2.cpp of guest\n#include", (self.generated / "ppc_recomp.2.cpp").read_text())
+        self.assertIn(
+            "\n// ppc_recomp.2.cpp of guest\n#include",
+            (self.generated / "ppc_recomp.2.cpp").read_text(),
+        )
         (templates / "ppc_config.h").write_text("@default@#define MINE\n")
         self.assertIn("ppc_config.h", self.generate())
         (templates / "ppc_config.h").write_text("\n@defualt@\n")
@@ -233,8 +282,12 @@ class Terminal(Folder):
         ours, theirs = pty.openpty()
         self.addCleanup(os.close, ours)
         self.addCleanup(os.close, theirs)
-        subprocess.run([BUILD / "xenolith", "codegen", self.config, "--ignore-stamp"], stderr=theirs, check=True,
-                       env={"TERM": "xterm", **variables})
+        subprocess.run(
+            [BUILD / "xenolith", "codegen", self.config, "--ignore-stamp"],
+            stderr=theirs,
+            check=True,
+            env={"TERM": "xterm", **variables},
+        )
         text = b""
         while b"removed" not in text:
             text += os.read(ours, 4096)
