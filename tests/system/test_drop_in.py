@@ -26,18 +26,27 @@ class DropIn(TestCase):
         super().setUp()
         self.program = guest.xex(self.folder, SWITCH)
         self.config = self.folder / "port.toml"
-        self.config.write_text('[main]\nfile_path = "guest.xex"\nout_directory_path = "ppc"\nfile_count = 3\n')
+        self.config.write_text(
+            '[main]\nfile_path = "guest.xex"\nout_directory_path = "ppc"\nfile_count = 3\n'
+        )
 
     def assert_generated(self) -> None:
-        expected = {"ppc_config.h", "ppc_context.h", "ppc_recomp_shared.h", "ppc_func_mapping.cpp",
-                    *(f"ppc_recomp.{number}.cpp" for number in range(3))}
+        expected = {
+            "ppc_config.h",
+            "ppc_context.h",
+            "ppc_recomp_shared.h",
+            "ppc_func_mapping.cpp",
+            *(f"ppc_recomp.{number}.cpp" for number in range(3)),
+        }
         self.assertEqual({path.name for path in self.folder.glob("ppc/ppc_*")}, expected)
 
     def test_the_two_programs_work_together(self) -> None:
         tables = self.folder / "tables.toml"
         run(BUILD / "XenonAnalyse", self.program.path, tables)
-        self.assertEqual([table["labels"] for table in tomllib.loads(tables.read_text())["switch"]],
-                         [[self.program["first"], self.program["second"]]])
+        self.assertEqual(
+            [table["labels"] for table in tomllib.loads(tables.read_text())["switch"]],
+            [[self.program["first"], self.program["second"]]],
+        )
         self.config.write_text(self.config.read_text() + 'switch_table_file_path = "tables.toml"\n')
         run(BUILD / "XenonRecomp", self.config, "XenonUtils/ppc_context.h")
         self.assert_generated()
@@ -45,30 +54,48 @@ class DropIn(TestCase):
     def test_failures_have_a_status(self) -> None:
         for program in ("XenonRecomp", "XenonAnalyse"):
             self.assertIn("usage", run(BUILD / program, status=2).stderr)
-            self.assertIn("absent.toml: error", run(BUILD / program, "absent.toml", "out", status=1,
-                                                    cwd=self.folder).stderr)
+            self.assertIn(
+                "absent.toml: error",
+                run(BUILD / program, "absent.toml", "out", status=1, cwd=self.folder).stderr,
+            )
 
     def test_a_port_can_add_the_folder_and_compile_its_paths_in(self) -> None:
-        (self.folder / "CMakeLists.txt").write_text(f"""
+        (self.folder / "CMakeLists.txt").write_text(
+            f"""
             cmake_minimum_required(VERSION 3.20)
             project(port LANGUAGES CXX)
             set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
             add_subdirectory("{ROOT}" tool)
-            target_compile_definitions(XenonRecomp PRIVATE XENON_RECOMP_CONFIG_FILE_PATH=\\"{self.config}\\"
+            target_compile_definitions(XenonRecomp PRIVATE
+                XENON_RECOMP_CONFIG_FILE_PATH=\\"{self.config}\\"
                                        XENON_RECOMP_HEADER_FILE_PATH=\\"XenonUtils/ppc_context.h\\")
             get_target_property(type XenonAnalyse TYPE)
             if(CMAKE_BUILD_TYPE)
               message(FATAL_ERROR "the build type was changed")
-            endif()""")
+            endif()"""
+        )
         build = self.folder / "build"
         run("cmake", "-G", "Ninja", "-S", self.folder, "-B", build)
         # Only the main file depends on the definitions, so the libraries need no second build.
-        [main] = [entry for entry in json.loads((build / "compile_commands.json").read_text())
-                  if entry["file"].endswith("xenon_recomp.c")]
+        [main] = [
+            entry
+            for entry in json.loads((build / "compile_commands.json").read_text())
+            if entry["file"].endswith("xenon_recomp.c")
+        ]
         run("sh", "-c", main["command"], cwd=main["directory"])
-        link = run("ninja", "-C", BUILD, "-t", "commands", "-s", "XenonRecomp").stdout.split("&&")[1].split()
+        link = (
+            run("ninja", "-C", BUILD, "-t", "commands", "-s", "XenonRecomp")
+            .stdout.split("&&")[1]
+            .split()
+        )
         link[link.index("-o") + 1] = str(self.folder / "XenonRecomp")
-        run(*(next(build.rglob("xenon_recomp.c.o")) if word.endswith(".c.o") else word
-              for word in link if "--dependency-file" not in word), cwd=BUILD)
+        run(
+            *(
+                next(build.rglob("xenon_recomp.c.o")) if word.endswith(".c.o") else word
+                for word in link
+                if "--dependency-file" not in word
+            ),
+            cwd=BUILD,
+        )
         run(self.folder / "XenonRecomp")
         self.assert_generated()

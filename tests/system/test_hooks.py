@@ -33,92 +33,183 @@ def taking(register: str) -> str:
 REGISTERS = {
     "volatile": Case("li r11,4; $at: mr r3,r11; blr", 8, DOUBLE, taking("r11")),
     "saved": Case(framed("li r31,4; $at: mr r3,r31", (31,)), 8, DOUBLE, taking("r31")),
-    "counter": Case("li r3,4; mtctr r3; $at: addi r3,r3,1; bdnz $on; blr; $on: mfctr r3; blr", 7, DOUBLE, taking("ctr")),
-    "float": Case("$at: " + FLOAT_TO_R3 % 13, 42, "void Hook$(PPCRegister &f) { f.f64 = 42.5; }", taking("f13")),
-    "vector": Case("vspltisw v9,3; $at: " + VECTOR_TO_R3 % 9, 6,
-                   "void Hook$(PPCVRegister &v) { v.u32[3] += v.u32[0]; }", taking("v9")),
-    "condition": Case("li r3,1; cmpwi cr6,r3,2; $at: beqlr cr6; li r3,0; blr", 1,
-                      "void Hook$(PPCCRRegister &cr) { cr.eq = cr.lt; }", taking("cr6")),
-    "compared": Case("li r3,1; cmpwi cr6,r3,2; $at: bgtlr cr6; li r3,0; blr", 1,
-                     "void Hook$(PPCCRRegister &cr, PPCXERRegister &xer) { cr.compare<i32>(1, -1, xer); }",
-                     'registers = ["cr6", "xer"]'),
-    "carry": Case("li r3,5; addic r3,r3,0; $at: addze r3,r3; blr", 6,
-                  "void Hook$(PPCXERRegister &xer) { xer.ca = !xer.ca; }", taking("xer")),
-    "rounding": Case("$at: mffs f1; stfd f1,-8(r1); lwz r3,-4(r1); clrlwi r3,r3,30; mtfsfi 7,0; blr", 2,
-                     "void Hook$(PPCFPSCRRegister &fpscr) { fpscr.storeFromGuest(PPC_ROUND_UP); }", taking("fpscr")),
-    "reservation": Case("li r3,-1; addi r4,r1,-8; stw r3,0(r4); lwarx r5,0,r4; li r3,0; $at: blr", 1,
-                        "void Hook$(PPCRegister &r3, PPCRegister &held) { r3.u64 = held.s32 == -1; }",
-                        'registers = ["r3", "reserved"]'),
-    "context": Case("li r12,20; li r3,1; $at: add r3,r3,r12; blr", 41,
-                    "void Hook$(PPCContext &ctx) { (&ctx.r0)[12].u64 *= 2; }", taking("ctx")),
-    "memory": Case("li r3,7; stw r3,-8(r1); $at: lwz r3,-8(r1); blr", 8,
-                   "void Hook$(PPCRegister &r1, uint8_t *base) { base[r1.u32 - 5]++; }", 'registers = ["r1", "base"]'),
+    "counter": Case(
+        "li r3,4; mtctr r3; $at: addi r3,r3,1; bdnz $on; blr; $on: mfctr r3; blr",
+        7,
+        DOUBLE,
+        taking("ctr"),
+    ),
+    "float": Case(
+        "$at: " + FLOAT_TO_R3 % 13,
+        42,
+        "void Hook$(PPCRegister &f) { f.f64 = 42.5; }",
+        taking("f13"),
+    ),
+    "vector": Case(
+        "vspltisw v9,3; $at: " + VECTOR_TO_R3 % 9,
+        6,
+        "void Hook$(PPCVRegister &v) { v.u32[3] += v.u32[0]; }",
+        taking("v9"),
+    ),
+    "condition": Case(
+        "li r3,1; cmpwi cr6,r3,2; $at: beqlr cr6; li r3,0; blr",
+        1,
+        "void Hook$(PPCCRRegister &cr) { cr.eq = cr.lt; }",
+        taking("cr6"),
+    ),
+    "compared": Case(
+        "li r3,1; cmpwi cr6,r3,2; $at: bgtlr cr6; li r3,0; blr",
+        1,
+        "void Hook$(PPCCRRegister &cr, PPCXERRegister &xer) { cr.compare<i32>(1, -1, xer); }",
+        'registers = ["cr6", "xer"]',
+    ),
+    "carry": Case(
+        "li r3,5; addic r3,r3,0; $at: addze r3,r3; blr",
+        6,
+        "void Hook$(PPCXERRegister &xer) { xer.ca = !xer.ca; }",
+        taking("xer"),
+    ),
+    "rounding": Case(
+        "$at: mffs f1; stfd f1,-8(r1); lwz r3,-4(r1); clrlwi r3,r3,30; mtfsfi 7,0; blr",
+        2,
+        "void Hook$(PPCFPSCRRegister &fpscr) { fpscr.storeFromGuest(PPC_ROUND_UP); }",
+        taking("fpscr"),
+    ),
+    "reservation": Case(
+        "li r3,-1; addi r4,r1,-8; stw r3,0(r4); lwarx r5,0,r4; li r3,0; $at: blr",
+        1,
+        "void Hook$(PPCRegister &r3, PPCRegister &held) { r3.u64 = held.s32 == -1; }",
+        'registers = ["r3", "reserved"]',
+    ),
+    "context": Case(
+        "li r12,20; li r3,1; $at: add r3,r3,r12; blr",
+        41,
+        "void Hook$(PPCContext &ctx) { (&ctx.r0)[12].u64 *= 2; }",
+        taking("ctx"),
+    ),
+    "memory": Case(
+        "li r3,7; stw r3,-8(r1); $at: lwz r3,-8(r1); blr",
+        8,
+        "void Hook$(PPCRegister &r1, uint8_t *base) { base[r1.u32 - 5]++; }",
+        'registers = ["r1", "base"]',
+    ),
 }
 
 CONTROL = {
     "before": Case(STEPS % 1, 1112, DOUBLE, R3),
     "after": Case(STEPS % 1, 1122, DOUBLE, R3 + AFTER),
     "after_call": Case(framed("$at: bl $leaf") + "; $leaf: li r3,4; blr", 8, DOUBLE, R3 + AFTER),
-    "after_tail_call": Case(framed("bl $leaf; bl $at; addi r3,r3,1") + "; $leaf: li r3,4; blr; $at: b $leaf", 9,
-                            DOUBLE, R3 + AFTER),
-    "after_taken_branch": Case("li r3,1; cmpwi r3,1; $at: beq $far; addi r3,r3,1; $far: blr", 1, DOUBLE, R3 + AFTER),
-    "after_untaken_branch": Case("li r3,1; cmpwi r3,1; $at: bne $far; addi r3,r3,1; $far: blr", 3, DOUBLE, R3 + AFTER),
+    "after_tail_call": Case(
+        framed("bl $leaf; bl $at; addi r3,r3,1") + "; $leaf: li r3,4; blr; $at: b $leaf",
+        9,
+        DOUBLE,
+        R3 + AFTER,
+    ),
+    "after_taken_branch": Case(
+        "li r3,1; cmpwi r3,1; $at: beq $far; addi r3,r3,1; $far: blr", 1, DOUBLE, R3 + AFTER
+    ),
+    "after_untaken_branch": Case(
+        "li r3,1; cmpwi r3,1; $at: bne $far; addi r3,r3,1; $far: blr", 3, DOUBLE, R3 + AFTER
+    ),
 }
 for place, keys, added in (("before", "", 0), ("after", AFTER, 10)):
-    CONTROL[f"return_{place}"] = Case(STEPS % 1, 2 * (1 + added), DOUBLE, R3 + keys + "return = true")
-    CONTROL[f"jump_{place}"] = Case(STEPS % 1, 2 * (1 + added) + 1000, DOUBLE, R3 + keys + "jump_address = $near")
+    CONTROL[f"return_{place}"] = Case(
+        STEPS % 1, 2 * (1 + added), DOUBLE, R3 + keys + "return = true"
+    )
+    CONTROL[f"jump_{place}"] = Case(
+        STEPS % 1, 2 * (1 + added) + 1000, DOUBLE, R3 + keys + "jump_address = $near"
+    )
     for odd in (0, 1):
         for form, outcomes, on_false, on_true in (
             ("return_true", "return_on_true = true", 1110, added),
             ("return_false", "return_on_false = true", added, 1110),
             ("jump_true", "jump_address_on_true = $near", 1110, added + 1000),
             ("jump_false", "jump_address_on_false = $near", added + 1000, 1110),
-            ("jump_both", "jump_address_on_true = $near\njump_address_on_false = $far", added, added + 1000),
+            (
+                "jump_both",
+                "jump_address_on_true = $near\njump_address_on_false = $far",
+                added,
+                added + 1000,
+            ),
             ("mixed", "return_on_true = true\njump_address_on_false = $near", added + 1000, added),
         ):
             CONTROL[f"{form}_{place}_{odd}"] = Case(
-                STEPS % odd, odd + (on_true if odd else on_false), IS_ODD, R3 + keys + outcomes)
+                STEPS % odd, odd + (on_true if odd else on_false), IS_ODD, R3 + keys + outcomes
+            )
 
 DECLARED = {
-    "values": Case("li r3,2; li r4,-1; vspltisw v2,5; fsub f2,f2,f2; $at: blr", 2 + 15 + 5, """
+    "values": Case(
+        "li r3,2; li r4,-1; vspltisw v2,5; fsub f2,f2,f2; $at: blr",
+        2 + 15 + 5,
+        """
         REX_MIDASM_HOOK(Hook$, (u32 low, u64 wide, f64 zero, PPCVRegister five, PPCRegister &out)) {
             out.u64 = low + (wide >> 60) + five.u32[0] + u32(zero);
         }
-        REX_MIDASM_AT(Hook$, $at, before, r3, r4, f2, v2, r3);"""),
-    "pointers": Case("addi r4,r1,-8; li r5,0; li r3,6; stw r3,0(r4); $at: lwz r3,0(r4); blr", 6 + 1 + 0xF8, """
+        REX_MIDASM_AT(Hook$, $at, before, r3, r4, f2, v2, r3);""",
+    ),
+    "pointers": Case(
+        "addi r4,r1,-8; li r5,0; li r3,6; stw r3,0(r4); $at: lwz r3,0(r4); blr",
+        6 + 1 + 0xF8,
+        """
         REX_MIDASM_HOOK(Hook$, (Word *word, const char *none, MappedPtr<Word> both)) {
             *word = *both.host_address() + !none + u8(both.guest_address());
         }
-        REX_MIDASM_AT(Hook$, $at, before, r4, r5, r4);"""),
-    "branch": Case(STEPS % 1, 1011, """
+        REX_MIDASM_AT(Hook$, $at, before, r4, r5, r4);""",
+    ),
+    "branch": Case(
+        STEPS % 1,
+        1011,
+        """
         REX_MIDASM_BRANCH(Hook$, (u32 value)) { return value == 11; }
-        REX_MIDASM_AT(Hook$, $at, after, $near, r3);"""),
-    "return_if": Case(STEPS % 1, 1, """
+        REX_MIDASM_AT(Hook$, $at, after, $near, r3);""",
+    ),
+    "return_if": Case(
+        STEPS % 1,
+        1,
+        """
         REX_MIDASM_RETURN_IF(Hook$, ()) { return true; }
-        REX_MIDASM_AT(Hook$, $at, before);"""),
+        REX_MIDASM_AT(Hook$, $at, before);""",
+    ),
 }
 
 TYPED = {
     # The float takes the slot of r4, so the ninth slot is the first on the stack.
     "served": Case(
-        framed("li r3,-1; vspltisw v1,2; fsub f1,f1,f1; li r5,3; li r6,0; li r7,0x100; li r10,4; li r11,5;"
-               "stw r11,0x54(r1); addi r11,r1,0x80; stw r11,0x5C(r1); bl $callee; lwz r4,0x80(r1); add r3,r3,r4")
-        + "; $callee: li r3,0; blr", 5432 - 1 + 70000, """
-        static i32 serve$(i32 a, f32 b, PPCVRegister c, u32 d, void *none, bool low, u32, u32, u8 e, u32 f, Word *out) {
+        framed(
+            "li r3,-1; vspltisw v1,2; fsub f1,f1,f1; li r5,3; li r6,0; li r7,0x100; "
+            "li r10,4; li r11,5;"
+            "stw r11,0x54(r1); addi r11,r1,0x80; stw r11,0x5C(r1); bl $callee; "
+            "lwz r4,0x80(r1); add r3,r3,r4"
+        )
+        + "; $callee: li r3,0; blr",
+        5432 - 1 + 70000,
+        """
+        static i32 serve$(i32 a, f32 b, PPCVRegister c, u32 d, void *none, bool low, u32, u32,
+            u8 e, u32 f, Word *out) {
             *out = 70000;
             return a + i32(b) + c.u32[0] + 10 * d + 100 * e + 1000 * f + (none || low);
         }
-        XL_HOOK(sub_#callee, serve$)"""),
-    "float_result": Case(framed("bl $callee").removesuffix("blr") + FLOAT_TO_R3 % 1 + "; $callee: blr", 7, """
+        XL_HOOK(sub_#callee, serve$)""",
+    ),
+    "float_result": Case(
+        framed("bl $callee").removesuffix("blr") + FLOAT_TO_R3 % 1 + "; $callee: blr",
+        7,
+        """
         static f32 serve$() { return 7.5f; }
-        XL_HOOK(sub_#callee, serve$)"""),
-    "called": Case(framed("bl $target; li r3,2; bl $callee") + "; $callee: blr;"
-                   "$target: lwz r4,0x54(r1); add r11,r3,r4; add r11,r11,r10;"
-                   "fctiwz f1,f1; stfd f1,-8(r1); lwz r3,-4(r1); add r3,r3,r11; blr", 2 + 30 + 400 + 5000, """
+        XL_HOOK(sub_#callee, serve$)""",
+    ),
+    "called": Case(
+        framed("bl $target; li r3,2; bl $callee") + "; $callee: blr;"
+        "$target: lwz r4,0x54(r1); add r11,r3,r4; add r11,r11,r10;"
+        "fctiwz f1,f1; stfd f1,-8(r1); lwz r3,-4(r1); add r3,r3,r11; blr",
+        2 + 30 + 400 + 5000,
+        """
         static u32 serve$(PPCContext &ctx, u32 value) {
-            return xenolith::call<u32>(sub_#target, ctx, memory, value, 30.0f, 0, 0, 0, 0, nullptr, 400, 5000);
+            return xenolith::call<u32>(sub_#target, ctx, memory,
+                value, 30.0f, 0, 0, 0, 0, nullptr, 400, 5000);
         }
-        XL_HOOK(sub_#callee, serve$)"""),
+        XL_HOOK(sub_#callee, serve$)""",
+    ),
 }
 
 HOST = r"""
@@ -148,31 +239,67 @@ int main(int count, char **arguments)
 
 
 class Hooks(TestCase):
-    def generate(self, cases: dict[str, Case], settings: str, prelude: str = "", status: int = 0) -> str:
+    def generate(
+        self, cases: dict[str, Case], settings: str, prelude: str = "", status: int = 0
+    ) -> str:
         calls = framed("; ".join(f"bl {name}" for name in cases))
-        self.program = guest.xex(self.folder, f"_start: {calls}\n" + "\n".join(
-            f"{name}: {case.code.replace('$', name + '_')}" for name, case in cases.items()))
+        self.program = guest.xex(
+            self.folder,
+            f"_start: {calls}\n"
+            + "\n".join(
+                f"{name}: {case.code.replace('$', name + '_')}" for name, case in cases.items()
+            ),
+        )
 
         def resolved(name: str, text: str) -> str:
             text = re.sub(r"\$(\w+)", lambda label: hex(self.program[f"{name}_{label[1]}"]), text)
-            return re.sub(r"#(\w+)", lambda label: f"{self.program[f'{name}_{label[1]}']:X}", text).replace("$", name)
+            return re.sub(
+                r"#(\w+)", lambda label: f"{self.program[f'{name}_{label[1]}']:X}", text
+            ).replace("$", name)
 
         (self.folder / "host.cpp").write_text(
-            HOST % "\n".join([prelude, *(resolved(name, case.host) for name, case in cases.items())]))
+            HOST
+            % "\n".join([prelude, *(resolved(name, case.host) for name, case in cases.items())])
+        )
         (self.folder / "game.toml").write_text(
-            '[main]\nfile_path = "guest.xex"\nout_directory_path = "generated"\nhook_sources = ["host.cpp"]\n'
-            + f"{resolved(next(iter(cases)), settings)}\n" + "".join(
+            '[main]\nfile_path = "guest.xex"\nout_directory_path = "generated"\n'
+            'hook_sources = ["host.cpp"]\n'
+            + f"{resolved(next(iter(cases)), settings)}\n"
+            + "".join(
                 resolved(name, f'[[midasm_hook]]\nname = "Hook$"\naddress = $at\n{case.keys}\n')
-                for name, case in cases.items() if case.keys))
+                for name, case in cases.items()
+                if case.keys
+            )
+        )
         return xenolith("codegen", self.folder / "game.toml", status=status).stderr
 
-    def check(self, cases: dict[str, Case], compiler: str = "clang++-19", language: str = "c++") -> None:
+    def check(
+        self, cases: dict[str, Case], compiler: str = "clang++-19", language: str = "c++"
+    ) -> None:
         generated = self.folder / "generated"
-        run(compiler, "-x", language, "-std=c17" if language == "c" else "-std=c++17", "-D_GNU_SOURCE", "-O1",
-            "-Wall", "-Werror", "-I", generated, *generated.glob("ppc_*.c*"), self.folder / "host.cpp", "-lm",
-            "-o", self.folder / "game")
-        results = run(self.folder / "game", *(f"{self.program[name]:x}" for name in cases)).stdout.split()
-        self.assertEqual(dict(zip(cases, map(int, results))), {name: case.result for name, case in cases.items()})
+        run(
+            compiler,
+            "-x",
+            language,
+            "-std=c17" if language == "c" else "-std=c++17",
+            "-D_GNU_SOURCE",
+            "-O1",
+            "-Wall",
+            "-Werror",
+            "-I",
+            generated,
+            *generated.glob("ppc_*.c*"),
+            self.folder / "host.cpp",
+            "-lm",
+            "-o",
+            self.folder / "game",
+        )
+        results = run(
+            self.folder / "game", *(f"{self.program[name]:x}" for name in cases)
+        ).stdout.split()
+        self.assertEqual(
+            dict(zip(cases, map(int, results))), {name: case.result for name, case in cases.items()}
+        )
 
     def test_every_form_in_every_kind_of_build(self) -> None:
         self.maxDiff = None
@@ -183,11 +310,17 @@ class Hooks(TestCase):
                 self.check(cases, compiler)
 
     def test_declared_hook_and_shim_in_c(self) -> None:
-        cases = {"first": Case(framed("li r3,3; bl $length; $at: addi r3,r3,1") + "; $length: addi r3,r3,1; blr", 81, """
+        cases = {
+            "first": Case(
+                framed("li r3,3; bl $length; $at: addi r3,r3,1") + "; $length: addi r3,r3,1; blr",
+                81,
+                """
             REX_MIDASM_HOOK(Scale, (u32 value, PPCRegister *out)) { out->u64 = 10 * value; }
             REX_MIDASM_AT(Scale, $at, before, r3, r3);
             PPC_FUNC_IMPL(__imp__rexcrt_strlen);
-            PPC_FUNC(rexcrt_strlen) { __imp__rexcrt_strlen(ctx, base); ctx->r3.u64 *= 2; }""")}
+            PPC_FUNC(rexcrt_strlen) { __imp__rexcrt_strlen(ctx, base); ctx->r3.u64 *= 2; }""",
+            )
+        }
         messages = self.generate(cases, f'{SEALED}\nlanguage = "c"\nrexcrt.strlen = $length')
         self.assertNotIn("warning", messages)
         self.check(cases, "gcc", "c")
@@ -202,8 +335,11 @@ class Hooks(TestCase):
             self.assertRegex(messages, r"game.toml:\d+: error: .*never run")
 
     def test_misspelt_override_is_reported_and_a_helper_is_not(self) -> None:
-        host = "PPC_FUNC(LoadLevle) {}\nPPC_FUNC(Helper) {}\nPPCFunc *used = Helper;\nPPC_FUNC(__imp__Absent) {}"
-        messages = self.generate({"first": Case("$at: blr", 0, host)},
-                                 'functions = [{ address = $at, name = "LoadLevel" }]')
+        host = """PPC_FUNC(LoadLevle) {}
+                  PPC_FUNC(Helper) {} PPCFunc *used = Helper; PPC_FUNC(__imp__Absent) {}"""
+        messages = self.generate(
+            {"first": Case("$at: blr", 0, host)},
+            'functions = [{ address = $at, name = "LoadLevel" }]',
+        )
         self.assertRegex(messages, r"host.cpp:\d+: warning: .*'LoadLevle'.*\n.*'LoadLevel'")
         self.assertEqual(messages.count("warning"), 1)

@@ -8,7 +8,9 @@ int DbgPrint(const char *, ...);
 int XexLoadImage(const char *, int, int, void **), XexUnloadImage(void *);
 int XexGetModuleHandle(const char *, void **), XexGetProcedureAddress(void *, int, void *);
 """
-MAIN = KERNEL + r"""
+MAIN = (
+    KERNEL
+    + r"""
 int triple(int);
 static int negate(int value) { return -value; }
 static void use(const char *path) {
@@ -17,7 +19,8 @@ static void use(const char *path) {
     XexLoadImage(path, 8, 0, &module);
     XexGetProcedureAddress(module, 1, &apply);
     XexGetModuleHandle(path, &found);
-    DbgPrint("%d %d %X\n", apply(negate, 5), found == module, XexGetProcedureAddress(module, 9, &apply));
+    DbgPrint("%d %d %X\n", apply(negate, 5), found == module,
+        XexGetProcedureAddress(module, 9, &apply));
     XexUnloadImage(module);
 }
 int _start(void) {
@@ -29,15 +32,22 @@ int _start(void) {
     return XexLoadImage("game:\\absent.dll", 8, 0, &module) >= 0;
 }
 """
-MATHS = KERNEL + r"""
+)
+MATHS = (
+    KERNEL
+    + r"""
 int triple(int value) { return 3 * value; }
 int _start(void *module, int reason) { DbgPrint("maths %d\n", reason); return 1; }
 """
-PLUGIN = KERNEL + r"""
+)
+PLUGIN = (
+    KERNEL
+    + r"""
 int total = AMOUNT;
 int apply(int (*function)(int), int value) { return total += function(value); }
 int _start(void *module, int reason) { DbgPrint("plugin %d %d\n", total, reason); return 1; }
 """
+)
 OUTPUT = """maths 1
 42 C0000225
 plugin 100 1
@@ -77,13 +87,22 @@ class Title(TestCase):
     def setUp(self) -> None:
         super().setUp()
         self.main = guest.xex(self.folder, c=MAIN, imports=["triple=maths.dll:1"])
-        self.maths = guest.xex(self.folder, c=MATHS, name="maths", base=0x88000000, dll=True, exports=["triple=1"])
+        self.maths = guest.xex(
+            self.folder, c=MATHS, name="maths", base=0x88000000, dll=True, exports=["triple=1"]
+        )
         for name, amount in (("a", 100), ("b", 200)):
             self.plugin(name, amount)
 
     def plugin(self, name: str, amount: int) -> None:
-        guest.xex(self.folder, c=PLUGIN, c_flags=[f"-DAMOUNT={amount}"], name=name, base=0x88080000, dll=True,
-                  exports=["apply=1"])
+        guest.xex(
+            self.folder,
+            c=PLUGIN,
+            c_flags=[f"-DAMOUNT={amount}"],
+            name=name,
+            base=0x88080000,
+            dll=True,
+            exports=["apply=1"],
+        )
 
 
 class Modules(Title):
@@ -93,8 +112,11 @@ class Modules(Title):
             f'[project]\nname = "game"\nruntime = "xenolith"\nsealed = {str(sealed).lower()}\n'
             f'language = "c"\n{settings}\n'
             '[entrypoint]\nfile_path = "guest.xex"\n'
-            + "".join(f'[[modules]]\nfile_path = "{name}.xex"\nguest_path = "{path}"\n'
-                      for name, path in GUEST_PATHS.items()))
+            + "".join(
+                f'[[modules]]\nfile_path = "{name}.xex"\nguest_path = "{path}"\n'
+                for name, path in GUEST_PATHS.items()
+            )
+        )
 
     def folders(self) -> list[str]:
         return sorted(path.parent.name for path in self.folder.glob("generated/*/codegen.stamp"))
@@ -121,16 +143,33 @@ class Modules(Title):
         self.assertEqual(self.folders(), ["a", "b", "guest", "maths"])
         self.plugin("a", 101)
         count = len([path for path in (self.folder / "generated/a").rglob("*") if path.is_file()])
-        self.assertIn(f"3 written, {count - 3} unchanged", xenolith("codegen", self.manifest).stderr)
-        self.assertIn("no target 'c'", xenolith("codegen", self.manifest, "--target=c", status=1).stderr)
+        self.assertIn(
+            f"3 written, {count - 3} unchanged", xenolith("codegen", self.manifest).stderr
+        )
+        self.assertIn(
+            "no target 'c'", xenolith("codegen", self.manifest, "--target=c", status=1).stderr
+        )
 
     def test_an_error_in_any_binary_writes_nothing(self) -> None:
         self.configure()
-        guest.xex(self.folder, "_start: li r3,0; .long 0x04000000; blr", name="b", base=0x89000000, dll=True)
-        self.assertIn("b.xex: 0x89010004: error", xenolith("codegen", self.manifest, status=1).stderr)
+        guest.xex(
+            self.folder,
+            "_start: li r3,0; .long 0x04000000; blr",
+            name="b",
+            base=0x89000000,
+            dll=True,
+        )
+        self.assertIn(
+            "b.xex: 0x89010004: error", xenolith("codegen", self.manifest, status=1).stderr
+        )
         self.assertFalse((self.folder / "generated").exists())
 
     def test_what_lies_in_no_binary_is_an_error(self) -> None:
-        for settings in ('[[midasm_hook]]\nname = "Lost"\naddress = 0x90000000', 'hookable = ["sub_90000000"]'):
+        for settings in (
+            '[[midasm_hook]]\nname = "Lost"\naddress = 0x90000000',
+            'hookable = ["sub_90000000"]',
+        ):
             self.configure(settings)
-            self.assertRegex(xenolith("codegen", self.manifest, status=1).stderr, r"toml:\d+: error: .*90000000")
+            self.assertRegex(
+                xenolith("codegen", self.manifest, status=1).stderr, r"toml:\d+: error: .*90000000"
+            )
