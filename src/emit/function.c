@@ -1,4 +1,6 @@
 /* A function's blocks in the guest's order, with its head and its variables. */
+#include <xxhash.h>
+
 #include "emit/emitter.h"
 
 typedef struct {
@@ -54,17 +56,60 @@ static void emit_jump(Writer *writer, uint32_t target, uint32_t next)
     }
 }
 
+/* Compilers make a tree of comparisons for cases as sparse as addresses, so a larger switch first
+ * looks its address up in a table that numbers the cases from 1. Returns false if it is not to. */
+static bool emit_case_number(Writer *writer, IrValue address, Uint32Array cases)
+{
+    enum { FEWEST_CASES = 6, MOST_WORDS_PER_CASE = 512, NUMBERS_PER_LINE = 48 };
+    if (cases.count < FEWEST_CASES || cases.count > UINT16_MAX) {
+        return false;
+    }
+    uint32_t first = node_at(writer, cases.items[0])->label;
+    uint32_t words = (node_at(writer, ARRAY_LAST(&cases))->label - first) / 4 + 1;
+    Text numbers = {0};
+    uint32_t next = 0;
+    for (uint32_t word = 0; word < words && words / cases.count <= MOST_WORDS_PER_CASE; word++) {
+        bool is_case = node_at(writer, cases.items[next])->label == first + 4 * word;
+        text_append(&numbers, word % NUMBERS_PER_LINE ? "" : "\n\t");
+        text_append_decimal(&numbers, is_case ? ++next : 0);
+        text_append_char(&numbers, ',');
+        if (next == cases.count) {
+            break;
+        }
+    }
+    if (next == cases.count) {
+        Emitter *emitter = &writer->emitter;
+        unsigned long long hash = XXH3_64bits(numbers.data, numbers.length);
+        if (emit_declares_now(emitter->unit, hash)) {
+            text_format(&emitter->unit->declarations,
+                        "static const uint%d_t cases_%016llX[] = {%s\n};\n",
+                        cases.count > UINT8_MAX ? 16 : 8, hash, numbers.data);
+        }
+        text_format(emitter->text, "XL_CASE(cases_%016llX, 0x%08X, ", hash, first);
+        emit_value(emitter, address);
+        emit_text(emitter, ")");
+    }
+    text_free(&numbers);
+    return next == cases.count;
+}
+
 static void emit_switch(Writer *writer, IrValue address, Uint32Array successors)
 {
     Emitter *emitter = &writer->emitter;
     emit_start_line(emitter);
     emit_text(emitter, "switch (");
-    emit_value(emitter, address);
+    bool is_numbered =
+        emit_case_number(writer, address, (Uint32Array){successors.items, successors.count - 1, 0});
+    if (!is_numbered) {
+        emit_value(emitter, address);
+    }
     emit_text(emitter, ") {\n");
     ARRAY_FOR_EACH(successor, &successors) {
         emit_start_line(emitter);
         if (successor == &ARRAY_LAST(&successors)) {
             emit_text(emitter, "default: ");
+        } else if (is_numbered) {
+            text_format(emitter->text, "case %d: ", (int)(successor - successors.items) + 1);
         } else {
             emit_text(emitter, "case ");
             emit_address(emitter, node_at(writer, *successor)->label);

@@ -83,6 +83,9 @@ static void choose_convention(const Solver *solver, uint32_t index)
     convention->by_value = !summary->overridable && !summary->in_tail_cycle &&
                            has_direct_caller(solver, index) &&
                            pass_runs(summaries->passes, PASS_BY_VALUE, address);
+    if (graph_successors(&solver->calls, index).count > 0 || summary->reach & REACHES_HOST) {
+        registers_grow(&convention->outputs, summaries->ambient);
+    }
     if (!convention->by_value) {
         registers_add(&convention->outputs, PPC_R(1));
         return;
@@ -134,6 +137,9 @@ static void add_shared_outputs(Arena *arena, const Solver *solver)
 
 void choose_conventions(Arena *arena, Solver *solver)
 {
+    Summaries *summaries = solver->summaries;
+    summaries->ambient =
+        registers_common(summaries->items[solver->count].behaviour.uses, SAVED_REGISTERS);
     find_tail_cycles(solver);
     for (uint32_t index = 0; index < solver->count; index++) {
         choose_convention(solver, index);

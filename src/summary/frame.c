@@ -617,6 +617,24 @@ static void mark_spills(const Analysis *analysis)
     }
 }
 
+/* GCC's does the same with f1 to f8, in its own frame and in a block of their own. */
+static void mark_float_spills(const Analysis *analysis)
+{
+    enum { FLOAT_ARGUMENTS = 8 };
+    ARRAY_FOR_EACH(node, &analysis->body->nodes) {
+        bool is_spill = node->step_count == FLOAT_ARGUMENTS;
+        for (uint32_t i = 0; is_spill && i < FLOAT_ARGUMENTS; i++) {
+            PpcInstruction instruction = analysis->instructions[node->first_step + i];
+            const State *state = &analysis->states[node - analysis->body->nodes.items];
+            is_spill = instruction.opcode == PPC_STFD && instruction.a == 1 &&
+                       instruction.d == i + 1 && registers_have(state->intact, PPC_F(i + 1));
+        }
+        for (uint32_t i = 0; is_spill && i < FLOAT_ARGUMENTS; i++) {
+            analysis->body->steps.items[node->first_step + i].role = STEP_SPILL;
+        }
+    }
+}
+
 Frame frame_analyze(const Summaries *summaries, const Function *function, Body *body,
                     Arena *scratch)
 {
@@ -654,6 +672,7 @@ Frame frame_analyze(const Summaries *summaries, const Function *function, Body *
         frame->restored = find_droppable(&analysis);
         assign_roles(&analysis);
         mark_spills(&analysis);
+        mark_float_spills(&analysis);
     }
     return *frame;
 }

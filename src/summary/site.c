@@ -193,8 +193,9 @@ Transfer site_transfer(const Summaries *summaries, const Summary *caller, const 
         /* Nothing saves a sticky bit, so what a callback does to one shows on the console too. */
         transfer.disturbed = registers_without(ALL_REGISTERS, STICKY);
     }
-    transfer.disturbed =
-        registers_without(transfer.disturbed, registers_union(transfer.changes, resident));
+    transfer.disturbed = registers_without(
+        transfer.disturbed,
+        registers_union(transfer.changes, registers_union(resident, summaries->ambient)));
     if (node->site == SITE_DIRECT && !calls_import(summaries, node)) {
         registers_grow(&convention->outputs, callee->overridable
                                                  ? registers_union(resident, RESULT_REGISTERS)

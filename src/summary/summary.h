@@ -56,6 +56,9 @@ typedef struct {
     Summary *items;
     /* Registers that the context holds at every call and return, because host code may look. */
     RegisterSet resident;
+    /* Saved registers that some indirect target reads. Every function leaves their places in the
+     * context as it found them, so that one which only passes them along has nothing to do. */
+    RegisterSet ambient;
     RegisterSet results; /* What host code may read after any function */
     /* A blrl keeps the context's copies of these as they were, unless it calls one of those. */
     RegisterSet guarded;

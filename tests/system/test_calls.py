@@ -114,6 +114,9 @@ CONVENTIONS = [
     gives("what one call leaves in r6 outlives an indirect call in the next",
           framed("li r6,1; bl 1f; bl 1f") + "; 1: "
           + framed(through_ctr("2f") + "; mr r3,r6; li r6,7") + "; 2: blr", 7),
+    gives("a saved register reaches an indirect target past functions that use it for themselves",
+          framed("li r30,8; bl 1f", (30,)) + "; 1: " + framed("bl 3f; " + through_ctr("2f"))
+          + "; 2: add r3,r3,r30; blr; 3: " + framed("li r30,1; " + through_ctr("2b"), (30,)), 9),
     gives("more arguments than travel by value",
           framed("; ".join(f"li r{n},{1 << n}" for n in range(3, 13)) + "; bl 1f")
           + f"; 1: {PADDING}" + "; ".join(f"add r3,r3,r{n}" for n in range(4, 13)) + "; blr", 8184),

@@ -188,6 +188,13 @@ XL_DEFINE_SWAP(xl_swap_double, double, 0x0001020304050607)
 #define XL_LOAD_F64(address) xl_double_from_bits(PPC_LOAD_U64(address))
 #endif
 
+/* The number that the table has for an address, which is a multiple of 4, or 0. */
+#define XL_CASE(table, first, address)                                             \
+    __extension__({                                                                \
+        uint32_t xl_word = ((address) - (first)) >> 2;                             \
+        XL_UNLIKELY(xl_word >= sizeof table / sizeof *table) ? 0 : table[xl_word]; \
+    })
+
 #define XL_VECTOR_OF_WORDS(x, y, z, w) (__extension__(XlVector){w, z, y, x})
 #define XL_WORD_OF_VECTOR(vector, lane) ((vector)[3 - (lane)])
 
