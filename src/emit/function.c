@@ -194,11 +194,16 @@ static void lay_out(Writer *writer)
             ARRAY_PUSH(function->arena, &writer->layout, index);
         }
     }
-    ARRAY_FOR_EACH(index, &body->postorder) {
-        Uint32Array successors = graph_successors(&body->flow, *index);
+    for (uint32_t position = body->postorder.count; position-- > 0;) {
+        uint32_t index = body->postorder.items[position];
+        Uint32Array successors = graph_successors(&body->flow, index);
         ARRAY_FOR_EACH(successor, &successors) {
-            bool runs_on = successor == &ARRAY_LAST(&successors) && *successor == followers[*index];
-            writer->labelled[*successor] |= !runs_on;
+            bool comes_next = successor == &ARRAY_LAST(&successors) &&
+                              node_at(writer, index)->exit != EXIT_SWITCH;
+            if (comes_next && node_at(writer, *successor)->nested) {
+                followers[*successor] = followers[index];
+            }
+            writer->labelled[*successor] |= !comes_next || *successor != followers[index];
         }
     }
 }
