@@ -94,6 +94,7 @@ static void arrive(Fiber *fiber)
     if (fiber->last) {
         destroy(fiber->previous);
         fiber->last();
+        __builtin_unreachable();
     }
     XL_WRITE_HOST_CONTROL(fiber->float_mode);
     /* One that waited at the same place has lost its guest stack to this one. */

@@ -105,7 +105,8 @@ static bool classify(IrFunction *function, IrValue pointer, bool is_suspect, Dev
         return false;
     }
     Place place = find_places(function)[pointer];
-    if (place.kind == PLACE_NUMBER && (access->block = block_at((uint32_t)place.offset))) {
+    access->block = place.kind == PLACE_NUMBER ? block_at((uint32_t)place.offset) : NULL;
+    if (access->block) {
         access->reason = DEVICE_PROVEN;
         access->target = (uint32_t)place.offset;
     } else if (declared) {

@@ -46,6 +46,10 @@ static void announce_node(Instrumenter *state, const Node *node, uint32_t block)
     if (node->is_default) {
         IR_HELP(builder, &give_up, 0); /* Only damaged data leads out of a switch's table */
     }
+    if (node->site == SITE_DIRECT &&
+        state->program->functions.items[node->target].switches_fibers) {
+        IR_HELP(builder, &give_up, 0); /* What it saves are registers that callers keep anyway */
+    }
     if (node->is_tail && node->exit == EXIT_STOP) {
         IR_HELP(builder, &never_return, 0);
     }

@@ -47,6 +47,7 @@ _start:  mflr r12; stw r12,-8(r1); stwu r1,-96(r1)
          lis r9,0x7FC8; li r3,5
 proven:  stw r3,0x714(r9)
          lis r9,0x7FEA
+         addi r5,r1,80; vaddfp v1,v1,v1; stvx v1,0,r5
 narrow:  lhz r4,2(r9)
 wide:    std r4,8(r9)
          mr r3,r9; bl poke
@@ -72,7 +73,8 @@ HANDLERS = r"""
 #include "xenolith/runtime.h"
 static uint64_t load(void *name, uint32_t address, unsigned size)
 {
-    uint32_t argument = size;
+    volatile float tiny = 1e-40f;
+    uint32_t argument = tiny * 2 > tiny ? size : 0; /* Though the guest is flushing denormals */
     printf("%s read %X %u\n", (char *)name, address, size);
     return 0x10000 * (size == 2) + xenolith_interrupt(SERVICE, &argument, 1);
 }
@@ -100,14 +102,16 @@ class Handlers(TestCase):
     def test_each_block_gets_its_accesses(self) -> None:
         for settings in ("", 'sealed = true\nlanguage = "c"'):
             config = configure(self.program.path, f"{settings}\n{self.declared}")
-            self.assertEqual(run_guest(config, "--with", self.host, status=36).stdout.splitlines(), [
+            output = run_guest(config, "--with", self.host, status=36).stdout
+            self.assertEqual(output.splitlines(), [
                 "gpu write 7FC80714 4 5", "apu read 7FEA0002 2", "apu write 7FEA0008 8 4",
                 "apu write 7FEA0000 4 30", "gpu read 7FC80004 4"])
 
     def test_a_missed_or_unhandled_access_is_reported(self) -> None:
         config = configure(self.program.path, 'language = "c"')
-        self.assertRegex(run_guest(config, "--with", self.host, status=1).stderr,
-                         rf"0x7FC80004: a device .*\n.*\[mmio.gpu\].*\n.*0x{self.program['peek']:08X}")
+        self.assertRegex(
+            run_guest(config, "--with", self.host, status=1).stderr,
+            rf"0x7FC80004: a device .*\n.*\[mmio.gpu\].*\n.*0x{self.program['peek']:08X}")
         self.assertIn("0x7FC80714: a device register, which nothing handles",
                       run_guest(config, status=1).stderr)
 

@@ -4,14 +4,14 @@ import pathlib
 import unittest
 
 import guest
-from harness import ROOT, TestCase, run
+from harness import TestCase, run
 from running import configure, run_guest
 
 DUKTAPE = pathlib.Path("/usr/share/duktape")
 SOURCES = pathlib.Path(__file__).parent / "duktape"
 # The dates and the mathematics that the script does not use.
-UNUSED = """acos asin atan atan2 cbrt cos difftime exp gmtime_r localtime_r log log10 log2 mktime pow sin
-sqrt strftime strptime tan __isoc99_sscanf""".split()
+UNUSED = """acos asin atan atan2 cbrt cos difftime exp gmtime_r localtime_r log log10 log2 mktime
+pow sin sqrt strftime strptime tan __isoc99_sscanf""".split()
 TRAPS = "".join(f".globl {name}; {name}:\n" for name in UNUSED) + "trap"
 
 
@@ -23,8 +23,8 @@ class Duktape(TestCase):
         expected = run(self.folder / "native").stdout
         self.assertEqual(expected.count("caught "), 11)
 
-        library = run("powerpc-linux-gnu-gcc", *guest.C_FLAGS, f"-I{ROOT}/bench/programs", "-S",
-                      SOURCES / "console.c", "-o", "-").stdout
+        library = run("powerpc-linux-gnu-gcc", *guest.C_FLAGS, "-S", SOURCES / "console.c",
+                      "-o", "-").stdout
         program = guest.xex(self.folder, f"{guest.JUMPS}\n{TRAPS}\n{library}",
                             c=(SOURCES / "main.c").read_text(),
                             c_flags=[*options, "-O1", "-Dlongjmp=_longjmp"])
