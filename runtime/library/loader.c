@@ -10,14 +10,14 @@
 uint8_t *xl_base;
 XenolithOptions xl_options;
 
-#define FAMILIES(X)                                                                           \
-    X(directory)                                                                              \
-    X(file)                                                                                   \
-    X(file_information)                                                                       \
-    X(format)                                                                                 \
-    X(lock)                                                                                   \
-    X(memory) X(module) X(object) X(path) X(signal) X(suspension) X(system) X(text) X(thread) \
-        X(time) X(wait)
+#define FAMILIES(X)     \
+    X(directory)        \
+    X(file)             \
+    X(file_information) \
+    X(format)           \
+    X(lock)             \
+    X(memory)           \
+    X(module) X(object) X(path) X(signal) X(suspension) X(system) X(text) X(thread) X(time) X(wait)
 #define DECLARE_FAMILY(family) extern const KernelExport xl_##family##_exports[];
 #define LIST_FAMILY(family) xl_##family##_exports,
 FAMILIES(DECLARE_FAMILY)

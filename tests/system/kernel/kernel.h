@@ -40,14 +40,33 @@ int same_text(const char *left, const char *right);
 const Attributes *named(const char *name);
 
 /* The command line chooses the scenario. */
-#define SCENARIOS(X)                                                                            \
-    X(virtual_memory)                                                                           \
-    X(physical_memory)                                                                          \
-    X(strings) X(formatting) X(calendar) X(events) X(semaphores) X(mutants) X(timers)           \
-        X(thread_life) X(thread_storage) X(contention) X(apcs) X(suspension) X(busy_suspension) \
-            X(timer_routines) X(deferred_calls) X(constant_unprotected) X(constant_exposed)     \
-                X(read_files) X(write_files) X(list_files) X(escape) X(null_pointer)            \
-                    X(freed_memory) X(constant_written) X(stack_overflow) X(missing_import)     \
-                        X(missing_variable) X(wild_call) X(exit_status)
+#define SCENARIOS(X)        \
+    X(virtual_memory)       \
+    X(physical_memory)      \
+    X(strings)              \
+    X(formatting)           \
+    X(calendar)             \
+    X(events)               \
+    X(semaphores)           \
+    X(mutants)              \
+    X(timers)               \
+    X(thread_life)          \
+    X(thread_storage)       \
+    X(contention)           \
+    X(apcs)                 \
+    X(suspension)           \
+    X(busy_suspension)      \
+    X(timer_routines)       \
+    X(deferred_calls)       \
+    X(constant_unprotected) \
+    X(constant_exposed)     \
+    X(read_files)           \
+    X(write_files)          \
+    X(list_files)           \
+    X(escape)               \
+    X(null_pointer)         \
+    X(freed_memory)         \
+    X(constant_written)     \
+    X(stack_overflow) X(missing_import) X(missing_variable) X(wild_call) X(exit_status)
 #define DECLARE(name) void name(void);
 SCENARIOS(DECLARE)
