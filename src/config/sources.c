@@ -69,7 +69,7 @@ static void note_word(Scan *scan, const char *path, Token word, bool is_override
     }
     uint64_t key = map_key_of_text(word.text, word.length);
     uint32_t index = map_get(&scan->known_words, key);
-    if (index != MAP_ABSENT) {
+    if (index < scan->words.count) {
         scan->words.items[index].is_only_defined = false;
         return;
     }

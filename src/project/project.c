@@ -89,7 +89,7 @@ bool project_analyze(Arena *arena, const ConfigProject *project, const GenerateO
     }
     const bool *wanted = find_wanted(arena, project, options, diagnostics);
     /* One binary on its own need not even be unpacked to be found up to date. */
-    bool loads_first = title->count > 1 || title->items->config->patched_path;
+    bool loads_first = title->count > 1 || project->binaries.items->patched_path;
     if (diagnostics_error_count(diagnostics) != earlier_errors ||
         (loads_first && !load_images(arena, project, title, diagnostics))) {
         return false;
