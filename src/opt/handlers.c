@@ -52,10 +52,12 @@ static uint32_t region_at(const Recorder *recorder, uint32_t address)
 
 static uint32_t initial_region(const Recorder *recorder, uint32_t index)
 {
-    Uint32Array sources = graph_successors(&recorder->predecessors, index);
-    uint32_t region = sources.count ? recorder->final_regions[sources.items[0]] : PROLOGUE_REGION;
-    ARRAY_FOR_EACH(source, &sources) {
-        region = recorder->final_regions[*source] == region ? region : NO_REGION;
+    uint32_t region = PROLOGUE_REGION;
+    bool is_first = true;
+    GRAPH_FOR_EACH(source, &recorder->predecessors, index) {
+        uint32_t incoming = recorder->final_regions[*source];
+        region = is_first || incoming == region ? incoming : NO_REGION;
+        is_first = false;
     }
     return region;
 }
