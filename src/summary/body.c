@@ -332,6 +332,16 @@ static void add_landing(Builder *builder, const Function *function)
     close_node(builder, EXIT_STOP);
 }
 
+/* Compilers pad with moves of a register to itself, whatever it holds; nop is one. */
+static bool is_padding(PpcInstruction instruction)
+{
+    bool is_move =
+        instruction.opcode == PPC_ORI
+            ? instruction.immediate == 0
+            : instruction.opcode == PPC_OR && !instruction.record && instruction.d == instruction.b;
+    return is_move && instruction.d == instruction.a;
+}
+
 static void add_instruction(Builder *builder, uint32_t address, bool ends_block)
 {
     make_room(builder);
@@ -349,10 +359,7 @@ static void add_instruction(Builder *builder, uint32_t address, bool ends_block)
     } else if (instruction.family == PPC_FAMILY_TRAP) {
         add_trap(builder, instruction, address);
     } else {
-        /* Compilers pad with moves of a register to itself, whatever it holds. */
-        bool is_padding = instruction.opcode == PPC_OR && !instruction.record &&
-                          instruction.d == instruction.a && instruction.d == instruction.b;
-        add_step(builder, address, is_padding ? STEP_NOTHING : STEP_PLAIN, false);
+        add_step(builder, address, is_padding(instruction) ? STEP_NOTHING : STEP_PLAIN, false);
     }
 }
 
