@@ -16,8 +16,12 @@ void ir_start(IrBuilder *builder, IrFunction *function)
         .renamed = ARENA_NEW(function->arena, IrValue, function->operations.count)};
     uint32_t count = function->operations.count;
     uint32_t capacity = 32 + (count ? count + count / 4 : 8 * function->body->steps.count);
-    function->operations.items = ARENA_NEW(function->arena, IrOperation, capacity);
-    function->operations.capacity = capacity;
+    function->operations = function->spare;
+    function->spare = builder->old.operations;
+    if (function->operations.capacity < capacity) {
+        function->operations.items = ARENA_NEW(function->arena, IrOperation, capacity);
+        function->operations.capacity = capacity;
+    }
     function->operations.count = 1;
     function->live_in = NULL;
     function->places = NULL;
@@ -213,19 +217,12 @@ IrValue ir_helper(IrBuilder *builder, const IrHelper *helper,
     return ir_add(builder, operation);
 }
 
-IrOperation ir_renamed(const IrBuilder *builder, IrValue old_value)
-{
-    IrOperation operation = *ir_operation(&builder->old, old_value);
-    IR_FOR_EACH_OPERAND(operand, &operation) {
-        *operand = builder->renamed[*operand];
-    }
-    return operation;
-}
-
 IrValue ir_copy(IrBuilder *builder, IrValue old_value, void *context)
 {
     (void)context;
-    return ir_add(builder, ir_renamed(builder, old_value));
+    const IrOperation *old = ir_operation(&builder->old, old_value);
+    return old->opcode == IR_MARK ? append(builder, old)
+                                  : ir_add(builder, ir_renamed(builder, old_value));
 }
 
 void ir_rewrite(IrFunction *function, IrRewriter *rewriter, void *context)

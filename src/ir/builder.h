@@ -32,8 +32,21 @@ void ir_set_variable(IrBuilder *builder, uint32_t variable, IrValue value);
 /* Between IR_I32 and IR_I64, or IR_F32 and IR_F64, where no needed bit is lost. */
 IrValue ir_resize(IrBuilder *builder, IrType type, IrValue value);
 
-/* An old operation with its operands renamed. */
-IrOperation ir_renamed(const IrBuilder *builder, IrValue old_value);
+/* An old operation with its operands renamed. Those that it lacks are 0, and stay so. */
+static inline IrOperation ir_renamed(const IrBuilder *builder, IrValue old_value)
+{
+    IrOperation operation = *ir_operation(&builder->old, old_value);
+    const IrValue *old = ir_operation(&builder->old, old_value)->operands,
+                  *names = builder->renamed;
+    /* Written out, so that compilers keep the operation in registers. */
+    operation.operands[0] = names[old[0]];
+    operation.operands[1] = names[old[1]];
+    operation.operands[2] = names[old[2]];
+    operation.operands[3] = names[old[3]];
+    operation.operands[4] = names[old[4]];
+    operation.operands[5] = names[old[5]];
+    return operation;
+}
 
 /* Returns the new value for an old one; ir_copy is the rewriter that changes nothing. */
 typedef IrValue IrRewriter(IrBuilder *builder, IrValue old_value, void *context);

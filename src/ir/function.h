@@ -49,6 +49,8 @@ typedef struct {
     };
 } IrOperation;
 
+typedef ARRAY(IrOperation) IrOperationArray;
+
 typedef struct {
     IrValue first, end;
     IrValue exit_value; /* A branch's condition, a switch's address or the result */
@@ -75,8 +77,9 @@ typedef struct {
     const Function *source;
     const Summary *summary;
     const Body *body;
-    ARRAY(IrOperation) operations; /* The first is a placeholder, so that no value is 0 */
-    IrBlock *blocks;               /* Empty for nodes that nothing leads to */
+    IrOperationArray operations; /* The first is a placeholder, so that no value is 0 */
+    IrOperationArray spare;      /* Those before the last rebuild, for the next to overwrite */
+    IrBlock *blocks;             /* Empty for nodes that nothing leads to */
     StringArray extra_names;
     DeviceAccessArray device_accesses;
     /* Until the context pass, calls and returns read and write variables by themselves. */

@@ -5,8 +5,9 @@ enum { LOW_BITS = 11, LOW_MASK = (1 << LOW_BITS) - 1 };
 
 typedef struct {
     uint32_t mask, record_bit;
+    uint32_t immediate_mask, sign_bit; /* Of an immediate that needs no shift, as most do */
     uint16_t next;     /* Another row with the same key, such as mfocrf after mfcr */
-    uint8_t immediate; /* PpcOperandId */
+    uint8_t immediate; /* PpcOperandId of any other */
     uint8_t c_mask;
     bool wide_d, wide_a, wide_b;
 } Layout;
@@ -32,6 +33,10 @@ static Layout layout_of(const PpcRow *row)
         layout.wide_b |= wide && operand->field == PPC_FIELD_B;
         if (operand->field == PPC_FIELD_C) {
             layout.c_mask = operand->bits >> 6;
+        } else if (operand->field >= PPC_FIELD_UNSIGNED && operand->bits & 4) {
+            bool is_signed = operand->field != PPC_FIELD_UNSIGNED;
+            layout.immediate_mask = operand->bits;
+            layout.sign_bit = is_signed ? 0x80000000U >> __builtin_clz(operand->bits) : 0;
         } else if (operand->field >= PPC_FIELD_UNSIGNED) {
             layout.immediate = *id;
         }
@@ -132,6 +137,8 @@ PpcInstruction ppc_decode(uint32_t word)
     const Layout *layout = &layouts[opcode];
     PpcInstruction instruction = {
         .word = word,
+        .immediate =
+            (int32_t)(((word & layout->immediate_mask) ^ layout->sign_bit) - layout->sign_bit),
         .flags = row->flags,
         .opcode = opcode,
         .family = row->family,

@@ -16,6 +16,7 @@ typedef struct {
     Partition partition;
     Diagnostics *diagnostics; /* For each file, so that their order is always the same */
     Text *device_rows;        /* Likewise */
+    Arena scratches[PARALLEL_MAX_WORKERS];
     atomic_uint done;
 } Generation;
 
@@ -67,24 +68,22 @@ static void translate(const Generation *generation, Unit *unit, uint32_t index, 
 
 static void generate_file(void *context, uint32_t number, uint32_t worker)
 {
-    (void)worker;
     Generation *generation = context;
     const Program *program = generation->summaries->program;
     Unit unit = {.summaries = generation->summaries};
-    Arena scratch = {0};
+    Arena *scratch = &generation->scratches[worker];
     FunctionRange range = generation->partition.items[number];
     for (uint32_t index = range.first; index < range.end; index++) {
         if (program->functions.items[index].kind != FUNCTION_IMPORT) {
-            translate(generation, &unit, index, &scratch, &generation->diagnostics[number]);
-            arena_reset(&scratch);
+            translate(generation, &unit, index, scratch, &generation->diagnostics[number]);
+            arena_reset(scratch);
         }
     }
     device_report_append(&generation->device_rows[number], &unit.device_accesses);
     Text source = output_text();
     emit_finish(&unit, &source);
     output_add(generation->output,
-               generation->target->function_file_name(&scratch, program->config, number), &source);
-    arena_free(&scratch);
+               generation->target->function_file_name(scratch, program->config, number), &source);
     if (generation->options->report_progress) {
         generation->options->report_progress("translating", ++generation->done,
                                              generation->partition.count);
@@ -103,6 +102,9 @@ void functions_write(Output *output, const Program *program, const Target *targe
     generation.diagnostics = ARENA_NEW(&arena, Diagnostics, generation.partition.count);
     generation.device_rows = ARENA_NEW(&arena, Text, generation.partition.count);
     parallel_for(generation.partition.count, generate_file, &generation);
+    for (uint32_t worker = 0; worker < PARALLEL_MAX_WORKERS; worker++) {
+        arena_free(&generation.scratches[worker]);
+    }
     device_report_write(output, generation.device_rows, generation.partition.count);
     for (uint32_t number = 0; number < generation.partition.count; number++) {
         diagnostics_move(&output->diagnostics, &generation.diagnostics[number]);

@@ -89,8 +89,19 @@ static inline PpcInstruction body_instruction(const Program *program, Step step)
     return ppc_decode(image_word(program->image, step.address));
 }
 
-/* What the step reads and writes in its role. Reads that cannot matter are left out. */
-PpcEffects step_effects(PpcInstruction instruction, StepRole role);
+typedef struct {
+    PpcEffects effects; /* In the step's role. Reads that cannot matter are left out. */
+    PpcInstruction instruction;
+    uint64_t key;
+} DecodedStep;
+
+/* Compiled code repeats the same words over and over. Starts zeroed, and is for one thread. */
+typedef struct {
+    DecodedStep recent[1 << 12];
+} StepDecoder;
+
+/* The result lasts until the next call. */
+const DecodedStep *step_decode(StepDecoder *decoder, const Program *program, Step step);
 
 /* The register that holds where an indirect site or a switch leads. */
 PpcRegister node_target_register(const Program *program, const Node *node);

@@ -37,7 +37,8 @@ static void add_effects(LocalFacts *facts, NodeFlow *flow, PpcEffects effects, S
                                           : registers_without(flow->restores, writes);
 }
 
-void facts_gather(Arena *arena, const Program *program, Summary *summary, LocalFacts *facts)
+void facts_gather(Arena *arena, StepDecoder *decoder, const Program *program, Summary *summary,
+                  LocalFacts *facts)
 {
     const Body *body = &summary->body;
     if (!facts->nodes) {
@@ -48,13 +49,12 @@ void facts_gather(Arena *arena, const Program *program, Summary *summary, LocalF
         NodeFlow flow = {0};
         for (uint32_t i = 0; i < node->step_count; i++) {
             Step step = body->steps.items[node->first_step + i];
-            PpcInstruction instruction = body_instruction(program, step);
-            PpcEffects effects = step_effects(instruction, step.role);
-            add_effects(facts, &flow, effects, step.role);
+            const DecodedStep *decoded = step_decode(decoder, program, step);
+            add_effects(facts, &flow, decoded->effects, step.role);
             if (node->reaches_return) {
-                registers_grow(&facts->writes, effects.writes);
+                registers_grow(&facts->writes, decoded->effects.writes);
             }
-            note_float_use(summary, instruction);
+            note_float_use(summary, decoded->instruction);
         }
         PpcEffects leaving = {.writes = node->links ? LINK_REGISTER : NO_REGISTERS};
         registers_add(&leaving.reads, node_target_register(program, node));

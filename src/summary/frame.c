@@ -636,7 +636,7 @@ static void mark_float_spills(const Analysis *analysis)
 }
 
 Frame frame_analyze(const Summaries *summaries, const Function *function, Body *body,
-                    Arena *scratch)
+                    StepDecoder *decoder, Arena *scratch)
 {
     PpcInstruction *instructions = ARENA_NEW(scratch, PpcInstruction, body->steps.count);
     PpcEffects *effects = ARENA_NEW(scratch, PpcEffects, body->steps.count);
@@ -652,8 +652,9 @@ Frame frame_analyze(const Summaries *summaries, const Function *function, Body *
     for (uint32_t i = 0; i < body->steps.count; i++) {
         Step *step = &body->steps.items[i];
         step->role = step->role >= STEP_SAVE ? STEP_PLAIN : step->role;
-        instructions[i] = body_instruction(summaries->program, *step);
-        effects[i] = step_effects(instructions[i], step->role);
+        const DecodedStep *decoded = step_decode(decoder, summaries->program, *step);
+        instructions[i] = decoded->instruction;
+        effects[i] = decoded->effects;
         analysis.moved[i] = NO_RESULT;
     }
     bool *stale = ARENA_NEW(scratch, bool, body->nodes.count);

@@ -15,4 +15,4 @@ typedef struct {
 /* Sets the roles of the body's steps and the sites of its returns. May be called again when
  * callees turn out to change more. */
 Frame frame_analyze(const Summaries *summaries, const Function *function, Body *body,
-                    Arena *scratch);
+                    StepDecoder *decoder, Arena *scratch);

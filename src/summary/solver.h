@@ -28,7 +28,8 @@ typedef struct {
 } Solver;
 
 /* Fills `facts`, but for the frame, and the summary's own reach and float use. */
-void facts_gather(Arena *arena, const Program *program, Summary *summary, LocalFacts *facts);
+void facts_gather(Arena *arena, StepDecoder *decoder, const Program *program, Summary *summary,
+                  LocalFacts *facts);
 
 /* From callees to callers: `uses`, `offered` and `passes`. Needs `changes`. */
 void solve_inputs(Solver *solver);

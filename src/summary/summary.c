@@ -8,6 +8,7 @@ enum { INDIRECT_SUMMARIES = 2 };
 
 typedef struct {
     Arena lasting, temporary, scratch;
+    StepDecoder *decoder;
 } WorkerArenas;
 
 typedef struct {
@@ -86,7 +87,8 @@ static void build_body(void *context, uint32_t index, uint32_t worker)
                                pass_runs(summaries->passes, PASS_INLINE, function->address)
                                    ? work->inlined_lengths
                                    : NULL);
-    facts_gather(&arenas->temporary, summaries->program, summary, &work->solver.facts[index]);
+    facts_gather(&arenas->temporary, arenas->decoder, summaries->program, summary,
+                 &work->solver.facts[index]);
     arena_reset(&arenas->scratch);
 }
 
@@ -99,9 +101,9 @@ static void analyze_frame(void *context, uint32_t position, uint32_t worker)
     Summary *summary = &summaries->items[index];
     LocalFacts *facts = &work->solver.facts[index];
     facts->frame = frame_analyze(summaries, &summaries->program->functions.items[index],
-                                 &summary->body, &arenas->scratch);
+                                 &summary->body, arenas->decoder, &arenas->scratch);
     summary->restored = facts->frame.restored;
-    facts_gather(&arenas->temporary, summaries->program, summary, facts);
+    facts_gather(&arenas->temporary, arenas->decoder, summaries->program, summary, facts);
     arena_reset(&arenas->scratch);
 }
 
@@ -270,6 +272,9 @@ const Summaries *summarize(Arena *arena, const Program *program, const PassSelec
     Solver *solver = &work.solver;
     solver->facts = ARENA_NEW(&solver->arena, LocalFacts, count);
     work.inlined_lengths = ARENA_NEW(&solver->arena, uint32_t, count);
+    for (uint32_t worker = 0; worker < parallel_worker_count(); worker++) {
+        work.workers[worker].decoder = ARENA_NEW(&solver->arena, StepDecoder, 1);
+    }
     parallel_for(count, measure_for_inlining, &work);
     parallel_for(count, build_body, &work);
     solve_changes(&work);
