@@ -55,9 +55,13 @@ target_link_libraries(xenolith_runtime PUBLIC Threads::Threads)
 
 list(TRANSFORM folders APPEND /runtime/standalone OUTPUT_VARIABLE image_folders)
 list(TRANSFORM image_folders APPEND /image.c OUTPUT_VARIABLE images)
-add_executable(program runtime/standalone/main.c ${images})
-target_include_directories(program PRIVATE ${image_folders})
-target_link_libraries(program PRIVATE recompiled xenolith_runtime)
+add_library(xenolith_images OBJECT ${images})
+target_include_directories(xenolith_images PRIVATE runtime/include ${image_folders})
+# The assembler reads data files, which a compiler cache does not follow and another machine lacks.
+set_target_properties(xenolith_images PROPERTIES C_COMPILER_LAUNCHER "")
+
+add_executable(program runtime/standalone/main.c)
+target_link_libraries(program PRIVATE recompiled xenolith_runtime xenolith_images)
 if(XENOLITH_GAME_FOLDER)
   string(HEX "${XENOLITH_GAME_FOLDER}" digits)
   string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${digits}")
