@@ -21,13 +21,20 @@ test:
 	@$(MAKE) --no-print-directory all CMAKE_OPTIONS="-DXENOLITH_BUILD_TESTS=ON $(CMAKE_OPTIONS)"
 	@ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
 
-# docs/benchmark.md describes the variables.
+# docs/benchmark.md and docs/build-times.md describe the variables.
 bench: all
 	@scripts/install-packages guest bench
+ifdef BUILD_TIMES
+	@XENOLITH_BUILD=$(BUILD) python3 bench/build_times.py $(BUILD_TIMES) --tool $(BUILD)/xenolith \
+		--output $(BUILD)/bench --corpus "$(XENOLITH_CORPUS)" --rival "$(RIVAL)" \
+		--rival-tool "$(RIVAL_TOOL)" --rival-config "$(RIVAL_CONFIG)" \
+		--rival-header "$(RIVAL_HEADER)" $(BENCH_OPTIONS)
+else
 	@python3 bench/run.py --tool $(BUILD)/xenolith --output $(BUILD)/bench \
 		--corpus "$(XENOLITH_CORPUS)" --symbols "$(SYMBOLS)" --rival "$(RIVAL)" --box2d "$(BOX2D)" \
 		--rival-tool "$(RIVAL_TOOL)" --rival-header "$(RIVAL_HEADER)" $(BENCH_OPTIONS)
 	@XENOLITH_BUILD=$(BUILD) python3 bench/instructions.py --output $(BUILD)/bench
+endif
 
 clean:
 	rm -rf $(BUILD)
