@@ -146,7 +146,7 @@ static const Operation operations[PPC_OPCODE_COUNT] = {
 
     [PPC_VADDFP] = {.helper = CHECKED("vaddfp")},
     [PPC_VSUBFP] = {.helper = CHECKED("vsubfp")},
-    [PPC_VMULFP128] = {.helper = FLOAT("vmulfp")},
+    [PPC_VMULFP128] = {FLOAT("vmulfp"), .fast = FLOAT("vmulfp_unchecked"), .setting = FAST_VMADDFP},
     [PPC_VMAXFP] = {.helper = CHECKED("vmaxfp")},
     [PPC_VMINFP] = {.helper = CHECKED("vminfp")},
     [PPC_VMADDFP] = {FLOAT("vmaddfp"), FAST("vmaddfp", VMADDFP)},

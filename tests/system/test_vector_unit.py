@@ -472,4 +472,7 @@ class VectorUnit(harness.TestCase):
             gives(vmx128("vmsum4fp", 4, 1, 2), [left, right], floats(31)),
             gives("vmaddfp 4,1,2,1", [left, right], floats(6, 0, 16, 24)),
             gives("vnmsubfp 4,1,2,1", [left, right], floats(-4, 4, -8, -8)),
+            gives(vmx128("vmulfp", 4, 1, 2), [left, right], floats(5, -2, 12, 16)),
         ], Build(settings=settings))
+        self.assertIn("xl_vmulfp_unchecked(", "".join(
+            path.read_text() for path in self.folder.glob("generated/ppc_recomp.*.cpp")))
