@@ -85,6 +85,39 @@ static void check_dispatch(const Graph *graph, const Dispatch *dispatch)
     }
 }
 
+static bool is_linux_program(const Image *image)
+{
+    ARRAY_FOR_EACH(section, &image->sections) {
+        if (strcmp(section->name, ".note.ABI-tag") == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The GNU C library aborts with a zero, and has transactions for processors that offer them. */
+static bool is_meant_to_fault(const Image *image, uint32_t word)
+{
+    const uint32_t opcodes = 0xFC0007FF, begin = 0x7C00051D, end = 0x7C00055D, undo = 0x7C00071D;
+    uint32_t opcode = word & opcodes;
+    return (word == 0 || opcode == begin || opcode == end || opcode == undo) &&
+           is_linux_program(image);
+}
+
+static void check_invalid_word(const Graph *graph, uint32_t address, uint32_t word)
+{
+    Location location = graph_location(graph, address);
+    if (is_meant_to_fault(graph->image, word)) {
+        diagnose_warning(
+            graph->diagnostics, location,
+            "0x%08X is not a Xenon instruction; the program will stop if it gets there", word);
+        return;
+    }
+    diagnose_error(graph->diagnostics, location,
+                   "0x%08X is not a Xenon instruction, and the program can reach it", word);
+    diagnose_hint(graph->diagnostics, "--force makes the program stop if it gets there");
+}
+
 static void check_word(const Graph *graph, uint32_t address, bool is_last)
 {
     uint32_t word = image_word(graph->image, address);
@@ -94,9 +127,7 @@ static void check_word(const Graph *graph, uint32_t address, bool is_last)
     }
     PpcInstruction instruction = ppc_decode(word);
     if (instruction.opcode == PPC_INVALID) {
-        diagnose_error(graph->diagnostics, graph_location(graph, address),
-                       "0x%08X is not a Xenon instruction, and the program can reach it", word);
-        diagnose_hint(graph->diagnostics, "--force makes the program stop if it gets there");
+        check_invalid_word(graph, address, word);
         return;
     }
     uint32_t target = ppc_branch_target(instruction, address);

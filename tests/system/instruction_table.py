@@ -56,6 +56,8 @@ class Row:
                 word = self.put(word, operand, number % 32 << 5 | number // 32)
             elif operand == "FXM" and "OCRF" in self.name:
                 word = self.put(word, operand, 1 << generator.randrange(8))
+            elif operand.startswith("LATER_"):  # The oracles give these a meaning.
+                word = self.put(word, operand, 0)
             elif generator.random() < 0.3:
                 word = self.put(word, operand, generator.choice([0, 0, 1, -1]))
         return word

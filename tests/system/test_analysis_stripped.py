@@ -58,8 +58,7 @@ class Stripped(TestCase):
         for options in ((), ("-R", ".eh_frame", "-R", ".eh_frame_hdr")):
             with self.subTest(options=options):
                 tool("strip", *options, linked, "-o", self.folder / "stripped")
-                # The C library has instructions for other processors, behind run-time checks.
-                analysis = Analysis(self.folder / "stripped", "--force")
+                analysis = Analysis(self.folder / "stripped")
                 found = set(analysis.functions)
                 self.assertEqual([functions[address] for address in wanted - found], [])
                 self.assertGreaterEqual(len(found & set(functions)) / len(found), 0.99)
