@@ -228,11 +228,14 @@ static void solve_reach(Solver *solver)
     for (uint32_t index = 0; index < solver->count; index++) {
         Summary *summary = &summaries->items[index];
         summary->reach |= solver->facts[index].frame.walks_stack ? REACHES_STACK_WALK : 0;
-        summary->tracks_float_status = summary->reads_float_status;
+        summary->tracks_float_status |= summary->reads_float_status;
         ARRAY_FOR_EACH(node, &summary->body.nodes) {
             summary->reach |= site_reach(summaries, node);
-            summary->tracks_float_status |=
-                node->site == SITE_DIRECT && summaries->items[node->target].reads_float_status;
+            if (node->site == SITE_DIRECT) {
+                Summary *callee = &summaries->items[node->target];
+                summary->tracks_float_status |= callee->reads_float_status;
+                callee->tracks_float_status |= summary->reads_float_status;
+            }
         }
     }
     Worklist worklist = solver_worklist(solver, true);
