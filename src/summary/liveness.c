@@ -138,6 +138,13 @@ static void demand(const Solver *solver, Worklist *worklist, Summary *callee, Re
     }
 }
 
+/* The convention that returns a pair in r3 and r4 returns a long double in f1 and f2. */
+static RegisterSet second_float_result(const Summaries *summaries)
+{
+    return registers_have(summaries->results, PPC_R(4)) ? registers_range(PPC_F(2), PPC_F(2))
+                                                        : NO_REGISTERS;
+}
+
 /* What a callee leaves behind that is no argument of a later call. An unwind record shows that a
  * compiler made it, and so that it has no results but those of the convention. */
 static RegisterSet leftovers(const Summaries *summaries, const Node *node)
@@ -149,6 +156,7 @@ static RegisterSet leftovers(const Summaries *summaries, const Node *node)
     }
     RegisterSet meant =
         registers_union(summaries->results, summaries->items[node->target].behaviour.passes);
+    registers_grow(&meant, second_float_result(summaries));
     return registers_without(VOLATILE_REGISTERS, meant);
 }
 
@@ -185,6 +193,7 @@ void solve_demands(Solver *solver)
      * paths that are never taken, and storing them at every return would be dear. */
     RegisterSet scratch_floats =
         registers_union(registers_range(PPC_F(0), PPC_F(13)), registers_range(PPC_V(0), PPC_V(63)));
+    scratch_floats = registers_without(scratch_floats, second_float_result(solver->summaries));
     read_indirectly = registers_without(read_indirectly, scratch_floats);
     Worklist worklist = solver_worklist(solver, false);
     for (uint32_t index; worklist_take(&worklist, &index);) {
