@@ -8,6 +8,13 @@ XL_C_FUNCTION XL_NORETURN void xl_dead_end(uint32_t address)
                   address);
 }
 
+XL_C_FUNCTION XL_NORETURN void xl_stray_return(uint32_t address, uint32_t target)
+{
+    xenolith_stop("the blr at 0x%08X leads to 0x%08X in the end, which is neither its caller nor "
+                  "a function",
+                  address, target);
+}
+
 XL_C_FUNCTION XL_NORETURN void xl_unknown_case(uint32_t address)
 {
     xenolith_stop("the switch at 0x%08X leads to none of its known cases; list them in a switch "

@@ -384,6 +384,12 @@ void xl_unknown_case(uint32_t address)
     stop(address);
 }
 
+void xl_stray_return(uint32_t address, uint32_t target)
+{
+    (void)target;
+    stop(address);
+}
+
 void xl_untranslated(uint32_t address)
 {
     stop(address);

@@ -33,7 +33,7 @@ static bool shares_entry(const Walk *walk, const Entry *entry, uint32_t source, 
     if (function->kind != FUNCTION_ORDINARY) {
         return false;
     }
-    if (is_chunk_of(entry, walk->function)) {
+    if (is_chunk_of(entry, walk->function) || graph_has(walk->graph, source, MARK_DETOUR)) {
         return true;
     }
     /* A guess never cuts the body that runs into it. */
@@ -106,6 +106,13 @@ static bool is_jump_word(uint32_t word)
             (opcode == OPCODE_BRANCH_TO_REGISTER && ppc_decode(word).family == PPC_FAMILY_BRANCH));
 }
 
+static bool is_jump_at(const Graph *graph, uint32_t address)
+{
+    return !graph_has(graph, address, MARK_INVALID) &&
+           (is_jump_word(image_word(graph->image, address)) ||
+            graph_has(graph, address, MARK_DETOUR));
+}
+
 static void walk_block(Walk *walk, uint32_t start)
 {
     Graph *graph = walk->graph;
@@ -118,8 +125,7 @@ static void walk_block(Walk *walk, uint32_t start)
         if (graph_has(graph, address, MARK_HOOKED)) {
             follow_hooks(walk, address);
         }
-        bool is_jump = is_jump_word(image_word(graph->image, address)) &&
-                       !graph_has(graph, address, MARK_INVALID);
+        bool is_jump = is_jump_at(graph, address);
         if (is_jump) {
             follow_branch(walk, graph_decode(graph, address), address);
         }

@@ -141,6 +141,12 @@ static bool explore_call(Graph *graph, PpcInstruction instruction, uint32_t addr
         tracker_set_link(tracker, target);
         return true;
     }
+    if (call_is_jump(graph->image, instruction, address)) {
+        graph_mark(graph, address, MARK_DETOUR);
+        tracker_set_link(tracker, address + 4);
+        jump(graph, address, target, EDGE_BRANCH, tracker);
+        return false;
+    }
     tracker_after_call(tracker);
     return call(graph, address, target, is_dead_end || ppc_branch_is_conditional(instruction),
                 tracker);
@@ -160,8 +166,9 @@ static void explore_jump(Graph *graph, PpcInstruction instruction, uint32_t addr
     /* Even a switch may leave through general dispatch. */
     mark_returning(graph, address);
     TrackedKind link = tracker->kinds[TRACKED_LR];
-    if (instruction.opcode == PPC_BCCTR ||
-        (tracker->link_is_moved && (link == TRACKED_CONSTANT || link == TRACKED_COMPUTED))) {
+    bool is_no_return =
+        link == TRACKED_CONSTANT || link == TRACKED_COMPUTED || tracker_frame_is_fixed(tracker);
+    if (instruction.opcode == PPC_BCCTR || (tracker->link_is_moved && is_no_return)) {
         add_dispatch(graph, address, tracker);
     }
 }

@@ -265,6 +265,11 @@ static void resolve_slices(Graph *graph, Dispatch *dispatch, Slice *slices, uint
             add_targets(graph, dispatch, slice, (Uint32Array){&target, 1, 1});
         } else {
             is_obscure |= slice->kind == SLICE_OBSCURE || slice->kind == SLICE_TABLE;
+            if (slice->kind == SLICE_CONSTANT && slice->base % 4) {
+                /* The branch ignores the low bits. */
+                graph_add_pointer(graph, slice->base & ~3U, EVIDENCE_CODE_POINTER,
+                                  dispatch->table.address);
+            }
         }
     }
     dispatch->kind = dispatch->table.targets.count ? COMPUTED_SWITCH

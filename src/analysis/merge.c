@@ -2,6 +2,7 @@
  * are parts of other functions, and adds the entries that only a pointer or a tail call names. */
 #include "analysis/phases.h"
 #include "analysis/shapes.h"
+#include "analysis/tracker.h"
 
 static bool is_gap_guess(const Graph *graph, uint32_t address)
 {
@@ -153,7 +154,8 @@ static void resolve_computed_gotos(Graph *graph)
         uint32_t address = dispatch->table.address;
         const Extent *extent = graph_extent_at(graph, address);
         if (dispatch->kind != COMPUTED_UNEXPLAINED ||
-            graph_decode(graph, address).opcode != PPC_BCCTR) {
+            (graph_decode(graph, address).opcode != PPC_BCCTR &&
+             !tracker_frame_is_fixed(dispatch->tracker))) {
             continue;
         }
         Span span =

@@ -2,6 +2,7 @@
 #pragma once
 #include "config/config.h"
 #include "image/image.h"
+#include "ppc/instruction.h"
 
 /* Who says that a function starts here, weakest first. */
 typedef enum {
@@ -159,6 +160,10 @@ const Program *analyze(Arena *arena, const Image *image, const Config *config,
 /* The console's setjmp first tests a pointer, which is set in programs whose longjmp is to unwind.
  * Returns its address, or 0 if this one has none. */
 uint32_t program_setjmp_hook(const Program *program, const Function *function);
+
+/* Whether it is a bl of a few instructions that return to an address of their own choosing. Those
+ * are then part of the function, and their blr is one of its computed branches. */
+bool call_is_jump(const Image *image, PpcInstruction instruction, uint32_t address);
 
 /* The function that starts exactly there, or null. */
 static inline const Function *program_function_at(const Program *program, uint32_t address)

@@ -1,6 +1,6 @@
 #include "analysis/shapes.h"
 
-enum { LONGEST_PROLOGUE = 24, LONGEST_PADDING = 16, TRAP_ALWAYS = 31 };
+enum { LONGEST_PROLOGUE = 24, LONGEST_PADDING = 16, LONGEST_DETOUR = 8, TRAP_ALWAYS = 31 };
 
 bool may_not_come_back(PpcInstruction instruction)
 {
@@ -13,6 +13,34 @@ bool may_not_come_back(PpcInstruction instruction)
         return instruction.opcode == PPC_SC || instruction.opcode == PPC_RFID ||
                instruction.opcode == PPC_HRFID;
     }
+}
+
+bool call_is_jump(const Image *image, PpcInstruction instruction, uint32_t address)
+{
+    if (instruction.opcode != PPC_B || !instruction.link) {
+        return false;
+    }
+    uint32_t target = ppc_branch_target(instruction, address);
+    RegisterSet may_be_link = {0};
+    bool is_diverted = false;
+    for (uint32_t i = 0; i < LONGEST_DETOUR && target != address + 4; i++) {
+        PpcInstruction step = ppc_decode(image_word(image, target + 4 * i));
+        if (step.family == PPC_FAMILY_BRANCH || step.opcode == PPC_INVALID) {
+            return is_diverted && step.word == WORD_BLR;
+        }
+        RegisterSet writes = ppc_effects(step).writes;
+        if (registers_have(writes, PPC_R(1))) {
+            return false; /* A switch to another context */
+        }
+        if (step.opcode == PPC_MTSPR && ppc_special_register(step) == PPC_SPR_LR) {
+            is_diverted = !registers_have(may_be_link, PPC_R(step.d));
+        } else if (step.opcode == PPC_ADDI && step.immediate) {
+            registers_remove(&may_be_link, PPC_R(step.d));
+        } else {
+            registers_grow(&may_be_link, writes);
+        }
+    }
+    return false;
 }
 
 bool starts_with_prologue(const Graph *graph, uint32_t address)

@@ -317,7 +317,8 @@ static void branch(Machine *machine, PpcInstruction instruction, uint32_t addres
 {
     if (instruction.link) {
         machine->registers[MACHINE_LR] = (Value){.base = address + 4};
-        if (!graph_has(machine->graph, address + 4, MARK_ANCHOR)) {
+        if (!graph_has(machine->graph, address + 4, MARK_ANCHOR) &&
+            !graph_has(machine->graph, address, MARK_DETOUR)) {
             machine->registers[3] = unknown(machine, SYMBOL_RESULT);
             machine->registers[4] = unknown(machine, SYMBOL_RESULT);
         }

@@ -30,10 +30,15 @@ typedef struct Tracker {
 
 Tracker tracker_at_entry(uint32_t address, bool frame_is_open);
 
+/* Open, and of a known size. */
+static inline bool tracker_frame_is_fixed(const Tracker *tracker)
+{
+    return tracker->kinds[1] == TRACKED_STACK && (int32_t)tracker->values[1] < 0;
+}
+
 static inline bool tracker_frame_is_open(const Tracker *tracker)
 {
-    return tracker->kinds[1] == TRACKED_DEEP ||
-           (tracker->kinds[1] == TRACKED_STACK && (int32_t)tracker->values[1] < 0);
+    return tracker->kinds[1] == TRACKED_DEEP || tracker_frame_is_fixed(tracker);
 }
 
 /* Applies an instruction that is not a branch. Adds what it shows to the graph: pointers, data

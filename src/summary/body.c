@@ -184,11 +184,12 @@ static void add_direct_call(Builder *builder, uint32_t address, uint32_t target,
     }
 }
 
-static void add_indirect_tail(Builder *builder, PpcInstruction instruction, uint32_t address)
+/* Whether a blr is a return is for the analysis of the frame to say. */
+static void add_computed_exit(Builder *builder, PpcInstruction instruction, uint32_t address)
 {
-    set_site(builder, instruction.opcode == PPC_BCLR ? SITE_THROUGH_LR : SITE_THROUGH_CTR, address,
-             0);
-    current(builder)->is_tail = true;
+    bool is_tail = instruction.opcode == PPC_BCCTR;
+    set_site(builder, is_tail ? SITE_THROUGH_CTR : SITE_NONE, address, 0);
+    current(builder)->is_tail = is_tail;
     close_node(builder, EXIT_RETURN);
 }
 
@@ -207,7 +208,7 @@ static void add_switch(Builder *builder, PpcInstruction instruction, const JumpT
     }
     start_successor(builder, from, true);
     current(builder)->is_default = true;
-    add_indirect_tail(builder, instruction, table->address);
+    add_computed_exit(builder, instruction, table->address);
 }
 
 /* What a branch does when it is taken. Leaves the node open if control comes back. */
@@ -217,7 +218,10 @@ static void add_taken_branch(Builder *builder, PpcInstruction instruction, uint3
     const JumpTable *table = program_jump_table_at(builder->program, address);
     if (instruction.opcode == PPC_B || instruction.opcode == PPC_BC) {
         uint32_t target = ppc_branch_target(instruction, address);
-        if (instruction.link) {
+        if (call_is_jump(builder->program->image, instruction, address)) {
+            add_step(builder, address, STEP_LINK, false);
+            lead_to_address(builder, close_node(builder, EXIT_JUMP), target);
+        } else if (instruction.link) {
             add_direct_call(builder, address, target, ends_block);
         } else {
             lead_to_address(builder, close_node(builder, EXIT_JUMP), target);
@@ -230,11 +234,8 @@ static void add_taken_branch(Builder *builder, PpcInstruction instruction, uint3
         lead_to_address(builder, close_node(builder, EXIT_JUMP), AFTER_COPY);
     } else if (table) {
         add_switch(builder, instruction, table);
-    } else if (instruction.opcode == PPC_BCCTR) {
-        add_indirect_tail(builder, instruction, address);
     } else {
-        current(builder)->site_address = address;
-        close_node(builder, EXIT_RETURN);
+        add_computed_exit(builder, instruction, address);
     }
 }
 

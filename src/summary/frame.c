@@ -420,7 +420,8 @@ static void note_return(Analysis *analysis, const State *state, Node *node)
     }
     if (node->site == SITE_NONE && !all_intact(state, LINK_REGISTER)) {
         node->site = SITE_COMPUTED_RETURN;
-        node->knows_return_address = popped;
+        node->knows_return_address =
+            state->values[1].kind == VALUE_STACK && state->values[1].number <= 0;
         node->is_tail = true;
         if (state->values[1].kind == VALUE_UNKNOWN) {
             /* Both r1 and LR come from elsewhere: this resumes some other context. */

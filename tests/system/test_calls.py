@@ -32,6 +32,15 @@ def through_ctr(label: str, branch: str = "bctrl") -> str:
     return f"lis r11,{label}@ha; addi r11,r11,{label}@l; mtctr r11; {branch}"
 
 
+def address_in_r5(label: str) -> str:
+    return f"lis r5,{label}@ha; addi r5,r5,{label}@l"
+
+
+def through_memory(label: str) -> str:
+    """Leaves the label's address in r5, where no analysis can follow it."""
+    return f"{address_in_r5(label)}; stw r5,0(r13); li r5,0; lwzx r5,r13,r5"
+
+
 def double(value: float) -> int:
     return int.from_bytes(struct.pack(">d", value), "big")
 
@@ -146,6 +155,27 @@ LINK_REGISTER = [
           + f"; 2: {PADDING} li r3,4; blr", 5),
     gives("blr leads to another function",
           "mflr r6; lis r5,1f@ha; addi r5,r5,1f@l; mtlr r5; blr; 1: li r3,8; mtlr r6; blr", 8),
+    gives("blr leads to an unknown label, which returns",
+          framed("bl 2f; addi r3,r3,1") + f"; 2: mflr r6; {through_memory('1f')}; {PADDING} "
+          "mtlr r5; blr; 1: li r3,8; mtlr r6; blr", 9),
+    gives("blr leads to an unknown label with the frame open",
+          framed(f"li r31,4; {through_memory('1f')}; mtlr r5; blr; li r31,9; 1: addi r3,r31,1",
+                 (31,)), 5),
+    *(gives("one blr is a return or a jump",
+            f"mflr r6; cmpwi r3,0; beq 2f; {address_in_r5('1f')}; mtlr r5; 2: blr; "
+            "1: li r3,8; mtlr r6; blr", result, r3=argument)
+      for argument, result in ((0, 0), (1, 8))),
+    gives("a callee returns to a label of its caller",
+          framed(f"{address_in_r5('1f')}; bl 2f; li r3,1; b 3f; 1: addi r3,r3,2; 3: nop")
+          + "; 2: mtlr r5; blr", 2),
+    gives("a callee skips the instruction after each call",
+          framed("bl 1f; li r3,9; bl 2f; addi r3,r3,1") + "; 2: "
+          + framed("bl 1f; li r3,9; addi r3,r3,10") + "; 1: mflr r5; addi r5,r5,4; mtlr r5; blr",
+          11),
+    gives("a callee returns for its caller",
+          "mflr r5; bl 1f; li r3,0; mtlr r5; blr; 1: li r3,1; mtlr r5; blr", 1),
+    gives("bctr ignores the low bits of a label's address",
+          "li r3,2; " + through_ctr("(1f+3)", "bctr") + "; li r3,0; 1: addi r3,r3,1; blr", 3),
     *(gives("a conditional call sets LR either way",
             framed("cmpwi r3,0; beql 2f; 1: mflr r5; lis r4,1b@h; ori r4,r4,1b@l; subf r4,r4,r5; "
                    "add r3,r3,r4; clrldi r3,r3,32") + "; 2: li r3,6; blr",
@@ -179,6 +209,19 @@ MODES = [
         + f"; 1: {PADDING} mtfsfi 7,2; blr",
         State({"r4": DATA, "f1": double(1), "f2": double(3)}),
         State({}, {DATA: struct.pack(">QQ", 0x3FD5555555555555, 0x3FD5555555555556)})),
+    Example(
+        "a caller reads the status that its callee's 0 / 0 leaves",
+        framed("bl 1f; mffs f0; stfd f0,0(r4)") + f"; 1: {PADDING} fdiv f1,f1,f1; blr",
+        State({"r4": DATA}), State({}, {DATA + 4: bytes.fromhex("A0211000")})),
+    Example(
+        "the bits that later processors use in mtfsfi, mffs and mtfsf are ignored",
+        ".long 0xFF81110C, 0xFC171C8E, 0xFFFE2D8E; stfd f0,0(r4); mffs f0; stfd f0,8(r4); blr",
+        State({"r4": DATA}), State({}, {DATA + 4: struct.pack(">I", 1), DATA + 12: bytes(4)})),
+    Example(
+        "a long double result is the next, indirect callee's argument",
+        framed("bl 1f; " + through_ctr("2f")) + f"; 1: {PADDING} fneg f2,f1; blr"
+        "; 2: stfd f2,0(r4); blr",
+        State({"r4": DATA, "f1": double(1)}), State({}, {DATA: struct.pack(">d", -1)})),
     Example(
         "a NaN made inside a chain is the console's",
         "lfs f1,0(r4); lfs f2,4(r4); fsubs f3,f1,f1; fmuls f3,f3,f2; fnmsubs f3,f2,f2,f3; "
@@ -262,7 +305,14 @@ class Calls(TestCase):
     def test_sealed_as_c_with_gcc(self) -> None:
         self.check(Build(settings=SEALED, compiler=batch.GCC, language="c"))
 
+    def test_return_past_the_caller_by_way_of_a_piece_stops(self) -> None:
+        code = (framed(f"{address_in_r5('1f')}; bl 2f; li r3,1")
+                + "; 1: li r3,2; addi r1,r1,256; lwz r12,-8(r1); mtlr r12; blr"
+                + f"; 2: {PADDING} mtlr r5; blr")
+        with self.assertRaisesRegex(AssertionError, "leads to 0xBCBCBCBC in the end"):
+            batch.check(self.folder, [gives("", code, 2)], Build(settings=SEALED))
+
     def test_return_past_the_caller_stops(self) -> None:
-        code = "mflr r5; bl 1f; li r3,0; mtlr r5; blr; 1: li r3,1; mtlr r5; blr"
+        code = f"mflr r5; bl 1f; li r3,0; mtlr r5; blr; 1: {PADDING} li r3,1; mtlr r5; blr"
         with self.assertRaisesRegex(AssertionError, "leads to 0xBCBCBCBC"):
             batch.check(self.folder, [gives("", code, 1)], Build(settings=SEALED))

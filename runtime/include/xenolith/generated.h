@@ -113,23 +113,34 @@ XL_INLINE PPCFunc *xl_resolve(XL_GUEST, uint32_t target, uint32_t address)
     } while (0)
 
 /* A blr whose LR is not provably the return address. */
-#define XL_RETURN_OR_JUMP(target, return_address, address)   \
-    do {                                                     \
-        uint32_t xl_link = target;                           \
-        if (xl_link == ((uint32_t)(return_address) & ~3U)) { \
-            return;                                          \
-        }                                                    \
-        XL_TAIL_CALL_INDIRECT(xl_link, address);             \
+#define XL_RETURN_OR_JUMP(target, return_address, address)                       \
+    do {                                                                         \
+        uint32_t xl_link = target, xl_return = (uint32_t)(return_address) & ~3U; \
+        if (xl_link == xl_return) {                                              \
+            return;                                                              \
+        }                                                                        \
+        if (xl_find_function(base, xl_return, PPC_CODE_SIZE)) {                  \
+            XL_COMPUTED_RETURN(xl_link, address);                                \
+        }                                                                        \
+        XL_SET_LINK(xl_link);                                                    \
+        XL_CALL_INDIRECT(xl_link, address);                                      \
+        if (XL_LINK() != xl_return && XL_LINK() != xl_link) {                    \
+            xl_stray_return(address, XL_LINK());                                 \
+        }                                                                        \
+        return;                                                                  \
     } while (0)
 
-/* The same in a piece that pops its caller's frame, and so was not told where it returns to. */
-#define XL_COMPUTED_RETURN(target, address)                                   \
-    do {                                                                      \
-        PPCFunc *xl_function = xl_find_function(base, target, PPC_CODE_SIZE); \
-        if (!xl_function) {                                                   \
-            return;                                                           \
-        }                                                                     \
-        XL_TAIL_CALL(xl_function);                                            \
+/* The same in a piece that was not told where it returns to, because it pops its caller's frame or
+ * was itself entered by a blr. In the second case, the macro above checks where it has led. */
+#define XL_COMPUTED_RETURN(target, address)                                    \
+    do {                                                                       \
+        uint32_t xl_next = target;                                             \
+        PPCFunc *xl_function = xl_find_function(base, xl_next, PPC_CODE_SIZE); \
+        XL_SET_LINK(xl_next);                                                  \
+        if (!xl_function) {                                                    \
+            return;                                                            \
+        }                                                                      \
+        XL_TAIL_CALL(xl_function);                                             \
     } while (0)
 
 /* Accesses that may reach a device's registers. */
@@ -150,6 +161,7 @@ XL_DEFINE_DEVICE_ACCESS(64, uint64_t)
 /* Each stops the program, naming the address. */
 XL_EXTERN_C XL_COLD XL_NORETURN void xl_dead_end(uint32_t address);
 XL_EXTERN_C XL_COLD XL_NORETURN void xl_unknown_case(uint32_t address);
+XL_EXTERN_C XL_COLD XL_NORETURN void xl_stray_return(uint32_t address, uint32_t target);
 XL_EXTERN_C XL_COLD XL_NORETURN void xl_untranslated(uint32_t address);
 
 #ifdef __clang__
