@@ -441,7 +441,7 @@ void run_prepare(uint32_t *block_sizes)
     for (size_t index = 0; index < sizeof signals / sizeof *signals; index++) {
         sigaction(signals[index], &action, NULL);
     }
-    /* Processor time, and a thousand times what a run takes, so load cannot trip it. */
+    /* Processor time, and hundreds of times what a run takes, so load cannot trip it. */
     struct timeval period = {.tv_sec = PATIENCE_IN_SECONDS};
     setitimer(ITIMER_VIRTUAL, &(struct itimerval){period, period}, NULL);
 }

@@ -1,5 +1,7 @@
 /* The reference counts its own steps, and says which registers and stack slots the optimised build
  * is free to leave otherwise. The subject is left exactly as users get it. */
+#include <assert.h>
+
 #include "ir/builder.h"
 #include "summary/convention.h"
 #include "verify/builds.h"
@@ -103,6 +105,8 @@ void instrument_reference(IrFunction *function, const Builds *builds, uint32_t i
     Instrumenter state = {.program = builds->aligned->program,
                           .subject = &builds->aligned->items[index],
                           .purpose = &begin_plain};
+    assert(state.subject->body.nodes.count == function->body->nodes.count &&
+           state.subject->body.steps.count == function->body->steps.count);
     IrBuilder *builder = &state.builder;
     ir_start(builder, function);
     ARRAY_FOR_EACH(node, &function->body->postorder) {

@@ -27,7 +27,7 @@ static void write_text(const Writer *writer, const char *name, Text *text, Diagn
     arena_free(&arena);
 }
 
-/* Also returns the copy's configuration, for further changes. */
+/* `config` gets the copy's configuration, for further changes. */
 static Program *copy_for_runner(Arena *arena, const Program *program, Config **config)
 {
     Program *copy = arena_copy(arena, program, sizeof *program);

@@ -39,7 +39,9 @@ LIBERTIES = {
 }
 
 
-def program_of(folder: pathlib.Path, routines: dict[str, str], name: str = "guest") -> guest.Program:
+def program_of(
+    folder: pathlib.Path, routines: dict[str, str], name: str = "guest"
+) -> guest.Program:
     source = "\n".join(f"{label}: {code}" for label, code in routines.items())
     return guest.xex(folder, source, name=name, entry="0", dll=True, exports=list(routines))
 
