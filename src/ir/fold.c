@@ -194,6 +194,11 @@ static IrValue fold_helper(IrBuilder *builder, IrOperation *operation)
             }
         }
     }
+    IrOperation first = at(builder, operation->operands[0]);
+    if (operation->helper->flags & HELPER_FROM_INTEGER && first.opcode == IR_HELPER &&
+        first.helper->round_trip && operation->operands[0] >= builder->merge_start) {
+        return ir_helper(builder, first.helper->round_trip, first.operands);
+    }
     const IrHelper *twin = operation->helper->on_singles;
     IrValue operands[IR_MAX_OPERANDS] = {0};
     for (int i = 0; twin && i < operation->operand_count; i++) {

@@ -20,6 +20,7 @@ typedef enum {
     HELPER_USES_VECTORS = 1 << 6,     /* Needs vector.h though no operand or result is a vector */
     HELPER_TAKES_SINGLES = 1 << 7,    /* Any IR_F64 operand may be passed as an equal IR_F32 */
     HELPER_NEGATES = 1 << 8,          /* Changes the sign of its operand */
+    HELPER_FROM_INTEGER = 1 << 9,
 } HelperFlag;
 
 /* Constant operands are printed as literals, so a macro may require them. A macro must evaluate
@@ -37,4 +38,6 @@ typedef struct IrHelper {
     const struct IrHelper *unchecked;
     /* The same as `unchecked` with the sign of the last operand changed. */
     const struct IrHelper *opposite;
+    /* For a conversion to an integer: the same, followed by the HELPER_FROM_INTEGER one back. */
+    const struct IrHelper *round_trip;
 } IrHelper;

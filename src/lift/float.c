@@ -27,6 +27,13 @@
 #define EXAMINES(name, type) \
     TWINS(name, type, type, .mode = FLOAT_MODE_SCALAR, .flags = HELPER_IGNORES_NAN_BITS)
 
+#define TO_DOUBLEWORD(name)                                                           \
+    HELPER(name, IR_I64, .mode = FLOAT_MODE_SCALAR, .flags = HELPER_IGNORES_NAN_BITS, \
+           .on_singles = HELPER(name "_singles", IR_I64, .mode = FLOAT_MODE_SCALAR,   \
+                                .flags = HELPER_IGNORES_NAN_BITS),                    \
+           .round_trip = HELPER(name "_and_back", IR_F64, .mode = FLOAT_MODE_SCALAR,  \
+                                .flags = HELPER_IGNORES_NAN_BITS))
+
 #define USES_FPSCR(name, type, effects) \
     HELPER(name, type, .mode = FLOAT_MODE_SCALAR, .flags = HELPER_TAKES_CONTEXT | (effects))
 
@@ -69,9 +76,10 @@ static const Operation operations[PPC_OPCODE_COUNT] = {
     [PPC_FRSQRTE] = {"b", TWINS("xl_frsqrte", IR_F64, IR_F32, .mode = FLOAT_MODE_SCALAR)},
     [PPC_FCTIW] = {"b", EXAMINES("xl_fctiw", IR_I32)},
     [PPC_FCTIWZ] = {"b", EXAMINES("xl_fctiwz", IR_I32)},
-    [PPC_FCTID] = {"b", EXAMINES("xl_fctid", IR_I64)},
-    [PPC_FCTIDZ] = {"b", EXAMINES("xl_fctidz", IR_I64)},
-    [PPC_FCFID] = {"b", HELPER("xl_fcfid", IR_F64, .mode = FLOAT_MODE_SCALAR)},
+    [PPC_FCTID] = {"b", TO_DOUBLEWORD("xl_fctid")},
+    [PPC_FCTIDZ] = {"b", TO_DOUBLEWORD("xl_fctidz")},
+    [PPC_FCFID] = {"b", HELPER("xl_fcfid", IR_F64, .mode = FLOAT_MODE_SCALAR,
+                               .flags = HELPER_FROM_INTEGER)},
     [PPC_FSEL] = {"acb", TWINS("xl_fsel", IR_F64, IR_F32, .mode = FLOAT_MODE_SCALAR)},
     [PPC_FNEG] = {"b", negate},
     [PPC_FABS] = {"b", absolute},

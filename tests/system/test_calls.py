@@ -258,6 +258,17 @@ SLOTS = [
           + f"; 1: {PADDING} lwz r5,84(r1); addi r5,r5,1; stw r5,84(r1); blr", 2),
 ]
 
+ROUNDING = [
+    Example(f"{conversion} and back of {value}",
+            f"mtfsfi 7,{mode}; {conversion} f1,f1; fcfid f1,f1; mtfsfi 7,0; blr",
+            State({"f1": double(value)}), State({"f1": double(whole)}))
+    for conversion, mode, value, whole in (
+        ("fctid", 0, 2.5, 2), ("fctid", 0, -0.25, 0), ("fctid", 3, -0.25, -1), ("fctid", 3, 0.5, 0),
+        ("fctidz", 0, -1.75, -1), ("fctidz", 0, -0.75, 0), ("fctid", 0, 1e30, 2.0**63),
+        ("fctid", 0, -1e30, -2.0**63), ("fctidz", 0, float("nan"), -2.0**63),
+    )
+]
+
 BYTES = bytes(range(1, 65))
 UNALIGNED_LOADS = (
     "li r5,16; lvlx v1,0,r3; lvrx v2,r5,r3; vor v1,v2,v1",
@@ -283,7 +294,7 @@ UNALIGNED = [
            BYTES[4:20], 0),
 ]
 
-EXAMPLES = CONVENTIONS + LINK_REGISTER + TAIL_CALLS + MODES + SLOTS + UNALIGNED
+EXAMPLES = CONVENTIONS + LINK_REGISTER + TAIL_CALLS + MODES + SLOTS + ROUNDING + UNALIGNED
 
 
 class Calls(TestCase):

@@ -268,6 +268,32 @@ XL_DEFINE_TO_INTEGER(xl_fctiwz, 32, XL_HOST_TRUNCATE, w)
 XL_DEFINE_TO_INTEGER(xl_fctid, 64, XL_HOST_ROUND, x)
 XL_DEFINE_TO_INTEGER(xl_fctidz, 64, XL_HOST_TRUNCATE, x)
 
+/* The guest rounds to a whole number by converting to an integer and back, which gives no -0. */
+#ifdef __AVX__
+#define XL_DEFINE_ROUND_TRIP(name, control)               \
+    XL_INLINE double name##_and_back(double x)            \
+    {                                                     \
+        if (XL_UNLIKELY(!(__builtin_fabs(x) < 0x1p63))) { \
+            return x > 0 ? 0x1p63 : -0x1p63;              \
+        }                                                 \
+        double r, is_nonzero;                             \
+        __asm__("vroundsd $" #control ", %2, %2, %0\n"    \
+                "vcmpneqsd %3, %0, %1\n"                  \
+                "vandpd %1, %0, %0"                       \
+                : "=&x"(r), "=x"(is_nonzero)              \
+                : "x"(x), "x"(0.0));                      \
+        return r;                                         \
+    }
+#else
+#define XL_DEFINE_ROUND_TRIP(name, control)    \
+    XL_INLINE double name##_and_back(double x) \
+    {                                          \
+        return xl_fcfid(name(x));              \
+    }
+#endif
+XL_DEFINE_ROUND_TRIP(xl_fctid, 4)
+XL_DEFINE_ROUND_TRIP(xl_fctidz, 3)
+
 /* fres looks up the top seven bits of the fraction. */
 XL_INLINE float xl_fres_singles(float x)
 {
