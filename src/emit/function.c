@@ -270,6 +270,11 @@ static void emit_head(Text *text, const IrFunction *function)
     if (source->description && summary->body.steps.count) {
         emit_description(text, source->description);
     }
+    if (summary->in_tail_cycle) {
+        text_format(text, "%s(%s%s) XL_HANDS_OVER;\n",
+                    summary->overridable ? "PPC_FUNC_IMPL" : "PPC_FUNC",
+                    summary->overridable ? "__imp__" : "", source->name);
+    }
     if (summary->overridable) {
         text_append(text, "XL_OVERRIDABLE(");
         text_append(text, source->name);

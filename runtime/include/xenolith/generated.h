@@ -51,14 +51,21 @@
     PPC_FUNC_IMPL(__imp__##name)
 #endif
 
-/* GCC before 15 has no such guarantee, but makes these calls jumps from -O2 up. */
+/* GCC before 15 has no such guarantee, but makes these calls jumps when it optimises. XL_HANDS_OVER
+ * marks a function in a cycle of them, which has to be optimised for that reason. */
 #if __has_attribute(musttail)
+#define XL_HANDS_OVER
 /* Without the braces, C would give the attribute to a label before it. */
 #define XL_TAIL_CALL(function)                                \
     do {                                                      \
         __attribute__((musttail)) return function(ctx, base); \
     } while (0)
 #else
+#ifdef __OPTIMIZE__
+#define XL_HANDS_OVER __attribute__((optimize("optimize-sibling-calls")))
+#else
+#define XL_HANDS_OVER __attribute__((optimize("O2")))
+#endif
 #define XL_TAIL_CALL(function) return function(ctx, base)
 #endif
 
