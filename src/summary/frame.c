@@ -181,6 +181,8 @@ static PpcRegister track_load(Analysis *analysis, State *state, PpcRegister targ
         state->values[target] = value_of(slot->holds == PPC_LR ? VALUE_LINK : VALUE_CONDITION, 0);
         return slot->holds;
     }
+    /* Any word of a caller's frame may be a back chain or a return address. */
+    analysis->frame.walks_stack |= analysis->settled && offset >= 0 && size == 4 && target < PPC_F0;
     refute_slots(analysis, offset, size, false);
     return NO_RESULT;
 }
@@ -398,9 +400,13 @@ static void note_arguments(Analysis *analysis, const State *state)
         Value value = state->values[number], top = state->values[1];
         if (value.kind == VALUE_STACK) {
             refute_slots(analysis, value.number, 1, true);
-            analysis->frame.walks_stack |= is_value(value, top.kind, top.number);
+            const Slot *slot = find_slot(analysis, value.number, 4);
+            analysis->frame.walks_stack |=
+                is_value(value, top.kind, top.number) || (slot && slot->holds == PPC_LR);
         }
     }
+    /* A funclet is given the whole frame. */
+    analysis->frame.walks_stack |= is_value(state->values[12], VALUE_STACK, 0);
 }
 
 static RegisterSet saved_registers(const Analysis *analysis)
