@@ -157,6 +157,9 @@ static void explore_jump(Graph *graph, PpcInstruction instruction, uint32_t addr
 {
     if (is_direct_branch(instruction)) {
         uint32_t target = ppc_branch_target(instruction, address);
+        if (tracker->link_is_moved && tracker->kinds[TRACKED_LR] == TRACKED_CONSTANT) {
+            graph_mark(graph, address, MARK_DETOUR);
+        }
         if (!is_past_function(graph, address, target)) {
             jump(graph, address, target,
                  ppc_branch_is_conditional(instruction) ? EDGE_BRANCH : EDGE_JUMP, tracker);

@@ -31,7 +31,7 @@ typedef enum {
     MARK_OWNED = 1 << 19,     /* In the blocks of a function */
     MARK_MILLICODE = 1 << 20, /* Part of a complete ladder */
     MARK_THUNK = 1 << 21,     /* Part of an import thunk */
-    MARK_DETOUR = 1 << 22,    /* A bl that is only a jump; see call_is_jump */
+    MARK_DETOUR = 1 << 22,    /* A branch whose target returns to neither it nor its caller */
 } Mark;
 
 typedef enum {

@@ -141,6 +141,12 @@ LINK_REGISTER = [
     gives("a stack walk finds return addresses",
           framed("bl 2f; 1: lis r4,1b@h; ori r4,r4,1b@l; subf r3,r4,r3; clrldi r3,r3,32")
           + "; 2: " + framed("bl 3f") + "; 3: lwz r3,0(r1); lwz r3,-8(r3); blr", 0),
+    *(gives("a callee reads its caller's saved return address",
+            framed("bl 2f; 1: lis r4,1b@h; ori r4,r4,1b@l; subf r3,r4,r3; clrldi r3,r3,32")
+            + "; 2: " + framed(f"{before}; bl 3f") + f"; 3: {PADDING} {load}; blr", 0)
+      for before, load in (("addi r3,r1,248", "lwz r3,0(r3)"), ("nop", "lwz r3,248(r1)"),
+                           ("addi r12,r1,256", "lwz r3,-8(r12)"),
+                           ("nop", "lwzx r3,0,r1; lwz r3,-8(r3)"))),
     gives("blrl calls the old LR",
           framed("lis r3,1f@ha; addi r3,r3,1f@l; mtlr r3; blrl; addi r3,r3,1")
           + "; 1: li r3,4; blr", 5),
@@ -172,6 +178,9 @@ LINK_REGISTER = [
           framed("bl 1f; li r3,9; bl 2f; addi r3,r3,1") + "; 2: "
           + framed("bl 1f; li r3,9; addi r3,r3,10") + "; 1: mflr r5; addi r5,r5,4; mtlr r5; blr",
           11),
+    gives("a tail call is given a label to return to",
+          f"mflr r6; {address_in_r5('1f')}; mtlr r5; b 2f; 1: addi r3,r3,1; mtlr r6; blr; "
+          + framed("bl 2f") + f"; 2: {PADDING} li r3,4; blr", 5),
     gives("a callee returns for its caller",
           "mflr r5; bl 1f; li r3,0; mtlr r5; blr; 1: li r3,1; mtlr r5; blr", 1),
     gives("bctr ignores the low bits of a label's address",
@@ -315,6 +324,12 @@ class Calls(TestCase):
 
     def test_sealed_as_c_with_gcc(self) -> None:
         self.check(Build(settings=SEALED, compiler=batch.GCC, language="c"))
+
+    def test_tail_calls_with_gcc_below_full_optimisation(self) -> None:
+        for settings, level in (("", "-O0"), (SEALED, "-O0"), (SEALED, "-O1")):
+            with self.subTest(settings=settings, level=level):
+                batch.check(self.folder, TAIL_CALLS,
+                            Build(settings=settings, compiler=batch.GCC, flags=[level]))
 
     def test_return_past_the_caller_by_way_of_a_piece_stops(self) -> None:
         code = (framed(f"{address_in_r5('1f')}; bl 2f; li r3,1")
