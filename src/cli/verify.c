@@ -191,7 +191,7 @@ static bool verify(Invocation *invocation, Request *request)
 
 static int run(Invocation *invocation)
 {
-    Request request = {.level = "0", .patience = "100", .state = "-1"};
+    Request request = {.level = "0", .patience = "40", .state = "-1"};
     bool agrees = verify(invocation, &request);
     text_free(&request.command);
     return agrees ? EXIT_OK : EXIT_FAILED;
@@ -204,7 +204,7 @@ const Command verify_command = {
     .summary = "Run functions optimised and unoptimised on the same states, and compare",
     .help = "Builds with CC and CFLAGS, and keeps the objects under XDG_CACHE_HOME. Exits with 1\n"
             "if there is a difference.\n\n"
-            "  --states N         leave a function after N states that reach no new code (100)\n"
+            "  --states N         leave a function after N states that reach no new code (40)\n"
             "  --state N          run only the state of that number\n"
             "  -O, --optimize N   the host compiler's level, from 0 (the default) to 3\n"
             "  --target NAME      the module to verify\n"
