@@ -122,7 +122,7 @@ class BuildTimes:
             sides.append(("XenonRecomp", self.arguments.rival / GAME, "ppc_recomp_shared.h"))
         else:
             note("XenonRecomp: skipped; set RIVAL")
-        instructions = self.instructions_in(game)
+        instructions = self.analysis(game)["bytes"]["code"] // 4
         for name, folder, header in sides:
             seconds, size = self.compile_sample(folder, None)
             yield [name, f"{seconds:.1f}", f"{self.compile_sample(folder, header)[0]:.1f}",
@@ -130,9 +130,6 @@ class BuildTimes:
 
     def analysis(self, executable: pathlib.Path) -> Any:
         return json.loads(run(self.tool, "analyze", executable, "--json"))
-
-    def instructions_in(self, executable: pathlib.Path) -> int:
-        return int(self.analysis(executable)["bytes"]["code"]) // 4
 
     def scale(self) -> Iterator[Row]:
         yield ["Generating", "Instructions", "Wall s", "CPU s", "Peak MB", "CPU ns each",
@@ -156,7 +153,8 @@ class BuildTimes:
         for name in ("dynarec-codepages-8mb", "dynarec-codepages-128mb"):
             if self.arguments.corpus:
                 executable = self.corpus(f"{name}.xex")
-                yield row(name, executable, self.instructions_in(executable))
+                # These are nearly all empty pages of code.
+                yield row(name, executable, sum(self.analysis(executable)["bytes"].values()) // 4)
 
     def commands(self) -> Iterator[Row]:
         yield ["Command", "Small: wall s", "CPU s", "MB", "Large: wall s", "CPU s", "MB"]
@@ -166,7 +164,7 @@ class BuildTimes:
             "info {input}", "unpack {input} -o {out}/image", "analyze {input}",
             "analyze {input} --json", "analyze {input} --html {out}/page.html", "disasm {input}",
             "explain {input} {address}", "codegen {input} -o {out}",
-            "init --project-name game --xex-path {input} --project-root {out}",
+            "init --xex-path {input} --project-name game --project-root {out}",
         ):
             row = [" ".join(word for word in line.split()[:3] if word[0] != "{" and word != "-o")]
             for executable in (small, self.corpus(f"{GAME}.xex")):
