@@ -1,6 +1,7 @@
 #include "project/project.h"
 
 #include "project/build_files.h"
+#include "project/common_files.h"
 #include "project/fingerprint.h"
 #include "project/functions.h"
 #include "project/host_points.h"
@@ -59,11 +60,23 @@ static bool is_up_to_date(Arena *arena, const Binary *binary, const GenerateOpti
     return stamp_is_current(&stamp, binary->config->output_folder, binary->fingerprint);
 }
 
+static void check_table_fits(const Image *image, Diagnostics *diagnostics)
+{
+    TableLayout layout = common_table_layout(image);
+    if ((uint64_t)image->base + layout.image_size + 2ULL * layout.code_size > 1ULL << 32) {
+        diagnose_error(diagnostics, in_file(image->path),
+                       "the image at 0x%08X leaves no room below 4 GiB for its function table, "
+                       "which follows it and is twice the size of its code",
+                       image->base);
+    }
+}
+
 static void analyze_binary(Arena *arena, const Title *title, Binary *binary,
                            const GenerateOptions *options, Diagnostics *diagnostics)
 {
     uint32_t earlier_errors = diagnostics_error_count(diagnostics);
     const Config *config = config_for_image(arena, binary->config, binary->image, diagnostics);
+    check_table_fits(binary->image, diagnostics);
     if (diagnostics_error_count(diagnostics) != earlier_errors) {
         return;
     }

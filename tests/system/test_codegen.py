@@ -156,6 +156,12 @@ class Files(Project):
         self.assertIn(f"xl_dead_end(0x{program['bad']:08X})",
                       (self.generated / "ppc_recomp.0.cpp").read_text())
 
+    def test_an_image_with_no_room_for_its_table_is_refused(self) -> None:
+        program = guest.elf(self.folder, "_start: blr; .space 0x8000", name="top", base=0xFFFE0000)
+        message = xenolith("codegen", program.path, "-o", self.generated, status=1).stderr
+        self.assertIn("top.elf: error: the image at 0xFFFF0000 leaves no room", message)
+        self.assertFalse(self.generated.exists())
+
     def test_bad_files_are_named_and_give_no_output(self) -> None:
         whole = self.program.path.read_bytes()
         for name, contents in (("empty", b""), ("cut", whole[:len(whole) // 2]), ("text", b"hello" * 99),
