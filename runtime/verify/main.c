@@ -71,8 +71,8 @@ static void verify_function(Session *session, const VerifyFunction *function)
     do {
         const Outcome *outcome = try_state(session, function, number++);
         returned |= outcome->returned;
-        compared |= outcome->returned || outcome->called_out ||
-                    session->differing != earlier_differing;
+        compared |=
+            outcome->returned || outcome->called_out || session->differing != earlier_differing;
         idle = outcome->new_blocks ? 0 : idle + 1;
     } while (!is_single && session->differing == earlier_differing &&
              idle / (compared ? 1 : PERSISTENCE) < session->patience);

@@ -47,6 +47,7 @@ static struct {
     uint32_t visit_count, depth, steps, budget;
     uint32_t least_depth; /* Calls less deep than this were taken never to return */
     VerifySet garbage;    /* Registers in which the subject may have anything */
+    uint64_t garbage_before_block;
     const char *doubt;
 } run;
 
@@ -115,7 +116,7 @@ void run_doubt(const char *deed)
 
 bool run_is_garbage(uint64_t scalars)
 {
-    return run.garbage.words[VERIFY_SCALAR_WORD] & scalars;
+    return run.garbage_before_block & scalars;
 }
 
 static Phrase describe_bytes(const uint8_t *bytes, uint32_t size)
@@ -210,6 +211,7 @@ void verify_visit(uint32_t block, uint32_t size, uint64_t set_scalars, uint64_t 
     }
     run.visits[run.visit_count].block = block;
     run.visits[run.visit_count++].size = size;
+    run.garbage_before_block = run.garbage.words[VERIFY_SCALAR_WORD];
     run.garbage.words[VERIFY_SCALAR_WORD] &= ~set_scalars;
     run.garbage.words[VERIFY_VECTOR_WORD] &= ~set_vectors;
 }
