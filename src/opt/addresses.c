@@ -58,6 +58,12 @@ static IrValue share_address(IrBuilder *builder, IrValue old_value, void *contex
 
 void opt_share_addresses(IrFunction *function)
 {
+    /* An open build with no flags is the literal one, and assumes nothing that it can do without.
+     */
+    const Config *config = function->summaries->program->config;
+    if (!config->sealed && registers_empty(config->local_registers)) {
+        return;
+    }
     Group *groups = ARENA_NEW(function->arena, Group, function->operations.count);
     ARRAY_FOR_EACH(operation, &function->operations) {
         Address address = split_address(function, operation);
