@@ -12,7 +12,8 @@ enum { EXIT_OK = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };
 typedef struct {
     const struct Command *command;
     int argument_count;
-    char **arguments; /* The first is the command's name */
+    char **arguments;     /* The first is the command's name */
+    const char *log_path; /* Gets a copy of the diagnostics; may be null */
     Arena arena;
     Diagnostics diagnostics;
 } Invocation;

@@ -35,11 +35,40 @@ void cli_usage_error(const Invocation *invocation, const char *format, ...)
     exit(EXIT_USAGE);
 }
 
+/* ReXGlue's options for every command, which a port's build may pass. */
+enum { IGNORED = -3, LOG_FILE };
+static const struct option global_options[] = {
+    {"verbose", no_argument, NULL, IGNORED},
+    {"log-level", required_argument, NULL, IGNORED},
+    {"log-file", required_argument, NULL, LOG_FILE},
+    {0},
+};
+
+static const struct option *with_global_options(Arena *arena, const struct option *options)
+{
+    size_t count = 0;
+    while (options && options[count].name) {
+        count++;
+    }
+    struct option *all = ARENA_NEW(arena, struct option, count + COUNT_OF(global_options));
+    for (size_t i = 0; i < count + COUNT_OF(global_options); i++) {
+        all[i] = i < count ? options[i] : global_options[i - count];
+    }
+    return all;
+}
+
 int cli_next_option(Invocation *invocation, const char *letters, const struct option *options)
 {
-    const char *quiet_letters = arena_format(&invocation->arena, ":%s", letters);
-    int option = getopt_long(invocation->argument_count, invocation->arguments, quiet_letters,
-                             options, NULL);
+    const char *quiet_letters = arena_format(&invocation->arena, ":v%s", letters);
+    const struct option *all = with_global_options(&invocation->arena, options);
+    int option;
+    do {
+        option = getopt_long(invocation->argument_count, invocation->arguments, quiet_letters, all,
+                             NULL);
+        if (option == LOG_FILE) {
+            invocation->log_path = *optarg ? optarg : NULL;
+        }
+    } while (option == IGNORED || option == LOG_FILE || (option == 'v' && !strchr(letters, 'v')));
     if (option == '?' || option == ':') {
         cli_usage_error(invocation, option == '?' ? "unknown option '%s'" : "'%s' needs a value",
                         invocation->arguments[optind - 1]);
@@ -96,12 +125,29 @@ static int invoke(const Command *command, int argument_count, char **arguments)
     return status;
 }
 
+/* Options may come before the command, as in ReXGlue. */
+static void put_command_first(int count, char **arguments)
+{
+    int index = 1;
+    while (index < count && arguments[index][0] == '-') {
+        bool has_value = strcmp(arguments[index], "--log-level") == 0 ||
+                         strcmp(arguments[index], "--log-file") == 0;
+        index += has_value ? 2 : 1;
+    }
+    for (; index < count && index > 1; index--) {
+        char *command = arguments[index];
+        arguments[index] = arguments[index - 1];
+        arguments[index - 1] = command;
+    }
+}
+
 int cli_main(int argument_count, char **arguments)
 {
     if (argument_count < 2) {
         print_overview(stderr);
         return EXIT_USAGE;
     }
+    put_command_first(argument_count, arguments);
     if (asks_for_help(arguments[1])) {
         print_overview(stdout);
         return EXIT_OK;

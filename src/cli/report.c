@@ -1,4 +1,5 @@
 /* Prints diagnostics to standard error and results to standard output. */
+#include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -22,8 +23,27 @@ void cli_show_progress(const char *activity, uint32_t done, uint32_t count)
     }
 }
 
+static void append_to_log(Invocation *invocation)
+{
+    Text text = {0};
+    ARRAY_FOR_EACH(diagnostic, &invocation->diagnostics.list) {
+        diagnostic_format(&text, diagnostic);
+    }
+    FILE *log = fopen(invocation->log_path, "a");
+    bool written = log && fputs(text_string(&text), log) >= 0;
+    if (!log || fclose(log) != 0 || !written) {
+        diagnose_error(&invocation->diagnostics, in_file(invocation->log_path), "cannot write: %s",
+                       strerror(errno));
+        invocation->log_path = NULL;
+    }
+    text_free(&text);
+}
+
 bool cli_report(Invocation *invocation)
 {
+    if (invocation->log_path) {
+        append_to_log(invocation);
+    }
     const char *no_colour = getenv("NO_COLOR");
     bool has_colour = is_terminal() && !(no_colour && *no_colour);
     Text text = {0};
