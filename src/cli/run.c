@@ -175,6 +175,18 @@ static void direct_into_cache(Arena *arena, ConfigProject *project, HostBuild *h
     }
 }
 
+/* Host code in C++ can reach generated C, but not the reverse. C also compiles sooner. */
+static void choose_language(const Request *request, ConfigProject *project)
+{
+    bool is_c = is_self_contained(request, project->binaries.items);
+    ARRAY_FOR_EACH(source, &request->host_sources) {
+        is_c |= host_source_language(*source) == LANGUAGE_C;
+    }
+    ARRAY_FOR_EACH(config, &project->binaries) {
+        config->language = is_c ? LANGUAGE_C : config->language;
+    }
+}
+
 static int run(Invocation *invocation)
 {
     Arena *arena = &invocation->arena;
@@ -184,9 +196,11 @@ static int run(Invocation *invocation)
         return EXIT_FAILED;
     }
     Config *config = project.binaries.items;
-    if (is_self_contained(&request, config)) {
-        config->language = LANGUAGE_C; /* It compiles sooner, and needs one compiler */
+    if (!config->path && !config_scan_for_executable(arena, request.host_sources, &project,
+                                                     &invocation->diagnostics)) {
+        return EXIT_FAILED;
     }
+    choose_language(&request, &project);
     if (!request.game_folder) {
         request.game_folder = project.game_root;
     } else if (!path_is_folder(request.game_folder)) {
@@ -201,6 +215,8 @@ static int run(Invocation *invocation)
     HostBuild host = {
         .folder = arena_format(arena, "%s/sources/%s", cache, name),
         .host_sources = request.host_sources,
+        /* The header gives overrides in C++ the linkage of generated C. */
+        .host_cpp_option = config->language == LANGUAGE_C ? "--include=ppc_recomp_shared.h" : NULL,
         .object_folder = path_join(arena, cache, "objects"),
         .program = arena_format(arena, "%s/programs/%s", cache, name),
     };

@@ -230,6 +230,9 @@ bool config_has_flag(const Config *config, const RegisterFlag *flag);
 /* The defaults for a bare executable, which is built sealed. */
 Config config_for_executable(const char *executable_path);
 ConfigProject config_project_for_executable(Arena *arena, const char *executable_path);
+/* Gives such a project these files as its hook sources. */
+bool config_scan_for_executable(Arena *arena, StringArray sources, ConfigProject *project,
+                                Diagnostics *diagnostics);
 
 /* Reads a configuration with the files it refers to, hook sources included. Opens no executable. */
 bool config_load_project(Arena *arena, const char *path, ConfigProject *project,

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "config/declarations.h"
 #include "config/hooks.h"
+#include "config/merge.h"
 #include "config/walk.h"
 
 typedef struct {
@@ -178,10 +179,9 @@ static void complete_mentions(const Scan *scan, const Config *shared, Config *co
     config->mentioned_registers = scan->registers;
 }
 
-void sources_scan(Reader *reader, ConfigProject *project, Config *shared)
+static void scan_files(Reader *reader, StringArray files, ConfigProject *project, Config *shared)
 {
     Scan scan = {.reader = reader};
-    StringArray files = list_sources(reader, project);
     Arena scratch = {0};
     ARRAY_FOR_EACH(path, &files) {
         scan_file(&scan, *path, &scratch);
@@ -192,4 +192,18 @@ void sources_scan(Reader *reader, ConfigProject *project, Config *shared)
     ARRAY_FOR_EACH(binary, &project->binaries) {
         complete_mentions(&scan, shared, binary);
     }
+}
+
+void sources_scan(Reader *reader, ConfigProject *project, Config *shared)
+{
+    scan_files(reader, list_sources(reader, project), project, shared);
+}
+
+bool config_scan_for_executable(Arena *arena, StringArray sources, ConfigProject *project,
+                                Diagnostics *diagnostics)
+{
+    Reader reader = {.arena = arena, .diagnostics = diagnostics};
+    scan_files(&reader, sources, project, project->binaries.items);
+    merge_settle(arena, project->binaries.items, diagnostics);
+    return diagnostics_error_count(diagnostics) == 0;
 }

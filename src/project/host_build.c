@@ -44,6 +44,11 @@ static bool has_extension(const char *path, const char *extension)
     return dot && strcmp(dot, extension) == 0;
 }
 
+Language host_source_language(const char *path)
+{
+    return has_extension(path, ".c") ? LANGUAGE_C : LANGUAGE_CPP;
+}
+
 /* Of those below `root`, but not below `skipped`. */
 static bool digest_headers(Builder *builder, const char *root, const char *skipped,
                            uint64_t *digest)
@@ -71,7 +76,7 @@ static bool digest_headers(Builder *builder, const char *root, const char *skipp
 static bool add_source(Builder *builder, const Group *group, const char *source)
 {
     Arena *arena = &builder->arena, scratch = {0};
-    Job job = {.language = has_extension(source, ".c") ? LANGUAGE_C : LANGUAGE_CPP,
+    Job job = {.language = host_source_language(source),
                .source = source,
                .includes = {group->includes[0], group->includes[1]},
                .option = group->option};
@@ -137,6 +142,8 @@ static bool plan(Builder *builder)
                   add_folder(builder, &group, group.includes[1]);
     }
     ARRAY_FOR_EACH(source, &builder->build->host_sources) {
+        bool is_cpp = host_source_language(*source) == LANGUAGE_CPP;
+        host.option = is_cpp ? builder->build->host_cpp_option : NULL;
         planned = planned && add_source(builder, &host, *source);
     }
     ARRAY_SORT(&builder->jobs, array_compare_keys);

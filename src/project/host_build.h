@@ -7,6 +7,7 @@ typedef struct {
     const char *folder;           /* With generated code and what standalone_write adds */
     StringArray module_folders;   /* Inside `folder` */
     StringArray host_sources;     /* The user's, in C or C++; these are compiled every time */
+    const char *host_cpp_option;  /* For those of them in C++; may be null */
     const char *object_folder;    /* The cache, which other builds may be using */
     const char *program;          /* To write; on the same file system as `folder` */
     const char *generated_option; /* For the sources at the top of the folder; may be null */
@@ -15,3 +16,5 @@ typedef struct {
 } HostBuild;
 
 bool host_build(const HostBuild *build, Diagnostics *diagnostics);
+
+Language host_source_language(const char *path);

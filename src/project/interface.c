@@ -11,7 +11,10 @@ static void write_shared_header(Output *output, const Program *program)
     text_append(&text, "#pragma once\n#include \"xenolith/host.h\"\n\n");
     /* So that host code in C++ can override and call the functions of a C build. */
     bool is_c = program->config->language == LANGUAGE_C;
-    text_append(&text, is_c ? "#ifdef __cplusplus\nextern \"C\" {\n#endif\n" : "");
+    text_append(&text,
+                is_c ? "#ifdef __cplusplus\nextern \"C\" {\n#endif\n"
+                     : "#ifndef __cplusplus\n#error \"C cannot override or call generated C++: "
+                       "set language to c\"\n#endif\n");
     ARRAY_FOR_EACH(function, &program->functions) {
         text_append(&text, "PPC_EXTERN_FUNC(");
         text_append(&text, function->name);

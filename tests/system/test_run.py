@@ -5,7 +5,7 @@ import unittest
 
 import guest
 from harness import BUILD, CORPUS, ROOT, SHARED, TestCase, needs_corpus, run, xenolith
-from running import run_guest
+from running import configure, run_guest
 
 GREETER = """
     _start: lis r3, text@ha; addi r3, r3, text@l; li r4, 6
@@ -62,6 +62,36 @@ class Running(TestCase):
         run_guest(program.path, "--with", source, status=9)
         source.write_text("not C++\n")
         self.assertIn("input.cpp", run_guest(program.path, "--with", source, status=1).stderr)
+
+    def test_host_code_in_either_language_replaces_functions_and_imports(self) -> None:
+        program = guest.xex(self.folder, CALLER.replace("li r3, 4", "bl four") + """
+            function four
+                li r3, 4; blr
+            end_function four
+        """)
+        first, second = self.folder / "input.c", self.folder / "four.cpp"
+        first.write_text('#include "ppc_recomp_shared.h"\n'
+                         "PPC_FUNC(__imp__XamInputGetState) { ctx->r3.u64 += 5; }\n")
+        second.write_text('#include "xenolith/host.h"\n'
+                          f"PPC_FUNC(sub_{program['four']:08X}) {{ ctx.r3.u64 = 20; }}\n")
+        run_guest(configure(program.path, ""), "--with", first, status=9)
+        run_guest(program.path, "--with", first, "--with", second, status=25)
+        second.write_text("PPC_FUNC(sub_00000004) {}\n")
+        self.assertIn("no function", run_guest(program.path, "--with", second, status=1).stderr)
+
+    def test_c_cannot_include_the_functions_of_generated_cpp(self) -> None:
+        xenolith("codegen", guest.xex(self.folder, CALLER).path, "-o", self.folder / "out")
+        result = run("cc", "-E", "-xc", self.folder / "out" / "ppc_recomp_shared.h", status=1)
+        self.assertIn("set language to c", result.stderr)
+
+    def test_the_global_options_of_rexglue_are_accepted(self) -> None:
+        words = ("codegen", guest.xex(self.folder, CALLER).path, "-o", self.folder / "out")
+        log = self.folder / "log"
+        first = xenolith("--log-level", "debug", "-f", "--log-file", log, *words)
+        second = xenolith(*words, "-v", "--verbose", "--log-level=warn", f"--log-file={log}")
+        self.assertIn("written", first.stderr)
+        self.assertEqual(log.read_text(), first.stderr + second.stderr)
+        self.assertIn("cannot write", xenolith(*words, "--log-file", self.folder, status=1).stderr)
 
     def test_traps_stop_the_guest(self) -> None:
         program = guest.xex(self.folder, """
