@@ -7,6 +7,7 @@
 #include "address_space.h"
 #include "loader.h"
 #include "xenolith/frames.h"
+#include "xenolith/jump.h"
 
 enum { SIGNAL_STACK_SIZE = 1 << 18, HANDLER_STACK_SIZE = 1 << 18 };
 
@@ -125,7 +126,9 @@ void xl_unwatch_thread(void)
 {
     sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
     free(watched.signal_stack);
-    xl_newest_frame = NULL; /* A thread may end in the middle of its functions. */
+    XlUnwinding left = {0}; /* A thread may end in the middle of its functions. */
+    xl_trade_unwinding(&left);
+    xl_release_unwinding(&left);
     if (watched.handler_stack) {
         xenolith_free(watched.handler_stack);
         watched.handler_stack = 0;

@@ -42,7 +42,7 @@ XL_C_FUNCTION void xl_release_unwinding(XlUnwinding *unwinding)
     while (unwinding->newest_jump) {
         XlJump *jump = unwinding->newest_jump;
         unwinding->newest_jump = jump->older;
-        free(jump);
+        XL_FREE_ALIGNED(jump);
     }
 }
 

@@ -11,6 +11,27 @@ OPEN, SEALED = "", 'sealed = true\nlanguage = "c"'
 # The running totals are 100.5, 101.5, 103, 105 and 107.5, which the guest takes for ternary digits.
 GENERATED = f"sum 15\n{100 * 81 + 101 * 27 + 103 * 9 + 105 * 3 + 107} 0\n"
 FIBERS = 2 * GENERATED + "jump 1\njump 2\n7 moved 1\n200\n"
+JUMPERS = """
+    int _setjmp(void *), DbgPrint(), ExCreateThread(), NtWaitForSingleObjectEx(), NtClose();
+    int XGetAVPack(void);
+    static void set(void) { double buffer[38]; _setjmp(buffer); }
+    int _start(void)
+    {
+        int thread, before = XGetAVPack();
+        for (int round = 0; round < 500; round++) {
+            ExCreateThread(&thread, 0, 0, 0, set, 0, 0);
+            NtWaitForSingleObjectEx(thread, 1, 0, 0);
+            NtClose(thread);
+        }
+        DbgPrint("%d", XGetAVPack() - before);
+        return 0;
+    }
+"""
+HEAP = """
+    #include <malloc.h>
+    #include "ppc_recomp_shared.h"
+    PPC_FUNC(__imp__XGetAVPack) { ctx->r3.u64 = mallinfo2().uordblks; }
+"""
 
 
 class Concurrency(TestCase):
@@ -36,6 +57,12 @@ class Concurrency(TestCase):
 
     def test_fibers_are_clean_under_thread_sanitizer(self) -> None:
         self.assertEqual(self.output(SEALED, "fibers", CFLAGS="-O1 -fsanitize=thread"), FIBERS)
+
+    def test_a_thread_that_ends_frees_what_setjmp_kept(self) -> None:
+        program = guest.xex(self.folder, guest.JUMPS, name="jumpers", c=JUMPERS)
+        (self.folder / "heap.c").write_text(HEAP)
+        growth = run_guest(program.path, "--with", self.folder / "heap.c").stdout
+        self.assertLess(int(growth), 500 * 1024)  # Each setjmp keeps more than 2 KiB
 
     def test_a_switch_to_nothing_stops(self) -> None:
         self.assertIn(f"switches to 0x{self.program['start_fiber'] + 4:08X}",
