@@ -34,6 +34,9 @@ static void read_function(Reader *reader, const TomlValue *entry, uint32_t addre
     read_function_size(&table, &function);
     table_address(&table, "parent", &function.parent);
     table_identifier(&table, "name", &function.name);
+    if (function.name) {
+        value_is_function_name(table.reader, table_find(&table, "name"));
+    }
     table_boolean(&table, "share_registers", &function.shares_registers);
     table_close(&table);
     if (function.address) {

@@ -130,7 +130,8 @@ void hook_read_entry(Reader *reader, const TomlValue *entry, Config *config)
     if (table_require(&table, "address")) {
         value_as_address(reader, table_find(&table, "address"), &hook.address);
     }
-    if (table_require(&table, "name") && value_is_identifier(reader, table_find(&table, "name"))) {
+    if (table_require(&table, "name") &&
+        value_is_function_name(reader, table_find(&table, "name"))) {
         hook.name = table_find(&table, "name")->string;
     }
     const TomlValue *tokens = table_array(&table, "registers");

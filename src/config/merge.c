@@ -306,6 +306,51 @@ static void check_device_access(const ConfigDeviceAccess *access, const Image *i
     }
 }
 
+static void check_code(const Image *image, const char *what, uint32_t address, Location location,
+                       Diagnostics *diagnostics)
+{
+    if (address && !image_is_code(image, address)) {
+        diagnose_error(diagnostics, location, "the %s at 0x%08X lies outside the code of %s", what,
+                       address, image->path);
+    }
+}
+
+static void check_entries(const Config *config, const Image *image, Diagnostics *diagnostics)
+{
+    ARRAY_FOR_EACH(function, &config->functions) {
+        check_code(image, "function", function->address, function->location, diagnostics);
+        check_code(image, "parent", function->parent, function->location, diagnostics);
+    }
+    ARRAY_FOR_EACH(shim, &config->shims) {
+        check_code(image, "routine", shim->address, shim->location, diagnostics);
+    }
+    ARRAY_FOR_EACH(range, &config->data_ranges) {
+        if (range->address && !holds(image, range->address)) {
+            diagnose_error(diagnostics, range->location, "the data at 0x%08X lies outside %s",
+                           range->address, image->path);
+        }
+    }
+    check_code(image, "setjmp", config->setjmp_address, in_file(config->path), diagnostics);
+    check_code(image, "longjmp", config->longjmp_address, in_file(config->path), diagnostics);
+}
+
+/* Every binary inherits these lists whole, so with several an address may be another's. */
+static void check_lists(const Config *config, const Image *image, Diagnostics *diagnostics)
+{
+    ARRAY_FOR_EACH(address, &config->analysis.exception_handlers) {
+        if (!config->shared || holds(image, *address)) {
+            check_code(image, "exception handler", *address, in_file(config->path), diagnostics);
+        }
+    }
+    ARRAY_FOR_EACH(address, &config->analysis.indirect_calls) {
+        if ((!config->shared || holds(image, *address)) &&
+            ppc_decode(image_word(image, *address)).opcode != PPC_BCCTR) {
+            diagnose_error(diagnostics, in_file(config->path),
+                           "'indirect_calls' lists 0x%08X, where there is no bctr", *address);
+        }
+    }
+}
+
 const Config *config_for_image(Arena *arena, const Config *config, const Image *image,
                                Diagnostics *diagnostics)
 {
@@ -316,6 +361,8 @@ const Config *config_for_image(Arena *arena, const Config *config, const Image *
             excuse_foreign_mentions(arena, result, image);
         }
     }
+    check_entries(result, image, diagnostics);
+    check_lists(config, image, diagnostics);
     ARRAY_FOR_EACH(ladder, &result->ladders) {
         check_ladder(ladder, image, diagnostics);
     }

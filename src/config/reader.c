@@ -99,6 +99,31 @@ bool value_is_identifier(Reader *reader, const TomlValue *value)
     return true;
 }
 
+bool value_is_function_name(Reader *reader, const TomlValue *value)
+{
+    /* The keywords of C and C++, then the names that have a meaning in generated code. */
+    static const char reserved[] =
+        " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t"
+        " char16_t char32_t class co_await co_return co_yield compl concept const const_cast"
+        " consteval constexpr constinit continue decltype default delete do double dynamic_cast"
+        " else enum explicit export extern false float for friend goto if inline int long mutable"
+        " namespace new noexcept not not_eq nullptr operator or or_eq private protected public"
+        " register reinterpret_cast requires restrict return short signed sizeof static"
+        " static_assert static_cast struct switch template this thread_local throw true try"
+        " typedef typeid typename typeof union unsigned using virtual void volatile wchar_t while"
+        " xor xor_eq"
+        " base ctx main ";
+    if (!value_is_identifier(reader, value)) {
+        return false;
+    }
+    if (strstr(reserved, arena_format(reader->arena, " %s ", value->string))) {
+        diagnose_error(reader->diagnostics, value->location,
+                       "\"%s\" is reserved, so it cannot name a function", value->string);
+        return false;
+    }
+    return true;
+}
+
 Table table_open(Reader *reader, const TomlValue *value)
 {
     return (Table){.reader = reader,

@@ -38,6 +38,8 @@ bool value_expect(Reader *reader, const TomlValue *value, TomlType type);
 bool value_as_word(Reader *reader, const TomlValue *value, uint32_t *result);
 bool value_as_address(Reader *reader, const TomlValue *value, uint32_t *result);
 bool value_is_identifier(Reader *reader, const TomlValue *value);
+/* An identifier that generated code can declare and call. */
+bool value_is_function_name(Reader *reader, const TomlValue *value);
 
 Table table_open(Reader *reader, const TomlValue *value);
 /* Warns of the keys that nothing asked for. */

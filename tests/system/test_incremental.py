@@ -123,6 +123,24 @@ class Stamps(Folder):
         os.utime(self.folder / odd, (2**32, 2**32))
         self.assertNotIn("no work", run("ninja", "-n", cwd=self.folder).stdout)
 
+    def test_an_entry_that_matches_nothing_or_has_a_reserved_name_writes_nothing(self) -> None:
+        leaf = self.program["leaf0"]
+        for settings, message in (
+            ("functions = [{ address = 0x10000 }]", ":5: error: the function at 0x00010000"),
+            (f"functions = [{{ address = {leaf}, size = 4, parent = 0x10000 }}]", "the parent at"),
+            ("shim.memcpy = 0x10000", ":5: error: the routine at"),
+            ("setjmp_address = 0x10000", "the setjmp at"),
+            ("longjmp_address = 0x10000", "the longjmp at"),
+            ("analysis.exception_handler_funcs = [0x10000]", "the exception handler at"),
+            (f"indirect_calls = [{leaf}]", "where there is no bctr"),
+            (f'functions = [{{ address = {leaf}, name = "main" }}]', '"main" is reserved'),
+            (f'[[midasm_hook]]\nname = "new"\naddress = {leaf}', '"new" is reserved'),
+        ):
+            with self.subTest(settings):
+                self.configure(settings)
+                self.assertEqual(self.generate(status=1), set())
+                self.assertIn(message, self.messages)
+
     def test_limits_outside_their_range_are_usage_errors(self) -> None:
         self.generate(
             "--max_eh_states=100", "--backward_scan_limit=64", "--max_discovery_iterations=500"
