@@ -1,32 +1,9 @@
-/* The settings that load but that code generation does not act on. Ignoring one would give a
- * program that differs from what the user asked for, so each is an error. */
+/* The settings that ReXGlue's runtime cannot honour. Ignoring one would give a program that differs
+ * from what the user asked for, so each is an error. */
 #include <fnmatch.h>
 #include <string.h>
 
 #include "config/config.h"
-
-static void refuse(Diagnostics *diagnostics, Location location, const char *what, const char *hint)
-{
-    diagnose_error(diagnostics, location, "this version cannot generate code for %s", what);
-    diagnose_hint(diagnostics, "%s", hint);
-}
-
-static void check_settings(const Config *config, Diagnostics *diagnostics)
-{
-    const struct {
-        bool is_used;
-        const char *what, *hint;
-    } settings[] = {
-        {config->generate_exception_handlers && config->runtime == RUNTIME_REXGLUE,
-         "'generate_exception_handlers' with the ReXGlue runtime",
-         "remove the key; exceptions need runtime = \"xenolith\""},
-    };
-    for (size_t i = 0; i < COUNT_OF(settings); i++) {
-        if (settings[i].is_used) {
-            refuse(diagnostics, in_file(config->path), settings[i].what, settings[i].hint);
-        }
-    }
-}
 
 ConfigSdk config_sdk(const Config *config)
 {
@@ -48,6 +25,12 @@ static void check_rexglue(const Config *config, Diagnostics *diagnostics)
             diagnostics,
             "build with one of those and set 'sdk_version' to it, or set runtime = \"xenolith\"");
     }
+    if (config->generate_exception_handlers) {
+        diagnose_error(
+            diagnostics, in_file(config->path),
+            "cannot generate code for 'generate_exception_handlers' with the ReXGlue runtime");
+        diagnose_hint(diagnostics, "remove the key; exceptions need runtime = \"xenolith\"");
+    }
     if (config->language == LANGUAGE_C) {
         diagnose_error(diagnostics, in_file(config->path), "the ReXGlue SDK needs C++, not C");
         diagnose_hint(diagnostics, "set language = \"c++\" or runtime = \"xenolith\"");
@@ -57,7 +40,6 @@ static void check_rexglue(const Config *config, Diagnostics *diagnostics)
 bool config_check_supported(const Config *config, Diagnostics *diagnostics)
 {
     uint32_t earlier_errors = diagnostics_error_count(diagnostics);
-    check_settings(config, diagnostics);
     if (config->runtime == RUNTIME_REXGLUE) {
         check_rexglue(config, diagnostics);
     }
