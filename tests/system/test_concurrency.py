@@ -14,7 +14,8 @@ FIBERS = 2 * GENERATED + "jump 1\njump 2\n7 moved 1\n200\n"
 JUMPERS = """
     int _setjmp(void *), DbgPrint(), ExCreateThread(), NtWaitForSingleObjectEx(), NtClose();
     int XGetAVPack(void);
-    static void set(void) { double buffer[38]; _setjmp(buffer); }
+    void _longjmp(void *, int);
+    static void set(void) { double buffer[38]; if (!_setjmp(buffer)) _longjmp(buffer, 1); }
     int _start(void)
     {
         int thread, before = XGetAVPack();
