@@ -28,10 +28,10 @@ TIDY = [
 NEEDS_OUTSIDE_SOURCES = re.compile(r'(?m)^#include [<"](Box2D/|rex/|stb/|cglm/|duktape|decoding)')
 
 
-def make_sample(folder: pathlib.Path) -> pathlib.Path:
+def make_sample(folder: pathlib.Path, language: str) -> pathlib.Path:
     program = guest.xex(folder, "_start: blr")
-    generated = folder / "generated"
-    xenolith("codegen", program.path, "-o", generated)
+    generated = folder / language
+    xenolith("codegen", program.path, "-o", generated, "--language", language)
     drivers = "".join(
         path.read_text()
         for path in (ROOT / "bench").rglob("*.[ch]*")
@@ -79,8 +79,13 @@ def main() -> int:
         print(f"skipped {path.relative_to(ROOT)}: it needs outside sources")
     built = {entry["file"] for entry in json.loads((BUILD / "compile_commands.json").read_text())}
     with tempfile.TemporaryDirectory() as folder:
-        generated = make_sample(pathlib.Path(folder))
-        commands = [command_for(path, built, generated) for path in paths if path not in skipped]
+        samples = {
+            suffix: make_sample(pathlib.Path(folder), language)
+            for suffix, language in ((".c", "c"), (".cpp", "c++"))
+        }
+        commands = [
+            command_for(path, built, samples[path.suffix]) for path in paths if path not in skipped
+        ]
         with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
             return 0 if all(list(pool.map(passes, commands))) else 1
 

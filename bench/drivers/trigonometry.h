@@ -8,7 +8,8 @@ template <typename Sine, typename Cosine> void run_trigonometry(Sine sine, Cosin
     double sines = 0, cosines = 0;
     measure([&] {
         for (int index = 0; index < COUNT; index++) {
-            double angle = (index - COUNT / 3) * (1.0 / 32768);
+            int step = index - COUNT / 3;
+            double angle = step * (1.0 / 32768);
             sines += sine(angle);
             cosines += cosine(angle);
         }

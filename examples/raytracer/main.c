@@ -23,7 +23,8 @@ static void draw_row(int row)
 {
     static unsigned char pixels[3 * WIDTH];
     const float pixel_size = 2.0f / WIDTH;
-    float y = (HEIGHT * 0.5f - (float)row) * pixel_size;
+    const int height = HEIGHT;
+    float y = ((float)height * 0.5f - (float)row) * pixel_size;
     for (int column = 0; column < WIDTH; column++) {
         float x = (float)column * pixel_size - 1;
         Vector light = {0, 0, 0};

@@ -16,7 +16,9 @@ static inline void text_append_bytes(Text *text, const void *data, size_t size)
     if (text->capacity - text->length <= size) {
         text_grow(text, size);
     }
-    memcpy(text->data + text->length, data, size);
+    if (size > 0) {
+        memcpy(text->data + text->length, data, size);
+    }
     text->length += size;
     text->data[text->length] = '\0';
 }

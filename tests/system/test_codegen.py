@@ -46,8 +46,11 @@ UNHOOKED = (5 * 2 + 1) * 2 * 2 + 7 + 1000
 
 
 def snapshot(folder: pathlib.Path) -> dict[str, bytes]:
-    return {str(path.relative_to(folder)): path.read_bytes()
-            for path in folder.rglob("*") if path.is_file()}
+    return {
+        str(path.relative_to(folder)): path.read_bytes()
+        for path in folder.rglob("*")
+        if path.is_file()
+    }
 
 
 class Project(TestCase):
@@ -64,15 +67,30 @@ class Project(TestCase):
         config = self.folder / "game.toml"
         config.write_text(
             '[main]\nfile_path = "guest.xex"\nout_directory_path = "generated"\n'
-            f'hook_sources = ["host.cpp"]\n{settings}\n')
+            f'hook_sources = ["host.cpp"]\n{settings}\n'
+        )
         return config
 
-    def build(self, settings: str = "", host: str = "", language: str = "c++", status: int = 0) -> str:
+    def build(
+        self, settings: str = "", host: str = "", language: str = "c++", status: int = 0
+    ) -> str:
         """Returns the compiler's messages."""
         xenolith("codegen", self.configure(settings, host), "--language", language)
-        return run("clang++-19", "-x", language, "-O1", "-Wall", "-Werror", "-I", self.generated,
-                   *self.generated.glob("ppc_*.c*"), self.folder / "host.cpp", "-o",
-                   self.folder / "game", status=status).stderr
+        return run(
+            "clang++-19",
+            "-x",
+            language,
+            "-O1",
+            "-Wall",
+            "-Werror",
+            "-I",
+            self.generated,
+            *self.generated.glob("ppc_*.c*"),
+            self.folder / "host.cpp",
+            "-o",
+            self.folder / "game",
+            status=status,
+        ).stderr
 
     def assert_result(self, expected: int) -> None:
         output = run(self.folder / "game", f"{self.program['_start']:x}").stdout
@@ -97,8 +115,10 @@ class Overrides(Project):
 
     def test_override_where_no_function_starts_is_an_error(self) -> None:
         config = self.configure(host=f"PPC_FUNC({self.name('middle')}) {{}}")
-        self.assertRegex(xenolith("codegen", config, status=1).stderr,
-                         rf"host.cpp:\d+: error: .*{self.name('middle')}")
+        self.assertRegex(
+            xenolith("codegen", config, status=1).stderr,
+            rf"host.cpp:\d+: error: .*{self.name('middle')}",
+        )
         self.assertFalse(self.generated.exists())
 
     def test_missing_import_stops_with_its_name_and_caller(self) -> None:
@@ -106,19 +126,28 @@ class Overrides(Project):
         self.assert_result(UNHOOKED)
         message = run(self.folder / "game", f"{self.program['caller']:x}", status=1).stderr
         self.assertIn("DbgBreakPoint", message)
-        self.assertRegex(message, f"{self.program['caller'] + 12:X}|{self.program['caller'] + 16:X}")
+        self.assertRegex(
+            message, f"{self.program['caller'] + 12:X}|{self.program['caller'] + 16:X}"
+        )
 
 
 class MidFunctionHooks(Project):
     def hook(self, name: str, at: str, *keys: str) -> str:
-        return "\n".join(["[[midasm_hook]]", f'name = "{name}"', f"address = {self.program[at]}", *keys, ""])
+        return "\n".join(
+            ["[[midasm_hook]]", f'name = "{name}"', f"address = {self.program[at]}", *keys, ""]
+        )
 
     def test_hooks_change_registers_and_control_flow(self) -> None:
         hooks = (
             self.hook("Scale", "before", 'registers = ["r31", "r1"]', "after_instruction = true")
-            + self.hook("IsOdd", "middle", 'registers = ["r3"]',
-                        f"jump_address_on_true = {self.program['after']}")
-            + self.hook("IsOdd", "twice", 'registers = ["r3"]', "return_on_false = true"))
+            + self.hook(
+                "IsOdd",
+                "middle",
+                'registers = ["r3"]',
+                f"jump_address_on_true = {self.program['after']}",
+            )
+            + self.hook("IsOdd", "twice", 'registers = ["r3"]', "return_on_false = true")
+        )
         host = """
             void Scale(PPCRegister &r31, PPCRegister &r1) { r31.u64 *= r1.u32 >> 28; }
             bool IsOdd(PPCRegister &r3) { return r3.u32 & 1; }
@@ -129,15 +158,24 @@ class MidFunctionHooks(Project):
                 self.assert_result((5 * 2 + 1) * 2 + 1 + 4 + 6000)
 
     def test_jump_out_of_the_function_is_an_error(self) -> None:
-        config = self.configure(self.hook("Leave", "middle", f"jump_address = {self.program['tail']}"))
-        self.assertRegex(xenolith("codegen", config, status=1).stderr, r"game.toml:\d+: error: .*Leave")
+        config = self.configure(
+            self.hook("Leave", "middle", f"jump_address = {self.program['tail']}")
+        )
+        self.assertRegex(
+            xenolith("codegen", config, status=1).stderr, r"game.toml:\d+: error: .*Leave"
+        )
 
 
 class Files(Project):
     def test_output_is_the_same_for_any_thread_count_and_folder(self) -> None:
         for threads in ("1", "4"):
-            xenolith("codegen", self.program.path, "-o", self.folder / threads,
-                     env={**os.environ, "XENOLITH_THREADS": threads})
+            xenolith(
+                "codegen",
+                self.program.path,
+                "-o",
+                self.folder / threads,
+                env={**os.environ, "XENOLITH_THREADS": threads},
+            )
         self.assertEqual(snapshot(self.folder / "1"), snapshot(self.folder / "4"))
 
     def test_disassembly_comments_can_be_switched_off(self) -> None:
@@ -153,8 +191,10 @@ class Files(Project):
         self.assertIn(f"bad.xex: 0x{program['bad']:08X}: error", message)
         self.assertFalse(self.generated.exists())
         xenolith("codegen", program.path, "-o", self.generated, "--force")
-        self.assertIn(f"xl_dead_end(0x{program['bad']:08X})",
-                      (self.generated / "ppc_recomp.0.cpp").read_text())
+        self.assertIn(
+            f"xl_dead_end(0x{program['bad']:08X})",
+            (self.generated / "ppc_recomp.0.cpp").read_text(),
+        )
 
     def test_an_image_with_no_room_for_its_table_is_refused(self) -> None:
         program = guest.elf(self.folder, "_start: blr; .space 0x8000", name="top", base=0xFFFE0000)
@@ -164,10 +204,17 @@ class Files(Project):
 
     def test_bad_files_are_named_and_give_no_output(self) -> None:
         whole = self.program.path.read_bytes()
-        for name, contents in (("empty", b""), ("cut", whole[:len(whole) // 2]), ("text", b"hello" * 99),
-                               ("missing", None)):
+        for name, contents in (
+            ("empty", b""),
+            ("cut", whole[: len(whole) // 2]),
+            ("text", b"hello" * 99),
+            ("missing", None),
+        ):
             path = self.folder / f"{name}.xex"
             if contents is not None:
                 path.write_bytes(contents)
-            self.assertIn(f"{name}.xex: error", xenolith("codegen", path, "-o", self.generated, status=1).stderr)
+            self.assertIn(
+                f"{name}.xex: error",
+                xenolith("codegen", path, "-o", self.generated, status=1).stderr,
+            )
             self.assertFalse(self.generated.exists())
