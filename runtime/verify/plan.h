@@ -25,7 +25,6 @@ typedef enum {
 typedef struct {
     VerifySet uses, outputs;
     VerifySet scratch; /* It may change these, and need not leave them in the context */
-    VerifySet words;   /* Outputs of which only the low word counts */
 } VerifyContract;
 
 typedef struct {

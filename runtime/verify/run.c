@@ -135,9 +135,7 @@ static void check_registers(const Event *event)
             continue;
         }
         const VerifyRegister *place = &verify_plan.registers[number];
-        bool is_word =
-            verify_set_has(&verify_plan.words, number) ||
-            (event->kind == EVENT_RETURN && verify_set_has(&run.function->contract->words, number));
+        bool is_word = verify_set_has(&verify_plan.words, number);
         uint32_t size = is_word ? sizeof(uint32_t) : place->size;
         const uint8_t *expected = (const uint8_t *)&event->context + place->offset;
         const uint8_t *actual = (const uint8_t *)&run.context + place->offset;

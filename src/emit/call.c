@@ -27,7 +27,7 @@ void emit_parameters(Text *text, const Convention *convention)
     text_append(text, "(XL_GUEST");
     PPC_FOR_EACH_REGISTER(member, convention->parameters) {
         text_append(text, ", ");
-        text_append(text, emit_type_name(ir_passed_type(convention, member)));
+        text_append(text, emit_type_name(ir_register_type(member)));
         text_append(text, " in_");
         text_append(text, ppc_register_name(member));
     }
@@ -43,7 +43,7 @@ void emit_signature(Text *text, const Function *function, const Convention *conv
         return;
     }
     text_append(text, "XL_DIRECT ");
-    text_append(text, emit_type_name(ir_passed_type(convention, convention->result)));
+    text_append(text, emit_type_name(ir_result_type(convention)));
     text_append(text, " direct_");
     text_append(text, function->name);
     emit_parameters(text, convention);

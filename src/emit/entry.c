@@ -15,7 +15,6 @@ static uint64_t shape_of(const Summaries *summaries, const Summary *entry, const
     /* The function itself leaves its other outputs in the context. */
     RegisterSet outputs = entry->convention.outputs;
     const RegisterSet facts[] = {convention->parameters,
-                                 convention->narrow,
                                  registers_common(outputs, transfer.disturbed),
                                  {{convention->result, convention->entry_mode}}};
     return XXH3_64bits(facts, sizeof facts);
@@ -51,8 +50,7 @@ void emit_shared_entry(Unit *unit, const IrFunction *entry)
     Text *text = &unit->declarations;
     text_append(text, "static XL_SHARED_ENTRY void ");
     emit_shape_name(text, shape);
-    text_format(text, "(XL_GUEST, %s (*direct)",
-                emit_type_name(ir_passed_type(convention, convention->result)));
+    text_format(text, "(XL_GUEST, %s (*direct)", emit_type_name(ir_result_type(convention)));
     emit_parameters(text, convention);
     text_append(text, ")");
     emit_body(text, unit, entry, true);

@@ -14,15 +14,9 @@ IrType ir_register_type(PpcRegister member)
     return member == PPC_BYTE_COUNT ? IR_I32 : IR_BOOL;
 }
 
-IrType ir_passed_type(const Convention *convention, PpcRegister member)
+IrType ir_result_type(const Convention *convention)
 {
-    if (member == NO_RESULT) {
-        return IR_VOID;
-    }
-    if (registers_have(convention->narrow, member)) {
-        return member < PPC_F0 ? IR_I32 : IR_F32;
-    }
-    return ir_register_type(member);
+    return convention->result == NO_RESULT ? IR_VOID : ir_register_type(convention->result);
 }
 
 bool ir_has_effect(const IrOperation *operation)

@@ -118,8 +118,7 @@ static inline bool variables_grow(VariableSet *set, const VariableSet *more)
 }
 
 IrType ir_register_type(PpcRegister member);
-/* The type in which a parameter or the result travels. */
-IrType ir_passed_type(const Convention *convention, PpcRegister member);
+IrType ir_result_type(const Convention *convention);
 /* Whether the operation must run even if nothing uses its value. */
 bool ir_has_effect(const IrOperation *operation);
 /* Whether it must keep its place among others of which this holds. */

@@ -118,8 +118,7 @@ static IrValue lift_site(const FunctionLifter *state, const Node *node, IrValue 
                       (IrOperation){IR_CALL, IR_VOID, 2, .operands = {stack, link}, .call = call});
     }
     const Convention *convention = &call->transfer.convention;
-    IrType type =
-        node->exit == EXIT_BRANCH ? IR_BOOL : ir_passed_type(convention, convention->result);
+    IrType type = node->exit == EXIT_BRANCH ? IR_BOOL : ir_result_type(convention);
     IrValue return_address =
         node->knows_return_address
             ? ir_get_variable(state->lifter.ir, state->incoming[PPC_LR], IR_I64)

@@ -153,22 +153,17 @@ static void write_context(IrBuilder *builder, RegisterSet set)
     }
 }
 
-static void receive(IrBuilder *builder, IrOpcode source, PpcRegister member, IrType type)
+static void receive(IrBuilder *builder, IrOpcode source, PpcRegister member)
 {
-    IrValue value = ir_add(builder, (IrOperation){source, type, .variable = member});
-    ir_set(builder, member, ir_resize(builder, ir_register_type(member), value));
+    ir_set(builder, member,
+           ir_add(builder, (IrOperation){source, ir_register_type(member), .variable = member}));
 }
 
 static void read_context(IrBuilder *builder, RegisterSet set)
 {
     PPC_FOR_EACH_REGISTER(member, set) {
-        receive(builder, IR_READ_CONTEXT, member, ir_register_type(member));
+        receive(builder, IR_READ_CONTEXT, member);
     }
-}
-
-static IrValue passed_value(IrBuilder *builder, const Convention *convention, PpcRegister member)
-{
-    return ir_resize(builder, ir_passed_type(convention, member), ir_get(builder, member));
 }
 
 static IrValue expand_call(IrBuilder *builder, const BlockState *state, IrValue old_value)
@@ -176,12 +171,11 @@ static IrValue expand_call(IrBuilder *builder, const BlockState *state, IrValue 
     const Convention *convention = &state->call->convention;
     write_context(builder, stores_before_call(state));
     PPC_FOR_EACH_REGISTER(member, convention->parameters) {
-        ir_add_unary(builder, IR_ARGUMENT, IR_VOID, passed_value(builder, convention, member));
+        ir_add_unary(builder, IR_ARGUMENT, IR_VOID, ir_get(builder, member));
     }
     IrValue call = ir_copy(builder, old_value, NULL);
     if (convention->result != NO_RESULT) {
-        ir_set(builder, convention->result,
-               ir_resize(builder, ir_register_type(convention->result), call));
+        ir_set(builder, convention->result, call);
     }
     RegisterSet reloaded = registers_common(state->local_out, state->call->changes);
     read_context(builder, registers_without(reloaded, result_of(convention)));
@@ -212,7 +206,7 @@ static void rebuild_block(Placement *placement, uint32_t index)
     ir_begin_block(builder);
     if (index == 0) {
         PPC_FOR_EACH_REGISTER(member, convention->parameters) {
-            receive(builder, IR_PARAMETER, member, ir_passed_type(convention, member));
+            receive(builder, IR_PARAMETER, member);
         }
         read_context(builder, registers_without(state->local_in, convention->parameters));
     }
@@ -227,7 +221,7 @@ static void rebuild_block(Placement *placement, uint32_t index)
     bool gives_result = placement->function->body->nodes.items[index].exit == EXIT_RETURN &&
                         convention->result != NO_RESULT;
     ir_end_block(builder, index,
-                 gives_result ? passed_value(builder, convention, convention->result)
+                 gives_result ? ir_get(builder, convention->result)
                               : builder->renamed[block.exit_value]);
 }
 

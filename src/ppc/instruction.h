@@ -37,14 +37,11 @@ typedef enum {
                                       multiple, string, reserved, element, left or right forms */
     PPC_READS_UPPER_WORD = 1 << 7, /* Doubleword forms: a source's upper word can reach memory,
                                       a flag or the low word of the result */
-    PPC_SINGLE_RESULT = 1 << 8,    /* Float register d always gets a single-precision value */
-    PPC_FLOAT_MOVE = 1 << 9,       /* Float register d is single if its sources (fsel: b and c)
-                                      are; so too for fdivs and fsqrts */
-    PPC_SCALAR_MODE = 1 << 10,     /* Computes with denormals kept, in the guest's rounding mode */
-    PPC_VECTOR_MODE = 1 << 11,     /* Computes with denormals flushed, rounding to nearest */
-    PPC_READS_FPSCR = 1 << 12,     /* mffs, mcrfs; float record forms are told by `record` */
-    PPC_SETS_FLOAT_MODE = 1 << 13, /* May change the rounding mode or VSCR[NJ] */
-    PPC_CALLS_HOST = 1 << 14,      /* sc and privileged instructions, which go to a handler */
+    PPC_SCALAR_MODE = 1 << 8,      /* Computes with denormals kept, in the guest's rounding mode */
+    PPC_VECTOR_MODE = 1 << 9,      /* Computes with denormals flushed, rounding to nearest */
+    PPC_READS_FPSCR = 1 << 10,     /* mffs, mcrfs; float record forms are told by `record` */
+    PPC_SETS_FLOAT_MODE = 1 << 11, /* May change the rounding mode or VSCR[NJ] */
+    PPC_CALLS_HOST = 1 << 12,      /* sc and privileged instructions, which go to a handler */
 } PpcFlag;
 
 typedef struct {

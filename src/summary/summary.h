@@ -28,7 +28,6 @@ typedef enum {
 typedef struct {
     bool by_value; /* Otherwise it is a plain PPCFunc, with no parameters and no result */
     RegisterSet parameters;
-    RegisterSet narrow; /* Parameters and result that travel as uint32_t or float */
     PpcRegister result;
     RegisterSet outputs; /* Left in the context, or the result, on return */
     FloatMode entry_mode;

@@ -40,8 +40,6 @@ static void append_definitions(Text *text, const Builds *builds, uint32_t index)
     append_member(text, "uses", summary->behaviour.uses);
     append_member(text, "outputs", outputs);
     append_member(text, "scratch", registers_without(summary->behaviour.changes, outputs));
-    append_member(text, "words",
-                  registers_common(summary->convention.narrow, registers_range(0, PPC_R(31))));
     text_append(text, "};\n");
 }
 
