@@ -17,8 +17,8 @@ class Flag(enum.IntFlag):
     STORES = 1 << 1
     INDEXED = 1 << 2
     UPDATES = 1 << 3
-    VECTOR_MODE = 1 << 11
-    CALLS_HOST = 1 << 14
+    VECTOR_MODE = 1 << 9
+    CALLS_HOST = 1 << 12
 
 
 @dataclasses.dataclass(frozen=True)
