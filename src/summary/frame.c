@@ -1,6 +1,7 @@
 #include "summary/frame.h"
 
 #include "summary/convention.h"
+#include "summary/spills.h"
 
 typedef enum {
     VALUE_UNKNOWN,
@@ -17,8 +18,6 @@ typedef struct {
     unsigned kind : 3;
     signed number : 29;
 } Value;
-
-static const uint32_t SPILL_OF_R10 = 0xF9410048; /* std r10,72(r1) */
 
 enum { LARGEST_NUMBER = 1 << 27, MOST_SLOTS = 160, SAVED_CONDITION = PPC_CR0 + 8 };
 
@@ -598,50 +597,6 @@ static void assign_roles(Analysis *analysis)
     }
 }
 
-/* A variadic function begins by storing the argument registers, up to r10, in its caller's frame.
- */
-static void mark_spills(const Analysis *analysis)
-{
-    const Body *body = analysis->body;
-    if (body->postorder.count < 2) {
-        return;
-    }
-    const Node *first = &body->nodes.items[body->flow.targets[0]];
-    uint32_t end = first->first_step;
-    while (end < first->first_step + first->step_count &&
-           analysis->instructions[end].word != SPILL_OF_R10) {
-        end++;
-    }
-    int expected = 10;
-    for (uint32_t i = end + 1;
-         end < first->first_step + first->step_count && i-- > first->first_step;) {
-        PpcInstruction instruction = analysis->instructions[i];
-        if (instruction.opcode != PPC_STD || instruction.a != 1 || instruction.d < 3 ||
-            instruction.d != expected--) {
-            break;
-        }
-        body->steps.items[i].role = STEP_SPILL;
-    }
-}
-
-/* GCC's does the same with f1 to f8, in its own frame and in a block of their own. */
-static void mark_float_spills(const Analysis *analysis)
-{
-    enum { FLOAT_ARGUMENTS = 8 };
-    ARRAY_FOR_EACH(node, &analysis->body->nodes) {
-        bool is_spill = node->step_count == FLOAT_ARGUMENTS;
-        for (uint32_t i = 0; is_spill && i < FLOAT_ARGUMENTS; i++) {
-            PpcInstruction instruction = analysis->instructions[node->first_step + i];
-            const State *state = &analysis->states[node - analysis->body->nodes.items];
-            is_spill = instruction.opcode == PPC_STFD && instruction.a == 1 &&
-                       instruction.d == i + 1 && registers_have(state->intact, PPC_F(i + 1));
-        }
-        for (uint32_t i = 0; is_spill && i < FLOAT_ARGUMENTS; i++) {
-            analysis->body->steps.items[node->first_step + i].role = STEP_SPILL;
-        }
-    }
-}
-
 Frame frame_analyze(const Summaries *summaries, const Function *function, Body *body,
                     StepDecoder *decoder, Arena *scratch)
 {
@@ -679,8 +634,11 @@ Frame frame_analyze(const Summaries *summaries, const Function *function, Body *
     if (pass_runs(summaries->passes, PASS_SAVES, function->address)) {
         frame->restored = find_droppable(&analysis);
         assign_roles(&analysis);
-        mark_spills(&analysis);
-        mark_float_spills(&analysis);
+        mark_general_spills(body, analysis.instructions);
+        for (uint32_t index = 0; index < body->nodes.count; index++) {
+            mark_float_spills(body, analysis.instructions, &body->nodes.items[index],
+                              analysis.states[index].intact);
+        }
     }
     return *frame;
 }
