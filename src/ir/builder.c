@@ -86,8 +86,7 @@ IrValue ir_add(IrBuilder *builder, IrOperation operation)
         return append(builder, &operation);
     }
     if (operation.opcode > IR_HELPER || ir_is_ordered(&operation)) {
-        bool is_access = operation.opcode == IR_LOAD || operation.opcode == IR_STORE;
-        if (!is_access && ir_has_effect(&operation) && ir_is_ordered(&operation)) {
+        if (!ir_is_access(&operation) && ir_has_effect(&operation) && ir_is_ordered(&operation)) {
             builder->merge_start = builder->function->operations.count;
         }
         return append(builder, &operation);

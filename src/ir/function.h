@@ -99,6 +99,11 @@ static inline IrOperation *ir_operation(const IrFunction *function, IrValue valu
     return &function->operations.items[value];
 }
 
+static inline bool ir_is_access(const IrOperation *operation)
+{
+    return operation->opcode == IR_LOAD || operation->opcode == IR_STORE;
+}
+
 static inline bool variables_have(const VariableSet *set, uint32_t variable)
 {
     return registers_have(variable < IR_FIRST_EXTRA_VARIABLE ? set->registers : set->extras,

@@ -15,7 +15,7 @@ typedef struct {
 
 static Address split_address(const IrFunction *function, const IrOperation *access)
 {
-    if (access->opcode != IR_LOAD && access->opcode != IR_STORE) {
+    if (!ir_is_access(access)) {
         return (Address){0};
     }
     const IrOperation *sum = ir_operation(function, access->operands[0]);

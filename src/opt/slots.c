@@ -28,11 +28,6 @@ typedef struct {
 static const IrHelper vector_of_words = {.name = "XL_VECTOR_OF_WORDS", .result = IR_VECTOR};
 static const IrHelper word_of_vector = {.name = "XL_WORD_OF_VECTOR", .result = IR_I32};
 
-static bool is_access(const IrOperation *operation)
-{
-    return operation->opcode == IR_LOAD || operation->opcode == IR_STORE;
-}
-
 static unsigned piece_size(const Cell *cell, unsigned start)
 {
     return cell->piece_sizes[start / 8];
@@ -94,7 +89,7 @@ static void find_cells(Slots *slots)
     IrFunction *function = slots->function;
     ARRAY_FOR_EACH(operation, &function->operations) {
         Place place = slots->places[operation->operands[0]];
-        if (is_access(operation) && place.kind == PLACE_FRAME) {
+        if (ir_is_access(operation) && place.kind == PLACE_FRAME) {
             note_access(slots, operation, place.offset);
         }
     }
@@ -229,7 +224,7 @@ static IrValue rewrite_access(IrBuilder *builder, Slots *slots, IrValue old_valu
 {
     IrOperation operation = ir_renamed(builder, old_value);
     Place place = slots->places[ir_operation(&builder->old, old_value)->operands[0]];
-    if (!is_access(&operation) || place.kind != PLACE_FRAME) {
+    if (!ir_is_access(&operation) || place.kind != PLACE_FRAME) {
         if (operation.opcode != IR_LOAD && ir_is_ordered(&operation)) {
             slots->valid = (RegisterSet){0};
         }

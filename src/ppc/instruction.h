@@ -121,6 +121,13 @@ static inline uint32_t ppc_special_register(PpcInstruction instruction)
     return (uint32_t)instruction.b << 5 | instruction.a;
 }
 
+/* Float record forms copy bits of FPSCR into cr1. */
+static inline bool ppc_reads_float_status(PpcInstruction instruction)
+{
+    return instruction.flags & PPC_READS_FPSCR ||
+           (instruction.family == PPC_FAMILY_FLOAT && instruction.record);
+}
+
 /* For b and bc. */
 static inline uint32_t ppc_branch_target(PpcInstruction instruction, uint32_t address)
 {

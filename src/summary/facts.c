@@ -14,8 +14,7 @@ static void note_float_use(Summary *summary, PpcInstruction instruction)
     if (instruction.flags & PPC_SETS_FLOAT_MODE) {
         summary->reach |= REACHES_MODE_SETTING | REACHES_SCALAR_MODE;
     }
-    if (instruction.flags & PPC_READS_FPSCR ||
-        (instruction.family == PPC_FAMILY_FLOAT && instruction.record)) {
+    if (ppc_reads_float_status(instruction)) {
         summary->reads_float_status = true;
         summary->reach |= REACHES_SCALAR_MODE;
     }

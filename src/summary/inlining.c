@@ -19,8 +19,7 @@ static bool can_be_copied(PpcInstruction instruction)
     RegisterSet reserved =
         registers_union(SAVED_REGISTERS, registers_union(STACK_POINTER, LINK_REGISTER));
     return instruction.opcode != PPC_INVALID && instruction.family != PPC_FAMILY_TRAP &&
-           !(instruction.flags & (PPC_CALLS_HOST | PPC_READS_FPSCR)) &&
-           !(instruction.family == PPC_FAMILY_FLOAT && instruction.record) &&
+           !(instruction.flags & PPC_CALLS_HOST) && !ppc_reads_float_status(instruction) &&
            registers_empty(registers_common(ppc_effects(instruction).writes, reserved));
 }
 
