@@ -12,8 +12,7 @@ typedef struct {
     ReasonArray reasons;
 } Chain;
 
-__attribute__((format(printf, 3, 4))) static void say(Chain *chain, uint32_t address,
-                                                      const char *format, ...)
+PRINTF_LIKE(3) static void say(Chain *chain, uint32_t address, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);

@@ -20,9 +20,7 @@ typedef struct {
 static int split_fields(char *line, char *fields[MOST_FIELDS])
 {
     int count = 0;
-    char *rest = NULL;
-    for (char *field = strtok_r(line, " \t", &rest); field && count < MOST_FIELDS;
-         field = strtok_r(NULL, " \t", &rest)) {
+    for (char *field; count < MOST_FIELDS && (field = string_next_word(&line, " \t"));) {
         fields[count++] = field;
     }
     return count;
@@ -83,8 +81,7 @@ void register_linker_map(Graph *graph)
     }
     uint32_t fitting = 0, misplaced = 0;
     char *text = arena_substring(&graph->scratch, (const char *)contents.data, contents.size);
-    char *rest = NULL;
-    for (char *line = strtok_r(text, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest)) {
+    for (char *line; (line = string_next_word(&text, "\r\n"));) {
         MapSymbol symbol;
         if (read_line(line, &symbol)) {
             bool fits = graph_is_code(graph, symbol.address) && register_symbol(graph, symbol);

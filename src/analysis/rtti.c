@@ -27,9 +27,12 @@ static void append_class_name(Text *text, const char *decorated)
         text_append(text, decorated);
         return;
     }
-    for (const char *at; (at = memrchr(decorated, '@', (size_t)(end - decorated))); end = at) {
-        text_append_bytes(text, at + 1, (size_t)(end - at - 1));
-        text_append(text, "::");
+    for (const char *at = end; at > decorated; at--) {
+        if (at[-1] == '@') {
+            text_append_bytes(text, at, (size_t)(end - at));
+            text_append(text, "::");
+            end = at - 1;
+        }
     }
     text_append_bytes(text, decorated, (size_t)(end - decorated));
 }

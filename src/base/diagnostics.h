@@ -39,14 +39,13 @@ static inline Location at_address(const char *file, uint32_t address)
 }
 
 void diagnose(Diagnostics *diagnostics, Severity severity, Location location, const char *format,
-              ...) __attribute__((format(printf, 4, 5)));
+              ...) PRINTF_LIKE(4);
 #define diagnose_error(diagnostics, ...) diagnose(diagnostics, SEVERITY_ERROR, __VA_ARGS__)
 #define diagnose_warning(diagnostics, ...) diagnose(diagnostics, SEVERITY_WARNING, __VA_ARGS__)
 #define diagnose_note(diagnostics, ...) diagnose(diagnostics, SEVERITY_NOTE, __VA_ARGS__)
 
 /* Adds advice to the newest diagnostic. */
-void diagnose_hint(Diagnostics *diagnostics, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+void diagnose_hint(Diagnostics *diagnostics, const char *format, ...) PRINTF_LIKE(2);
 
 /* Appends its lines, in the form that editors and build tools understand. */
 void diagnostic_format(Text *text, const Diagnostic *diagnostic);

@@ -1,7 +1,8 @@
-/* Files and paths. A function that returns false has added an error naming the file. */
+/* Files and folders. A function that returns false has added an error naming the file. */
 #pragma once
 #include "base/bytes.h"
 #include "base/diagnostics.h"
+#include "base/path.h"
 
 /* The contents are followed by a zero byte that `size` does not count. */
 bool file_read(Arena *arena, const char *path, Bytes *contents, Diagnostics *diagnostics);
@@ -20,15 +21,3 @@ bool folder_create(const char *path, Diagnostics *diagnostics);
 void folder_remove(const char *folder);
 /* Appends the names in a folder, sorted, without "." and "..". */
 bool folder_list(Arena *arena, const char *path, StringArray *names, Diagnostics *diagnostics);
-
-bool path_exists(const char *path);
-bool path_is_folder(const char *path);
-/* `name` itself if it is absolute. */
-const char *path_join(Arena *arena, const char *folder, const char *name);
-/* "." for a bare name. */
-const char *path_folder(Arena *arena, const char *path);
-const char *path_name(const char *path);
-/* How to reach `path` from `folder`. Neither need exist. */
-const char *path_relative(Arena *arena, const char *folder, const char *path);
-/* Absolute and without links, as far as the path exists; the rest is kept as written. */
-const char *path_canonical(Arena *arena, const char *path);

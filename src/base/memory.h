@@ -7,6 +7,13 @@
 #define MINIMUM(left, right) ((left) < (right) ? (left) : (right))
 #define MAXIMUM(left, right) ((left) > (right) ? (left) : (right))
 
+/* MinGW's GCC would otherwise check formats against a Microsoft library that is not used. */
+#if defined(__MINGW32__) && !defined(__clang__)
+#define PRINTF_LIKE(position) __attribute__((format(gnu_printf, position, position + 1)))
+#else
+#define PRINTF_LIKE(position) __attribute__((format(printf, position, position + 1)))
+#endif
+
 /* Many allocations with one lifetime. Starts as {0}. One thread at a time. */
 typedef struct Arena {
     struct ArenaChunk *chunk;
@@ -21,7 +28,7 @@ void *arena_copy(Arena *arena, const void *data, size_t size);
 /* Copies `length` characters and adds a terminator. */
 char *arena_substring(Arena *arena, const char *text, size_t length);
 char *arena_string(Arena *arena, const char *text);
-char *arena_format(Arena *arena, const char *format, ...) __attribute__((format(printf, 2, 3)));
+char *arena_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2);
 char *arena_format_list(Arena *arena, const char *format, va_list arguments);
 
 /* Drops every allocation but keeps the newest chunk, for scratch arenas used in a loop. */

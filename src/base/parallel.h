@@ -1,9 +1,9 @@
 /* A parallel loop. Bodies write only to their own index or worker, so results never depend on
  * the number of threads. */
 #pragma once
-#include <stdint.h>
+#include "base/system.h"
 
-enum { PARALLEL_MAX_WORKERS = 64 };
+enum { PARALLEL_MAX_WORKERS = SYSTEM_MOST_THREADS };
 
 /* The processors available, or XENOLITH_THREADS where that is set. */
 uint32_t parallel_worker_count(void);

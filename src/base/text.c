@@ -1,11 +1,8 @@
 #include "base/text.h"
 
-#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-#include "base/memory.h"
 
 void text_grow(Text *text, size_t extra)
 {
@@ -82,45 +79,4 @@ void text_free(Text *text)
 {
     free(text->data);
     *text = (Text){0};
-}
-
-bool string_is_identifier(const char *string)
-{
-    const char *at = string;
-    while (isalnum((unsigned char)*at) || *at == '_') {
-        at++;
-    }
-    return at != string && !*at && !isdigit((unsigned char)*string);
-}
-
-bool string_starts_with(const char *string, const char *prefix)
-{
-    return strncmp(string, prefix, strlen(prefix)) == 0;
-}
-
-bool string_to_address(const char *string, uint32_t *address)
-{
-    const char *digits = string + (strncasecmp(string, "0x", 2) == 0 ? 2 : 0);
-    size_t count = strspn(digits, "0123456789ABCDEFabcdef");
-    *address = (uint32_t)strtoul(digits, NULL, 16);
-    return count >= 1 && count <= 8 && digits[count] == '\0';
-}
-
-uint32_t string_distance(const char *left, const char *right)
-{
-    enum { LONGEST = 48 };
-    uint32_t length = (uint32_t)strnlen(right, LONGEST), row[LONGEST + 1];
-    for (uint32_t j = 0; j <= LONGEST; j++) {
-        row[j] = j;
-    }
-    for (uint32_t i = 0; i < LONGEST && left[i]; i++) {
-        uint32_t diagonal = row[0]++;
-        for (uint32_t j = 0; j < length; j++) {
-            bool differs = tolower((unsigned char)left[i]) != tolower((unsigned char)right[j]);
-            uint32_t best = MINIMUM(diagonal + differs, MINIMUM(row[j], row[j + 1]) + 1);
-            diagonal = row[j + 1];
-            row[j + 1] = best;
-        }
-    }
-    return row[length];
 }

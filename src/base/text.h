@@ -1,8 +1,7 @@
 /* A growing, always terminated text buffer on the heap. Starts as {0}; release with text_free. */
 #pragma once
-#include <stdbool.h>
-#include <stdint.h>
-#include <string.h>
+#include "base/memory.h"
+#include "base/string.h"
 
 typedef struct {
     char *data;
@@ -38,7 +37,7 @@ void text_append_decimal(Text *text, int64_t value);
 /* Upper case, no prefix, padded with zeros to at least `digits`. */
 void text_append_hex(Text *text, uint64_t value, int digits);
 
-void text_format(Text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void text_format(Text *text, const char *format, ...) PRINTF_LIKE(2);
 
 /* Appends `string` in double quotes as a C literal, whatever bytes it holds. */
 void text_append_c_string(Text *text, const char *string);
@@ -47,10 +46,3 @@ void text_append_c_string(Text *text, const char *string);
 const char *text_string(const Text *text);
 void text_clear(Text *text);
 void text_free(Text *text);
-
-bool string_is_identifier(const char *string);
-bool string_starts_with(const char *string, const char *prefix);
-/* Reads up to eight hexadecimal digits, with or without "0x", and nothing else. */
-bool string_to_address(const char *string, uint32_t *address);
-/* Levenshtein's, ignoring case, of as much of each word as a name could have. */
-uint32_t string_distance(const char *left, const char *right);

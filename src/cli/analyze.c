@@ -1,5 +1,4 @@
-#include <unistd.h>
-
+#include "base/system.h"
 #include "cli/cli.h"
 #include "report/report.h"
 
@@ -50,7 +49,7 @@ static void print_summary(Invocation *invocation, const Survey *survey, const Di
     Text text = {0};
     report_summary(&text, survey, problems);
     /* On a terminal they follow anyway, from standard error. */
-    if (!isatty(STDOUT_FILENO)) {
+    if (!system_is_terminal(stdout)) {
         report_problems(&text, problems);
     }
     report_redundancy(&text, survey->program->config,

@@ -38,7 +38,7 @@ int cli_next_option(Invocation *invocation, const char *letters, const struct op
 /* What follows the options, ending at a null; ends the process if there are too few or many. */
 char **cli_operands(Invocation *invocation, int fewest, int most);
 _Noreturn void cli_usage_error(const Invocation *invocation, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+    PRINTF_LIKE(2);
 
 /* Prints the diagnostics so far and forgets them. Returns whether none was an error. */
 bool cli_report(Invocation *invocation);
@@ -70,6 +70,8 @@ const Survey *cli_survey_place(Invocation *invocation, bool needs_address, uint3
 /* The folder for what is built and kept. Null after an error. */
 const char *cli_find_cache(Invocation *invocation);
 
+/* The value of the last option; ends the process on a bad one. */
+uint32_t cli_number(const Invocation *invocation, uint32_t least, uint32_t most);
 /* From the value of --language; ends the process on a bad one. */
 Language cli_language(const Invocation *invocation, const char *name);
 

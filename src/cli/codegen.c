@@ -14,24 +14,14 @@ typedef struct {
 
 enum { LARGEST_LIMIT = 100000 };
 
-static uint32_t parse_number(const Invocation *invocation, uint32_t least, uint32_t most)
-{
-    char *end;
-    unsigned long long number = strtoull(optarg, &end, 10);
-    if (*end || number < least || number > most) {
-        cli_usage_error(invocation, "'%s' is not a number from %u to %u", optarg, least, most);
-    }
-    return (uint32_t)number;
-}
-
 static void parse_limit(const Invocation *invocation, int option, Options *options)
 {
     if (option == 's') {
-        options->max_file_size = parse_number(invocation, SMALLEST_FILE_SIZE, LARGEST_FILE_SIZE);
+        options->max_file_size = cli_number(invocation, SMALLEST_FILE_SIZE, LARGEST_FILE_SIZE);
         return;
     }
     /* The others bound loops and tables of ReXGlue's that need no bound here. */
-    uint32_t limit = parse_number(invocation, 1, LARGEST_LIMIT);
+    uint32_t limit = cli_number(invocation, 1, LARGEST_LIMIT);
     if (option == 'D') {
         options->max_discovery_passes = limit;
     } else if (option == 'J') {

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/system.h"
 #include "cli/cli.h"
 
 static const Command *const commands[] = {
@@ -89,6 +90,15 @@ char **cli_operands(Invocation *invocation, int fewest, int most)
     return invocation->arguments + optind;
 }
 
+uint32_t cli_number(const Invocation *invocation, uint32_t least, uint32_t most)
+{
+    unsigned long long number = strtoull(optarg, NULL, 10);
+    if (!string_matches(optarg, "#") || number < least || number > most) {
+        cli_usage_error(invocation, "'%s' is not a number from %u to %u", optarg, least, most);
+    }
+    return (uint32_t)number;
+}
+
 Language cli_language(const Invocation *invocation, const char *name)
 {
     if (strcmp(name, "c") != 0 && strcmp(name, "c++") != 0) {
@@ -143,6 +153,7 @@ static void put_command_first(int count, char **arguments)
 
 int cli_main(int argument_count, char **arguments)
 {
+    system_prepare_streams();
     if (argument_count < 2) {
         print_overview(stderr);
         return EXIT_USAGE;

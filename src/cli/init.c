@@ -1,6 +1,7 @@
 #include <ctype.h>
 
-#include "base/file.h"
+#include "base/path.h"
+#include "base/system.h"
 #include "cli/cli.h"
 #include "project/init.h"
 
@@ -56,7 +57,7 @@ static int run(Invocation *invocation)
     if (!isalpha((unsigned char)*request.name) || !string_is_identifier(request.name)) {
         cli_usage_error(invocation, "the name must be a letter, then letters, digits and '_'");
     }
-    request.tool_folder = path_folder(arena, path_canonical(arena, "/proc/self/exe"));
+    request.tool_folder = path_folder(arena, path_canonical(arena, system_own_path(arena)));
     if (!init_project(&request, &invocation->diagnostics)) {
         return EXIT_FAILED;
     }

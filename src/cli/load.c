@@ -1,6 +1,4 @@
 /* From a FILE|CONFIG operand to settings, an image and a program. */
-#include <fnmatch.h>
-
 #include "base/file.h"
 #include "cli/cli.h"
 
@@ -13,7 +11,7 @@ bool cli_load_project(Invocation *invocation, const char *path, ConfigProject *p
             return false;
         }
     }
-    if (fnmatch("*.toml", path, FNM_CASEFOLD) == 0) {
+    if (string_matches_any_case(path, "*.toml")) {
         return config_load_project(arena, path, project, &invocation->diagnostics);
     }
     *project = config_project_for_executable(arena, path);

@@ -1,7 +1,6 @@
 /* For commands whose result is one file. */
-#include <sys/stat.h>
-
 #include "base/file.h"
+#include "base/system.h"
 #include "cli/cli.h"
 
 const char *cli_output_option(Invocation *invocation)
@@ -19,9 +18,7 @@ const char *cli_output_option(Invocation *invocation)
 
 bool cli_spares_input(Invocation *invocation, const char *output, const char *input)
 {
-    struct stat written, read;
-    if (stat(output, &written) == 0 && stat(input, &read) == 0 && written.st_dev == read.st_dev &&
-        written.st_ino == read.st_ino) {
+    if (path_is_same(output, input)) {
         diagnose_error(&invocation->diagnostics, in_file(output),
                        "this is also an input, and writing it would destroy that");
         return false;
@@ -42,12 +39,10 @@ bool cli_write_result(Invocation *invocation, const Config *config, const char *
 
 const char *cli_find_cache(Invocation *invocation)
 {
-    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-    if (cache && *cache == '/') {
-        return path_join(&invocation->arena, cache, "xenolith");
-    }
-    if (home && *home == '/') {
-        return path_join(&invocation->arena, home, ".cache/xenolith");
+    const char *cache = getenv("XDG_CACHE_HOME");
+    cache = cache && path_is_absolute(cache) ? cache : system_cache_folder(&invocation->arena);
+    if (cache) {
+        return path_join(&invocation->arena, path_canonical(&invocation->arena, cache), "xenolith");
     }
     diagnose_error(&invocation->diagnostics, (Location){0}, "there is no folder to build in");
     diagnose_hint(&invocation->diagnostics, "set XDG_CACHE_HOME or HOME to an absolute path");

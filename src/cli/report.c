@@ -1,14 +1,13 @@
 /* Prints diagnostics to standard error and results to standard output. */
 #include <errno.h>
-#include <stdio.h>
-#include <unistd.h>
 
+#include "base/system.h"
 #include "cli/cli.h"
 
 static bool is_terminal(void)
 {
     const char *kind = getenv("TERM");
-    return isatty(STDERR_FILENO) && !(kind && strcmp(kind, "dumb") == 0);
+    return system_is_terminal(stderr) && !(kind && strcmp(kind, "dumb") == 0);
 }
 
 void cli_show_progress(const char *activity, uint32_t done, uint32_t count)
@@ -29,7 +28,7 @@ static void append_to_log(Invocation *invocation)
     ARRAY_FOR_EACH(diagnostic, &invocation->diagnostics.list) {
         diagnostic_format(&text, diagnostic);
     }
-    FILE *log = fopen(invocation->log_path, "a");
+    FILE *log = fopen(invocation->log_path, "ab");
     bool written = log && fputs(text_string(&text), log) >= 0;
     if (!log || fclose(log) != 0 || !written) {
         diagnose_error(&invocation->diagnostics, in_file(invocation->log_path), "cannot write: %s",

@@ -1,12 +1,9 @@
 /* Recompiles a program, builds it in the cache unless it is there, and becomes it. */
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <sys/file.h>
-#include <unistd.h>
 #include <xxhash.h>
 
 #include "base/file.h"
+#include "base/system.h"
 #include "cli/cli.h"
 #include "project/host_build.h"
 #include "project/project.h"
@@ -66,7 +63,7 @@ static const char *name_program(Invocation *invocation, const Request *request,
     HostCompiler compiler;
     uint64_t digest = request->force;
     if (!file_digest(config->executable_path, &digest, &invocation->diagnostics) ||
-        !file_digest("/proc/self/exe", &digest, &invocation->diagnostics) ||
+        !file_digest(system_own_path(arena), &digest, &invocation->diagnostics) ||
         !host_compiler_find(arena, config->language, &compiler, &invocation->diagnostics)) {
         return NULL;
     }
@@ -128,20 +125,15 @@ static bool is_built(const Request *request, const Config *config, const HostBui
 static bool build_once(Invocation *invocation, const Request *request, const ConfigProject *project,
                        HostBuild *host)
 {
-    Arena *arena = &invocation->arena;
-    if (!folder_create(path_folder(arena, host->folder), &invocation->diagnostics)) {
+    /* The sources' own folder comes and goes. */
+    const char *lock_path = arena_format(&invocation->arena, "%s.turn", host->folder);
+    if (!folder_create(lock_path, &invocation->diagnostics)) {
         return false;
     }
-    const char *lock_path = arena_format(arena, "%s.lock", host->folder);
-    int lock = open(lock_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-    if (lock < 0 || flock(lock, LOCK_EX) != 0) {
-        diagnose_error(&invocation->diagnostics, in_file(lock_path), "cannot lock: %s",
-                       strerror(errno));
-        return false;
-    }
+    FolderLock lock = system_lock_folder(lock_path);
     bool built = is_built(request, project->binaries.items, host) ||
                  build(invocation, request, project, host);
-    close(lock);
+    system_unlock_folder(lock);
     return built;
 }
 
@@ -155,7 +147,7 @@ static int become(Invocation *invocation, const char *program, const Request *re
         ARRAY_PUSH(&invocation->arena, &words, *word);
     }
     ARRAY_PUSH(&invocation->arena, &words, NULL);
-    execv(program, (char **)words.items);
+    system_become(words.items);
     diagnose_error(&invocation->diagnostics, in_file(program), "cannot run: %s", strerror(errno));
     return EXIT_FAILED;
 }
@@ -218,7 +210,7 @@ static int run(Invocation *invocation)
         /* The header gives overrides in C++ the linkage of generated C. */
         .host_cpp_option = config->language == LANGUAGE_C ? "--include=ppc_recomp_shared.h" : NULL,
         .object_folder = path_join(arena, cache, "objects"),
-        .program = arena_format(arena, "%s/programs/%s", cache, name),
+        .program = arena_format(arena, "%s/programs/%s" SYSTEM_PROGRAM_SUFFIX, cache, name),
     };
     direct_into_cache(arena, &project, &host);
     bool built =

@@ -1,31 +1,18 @@
 /* Builds a title's functions twice into one program in the cache, and shows what that reports. */
-#include <errno.h>
-#include <regex.h>
-#include <stdio.h>
-
+#include "verify/verify.h"
 #include "base/file.h"
+#include "base/system.h"
 #include "cli/cli.h"
 #include "project/host_build.h"
-#include "verify/verify.h"
 
 typedef struct {
     PassSelection passes;
-    const char *target, *level, *patience, *state;
+    const char *target;
+    uint32_t level, patience;
+    int32_t state; /* -1 for all */
     bool is_verbose;
     Text command; /* What repeats this run, but for the state and the functions */
 } Request;
-
-static const char *checked(const Invocation *invocation, const char *pattern, const char *meaning)
-{
-    regex_t expression;
-    regcomp(&expression, pattern, REG_EXTENDED | REG_NOSUB);
-    bool matches = regexec(&expression, optarg, 0, NULL, 0) == 0;
-    regfree(&expression);
-    if (!matches) {
-        cli_usage_error(invocation, "'%s' is not %s", optarg, meaning);
-    }
-    return optarg;
-}
 
 static void append_word(Text *command, const char *prefix, const char *word)
 {
@@ -49,17 +36,16 @@ static void read_options(Invocation *invocation, Request *request)
                                           {0}};
     for (int option; (option = cli_next_option(invocation, "O:v", known)) != -1;) {
         if (option == 'n') {
-            request->patience =
-                checked(invocation, "^[1-9][0-9]{0,5}$", "a count from 1 to 999999");
+            request->patience = cli_number(invocation, 1, 999999);
         } else if (option == 's') {
-            request->state = checked(invocation, "^[0-9]{1,9}$", "the number of a state");
+            request->state = (int32_t)cli_number(invocation, 0, 999999999);
         } else if (option == 'v') {
             request->is_verbose = true;
         } else if (option == 't') {
             request->target = optarg;
             append_word(&request->command, "--target=", optarg);
         } else if (option == 'O') {
-            request->level = checked(invocation, "^[0-3]$", "a level from 0 to 3");
+            request->level = cli_number(invocation, 0, 3);
             append_word(&request->command, "-O", optarg);
         } else if (passes_parse(&invocation->arena, &request->passes, optarg)) {
             append_word(&request->command, "--passes=", optarg);
@@ -74,7 +60,7 @@ static bool select_range(Invocation *invocation, const Program *program, const c
 {
     char *rest = arena_string(&invocation->arena, word);
     uint32_t first = 0, last = UINT32_MAX;
-    if (*word && !cli_find_place(invocation, program, strsep(&rest, "-"), &first)) {
+    if (*word && !cli_find_place(invocation, program, string_split(&rest, "-"), &first)) {
         return false;
     }
     if (*word && !rest) {
@@ -118,8 +104,8 @@ static bool compare(Invocation *invocation, const Request *request, const HostBu
     HostCompiler runner = {0};
     ARRAY_PUSH(arena, &runner.command, build->program);
     const char *const arguments[] = {path_join(arena, build->folder, VERIFY_IMAGE_NAME),
-                                     request->patience,
-                                     request->state,
+                                     arena_format(arena, "%u", request->patience),
+                                     arena_format(arena, "%d", request->state),
                                      request->is_verbose ? "1" : "0",
                                      request->command.data,
                                      NULL};
@@ -151,18 +137,15 @@ static bool build_and_compare(Invocation *invocation, const Request *request,
 {
     Arena *arena = &invocation->arena;
     Diagnostics *diagnostics = &invocation->diagnostics;
-    char *folder = arena_format(arena, "%s/sources/verify-XXXXXX", cache);
-    if (!folder_create(path_folder(arena, folder), diagnostics)) {
-        return false;
-    }
-    if (!mkdtemp(folder)) {
-        diagnose_error(diagnostics, in_file(folder), "cannot create: %s", strerror(errno));
+    char *folder = arena_format(arena, "%s/sources/verify-%u", cache, system_process_number());
+    folder_remove(folder);
+    if (!folder_create(folder, diagnostics)) {
         return false;
     }
     HostBuild build = {.folder = folder,
                        .object_folder = path_join(arena, cache, "objects"),
-                       .program = path_join(arena, folder, "runner"),
-                       .generated_option = arena_format(arena, "-O%s", request->level),
+                       .program = path_join(arena, folder, "runner" SYSTEM_PROGRAM_SUFFIX),
+                       .generated_option = arena_format(arena, "-O%u", request->level),
                        .report_progress = show_progress};
     bool written = verify_write(program, &request->passes, selected, folder, diagnostics);
     if (written && !host_build(&build, diagnostics)) {
@@ -191,7 +174,7 @@ static bool verify(Invocation *invocation, Request *request)
 
 static int run(Invocation *invocation)
 {
-    Request request = {.level = "0", .patience = "40", .state = "-1"};
+    Request request = {.patience = 40, .state = -1};
     bool agrees = verify(invocation, &request);
     text_free(&request.command);
     return agrees ? EXIT_OK : EXIT_FAILED;

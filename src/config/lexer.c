@@ -1,5 +1,7 @@
 #include "config/lexer.h"
 
+#include "base/string.h"
+
 static bool is_digit(char character)
 {
     return character >= '0' && character <= '9';
@@ -24,7 +26,7 @@ static void advance(Lexer *lexer, const char *place)
 static void skip_past(Lexer *lexer, size_t opening_length, const char *closing, size_t length)
 {
     const char *start = lexer->at + opening_length;
-    const char *found = memmem(start, (size_t)(lexer->end - start), closing, length);
+    const char *found = string_find(start, (size_t)(lexer->end - start), closing, length);
     advance(lexer, found ? found + length : NULL);
 }
 

@@ -4,7 +4,6 @@
  *   ReXGlue, flat      the top level is the binary
  *   ReXGlue, manifest  [project] and the top level are shared, then [entrypoint] and [[modules]] */
 #include <ctype.h>
-#include <fnmatch.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -286,7 +285,7 @@ const char *config_find_manifest(Arena *arena, const char *folder, Diagnostics *
     for (size_t i = 0; i < COUNT_OF(patterns) && candidates.count == 0; i++) {
         ARRAY_FOR_EACH(name, &names) {
             const char *path = path_join(arena, folder, *name);
-            if (fnmatch(patterns[i], *name, FNM_CASEFOLD | FNM_PERIOD) == 0 &&
+            if (**name != '.' && string_matches_any_case(*name, patterns[i]) &&
                 !path_is_folder(path)) {
                 ARRAY_PUSH(arena, &candidates, path);
             }

@@ -24,9 +24,7 @@ const TomlValue *reader_parse_file(Reader *reader, const char *path, const TomlV
 const char *reader_path(Reader *reader, const char *folder, const char *written)
 {
     char *path = arena_string(reader->arena, written);
-    for (char *slash = path; (slash = strchr(slash, '\\'));) {
-        *slash = '/';
-    }
+    string_replace(path, '\\', '/');
     return path_join(reader->arena, folder, path);
 }
 
@@ -288,10 +286,11 @@ void table_either(Table *table, const char *key, const char *first, const char *
     if (!value) {
         return;
     }
-    if (strcasecmp(value->string, first) != 0 && strcasecmp(value->string, second) != 0) {
+    if (!string_equals_any_case(value->string, first) &&
+        !string_equals_any_case(value->string, second)) {
         diagnose_error(table->reader->diagnostics, value->location,
                        "'%s' must be \"%s\" or \"%s\", not \"%s\"", key, first, second,
                        value->string);
     }
-    *is_second = strcasecmp(value->string, second) == 0;
+    *is_second = string_equals_any_case(value->string, second);
 }

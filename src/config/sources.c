@@ -1,7 +1,5 @@
 #include "config/sources.h"
 
-#include <fnmatch.h>
-
 #include "base/file.h"
 #include "base/text.h"
 #include "config/declarations.h"
@@ -17,26 +15,14 @@ typedef struct {
     DeclarationArray declarations;
 } Scan;
 
-static bool matches_any(const char *name, const char *const *patterns, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (fnmatch(patterns[i], name, FNM_CASEFOLD) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool is_hook_source(const char *name)
 {
-    static const char *const sources[] = {"*.[chm]", "*.[cht]pp", "*.[chi]xx", "*.[ch]++",
-                                          "*.cc",    "*.hh",      "*.mm",      "*.cppm",
-                                          "*.ipp",   "*.inl",     "*.inc",     "*.def"};
     /* Generated code mentions everything, and some may lie outside today's output folder. */
-    static const char *const generated[] = {"*_recomp.[0-9]*.[ch]*", "ppc_recomp_shared.h",
-                                            "ppc_func_mapping.*", "ppc_context.h"};
-    return matches_any(name, sources, COUNT_OF(sources)) &&
-           !matches_any(name, generated, COUNT_OF(generated));
+    return string_matches_any_case(name,
+                                   "*.c|*.cc|*.cpp|*.cxx|*.c++|*.h|*.hh|*.hpp|*.hxx|*.h++|*.m|"
+                                   "*.mm|*.cppm|*.ixx|*.ipp|*.tpp|*.inl|*.inc|*.def") &&
+           !string_matches_any_case(name, "*_recomp.#*.c*|*_recomp.#*.h*|ppc_recomp_shared.h|"
+                                          "ppc_func_mapping.*|ppc_context.h");
 }
 
 static bool has_address_form(const char *name)

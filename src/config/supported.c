@@ -1,6 +1,5 @@
 /* The settings that ReXGlue's runtime cannot honour. Ignoring one would give a program that differs
  * from what the user asked for, so each is an error. */
-#include <fnmatch.h>
 #include <string.h>
 
 #include "config/config.h"
@@ -8,10 +7,11 @@
 ConfigSdk config_sdk(const Config *config)
 {
     const char *version = config->sdk_version ? config->sdk_version : "0.9";
-    if (fnmatch("?(v)0.[89]?([.+-]*)", version, FNM_EXTMATCH) != 0) {
+    version += *version == 'v';
+    if (!string_matches(version, "0.8*|0.9*") || !strchr(".+-", version[3])) {
         return SDK_UNKNOWN;
     }
-    return strchr(version, '.')[1] == '8' ? SDK_0_8 : SDK_0_9;
+    return version[2] == '8' ? SDK_0_8 : SDK_0_9;
 }
 
 static void check_rexglue(const Config *config, Diagnostics *diagnostics)

@@ -1,21 +1,19 @@
 #include "config/walk.h"
 
-#include <sys/stat.h>
-
 #include "base/file.h"
+#include "base/system.h"
 
 enum { EXCLUDED, VISITED };
 
-static uint64_t identity_of(const struct stat *status)
+static uint64_t identity_of(const FileStatus *status)
 {
-    const uint64_t identity[] = {status->st_dev, status->st_ino};
-    return map_key_of_text((const char *)identity, sizeof identity);
+    return map_key_of_text((const char *)status->identity, sizeof status->identity);
 }
 
 void walk_exclude(Walk *walk, const char *folder)
 {
-    struct stat status;
-    if (stat(folder, &status) == 0) {
+    FileStatus status = system_status(folder);
+    if (status.kind != FILE_KIND_NONE) {
         map_put(walk->arena, &walk->seen, identity_of(&status), EXCLUDED);
     }
 }
@@ -23,18 +21,15 @@ void walk_exclude(Walk *walk, const char *folder)
 /* Adds a file to the result or a folder to `folders`. Dangling links and devices are neither. */
 static void visit(Walk *walk, const char *path, bool is_listed, StringArray *folders)
 {
-    struct stat status;
-    if (stat(path, &status) != 0) {
-        return;
-    }
+    FileStatus status = system_status(path);
     uint32_t state = map_get(&walk->seen, identity_of(&status));
     if (state == VISITED || (state == EXCLUDED && !is_listed)) {
         return;
     }
-    if (S_ISDIR(status.st_mode) &&
+    if (status.kind == FILE_KIND_FOLDER &&
         (is_listed || !path_exists(path_join(walk->arena, path, "CMakeCache.txt")))) {
         ARRAY_PUSH(walk->arena, folders, path);
-    } else if (S_ISREG(status.st_mode) &&
+    } else if (status.kind == FILE_KIND_REGULAR &&
                (is_listed || !walk->wants_file || walk->wants_file(path_name(path)))) {
         ARRAY_PUSH(walk->arena, &walk->files, path);
     } else {

@@ -1,8 +1,5 @@
 #include "image/ordinals.h"
 
-#include <string.h>
-#include <strings.h>
-
 #include "base/array.h"
 
 /* The lists are sorted by ordinal. F is a function and V a variable. */
@@ -16,6 +13,8 @@ static const SystemExport xam_exports[] = {
 };
 static const SystemExport debugger_exports[] = {
 #include "image/ordinals/xbdm.def"
+
+#include "base/string.h"
 };
 
 static const struct {
@@ -31,7 +30,7 @@ static const struct {
 const SystemExport *system_export_by_ordinal(const char *library, uint32_t ordinal)
 {
     for (size_t i = 0; i < COUNT_OF(libraries); i++) {
-        if (strcasecmp(libraries[i].name, library) == 0) {
+        if (string_equals_any_case(libraries[i].name, library)) {
             return ARRAY_FIND(&libraries[i], ordinal);
         }
     }

@@ -1,23 +1,20 @@
 #include "project/build_files.h"
 
-#include <fnmatch.h>
-
 #include "base/file.h"
 #include "project/template.h"
 
 static void append_listed(Text *text, const char *relative_path)
 {
-    text_append(text, "\n  \"${CMAKE_CURRENT_LIST_DIR}/");
-    template_append_cmake(text, relative_path);
-    text_append(text, "\"");
+    text_append(text, "\n  ");
+    template_append_cmake_path(text, relative_path);
 }
 
-static void append_files(Text *text, const Output *output, const char *variable,
-                         const char *pattern)
+static void append_files(Text *text, const Output *output, const char *variable, const char *folder)
 {
     text_format(text, "set(%s", variable);
     ARRAY_FOR_EACH(file, &output->stamp.files) {
-        if (fnmatch(pattern, file->name, FNM_PATHNAME | FNM_EXTMATCH) == 0) {
+        if ((size_t)(path_name(file->name) - file->name) == strlen(folder) &&
+            string_starts_with(file->name, folder) && string_matches(file->name, "*.c|*.cpp")) {
             append_listed(text, file->name);
         }
     }
@@ -29,8 +26,8 @@ static void write_sources(Output *output, const Title *title, const Binary *bina
     Arena *arena = &output->arena;
     Text text = output_script();
     stamp_sort(arena, &output->stamp);
-    append_files(&text, output, "GENERATED_SOURCES", "*.@(c|cpp)");
-    append_files(&text, output, "GENERATED_RUNTIME_SOURCES", "runtime/library/*.c");
+    append_files(&text, output, "GENERATED_SOURCES", "");
+    append_files(&text, output, "GENERATED_RUNTIME_SOURCES", "runtime/library/");
     text_append(&text, "set(GENERATED_MODULES");
     for (uint32_t index = 1; binary == title->items && index < title->count; index++) {
         append_listed(

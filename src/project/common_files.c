@@ -1,7 +1,6 @@
 #include "project/common_files.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 
 #include "project/embedded.h"
 
@@ -63,7 +62,7 @@ void common_write_config(Output *output, const Program *program, TableLayout lay
 void common_write_support(Output *output, Text *unit, const char *left_out)
 {
     for (const EmbeddedFile *file = embedded_files; file->path; file++) {
-        if (left_out && fnmatch(left_out, file->path, FNM_EXTMATCH) == 0) {
+        if (left_out && string_matches(file->path, left_out)) {
             continue;
         }
         if (unit && string_starts_with(file->path, "support/")) {

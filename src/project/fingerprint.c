@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include "base/file.h"
+#include "base/system.h"
 
 /* What the command line can change; the files stand for the rest. */
 static void describe_settings(Text *text, const Config *config, const GenerateOptions *options)
@@ -38,7 +39,7 @@ uint64_t fingerprint_binary(const Title *title, const Binary *binary,
         describe_neighbours(&text, &arena, title, config);
     }
     /* Two builds of one version may write different code. */
-    file_digest("/proc/self/exe", &digest, &ignored);
+    file_digest(system_own_path(&arena), &digest, &ignored);
     ARRAY_FOR_EACH(input, &config->input_files) {
         text_format(&text, "%s %d\n",
                     config->path ? path_relative(&arena, config->output_folder, *input)

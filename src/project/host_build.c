@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <xxhash.h>
 
 #include "base/file.h"
@@ -161,8 +160,9 @@ static void compile(void *context, uint32_t index, uint32_t worker)
     const char *const arguments[] = {
         "-I",       job->includes[0], "-I", job->includes[1], "-c", job->source, "-o",
         job->fresh, job->option,      NULL};
+    /* Windows will not replace an object that another run has made and is reading. */
     job->failed = !host_compiler_run(&builder->compilers[job->language], arguments, job->log) ||
-                  rename(job->fresh, job->object) != 0;
+                  !(system_rename(job->fresh, job->object) || path_exists(job->object));
     if (job->failed) {
         builder->failed = true;
     } else if (builder->build->report_progress) {
@@ -192,23 +192,42 @@ static bool compile_all(Builder *builder)
     return !builder->failed;
 }
 
+/* A title has more objects than a Windows command line holds. */
+static bool write_object_list(Builder *builder, const char *path)
+{
+    Text text = {0};
+    ARRAY_FOR_EACH(object, &builder->objects) {
+        text_append(&text, "\"");
+        for (const char *at = *object; *at; at++) {
+            text_append(&text, *at == '"' || *at == '\\' ? "\\" : "");
+            text_append_char(&text, *at);
+        }
+        text_append(&text, "\"\n");
+    }
+    bool written = file_write(path, text.data, text.length, builder->diagnostics);
+    text_free(&text);
+    return written;
+}
+
 /* The program appears whole or not at all, and one that is running is not disturbed. */
 static bool link_program(Builder *builder)
 {
     const HostBuild *build = builder->build;
-    const char *fresh = path_join(&builder->arena, build->folder, "program");
+    const char *fresh = path_join(&builder->arena, build->folder, "program" SYSTEM_PROGRAM_SUFFIX);
     const char *log = path_join(&builder->arena, build->folder, "link.log");
-    const char *const options[] = {"-lm", "-o", fresh, NULL};
-    for (size_t index = 0; index < COUNT_OF(options); index++) {
-        ARRAY_PUSH(&builder->arena, &builder->objects, options[index]);
+    const char *list = path_join(&builder->arena, build->folder, "objects.txt");
+    if (!write_object_list(builder, list)) {
+        return false;
     }
+    const char *const options[] = {arena_format(&builder->arena, "@%s", list), "-o", fresh,
+                                   SYSTEM_IS_WINDOWS ? "-static" : "-lm", NULL};
     bool has_cpp = builder->compilers[LANGUAGE_CPP].command.count;
     const HostCompiler *linker = &builder->compilers[has_cpp ? LANGUAGE_CPP : LANGUAGE_C];
-    if (!host_compiler_run(linker, builder->objects.items, log)) {
+    if (!host_compiler_run(linker, options, log)) {
         report_failure(builder, fresh, linker, log);
         return false;
     }
-    if (rename(fresh, build->program) != 0) {
+    if (!system_rename(fresh, build->program)) {
         diagnose_error(builder->diagnostics, in_file(build->program), "cannot write: %s",
                        strerror(errno));
         return false;

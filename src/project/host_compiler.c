@@ -1,46 +1,43 @@
 #include "project/host_compiler.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
-#include <unistd.h>
 #include <xxhash.h>
 
-#include "base/file.h"
+#include "base/path.h"
+#include "base/string.h"
+#include "base/system.h"
 
 static void append_pieces(Arena *arena, StringArray *pieces, const char *text,
                           const char *separators)
 {
-    while (text && *(text += strspn(text, separators))) {
-        size_t length = strcspn(text, separators);
-        ARRAY_PUSH(arena, pieces, arena_substring(arena, text, length));
-        text += length;
+    char *rest = text ? arena_string(arena, text) : NULL;
+    for (const char *piece; (piece = string_next_word(&rest, separators));) {
+        ARRAY_PUSH(arena, pieces, piece);
     }
 }
 
-static bool is_program(const char *path)
+/* Null if it is none. Windows users leave the suffix out. */
+static const char *as_program(Arena *arena, const char *path)
 {
-    return access(path, X_OK) == 0 && !path_is_folder(path);
+    if (!system_status(path).is_program) {
+        path = arena_format(arena, "%s" SYSTEM_PROGRAM_SUFFIX, path);
+    }
+    return system_status(path).is_program ? path : NULL;
 }
 
 /* Null if there is none. */
 static const char *find_program(Arena *arena, const char *name)
 {
-    if (strchr(name, '/')) {
-        return is_program(name) ? name : NULL;
+    if (path_name(name) != name) {
+        return as_program(arena, name);
     }
     StringArray folders = {0};
-    const char *search_path = getenv("PATH");
-    append_pieces(arena, &folders, search_path ? search_path : "/usr/bin:/bin", ":");
+    const char *search_path = getenv("PATH"), *program = NULL;
+    append_pieces(arena, &folders, search_path ? search_path : "/usr/bin:/bin",
+                  SYSTEM_PATH_LIST_SEPARATOR);
     ARRAY_FOR_EACH(folder, &folders) {
-        const char *path = path_join(arena, *folder, name);
-        if (is_program(path)) {
-            return path;
-        }
+        program = program ? program : as_program(arena, path_join(arena, *folder, name));
     }
-    return NULL;
+    return program;
 }
 
 /* Not -march=native, which would tie a cached program to one machine without changing its key. */
@@ -60,9 +57,8 @@ static const char *processor_option(void)
 
 static uint64_t identify(const StringArray *command)
 {
-    struct stat status = {0};
-    stat(command->items[0], &status);
-    const int64_t version[] = {status.st_size, status.st_mtime};
+    FileStatus status = system_status(command->items[0]);
+    const uint64_t version[] = {status.size, status.time_written};
     uint64_t identity = XXH3_64bits(version, sizeof version);
     ARRAY_FOR_EACH(word, command) {
         identity = XXH3_64bits_withSeed(*word, strlen(*word), identity);
@@ -76,12 +72,12 @@ bool host_compiler_find(Arena *arena, Language language, HostCompiler *compiler,
     static const struct {
         const char *variable, *options_variable, *usual, *standard;
     } languages[] = {
-        [LANGUAGE_C] = {"CC", "CFLAGS", "clang-19 clang cc", "-std=gnu17"},
-        [LANGUAGE_CPP] = {"CXX", "CXXFLAGS", "clang++-19 clang++ c++", "-std=gnu++17"},
+        [LANGUAGE_C] = {"CC", "CFLAGS", "clang-19 clang cc gcc", "-std=gnu17"},
+        [LANGUAGE_CPP] = {"CXX", "CXXFLAGS", "clang++-19 clang++ c++ g++", "-std=gnu++17"},
     };
     const char *variable = languages[language].variable, *chosen = getenv(variable);
     StringArray command = {0}, candidates = {0};
-    append_pieces(arena, &command, chosen, chosen && is_program(chosen) ? "" : " \t");
+    append_pieces(arena, &command, chosen, chosen && as_program(arena, chosen) ? "" : " \t");
     append_pieces(arena, &candidates, command.count ? command.items[0] : languages[language].usual,
                   command.count ? "" : " ");
     const char *program = NULL;
@@ -99,7 +95,8 @@ bool host_compiler_find(Arena *arena, Language language, HostCompiler *compiler,
     for (uint32_t index = 1; index < command.count; index++) {
         ARRAY_PUSH(arena, &compiler->command, command.items[index]);
     }
-    const char *const options[] = {languages[language].standard, "-O2 -pthread", processor_option(),
+    const char *const options[] = {languages[language].standard,
+                                   SYSTEM_IS_WINDOWS ? "-O2" : "-O2 -pthread", processor_option(),
                                    getenv(languages[language].options_variable)};
     for (size_t index = 0; index < COUNT_OF(options); index++) {
         append_pieces(arena, &compiler->command, options[index], " \t");
@@ -118,19 +115,7 @@ bool host_compiler_run(const HostCompiler *compiler, const char *const *argument
     do {
         ARRAY_PUSH(&arena, &words, *arguments);
     } while (*arguments++);
-
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log, O_WRONLY | O_CREAT | O_TRUNC,
-                                     0666);
-    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-    pid_t child;
-    int status = -1;
-    if (posix_spawn(&child, words.items[0], &actions, NULL, (char **)words.items, environ) == 0) {
-        while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-        }
-    }
-    posix_spawn_file_actions_destroy(&actions);
+    bool succeeded = system_run(words.items, log);
     arena_free(&arena);
-    return status == 0;
+    return succeeded;
 }

@@ -1,6 +1,5 @@
 #include "project/init.h"
 
-#include <fnmatch.h>
 #include <stdio.h>
 
 #include "base/file.h"
@@ -92,7 +91,7 @@ static const char *module_entry(Maker *maker, const char *path, const char *gues
 
 static bool is_library_name(const char *name)
 {
-    return fnmatch("*.dll", name, FNM_CASEFOLD) == 0;
+    return string_matches_any_case(name, "*.dll");
 }
 
 static void append_scanned_modules(Maker *maker, Text *manifest, const char *game_root)

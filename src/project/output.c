@@ -1,10 +1,6 @@
 #include "project/output.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <sys/file.h>
-#include <unistd.h>
 #include <xxhash.h>
 
 #include "base/file.h"
@@ -15,16 +11,11 @@
 
 void output_open(Output *output, const Config *config, uint64_t fingerprint)
 {
-    *output = (Output){.config = config,
-                       .folder = config->output_folder,
-                       .stamp.fingerprint = fingerprint,
-                       .mutex = PTHREAD_MUTEX_INITIALIZER};
+    *output = (Output){
+        .config = config, .folder = config->output_folder, .stamp.fingerprint = fingerprint};
+    output->mutex = system_mutex(&output->arena);
     folder_create(output->folder, &output->diagnostics);
-    /* Where the file system has no locks, runs have to take turns by themselves. */
-    output->lock = open(output->folder, O_RDONLY | O_CLOEXEC);
-    if (output->lock >= 0) {
-        flock(output->lock, LOCK_EX);
-    }
+    output->lock = system_lock_folder(output->folder);
     output->previous = stamp_read(&output->arena, output->folder);
 }
 
@@ -73,14 +64,14 @@ void output_add_bytes(Output *output, const char *name, Bytes contents)
     uint64_t digest = XXH3_64bits(contents.data, contents.size);
     arena_free(&scratch);
 
-    pthread_mutex_lock(&output->mutex);
+    system_lock(output->mutex);
     name = arena_string(&output->arena, name);
     stamp_add(&output->arena, &output->stamp, (StampFile){name, digest});
     if (is_changed) {
         ARRAY_PUSH(&output->arena, &output->changed, name);
     }
     diagnostics_move(&output->diagnostics, &diagnostics);
-    pthread_mutex_unlock(&output->mutex);
+    system_unlock(output->mutex);
 }
 
 /* The files of guest functions share one template, whose name has no number. */
@@ -124,9 +115,9 @@ static void apply_template(Output *output, const char *name, Text *text)
 void output_add(Output *output, const char *name, Text *text)
 {
     if (output->config->template_folder) {
-        pthread_mutex_lock(&output->mutex);
+        system_lock(output->mutex);
         apply_template(output, name, text);
-        pthread_mutex_unlock(&output->mutex);
+        system_unlock(output->mutex);
     }
     output_add_bytes(output, name, (Bytes){(const uint8_t *)text->data, text->length});
     text_free(text);
@@ -162,7 +153,7 @@ void output_seal(Output *output)
 static void remove_file(Output *output, const char *name, OutputCounts *counts)
 {
     const char *path = path_join(&output->arena, output->folder, name);
-    if (remove(path) != 0) {
+    if (!system_remove(path)) {
         diagnose_error(&output->diagnostics, in_file(path), "cannot remove the stale file: %s",
                        strerror(errno));
         return;
@@ -170,7 +161,10 @@ static void remove_file(Output *output, const char *name, OutputCounts *counts)
     counts->removed++;
     while (strchr(name, '/')) {
         name = path_folder(&output->arena, name);
-        rmdir(path_join(&output->arena, output->folder, name));
+        path = path_join(&output->arena, output->folder, name);
+        if (!system_is_link(path)) {
+            system_remove(path);
+        }
     }
 }
 
@@ -211,7 +205,7 @@ void output_close(Output *output, bool wanted, OutputCounts *counts, Diagnostics
     ARRAY_FOR_EACH(name, &output->changed) {
         const char *path = path_join(&output->arena, output->folder, *name);
         const char *staged = arena_format(&output->arena, "%s" STAGING_SUFFIX, *name);
-        if (wanted && rename(path_join(&output->arena, output->folder, staged), path) != 0) {
+        if (wanted && !system_rename(path_join(&output->arena, output->folder, staged), path)) {
             diagnose_error(&output->diagnostics, in_file(path), "cannot replace the file: %s",
                            strerror(errno));
             wanted = false;
@@ -225,9 +219,7 @@ void output_close(Output *output, bool wanted, OutputCounts *counts, Diagnostics
         counts->unchanged += output->stamp.files.count - output->changed.count;
         remove_stale(output, counts);
     }
-    if (output->lock >= 0) {
-        close(output->lock);
-    }
+    system_unlock_folder(output->lock);
     diagnostics_move(diagnostics, &output->diagnostics);
     arena_free(&output->arena);
 }

@@ -1,8 +1,7 @@
 /* The generated files of one folder. They wait beside their places until every folder of the run
  * is ready, so that a failed run changes nothing. */
 #pragma once
-#include <pthread.h>
-
+#include "base/system.h"
 #include "config/config.h"
 #include "project/stamp.h"
 
@@ -22,8 +21,8 @@ typedef struct {
     Stamp previous, stamp;
     StringArray changed;
     Map used_templates;
-    pthread_mutex_t mutex;
-    int lock; /* Of the folder, against another run */
+    Mutex *mutex;
+    FolderLock lock; /* Against another run */
 } Output;
 
 /* Creates the folder. A failure shows in the diagnostics, as do those of all that follows. */

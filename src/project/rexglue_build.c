@@ -39,9 +39,7 @@ static void write_registry(Output *output, const Title *title)
                 library_macro(output->config));
     for (const Binary *module = title->items + 1; module <= &ARRAY_LAST(title); module++) {
         char *path = arena_format(&output->arena, "%s", module->config->guest_path);
-        for (char *slash = path; (slash = strchr(slash, '\\'));) {
-            *slash = '/';
-        }
+        string_replace(path, '\\', '/');
         text_append(&text, "\tkernel->RegisterRecompiledModule(");
         text_append_c_string(&text, path_name(path));
         text_append(&text, ", ");
@@ -55,9 +53,8 @@ static void write_registry(Output *output, const Title *title)
 /* As a CMake argument in a script that lies in `folder`. */
 static void append_path(Text *text, Arena *arena, const char *folder, const char *path)
 {
-    text_append(text, "\"${CMAKE_CURRENT_LIST_DIR}/");
-    template_append_cmake(text, path_relative(arena, folder, path));
-    text_append(text, "\")\n");
+    template_append_cmake_path(text, path_relative(arena, folder, path));
+    text_append(text, ")\n");
 }
 
 static void append_embedded(Text *text, const char *path)

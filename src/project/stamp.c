@@ -32,7 +32,7 @@ static void read_line(Arena *arena, Stamp *stamp, const char *line)
     uint64_t digest = strtoull(line, &end, 16);
     if (string_starts_with(line, "inputs ")) {
         stamp->fingerprint = strtoull(line + strlen("inputs "), NULL, 16);
-    } else if (end == line + DIGEST_LENGTH && end[0] == ' ' && end[1] != '/' &&
+    } else if (end == line + DIGEST_LENGTH && end[0] == ' ' && !path_is_absolute(end + 1) &&
                !strstr(end, "..")) {
         stamp_add(arena, stamp, (StampFile){end + 1, digest});
     }
@@ -46,7 +46,7 @@ Stamp stamp_read(Arena *arena, const char *folder)
     const char *last = "";
     if (file_read(arena, path_join(arena, folder, STAMP_NAME), &contents, &ignored)) {
         char *rest = (char *)contents.data;
-        for (const char *line; (line = strtok_r(rest, "\r\n", &rest)); last = line) {
+        for (const char *line; (line = string_next_word(&rest, "\r\n")); last = line) {
             read_line(arena, &stamp, line);
         }
     }
@@ -56,7 +56,8 @@ Stamp stamp_read(Arena *arena, const char *folder)
 
 static int compare_files(const void *left, const void *right)
 {
-    return strverscmp(((const StampFile *)left)->name, ((const StampFile *)right)->name);
+    return string_compare_numbered(((const StampFile *)left)->name,
+                                   ((const StampFile *)right)->name);
 }
 
 void stamp_sort(Arena *arena, Stamp *stamp)

@@ -1,5 +1,7 @@
 #include "project/template.h"
 
+#include "base/path.h"
+
 static const TemplateValue *find_value(const TemplateValue *values, const char *name, size_t length)
 {
     while (values->name &&
@@ -50,4 +52,11 @@ void template_append_cmake(Text *text, const char *string)
         text_append(text, strchr("\\\"$;@", *string) ? "\\" : "");
         text_append_char(text, *string);
     }
+}
+
+void template_append_cmake_path(Text *text, const char *path)
+{
+    text_append(text, path_is_absolute(path) ? "\"" : "\"${CMAKE_CURRENT_LIST_DIR}/");
+    template_append_cmake(text, path);
+    text_append(text, "\"");
 }

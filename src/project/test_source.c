@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <strings.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -219,7 +218,7 @@ static void parse_source(Arena *arena, TestFile *file, char *text, Diagnostics *
 {
     Parser parser = {arena, diagnostics, file, in_file(file->path), {0}, true};
     remove_comments(text);
-    for (char *line; (line = strsep(&text, "\n"));) {
+    for (char *line; (line = string_split(&text, "\n"));) {
         parser.location.line++;
         line = skip_blanks(line);
         if (string_starts_with(line, "#_")) {
@@ -252,7 +251,7 @@ static void locate_tests(Arena *arena, TestFile *file, char *map, uint32_t base,
                          Diagnostics *diagnostics)
 {
     ARRAY(MapSymbol) symbols = {0};
-    for (char *line; (line = strsep(&map, "\n"));) {
+    for (char *line; (line = string_split(&map, "\n"));) {
         MapSymbol symbol;
         if (parse_integer(take_word(&line), 16, &symbol.address)) {
             take_word(&line);
@@ -307,7 +306,7 @@ bool test_files_load(Arena *arena, const TestSources *sources, TestFileArray *fi
     }
     ARRAY_FOR_EACH(name, &names) {
         const char *suffix = strrchr(*name, '.');
-        if (suffix && suffix != *name && !strcasecmp(suffix, ".s")) {
+        if (suffix && suffix != *name && string_equals_any_case(suffix, ".s")) {
             TestFile file = {.path = path_join(arena, sources->source_folder, *name),
                              .stem = arena_substring(arena, *name, (size_t)(suffix - *name))};
             load_file(arena, sources, &file, diagnostics);

@@ -33,8 +33,8 @@ bool passes_parse(Arena *arena, PassSelection *selection, const char *list)
 {
     char *rest = arena_string(arena, list);
     while (rest) {
-        char *range = strsep(&rest, ",");
-        PassRule rule = {passes_named(strsep(&range, "@")), 0, UINT32_MAX};
+        char *range = string_split(&rest, ",");
+        PassRule rule = {passes_named(string_split(&range, "@")), 0, UINT32_MAX};
         if (!rule.disabled || (range && !parse_range(range, &rule))) {
             return false;
         }
