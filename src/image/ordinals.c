@@ -1,6 +1,7 @@
 #include "image/ordinals.h"
 
 #include "base/array.h"
+#include "base/string.h"
 
 /* The lists are sorted by ordinal. F is a function and V a variable. */
 #define F(ordinal, name) {ordinal, false, #name},
@@ -14,7 +15,6 @@ static const SystemExport xam_exports[] = {
 static const SystemExport debugger_exports[] = {
 #include "image/ordinals/xbdm.def"
 
-#include "base/string.h"
 };
 
 static const struct {
