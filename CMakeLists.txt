@@ -1,11 +1,18 @@
 cmake_minimum_required(VERSION 3.20)
-project(xenolith VERSION 0.1.0 LANGUAGES C CXX)
+project(xenolith VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Static recompiler from Xbox 360 executables to C++ or C")
 
+# A port may add this folder to its own build, whose settings are not ours to change.
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" is_top_level)
+
+option(XENOLITH_INSTALL "Install the programs, the manual and the CMake package" ${is_top_level})
 option(XENOLITH_BUILD_TESTS "Build the test suite" OFF)
 option(XENOLITH_WERROR "Treat compiler warnings as errors" OFF)
 
-# A port may add this folder to its own build, whose settings are not ours to change.
-if(NOT CMAKE_BUILD_TYPE AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+if(NOT CMAKE_C_COMPILER_ID MATCHES "Clang|GNU")
+  message(FATAL_ERROR "xenolith needs Clang or GCC. With Visual Studio, choose clang-cl: -T ClangCL")
+endif()
+if(NOT CMAKE_BUILD_TYPE AND is_top_level)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
 endif()
 set(CMAKE_C_STANDARD 17)
@@ -13,7 +20,13 @@ set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # Assertions guard against emitting wrong code, so every build type keeps them.
-add_compile_options(-Wall -Wextra -Wshadow -UNDEBUG $<$<BOOL:${XENOLITH_WERROR}>:-Werror>)
+set(options -Wall -Wextra -Wshadow -UNDEBUG $<$<BOOL:${XENOLITH_WERROR}>:-Werror> $<$<CONFIG:>:-O2>)
+if(MSVC)
+  # To clang-cl, -Wall means every warning that there is.
+  list(TRANSFORM options REPLACE "^-Wall$" "/W4")
+  add_compile_definitions(_CRT_SECURE_NO_WARNINGS)
+endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${options}>")
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -22,6 +35,8 @@ if(NOT TARGET tomlplusplus::tomlplusplus)
 endif()
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET jansson nettle libxxhash)
 
+include(GNUInstallDirs)
+include(cmake/programs.cmake)
 include(cmake/embed.cmake)
 xenolith_embed(runtime embedded_files ${PROJECT_BINARY_DIR}/embedded_runtime.c)
 xenolith_embed(src/report/page embedded_page_files ${PROJECT_BINARY_DIR}/embedded_page.c)
@@ -40,23 +55,27 @@ target_compile_definitions(xenolith_core PUBLIC _GNU_SOURCE XENOLITH_VERSION="${
 target_link_libraries(xenolith_core
   PUBLIC PkgConfig::LIBRARIES Threads::Threads
   PRIVATE tomlplusplus::tomlplusplus)
+if(WIN32 AND NOT MINGW)
+  find_package(unofficial-getopt-win32 REQUIRED)
+  target_link_libraries(xenolith_core PUBLIC unofficial::getopt-win32::getopt)
+endif()
 
 add_library(xenolith_cli STATIC ${cli_sources})
 target_link_libraries(xenolith_cli PUBLIC xenolith_core)
-add_executable(xenolith src/cli/programs/xenolith.c)
-add_executable(XenonRecomp src/cli/programs/xenon_recomp.c)
-add_executable(XenonAnalyse src/cli/programs/xenon_analyse.c)
-foreach(program xenolith XenonRecomp XenonAnalyse)
-  target_link_libraries(${program} PRIVATE xenolith_cli)
-endforeach()
+xenolith_add_program(xenolith src/cli/programs/xenolith.c xenolith_cli)
+xenolith_add_program(XenonRecomp src/cli/programs/xenon_recomp.c xenolith_cli)
+xenolith_add_program(XenonAnalyse src/cli/programs/xenon_analyse.c xenolith_cli)
 
 file(GLOB xexpack_sources CONFIGURE_DEPENDS tools/xexpack/*.c)
 list(FILTER xexpack_sources EXCLUDE REGEX "/main\\.c$")
 add_library(xexpack_core STATIC ${xexpack_sources})
 target_include_directories(xexpack_core PUBLIC tools)
 target_link_libraries(xexpack_core PUBLIC xenolith_core)
-add_executable(xexpack tools/xexpack/main.c)
-target_link_libraries(xexpack PRIVATE xexpack_core)
+xenolith_add_program(xexpack tools/xexpack/main.c xexpack_core)
+
+if(XENOLITH_INSTALL)
+  include(cmake/packages.cmake)
+endif()
 
 if(XENOLITH_BUILD_TESTS)
   # Users compile the runtime library with their programs; here it is only checked.

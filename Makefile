@@ -1,7 +1,7 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
 
-.PHONY: all bench demo test clean
+.PHONY: all bench demo package test clean
 
 all:
 	@scripts/install-packages build
@@ -16,8 +16,13 @@ demo:
 	$(BUILD)/xenolith run $(BUILD)/demo/raytracer.xex --write-folder $(BUILD)/demo
 	@echo "The Xbox 360 program drew $(BUILD)/demo/picture.png"
 
+package:
+	@scripts/install-packages build package
+	@$(MAKE) --no-print-directory all
+	@cd $(BUILD) && cpack
+
 test:
-	@scripts/install-packages build guest test
+	@scripts/install-packages build guest test package cross windows arm64
 	@$(MAKE) --no-print-directory all CMAKE_OPTIONS="-DXENOLITH_BUILD_TESTS=ON $(CMAKE_OPTIONS)"
 	@ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
 

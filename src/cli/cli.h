@@ -30,6 +30,11 @@ typedef struct Command {
 #include "cli/commands.def"
 #undef COMMAND
 
+extern const Command *const cli_commands[]; /* Ends at a null */
+
+/* What --help shows. */
+void cli_describe(Text *text, const Command *command);
+
 /* Runs the command that the second argument names, and returns the exit status. */
 int cli_main(int argument_count, char **arguments);
 

@@ -6,7 +6,7 @@
 #include "base/system.h"
 #include "cli/cli.h"
 
-static const Command *const commands[] = {
+const Command *const cli_commands[] = {
 #define COMMAND(name) &name##_command,
 #include "cli/commands.def"
 #undef COMMAND
@@ -18,10 +18,16 @@ static void print_overview(FILE *stream)
     fputs("xenolith recompiles Xbox 360 executables to C++ or C.\n\n"
           "usage: xenolith COMMAND [ARGUMENTS]\n\n",
           stream);
-    for (const Command *const *command = commands; *command; command++) {
+    for (const Command *const *command = cli_commands; *command; command++) {
         fprintf(stream, "  %-16s %s\n", (*command)->name, (*command)->summary);
     }
     fputs("\n'xenolith COMMAND --help' describes one command.\n", stream);
+}
+
+void cli_describe(Text *text, const Command *command)
+{
+    text_format(text, "usage: xenolith %s %s\n\n%s.\n\n%s", command->name, command->synopsis,
+                command->summary, command->help);
 }
 
 void cli_usage_error(const Invocation *invocation, const char *format, ...)
@@ -116,8 +122,9 @@ static int invoke(const Command *command, int argument_count, char **arguments)
 {
     for (int i = 1; i < argument_count && strcmp(arguments[i], "--") != 0; i++) {
         if (asks_for_help(arguments[i])) {
-            printf("usage: xenolith %s %s\n\n%s.\n\n%s", command->name, command->synopsis,
-                   command->summary, command->help);
+            Text help = {0};
+            cli_describe(&help, command);
+            cli_print(&help);
             return EXIT_OK;
         }
     }
@@ -167,7 +174,7 @@ int cli_main(int argument_count, char **arguments)
         puts("xenolith " XENOLITH_VERSION);
         return EXIT_OK;
     }
-    for (const Command *const *command = commands; *command; command++) {
+    for (const Command *const *command = cli_commands; *command; command++) {
         if (strcmp((*command)->name, arguments[1]) == 0) {
             return invoke(*command, argument_count - 1, arguments + 1);
         }
