@@ -1,5 +1,7 @@
 /* Appends operations to the current block, folding constants and trivial forms on the way.
- * A value is usable only in the block that made it. Integers wrap. */
+ * A value is usable only in the block that made it. Integers wrap.
+ * At most one argument of a call may itself build something: C leaves their order open, and the
+ * output must not depend on the compiler that built the tool. */
 #pragma once
 #include "ir/helper.h"
 #include "ppc/registers.h"

@@ -20,9 +20,10 @@ typedef struct {
 static IrValue addition_overflows(IrBuilder *ir, IrValue left, IrValue right, IrValue sum)
 {
     IrValue word = lift_word_of(ir, sum);
-    IrValue changed = ir_binary(ir, IR_AND, ir_binary(ir, IR_XOR, lift_word_of(ir, left), word),
-                                ir_binary(ir, IR_XOR, lift_word_of(ir, right), word));
-    return ir_binary_constant(ir, IR_LESS_SIGNED, changed, 0);
+    IrValue unlike_left = ir_binary(ir, IR_XOR, lift_word_of(ir, left), word);
+    IrValue unlike_right = ir_binary(ir, IR_XOR, lift_word_of(ir, right), word);
+    IrValue unlike_both = ir_binary(ir, IR_AND, unlike_left, unlike_right);
+    return ir_binary_constant(ir, IR_LESS_SIGNED, unlike_both, 0);
 }
 
 /* What an addition or subtraction combines with register a. */
@@ -60,7 +61,8 @@ static Result subtract_from(IrBuilder *ir, PpcInstruction instruction, IrValue l
 {
     IrValue difference = ir_binary(ir, IR_SUBTRACT, right, left);
     if (instruction.opcode == PPC_SUBFC || instruction.opcode == PPC_SUBFIC) {
-        IrValue borrows = ir_binary(ir, IR_LESS, lift_word_of(ir, right), lift_word_of(ir, left));
+        IrValue minuend = lift_word_of(ir, right);
+        IrValue borrows = ir_binary(ir, IR_LESS, minuend, lift_word_of(ir, left));
         ir_set(ir, PPC_CA, lift_not(ir, borrows));
     }
     Result result = {difference, 0};
@@ -70,17 +72,19 @@ static Result subtract_from(IrBuilder *ir, PpcInstruction instruction, IrValue l
     return result;
 }
 
-static IrValue clear_upper_word(IrBuilder *ir, IrValue value)
+/* Combines the low words as unsigned numbers, into an IR_I64. */
+static IrValue on_low_words(IrBuilder *ir, IrOpcode opcode, IrValue left, IrValue right)
 {
-    return ir_convert(ir, IR_I64, lift_word_of(ir, value));
+    left = ir_convert(ir, IR_I64, lift_word_of(ir, left));
+    right = ir_convert(ir, IR_I64, lift_word_of(ir, right));
+    return ir_binary(ir, opcode, left, right);
 }
 
 static Result add_extended(IrBuilder *ir, PpcInstruction instruction, IrValue left, IrValue right)
 {
     IrValue carry = ir_convert(ir, IR_I64, ir_get(ir, PPC_CA));
     IrValue sum = ir_binary(ir, IR_ADD, ir_binary(ir, IR_ADD, left, right), carry);
-    IrValue words = ir_binary(ir, IR_ADD, clear_upper_word(ir, left), clear_upper_word(ir, right));
-    words = ir_binary(ir, IR_ADD, words, carry);
+    IrValue words = ir_binary(ir, IR_ADD, on_low_words(ir, IR_ADD, left, right), carry);
     ir_set(ir, PPC_CA, ir_binary(ir, IR_LESS, ir_constant(ir, IR_I64, UINT32_MAX), words));
     return (Result){sum, instruction.overflow ? addition_overflows(ir, left, right, sum) : 0};
 }
@@ -92,8 +96,9 @@ static IrValue shift_right_signed(IrBuilder *ir, IrValue value, unsigned count)
 
 static Result multiply_words(IrBuilder *ir, PpcInstruction instruction, IrValue left, IrValue right)
 {
-    IrValue product = ir_binary(ir, IR_MULTIPLY, ir_extend_word(ir, lift_word_of(ir, left)),
-                                ir_extend_word(ir, lift_word_of(ir, right)));
+    left = ir_extend_word(ir, lift_word_of(ir, left));
+    right = ir_extend_word(ir, lift_word_of(ir, right));
+    IrValue product = ir_binary(ir, IR_MULTIPLY, left, right);
     Result result = {product, 0};
     if (instruction.overflow) {
         IrValue word = ir_extend_word(ir, lift_word_of(ir, product));
@@ -124,9 +129,10 @@ static Result quotient(IrBuilder *ir, PpcInstruction instruction, const IrHelper
         result.overflow = ir_binary_constant(ir, IR_EQUAL, right, 0);
     }
     if (instruction.overflow && (helper == &divide || helper == &divide_word)) {
-        IrValue lowest = lift_immediate(ir, type, type == IR_I32 ? INT32_MIN : INT64_MIN);
-        IrValue too_large = ir_binary(ir, IR_AND, ir_binary(ir, IR_EQUAL, left, lowest),
-                                      ir_binary(ir, IR_EQUAL, right, lift_immediate(ir, type, -1)));
+        IrValue is_lowest =
+            ir_binary_constant(ir, IR_EQUAL, left, type == IR_I32 ? INT32_MIN : INT64_MIN);
+        IrValue too_large =
+            ir_binary(ir, IR_AND, is_lowest, ir_binary_constant(ir, IR_EQUAL, right, UINT64_MAX));
         result.overflow = ir_binary(ir, IR_OR, result.overflow, too_large);
     }
     return result;
@@ -165,9 +171,8 @@ static Result arithmetic(IrBuilder *ir, PpcInstruction instruction)
         return (Result){shift_right_signed(ir, product, 32), 0};
     }
     case PPC_MULHWU: {
-        IrValue product =
-            ir_binary(ir, IR_MULTIPLY, clear_upper_word(ir, left), clear_upper_word(ir, right));
-        return (Result){ir_binary(ir, IR_SHIFT_RIGHT, product, ir_constant(ir, IR_I32, 32)), 0};
+        IrValue product = on_low_words(ir, IR_MULTIPLY, left, right);
+        return (Result){ir_binary_constant(ir, IR_SHIFT_RIGHT, product, 32), 0};
     }
     case PPC_MULHD:
         return (Result){IR_HELP(ir, &multiply_high, left, right), 0};

@@ -56,8 +56,8 @@ static IrValue rotate_word(IrBuilder *ir, PpcInstruction instruction)
     /* The rotated word is in both halves, and a mask that wraps keeps all of the upper one. */
     if (mask >> 32) {
         IrValue upper = ir_convert(ir, IR_I64, shift_by(ir, IR_ROTATE_LEFT, source, count));
-        value = ir_binary(ir, IR_OR, shift_by(ir, IR_SHIFT_LEFT, upper, 32),
-                          ir_convert(ir, IR_I64, value));
+        upper = shift_by(ir, IR_SHIFT_LEFT, upper, 32);
+        value = ir_binary(ir, IR_OR, upper, ir_convert(ir, IR_I64, value));
     }
     return instruction.opcode == PPC_RLWIMI ? insert(ir, instruction, value, mask) : value;
 }
@@ -98,7 +98,8 @@ static IrValue shift_doubleword(IrBuilder *ir, PpcInstruction instruction, IrOpc
 {
     IrValue source = ir_get(ir, PPC_R(instruction.d));
     IrValue shifted = ir_binary(ir, opcode, source, count_bits(ir, instruction, 63));
-    return ir_select(ir, count_is_below_64(ir, instruction), shifted, ir_constant(ir, IR_I64, 0));
+    IrValue in_range = count_is_below_64(ir, instruction);
+    return ir_select(ir, in_range, shifted, ir_constant(ir, IR_I64, 0));
 }
 
 /* CA tells that a negative number lost a one bit. */

@@ -23,6 +23,11 @@ IrValue lift_vector_splat(IrBuilder *ir, uint32_t word)
     return IR_HELP(ir, splat, ir_constant(ir, IR_I32, word));
 }
 
+static IrValue splat_lane(IrBuilder *ir, const IrHelper *helper, IrValue source, unsigned lane)
+{
+    return IR_HELP(ir, helper, source, ir_constant(ir, IR_I32, lane));
+}
+
 /* Lanes 0 to 3 are those of `first`, and 4 to 7 those of `second`. */
 static IrValue pick_words(IrBuilder *ir, IrValue first, IrValue second, const unsigned lanes[LANES])
 {
@@ -75,9 +80,9 @@ static IrValue shuffle(IrBuilder *ir, PpcInstruction instruction)
     case PPC_VSPLTISW128:
         return lift_vector_splat(ir, control);
     case PPC_VSPLTB:
-        return IR_HELP(ir, splat_byte, ir_get(ir, b), ir_constant(ir, IR_I32, control & 15));
+        return splat_lane(ir, splat_byte, ir_get(ir, b), control & 15);
     case PPC_VSPLTH:
-        return IR_HELP(ir, splat_half, ir_get(ir, b), ir_constant(ir, IR_I32, control & 7));
+        return splat_lane(ir, splat_half, ir_get(ir, b), control & 7);
     case PPC_VSPLTW:
     case PPC_VSPLTW128:
         return permute_words(ir, ir_get(ir, b), (control & 3) * 0x55);

@@ -178,7 +178,7 @@ static void drop_unread_captures(IrFunction *function)
                 !registers_have(read,
                                 captures[i].first +
                                     ir_operation(function, operation->operands[0])->constant)) {
-                *operation = (IrOperation){IR_NOP};
+                *operation = (IrOperation){.opcode = IR_NOP};
             }
         }
     }

@@ -163,11 +163,12 @@ static IrValue join_words(IrBuilder *builder, const IrValue *words, unsigned siz
     if (size == CELL_SIZE) {
         return IR_HELP(builder, &vector_of_words, words[0], words[1], words[2], words[3]);
     }
-    return size == 4 ? words[0]
-                     : ir_binary(builder, IR_OR,
-                                 ir_binary_constant(builder, IR_SHIFT_LEFT,
-                                                    ir_convert(builder, IR_I64, words[0]), 32),
-                                 ir_convert(builder, IR_I64, words[1]));
+    if (size == 4) {
+        return words[0];
+    }
+    IrValue upper =
+        ir_binary_constant(builder, IR_SHIFT_LEFT, ir_convert(builder, IR_I64, words[0]), 32);
+    return ir_binary(builder, IR_OR, upper, ir_convert(builder, IR_I64, words[1]));
 }
 
 /* Where a byte or halfword lies in its word. */

@@ -154,8 +154,8 @@ static bool merge_word_stores(IrBuilder *builder, Matcher *matcher, IrValue valu
         builder, &rotation,
         ir_binary_constant(builder, IR_AND,
                            builder->renamed[at(matcher, rotated->operands[2])->operands[0]], 3));
-    ir_store(builder, 16, ir_binary_constant(builder, IR_AND, address, ~3U),
-             IR_HELP(builder, &permute, vector, vector, control));
+    address = ir_binary_constant(builder, IR_AND, address, ~3U);
+    ir_store(builder, 16, address, IR_HELP(builder, &permute, vector, vector, control));
     return true;
 }
 

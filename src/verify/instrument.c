@@ -65,9 +65,10 @@ static void announce_node(Instrumenter *state, const Node *node, uint32_t block)
         registers_grow(&set, writes);
         spoiled = (is_dropped ? registers_union : registers_without)(spoiled, writes);
     }
-    IR_HELP(builder, &visit, ir_constant(builder, IR_I32, block),
-            ir_constant(builder, IR_I32, count_instructions(builder->function->body, node)),
-            mask_of(builder, set, PPC_R0), mask_of(builder, set, PPC_V0));
+    IrValue number = ir_constant(builder, IR_I32, block);
+    IrValue count = ir_constant(builder, IR_I32, count_instructions(builder->function->body, node));
+    IrValue scalars = mask_of(builder, set, PPC_R0);
+    IR_HELP(builder, &visit, number, count, scalars, mask_of(builder, set, PPC_V0));
     if (spoiled.words[0]) {
         IR_HELP(builder, &spoil, mask_of(builder, spoiled, PPC_R0));
     }
