@@ -19,6 +19,11 @@ XL_C_FUNCTION XL_WEAK uint64_t xenolith_time_base(void)
 static pthread_mutex_t xl_global_lock = PTHREAD_MUTEX_INITIALIZER;
 static XL_THREAD_LOCAL uint32_t xl_global_lock_depth;
 
+XL_C_FUNCTION const volatile uint32_t *xl_locate_global_lock_depth(void)
+{
+    return &xl_global_lock_depth;
+}
+
 XL_C_FUNCTION XL_WEAK void xenolith_enter_global_lock(void)
 {
     if (xl_global_lock_depth++ == 0) {

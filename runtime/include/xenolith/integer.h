@@ -105,6 +105,8 @@ XL_EXTERN_C uint64_t xenolith_time_base(void);
 XL_EXTERN_C void xenolith_enter_global_lock(void);
 XL_EXTERN_C void xenolith_leave_global_lock(void);
 XL_EXTERN_C bool xenolith_holds_global_lock(void);
+/* Where other threads can see whether this one holds, or waits for, the default lock. */
+XL_EXTERN_C const volatile uint32_t *xl_locate_global_lock_depth(void);
 
 XL_INLINE uint32_t xl_mfmsr(void)
 {
