@@ -1,13 +1,9 @@
 /* Operations that the IR does not look into: calls of inline functions or macros in runtime/. */
 #pragma once
-#include <stdbool.h>
-#include <stdint.h>
+#include "ppc/float_mode.h"
 
 /* In generated code: bool, uint32_t, uint64_t, float, double and XlVector. */
 typedef enum { IR_VOID, IR_BOOL, IR_I32, IR_I64, IR_F32, IR_F64, IR_VECTOR } IrType;
-
-/* The state of the host's floating-point unit that an operation needs. */
-typedef enum { FLOAT_MODE_ANY, FLOAT_MODE_SCALAR, FLOAT_MODE_VECTOR } FloatMode;
 
 typedef enum {
     /* A helper with neither of these two is pure: it may be dropped, moved or merged. */

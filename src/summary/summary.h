@@ -1,7 +1,7 @@
 /* What every function reads and changes, worked out from its code over the whole call graph, and
  * from that, how it is called. See "Summaries" in docs/architecture.md. */
 #pragma once
-#include "ir/helper.h"
+#include "ppc/float_mode.h"
 #include "summary/body.h"
 #include "summary/passes.h"
 
