@@ -21,8 +21,3 @@ XL_C_FUNCTION XL_NORETURN void xl_unknown_case(uint32_t address)
                   "table in the configuration",
                   address);
 }
-
-XL_C_FUNCTION XL_NORETURN void xl_untranslated(uint32_t address)
-{
-    xenolith_stop("the instruction at 0x%08X has no translation", address);
-}

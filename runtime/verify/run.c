@@ -390,11 +390,6 @@ void xl_stray_return(uint32_t address, uint32_t target)
     stop(address);
 }
 
-void xl_untranslated(uint32_t address)
-{
-    stop(address);
-}
-
 /* It moves only at events, because a read whose result is unused may be dropped. */
 uint64_t xenolith_time_base(void)
 {

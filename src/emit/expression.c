@@ -362,7 +362,6 @@ void emit_operation(Emitter *emitter, IrValue value)
         emit_access(emitter, operation);
         break;
     case IR_HELPER:
-        emitter->unit->uses_vectors |= operation->helper->flags & HELPER_USES_VECTORS;
         emit_function_call(emitter, operation->helper->name, operation->helper->flags, operation);
         break;
     case IR_PARAMETER:

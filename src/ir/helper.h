@@ -13,10 +13,9 @@ typedef enum {
     HELPER_TAKES_BASE = 1 << 3,    /* Next argument: uint8_t *base */
     HELPER_SETS_FLOAT_MODE = 1 << 4,  /* Changes rounding or VSCR[NJ], but not which mode is on */
     HELPER_IGNORES_NAN_BITS = 1 << 5, /* Any NaN operand gives the same result as any other */
-    HELPER_USES_VECTORS = 1 << 6,     /* Needs vector.h though no operand or result is a vector */
-    HELPER_TAKES_SINGLES = 1 << 7,    /* Any IR_F64 operand may be passed as an equal IR_F32 */
-    HELPER_NEGATES = 1 << 8,          /* Changes the sign of its operand */
-    HELPER_FROM_INTEGER = 1 << 9,
+    HELPER_TAKES_SINGLES = 1 << 6,    /* Any IR_F64 operand may be passed as an equal IR_F32 */
+    HELPER_NEGATES = 1 << 7,          /* Changes the sign of its operand */
+    HELPER_FROM_INTEGER = 1 << 8,     /* Converts a doubleword to a double */
 } HelperFlag;
 
 /* Constant operands are printed as literals, so a macro may require them. A macro must evaluate

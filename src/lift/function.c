@@ -1,4 +1,6 @@
 /* The steps, sites and exits of a body. The other files of this folder do the instructions. */
+#include <assert.h>
+
 #include "ir/builder.h"
 #include "lift/lift.h"
 #include "lift/lifter.h"
@@ -7,12 +9,8 @@
 typedef struct {
     Lifter lifter;
     IrFunction *function;
-    Uint32Array *untranslated;
     uint32_t incoming[PPC_REGISTER_COUNT]; /* The variable that keeps a register's entry value */
 } FunctionLifter;
-
-static const IrHelper stop_untranslated = {
-    .name = "xl_untranslated", .result = IR_VOID, .flags = HELPER_WRITES_STATE};
 
 static IrValue lift_branch_condition(IrBuilder *ir, PpcInstruction instruction)
 {
@@ -67,7 +65,6 @@ static IrValue lift_step(FunctionLifter *state, uint32_t index)
     const IrFunction *function = state->function;
     Step step = function->body->steps.items[index];
     PpcInstruction instruction = body_instruction(function->summaries->program, step);
-    lifter->address = step.address;
     ir_add(lifter->ir, (IrOperation){IR_MARK, .constant = index});
     if (step.role == STEP_TEST) {
         return instruction.family == PPC_FAMILY_TRAP
@@ -80,10 +77,8 @@ static IrValue lift_step(FunctionLifter *state, uint32_t index)
         lift_restore(state, ppc_effects(instruction).writes);
     } else if (step.role == STEP_PLAIN || step.role == STEP_SPILL ||
                (step.role == STEP_SAVE_LINK && function->summary->keeps_link)) {
-        if (!lift_plain(lifter, instruction)) {
-            ARRAY_PUSH(function->arena, state->untranslated, step.address);
-            IR_HELP(lifter->ir, &stop_untranslated, ir_constant(lifter->ir, IR_I32, step.address));
-        }
+        bool is_lifted = lift_plain(lifter, instruction);
+        assert(is_lifted);
     }
     return 0;
 }
@@ -168,7 +163,7 @@ static void lift_node(FunctionLifter *state, uint32_t index)
 }
 
 IrFunction lift_function(Arena *arena, const Summaries *summaries, const Function *source,
-                         const Summary *summary, Uint32Array *untranslated)
+                         const Summary *summary)
 {
     IrFunction function = {.arena = arena,
                            .summaries = summaries,
@@ -180,8 +175,7 @@ IrFunction lift_function(Arena *arena, const Summaries *summaries, const Functio
     FunctionLifter state = {.lifter = {.ir = &builder,
                                        .config = summaries->program->config,
                                        .tracks_float_status = summary->tracks_float_status},
-                            .function = &function,
-                            .untranslated = untranslated};
+                            .function = &function};
     for (uint32_t position = function.body->postorder.count; position-- > 0;) {
         lift_node(&state, function.body->postorder.items[position]);
     }

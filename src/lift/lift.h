@@ -2,7 +2,6 @@
 #pragma once
 #include "ir/function.h"
 
-/* Appends to `untranslated` the address of each instruction that has no translation; the code
- * stops there. Everything is allocated in `arena`. */
+/* Everything is allocated in `arena`. */
 IrFunction lift_function(Arena *arena, const Summaries *summaries, const Function *source,
-                         const Summary *summary, Uint32Array *untranslated);
+                         const Summary *summary);

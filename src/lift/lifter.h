@@ -8,12 +8,11 @@
 typedef struct {
     IrBuilder *ir;
     const Config *config;
-    uint32_t address;
     /* Code nearby reads FPSCR, so float operations must keep every status bit themselves. */
     bool tracks_float_status;
 } Lifter;
 
-/* Each returns false, having built nothing that matters, for an instruction it cannot translate.
+/* Each returns false for a row of the table that it lacks, and a test sees that there is none.
  * Branches, traps and PPC_CALLS_HOST instructions never come here. */
 bool lift_integer(Lifter *lifter, PpcInstruction instruction);
 bool lift_condition(Lifter *lifter, PpcInstruction instruction);

@@ -14,8 +14,7 @@ typedef struct {
     const GenerateOptions *options;
     Output *output;
     Partition partition;
-    Diagnostics *diagnostics; /* For each file, so that their order is always the same */
-    Text *device_rows;        /* Likewise */
+    Text *device_rows; /* For each file, so that their order is always the same */
     Arena scratches[PARALLEL_MAX_WORKERS];
     atomic_uint done;
 } Generation;
@@ -26,19 +25,17 @@ static void translate_entry(Unit *unit, uint32_t index, Arena *scratch)
     const Function *source = &summaries->program->functions.items[index];
     Summary entry = summary_of_entry(scratch, summaries, index);
     if (source->address_taken || emit_short_entry(unit, index, &entry)) {
-        IrFunction function = lift_function(scratch, summaries, source, &entry, &(Uint32Array){0});
+        IrFunction function = lift_function(scratch, summaries, source, &entry);
         optimize(&function, NULL);
         (source->address_taken ? emit_function : emit_shared_entry)(unit, &function);
     }
 }
 
-Uint32Array functions_translate(Unit *unit, uint32_t index, Text *dump, Arena *scratch)
+void functions_translate(Unit *unit, uint32_t index, Text *dump, Arena *scratch)
 {
     const Summaries *summaries = unit->summaries;
     const Function *source = &summaries->program->functions.items[index];
-    Uint32Array untranslated = {0};
-    IrFunction function =
-        lift_function(scratch, summaries, source, &summaries->items[index], &untranslated);
+    IrFunction function = lift_function(scratch, summaries, source, &summaries->items[index]);
     optimize(&function, dump);
     ARRAY_FOR_EACH(access, &function.device_accesses) {
         ARRAY_PUSH(&unit->arena, &unit->device_accesses, *access);
@@ -46,23 +43,6 @@ Uint32Array functions_translate(Unit *unit, uint32_t index, Text *dump, Arena *s
     emit_function(unit, &function);
     if (function.summary->convention.by_value) {
         translate_entry(unit, index, scratch);
-    }
-    return untranslated;
-}
-
-static void translate(const Generation *generation, Unit *unit, uint32_t index, Arena *scratch,
-                      Diagnostics *diagnostics)
-{
-    const Program *program = generation->summaries->program;
-    const GenerateOptions *options = generation->options;
-    bool dumps = program->functions.items[index].address == options->dump_address;
-    Uint32Array untranslated =
-        functions_translate(unit, index, dumps ? options->dump : NULL, scratch);
-    ARRAY_FOR_EACH(address, &untranslated) {
-        const Image *image = program->image;
-        diagnose(diagnostics, options->force ? SEVERITY_WARNING : SEVERITY_ERROR,
-                 at_address(image->path, *address), "cannot translate the instruction 0x%08X",
-                 image_word(image, *address));
     }
 }
 
@@ -74,8 +54,10 @@ static void generate_file(void *context, uint32_t number, uint32_t worker)
     Arena *scratch = &generation->scratches[worker];
     FunctionRange range = generation->partition.items[number];
     for (uint32_t index = range.first; index < range.end; index++) {
-        if (program->functions.items[index].kind != FUNCTION_IMPORT) {
-            translate(generation, &unit, index, scratch, &generation->diagnostics[number]);
+        const Function *function = &program->functions.items[index];
+        if (function->kind != FUNCTION_IMPORT) {
+            bool dumps = function->address == generation->options->dump_address;
+            functions_translate(&unit, index, dumps ? generation->options->dump : NULL, scratch);
             arena_reset(scratch);
         }
     }
@@ -99,15 +81,11 @@ void functions_write(Output *output, const Program *program, const Target *targe
                              .options = options,
                              .output = output};
     generation.partition = partition_functions(&arena, output, generation.summaries);
-    generation.diagnostics = ARENA_NEW(&arena, Diagnostics, generation.partition.count);
     generation.device_rows = ARENA_NEW(&arena, Text, generation.partition.count);
     parallel_for(generation.partition.count, generate_file, &generation);
     for (uint32_t worker = 0; worker < PARALLEL_MAX_WORKERS; worker++) {
         arena_free(&generation.scratches[worker]);
     }
     device_report_write(output, generation.device_rows, generation.partition.count);
-    for (uint32_t number = 0; number < generation.partition.count; number++) {
-        diagnostics_move(&output->diagnostics, &generation.diagnostics[number]);
-    }
     arena_free(&arena);
 }

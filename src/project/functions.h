@@ -4,8 +4,8 @@
 #include "project/project.h"
 #include "project/target.h"
 
-/* Adds the function at `index`, and returns the addresses of instructions without a translation. */
-Uint32Array functions_translate(Unit *unit, uint32_t index, Text *dump, Arena *scratch);
+/* Adds the function at `index`. `dump`, if not null, gets its IR after each pass. */
+void functions_translate(Unit *unit, uint32_t index, Text *dump, Arena *scratch);
 
 void functions_write(Output *output, const Program *program, const Target *target,
                      const GenerateOptions *options);

@@ -124,8 +124,8 @@ static Uint32Array partition(Arena *arena, const Builds *builds)
 static void translate_reference(Unit *unit, const Builds *builds, uint32_t index, Arena *scratch)
 {
     const Function *source = &builds->reference->program->functions.items[index];
-    IrFunction function = lift_function(scratch, builds->reference, source,
-                                        &builds->reference->items[index], &(Uint32Array){0});
+    IrFunction function =
+        lift_function(scratch, builds->reference, source, &builds->reference->items[index]);
     instrument_reference(&function, builds, index);
     optimize(&function, NULL);
     Function renamed = *source;

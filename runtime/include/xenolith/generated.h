@@ -169,7 +169,6 @@ XL_DEFINE_DEVICE_ACCESS(64, uint64_t)
 XL_EXTERN_C XL_COLD XL_NORETURN void xl_dead_end(uint32_t address);
 XL_EXTERN_C XL_COLD XL_NORETURN void xl_unknown_case(uint32_t address);
 XL_EXTERN_C XL_COLD XL_NORETURN void xl_stray_return(uint32_t address, uint32_t target);
-XL_EXTERN_C XL_COLD XL_NORETURN void xl_untranslated(uint32_t address);
 
 #ifdef __clang__
 #define XL_ROTATE_32 __builtin_rotateleft32
