@@ -89,7 +89,7 @@ typedef struct PPCFuncMapping {
 } PPCFuncMapping;
 
 /* Sorted, and ends at guest address 0. */
-extern PPCFuncMapping PPCFuncMappings[];
+XL_EXTERN_C PPCFuncMapping PPCFuncMappings[];
 
 #define PPC_JOIN(x, y) x##y
 #define PPC_XSTRINGIFY(x) #x

@@ -15,7 +15,7 @@ endif()
 # this folder chooses its own processor.
 option(XENOLITH_NATIVE "Build for this machine's processor" ON)
 if(XENOLITH_NATIVE AND CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR
-   AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND NOT CMAKE_CROSSCOMPILING)
+   AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$" AND NOT CMAKE_CROSSCOMPILING)
   add_compile_options(-march=native)
 endif()
 find_package(Threads REQUIRED)
@@ -47,7 +47,11 @@ endif()
 # Objects, not archives, so that the linker sees every definition and catches a missed override.
 add_library(recompiled OBJECT ${generated})
 target_include_directories(recompiled PUBLIC .)
-target_link_libraries(recompiled PUBLIC m Threads::Threads)
+target_link_libraries(recompiled PUBLIC $<$<NOT:$<BOOL:${WIN32}>>:m> Threads::Threads)
+if(MSVC)
+  # By default clang-cl makes each volatile access atomic, and guards the stack.
+  target_compile_options(recompiled PRIVATE /volatile:iso /GS-)
+endif()
 
 add_library(xenolith_runtime OBJECT ${library})
 target_include_directories(xenolith_runtime PRIVATE runtime/include)
@@ -62,6 +66,10 @@ set_target_properties(xenolith_images PROPERTIES C_COMPILER_LAUNCHER "")
 
 add_executable(program runtime/standalone/main.c)
 target_link_libraries(program PRIVATE recompiled xenolith_runtime xenolith_images)
+if(MINGW)
+  # The program then needs none of the compiler's DLLs beside it.
+  target_link_options(program PRIVATE -static -pthread)
+endif()
 if(XENOLITH_GAME_FOLDER)
   string(HEX "${XENOLITH_GAME_FOLDER}" digits)
   string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${digits}")

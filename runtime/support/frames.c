@@ -226,7 +226,7 @@ static XL_NORETURN void xl_resume(XlFrame *frame, const PPCContext *current, uin
     frame->context->r3.u64 = result;
     frame->context->ctr.u64 = target;
     xl_newest_frame = frame;
-    longjmp(frame->snapshot->host, 1);
+    XL_HOST_LONGJMP(frame->snapshot->host);
 }
 
 XL_C_FUNCTION void xl_try_resuming(PPCContext *context, uint32_t stack, uint32_t target)

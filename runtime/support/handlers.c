@@ -5,10 +5,11 @@
 
 #include "xenolith/frames.h"
 
-/* Null unless the runtime library is linked in. */
-XL_EXTERN_C XL_WEAK void xenolith_print_backtrace(void);
+XL_REPLACEABLE(void, xenolith_print_backtrace, (void))
+{
+}
 
-XL_C_FUNCTION XL_WEAK void xenolith_stop(const char *format, ...)
+XL_REPLACEABLE(void, xenolith_stop, (const char *format, ...))
 {
     va_list arguments;
     va_start(arguments, format);
@@ -17,15 +18,13 @@ XL_C_FUNCTION XL_WEAK void xenolith_stop(const char *format, ...)
     vfprintf(stderr, format, arguments);
     fputc('\n', stderr);
     va_end(arguments);
-    if (xenolith_print_backtrace) {
-        xenolith_print_backtrace();
-    }
+    xenolith_print_backtrace();
     /* Other guest threads are still running, so no destructor may. */
     _Exit(1);
 }
 
-XL_C_FUNCTION XL_WEAK void xenolith_trap(PPCContext *context, uint8_t *base, uint32_t address,
-                                         uint32_t word)
+XL_REPLACEABLE(void, xenolith_trap,
+               (PPCContext * context, uint8_t *base, uint32_t address, uint32_t word))
 {
     switch (word ^ XL_DEBUG_TRAP) {
     case XL_DEBUG_PRINT:
@@ -46,8 +45,8 @@ XL_C_FUNCTION XL_WEAK void xenolith_trap(PPCContext *context, uint8_t *base, uin
     }
 }
 
-XL_C_FUNCTION XL_WEAK void xenolith_system_instruction(PPCContext *context, uint8_t *base,
-                                                       uint32_t address, uint32_t word)
+XL_REPLACEABLE(void, xenolith_system_instruction,
+               (PPCContext * context, uint8_t *base, uint32_t address, uint32_t word))
 {
     (void)context;
     (void)base;
@@ -67,7 +66,7 @@ static bool xl_is_loaded_code(uint32_t address)
     return is_code && address % 4 == 0;
 }
 
-XL_C_FUNCTION XL_WEAK PPCFunc *xenolith_missing_function(uint32_t target, uint32_t address)
+XL_REPLACEABLE(PPCFunc *, xenolith_missing_function, (uint32_t target, uint32_t address))
 {
     PPCFunc *function = xenolith_find_function(target);
     if (function) {
@@ -82,8 +81,8 @@ XL_C_FUNCTION XL_WEAK PPCFunc *xenolith_missing_function(uint32_t target, uint32
                   address, target, target);
 }
 
-XL_C_FUNCTION XL_WEAK void xenolith_switch_fiber(PPCContext *context, uint8_t *base,
-                                                 uint32_t stack_pointer, uint32_t link)
+XL_REPLACEABLE(void, xenolith_switch_fiber,
+               (PPCContext * context, uint8_t *base, uint32_t stack_pointer, uint32_t link))
 {
     (void)base;
     if (context->r1.u32 != stack_pointer || (uint32_t)context->lr != link) {
@@ -93,8 +92,8 @@ XL_C_FUNCTION XL_WEAK void xenolith_switch_fiber(PPCContext *context, uint8_t *b
     }
 }
 
-XL_C_FUNCTION XL_WEAK void xenolith_call_import(PPCContext *context, uint8_t *base,
-                                                const XenolithImport *import)
+XL_REPLACEABLE(void, xenolith_call_import,
+               (PPCContext * context, uint8_t *base, const XenolithImport *import))
 {
     PPCFunc *binding = import->binding ? import->binding : xl_exception_routine(import->name);
     if (!binding) {

@@ -107,5 +107,5 @@ XL_C_FUNCTION void xl_longjmp(PPCContext *context, uint8_t *base)
     *jump->context = jump->saved;
     jump->context->fpscr = fpscr;
     jump->context->r3.u64 = result;
-    longjmp(jump->host, 1);
+    XL_HOST_LONGJMP(jump->host);
 }

@@ -22,7 +22,7 @@ static bool is_hook_source(const char *name)
                                    "*.c|*.cc|*.cpp|*.cxx|*.c++|*.h|*.hh|*.hpp|*.hxx|*.h++|*.m|"
                                    "*.mm|*.cppm|*.ixx|*.ipp|*.tpp|*.inl|*.inc|*.def") &&
            !string_matches_any_case(name, "*_recomp.#*.c*|*_recomp.#*.h*|ppc_recomp_shared.h|"
-                                          "ppc_func_mapping.*|ppc_context.h");
+                                          "ppc_func_mapping.*|ppc_func_defaults.*|ppc_context.h");
 }
 
 static bool has_address_form(const char *name)

@@ -4,6 +4,7 @@
 #include "project/common_files.h"
 #include "project/module_names.h"
 #include "project/standalone.h"
+#include "summary/summary.h"
 
 static void write_shared_header(Output *output, const Program *program)
 {
@@ -24,7 +25,12 @@ static void write_shared_header(Output *output, const Program *program)
     output_add(output, "ppc_recomp_shared.h", &text);
 }
 
-static void append_imports(Text *text, const Program *program)
+static int import_index(const Program *program, const Function *function)
+{
+    return (int)(function->import - program->image->imports.items);
+}
+
+static void append_imports(Text *text, const Program *program, const char *prefix)
 {
     const Image *image = program->image;
     text_append(text, "\nstatic XenolithImport xl_imports[] = {\n");
@@ -43,9 +49,9 @@ static void append_imports(Text *text, const Program *program)
     text_append(text, "\t{ 0, 0, 0, 0, 0, 0 }\n};\n\n");
     ARRAY_FOR_EACH(function, &program->functions) {
         if (function->kind == FUNCTION_IMPORT) {
-            text_format(
-                text, "PPC_WEAK_FUNC(%s) { xenolith_call_import(&CTX, base, &xl_imports[%d]); }\n",
-                function->name, (int)(function->import - image->imports.items));
+            int index = import_index(program, function);
+            text_format(text, "XL_IMPORT(%s, %sxl_import_%d, %d)\n", function->name, prefix, index,
+                        index);
         }
     }
 }
@@ -107,6 +113,12 @@ static void append_description(Text *text, const Program *program, const char *p
                 module_count ? "xl_modules" : "0", module_count, program->config->folds_constants);
 }
 
+static void add_source(Output *output, const char *stem, Text *text)
+{
+    output_add(output,
+               arena_format(&output->arena, "%s.%s", stem, source_extension(output->config)), text);
+}
+
 /* Modules use the entry point's support code. */
 static void write_mapping(Output *output, const Title *title, const Binary *binary)
 {
@@ -118,17 +130,36 @@ static void write_mapping(Output *output, const Title *title, const Binary *bina
     common_write_support(output, is_entry ? &text : NULL, NULL);
     text_append(&text, "#include \"ppc_recomp_shared.h\"\n");
     common_append_functions(&text, program, prefix);
-    append_imports(&text, program);
+    append_imports(&text, program, prefix);
     append_exports(&text, program->image);
     append_sections(&text, program->image);
     if (is_entry) {
         append_modules(&text, &output->arena, title);
     }
     append_description(&text, program, prefix, is_entry ? title->count : 0);
-    output_add(
-        output,
-        arena_format(&output->arena, "ppc_func_mapping.%s", source_extension(program->config)),
-        &text);
+    add_source(output, "ppc_func_mapping", &text);
+}
+
+/* xenolith/gnu_linker.h says what this is for. */
+static void write_defaults(Output *output, const Title *title, const Binary *binary)
+{
+    const Program *program = binary->program;
+    const char *prefix = module_prefix(&output->arena, title, binary);
+    Text text = output_text();
+    text_append(&text, "#include <stddef.h>\n#if defined(__MINGW32__) && defined(__x86_64__)\n"
+                       "#include \"xenolith/gnu_linker.h\"\n");
+    text_append(&text, binary == title->items ? "XL_DEFAULT_HANDLERS()\n" : "");
+    ARRAY_FOR_EACH(function, &program->functions) {
+        const char *name = function->name;
+        if (function->kind == FUNCTION_IMPORT) {
+            text_format(&text, "XL_DEFAULT(%d, %s, %sxl_import_%d)\n", (int)strlen(name), name,
+                        prefix, import_index(program, function));
+        } else if (summary_is_overridable(program, function)) {
+            text_format(&text, "XL_DEFAULT(%d, %s, __imp__%s)\n", (int)strlen(name), name, name);
+        }
+    }
+    text_append(&text, "#endif\n");
+    add_source(output, "ppc_func_defaults", &text);
 }
 
 static void write_interface(Output *output, const Title *title, const Binary *binary)
@@ -139,6 +170,7 @@ static void write_interface(Output *output, const Title *title, const Binary *bi
                             : "");
     write_shared_header(output, binary->program);
     write_mapping(output, title, binary);
+    write_defaults(output, title, binary);
     if (title->items->config->standalone) {
         standalone_write(output, title, binary);
     }

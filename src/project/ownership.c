@@ -39,5 +39,6 @@ bool is_generated(const char *name, Bytes contents)
 bool is_code_file_name(const char *name)
 {
     return string_matches(name,
-                          "*_recomp.#.c|*_recomp.#.cpp|ppc_func_mapping.c|ppc_func_mapping.cpp");
+                          "*_recomp.#.c|*_recomp.#.cpp|ppc_func_mapping.c|ppc_func_mapping.cpp|"
+                          "ppc_func_defaults.c|ppc_func_defaults.cpp");
 }

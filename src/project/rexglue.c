@@ -147,9 +147,10 @@ static void write_support(Output *output, const Program *program)
 {
     Text unit = output_text();
     text_append(&unit, "#include \"xenolith/rexglue_handlers.h\"\n");
-    common_write_support(output, &unit,
-                         "include/ppc_context.h|*/host.h|*/hooks.h|*/frames.c|*/handlers.c|"
-                         "*/modules.c|*/system.c");
+    common_write_support(
+        output, &unit,
+        "include/ppc_context.h|*/host.h|*/hooks.h|*/embed.h|*/gnu_linker.h|*/frames.c|*/handlers.c|"
+        "*/modules.c|*/system.c");
     append_import_defaults(&unit, program);
     add_named(output, "support.cpp", &unit);
 

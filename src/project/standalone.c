@@ -25,19 +25,14 @@ static void write_library(Output *output)
     }
 }
 
-/* The assembler takes in megabytes at once, where a C array would take seconds to compile. */
 static void write_data(Output *output, Text *source, const char *prefix, const char *part,
                        Bytes data)
 {
     const char *symbol = arena_format(&output->arena, "xenolith_%s%s", prefix, part);
     text_format(source,
                 "\n/* The digest, %016llX, tells build tools when the data has changed. */\n"
-                "__asm__(\".pushsection .rodata\\n\"\n"
-                "        \".globl %s, %s_end\\n\"\n"
-                "        \"%s: .incbin \\\"%s.bin\\\"\\n\"\n"
-                "        \"%s_end: .popsection\");\n",
-                (unsigned long long)XXH3_64bits(data.data, data.size), symbol, symbol, symbol,
-                symbol, symbol);
+                "XL_EMBED(%s);\n",
+                (unsigned long long)XXH3_64bits(data.data, data.size), symbol);
     output_add_bytes(output, arena_format(&output->arena, "runtime/standalone/%s.bin", symbol),
                      data);
 }
@@ -67,7 +62,8 @@ void standalone_write(Output *output, const Title *title, const Binary *binary)
         memory.size--;
     }
     Text source = output_text();
-    text_append(&source, "/* This folder must be on the include path. */\n");
+    text_append(&source,
+                "/* This folder must be on the include path. */\n#include \"xenolith/embed.h\"\n");
     write_data(output, &source, prefix, "image", memory);
     if (binary == title->items) {
         write_data(output, &source, prefix, "xex_header", image->xex_header);

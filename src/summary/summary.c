@@ -51,17 +51,21 @@ static bool is_32_bit(const Program *program)
     return true;
 }
 
+bool summary_is_overridable(const Program *program, const Function *function)
+{
+    const Config *config = program->config;
+    const ConfigFunction *entry = ARRAY_FIND(&config->functions, function->address);
+    return !config->sealed || (entry && entry->name) || function->kind == FUNCTION_IMPORT ||
+           function->switches_fibers || ARRAY_FIND(&config->shims, function->address) ||
+           config_find_mention(config, function->name);
+}
+
 static void mark_overridable(Summaries *summaries)
 {
     const Program *program = summaries->program;
-    const Config *config = program->config;
     for (uint32_t index = 0; index < program->functions.count; index++) {
-        const Function *function = &program->functions.items[index];
-        const ConfigFunction *entry = ARRAY_FIND(&config->functions, function->address);
         summaries->items[index].overridable =
-            !config->sealed || (entry && entry->name) || function->kind == FUNCTION_IMPORT ||
-            function->switches_fibers || ARRAY_FIND(&config->shims, function->address) ||
-            config_find_mention(config, function->name);
+            summary_is_overridable(program, &program->functions.items[index]);
     }
 }
 

@@ -67,6 +67,9 @@ typedef struct {
 
 const Summaries *summarize(Arena *arena, const Program *program, const PassSelection *passes);
 
+/* Whether host code can replace the function, which then has a weak name. */
+bool summary_is_overridable(const Program *program, const Function *function);
+
 /* The summary of what a node's site calls, or null if that is the host's or there is no site. */
 Summary *site_callee(const Summaries *summaries, const Node *node);
 Behaviour site_behaviour(const Summaries *summaries, const Node *node);

@@ -35,6 +35,7 @@ class DropIn(TestCase):
             "ppc_config.h",
             "ppc_context.h",
             "ppc_recomp_shared.h",
+            "ppc_func_defaults.cpp",
             "ppc_func_mapping.cpp",
             *(f"ppc_recomp.{number}.cpp" for number in range(3)),
         }

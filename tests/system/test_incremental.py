@@ -165,6 +165,7 @@ class Ownership(Folder):
             sorted(path.name for path in self.generated.glob("*.c*")),
             [
                 "my_copy.cpp",
+                "ppc_func_defaults.c",
                 "ppc_func_mapping.c",
                 "ppc_recomp.0.c",
                 "ppc_recomp.99.cpp",
@@ -226,7 +227,7 @@ class Placement(Folder):
                     self.configure(settings)
                     self.generate()
                 with self.subTest(mode=mode, kind=kind):
-                    self.assertLessEqual(statistics.median(counts), 3)
+                    self.assertLessEqual(statistics.median(counts), 4)
 
     def test_a_full_file_is_split_and_the_others_stay(self) -> None:
         self.generate()

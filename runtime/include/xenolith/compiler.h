@@ -1,5 +1,10 @@
-/* The differences between C and C++, and between Clang and GCC, that generated code must bridge. */
+/* The differences between C and C++, and between compilers and systems, that generated code must
+ * bridge. */
 #pragma once
+#if !defined(__GNUC__) && !defined(__clang__)
+#error "generated code needs Clang or GCC; with Visual Studio, choose clang-cl (cmake -T ClangCL)"
+#endif
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -30,4 +35,27 @@
 #define XL_COLD __attribute__((cold, noinline))
 #define XL_NORETURN __attribute__((noreturn))
 #define XL_WEAK __attribute__((weak))
+#ifdef _WIN32
+#define XL_HIDDEN
+#else
+#define XL_HIDDEN __attribute__((visibility("hidden")))
+#endif
 #define XL_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+/* The head of a function with C linkage that host code may define again. gnu_linker.h must list it.
+ */
+#ifdef __MINGW32__
+#define XL_REPLACEABLE(Result, name, parameters)                                          \
+    XL_EXTERN_C Result name parameters __attribute__((weak, alias("xl_default_" #name))); \
+    XL_C_FUNCTION Result xl_default_##name parameters
+#else
+#define XL_REPLACEABLE(Result, name, parameters) XL_C_FUNCTION XL_WEAK Result name parameters
+#endif
+
+/* For MinGW's GCC, `printf` would mean an old Microsoft library, which MinGW does not use for it.
+ */
+#ifdef __clang__
+#define XL_PRINTF(format_index) __attribute__((format(printf, format_index, format_index + 1)))
+#else
+#define XL_PRINTF(format_index) __attribute__((format(gnu_printf, format_index, format_index + 1)))
+#endif

@@ -17,7 +17,7 @@
 /* Clang ends such a function with vzeroupper, which wipes half of each YMM register that it has
  * just restored. This tuning is one that never uses that instruction. */
 #define XL_RARE_CALL XL_COLD __attribute__((const, preserve_all, target("tune=knl")))
-#define XL_RARE XL_RARE_CALL __attribute__((visibility("hidden")))
+#define XL_RARE XL_RARE_CALL XL_HIDDEN
 #else
 #define XL_RARE_CALL XL_COLD __attribute__((const))
 #define XL_RARE XL_RARE_CALL

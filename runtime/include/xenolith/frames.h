@@ -1,8 +1,7 @@
 /* Guest exceptions. Guest registers live in host variables, so no table could unwind a guest
  * frame. Instead each function with a handler keeps a record on the host's stack while it runs. */
 #pragma once
-#include <setjmp.h>
-
+#include "host_jump.h"
 #include "program.h"
 #include "vector_type.h"
 
@@ -70,7 +69,7 @@ XL_INLINE void xl_note_place(XlFrame *frame, uint32_t address)
 #define XL_CAPTURE_CONDITION(number, value) XL_CAPTURED.conditions[number] = value
 #define XL_CAPTURE_VECTOR(number, value) XL_CAPTURED.vectors[number] = value
 /* True the second time, with the registers in the context and the resume point in CTR. */
-#define XL_RESUMES() setjmp(xl_snapshot.host)
+#define XL_RESUMES() XL_HOST_SETJMP(xl_snapshot.host)
 
 XL_EXTERN_C void xl_capture_context(XlSnapshot *snapshot, const PPCContext *context);
 /* For code that loads r1 and LR and branches. Returns unless that resumes a recorded frame. */

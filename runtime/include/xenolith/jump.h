@@ -1,7 +1,6 @@
 /* The guest's setjmp and longjmp, on the host's. */
 #pragma once
-#include <setjmp.h>
-
+#include "host_jump.h"
 #include "program.h"
 
 /* Remembers the registers for the guest buffer at r3, and sets r3 to 0. If there is a `hook` and
@@ -22,4 +21,4 @@ XL_EXTERN_C void xl_trade_unwinding(XlUnwinding *unwinding);
 XL_EXTERN_C void xl_release_unwinding(XlUnwinding *unwinding);
 
 /* The caller has put every live register in the context, and reads them all back. */
-#define XL_SETJMP(context, base, hook) (void)setjmp(*xl_prepare_jump(context, base, hook))
+#define XL_SETJMP(context, base, hook) (void)XL_HOST_SETJMP(*xl_prepare_jump(context, base, hook))

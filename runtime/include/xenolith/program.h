@@ -71,8 +71,11 @@ XL_EXTERN_C PPCFunc *xenolith_find_function(uint32_t address);
 /* The handlers have weak defaults in support/, which host code may replace. */
 
 /* Prints "xenolith: " and the message to standard error, and exits with status 1. */
-XL_EXTERN_C XL_NORETURN void xenolith_stop(const char *format, ...)
-    __attribute__((format(printf, 1, 2)));
+XL_EXTERN_C XL_NORETURN XL_PRINTF(1) void xenolith_stop(const char *format, ...);
+
+/* Lists the guest functions that this thread is in on standard error, innermost first. The runtime
+ * library has one; the default prints nothing. */
+XL_EXTERN_C void xenolith_print_backtrace(void);
 
 /* `twi 31,r0,SERVICE` always traps, and asks the debugger for a service. */
 enum {

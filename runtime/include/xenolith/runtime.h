@@ -45,6 +45,3 @@ XL_EXTERN_C uint32_t xenolith_interrupt(uint32_t function, const uint32_t *argum
 /* Zeroed guest memory, in whole pages of 4 KiB. */
 XL_EXTERN_C uint32_t xenolith_allocate(uint32_t size);
 XL_EXTERN_C void xenolith_free(uint32_t address);
-
-/* Lists the guest functions that this thread is in on standard error, innermost first. */
-XL_EXTERN_C void xenolith_print_backtrace(void);

@@ -37,10 +37,7 @@ struct XlThreadState {
         uint8_t byte_count;
     } xer;
 };
-#ifdef __ELF__
-__attribute__((visibility("hidden")))
-#endif
-extern __thread XlThreadState xl_thread_state;
+XL_HIDDEN extern __thread XlThreadState xl_thread_state;
 #define XL_SPARE(context) ((void)(context), xl_thread_state)
 
 /* The SDK's `csr` has the last word on the mode and the rounding, as host code and other binaries
