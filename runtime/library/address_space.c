@@ -1,56 +1,36 @@
 #include "address_space.h"
 
-#include <errno.h>
-#include <pthread.h>
-#include <sys/mman.h>
-#include <unistd.h>
+#include "host.h"
 
 enum { PAGE_COUNT = PPC_MEMORY_SIZE / SMALL_PAGE };
 
 static struct {
-    pthread_mutex_t lock;
+    HostLock lock;
     Reservation *reservations; /* Sorted */
     size_t count, capacity;
-    uint32_t host_page, committed_pages;
-} space = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    uint32_t committed_pages;
+    HostSpace host;
+} space = {.lock = HOST_LOCK_INITIALIZER};
 
 static uint16_t page_protections[PAGE_COUNT];
 
 static void require(bool succeeded)
 {
     if (!succeeded) {
-        xenolith_stop("cannot map the guest's address space: %s", strerror(errno));
+        xenolith_stop("cannot map the guest's address space: %s", xl_host_error_text());
     }
 }
 
 bool xl_has_small_view(void)
 {
-    return space.host_page == SMALL_PAGE;
-}
-
-static void map_physical_views(uint8_t *base)
-{
-    int memory = memfd_create("physical memory", MFD_CLOEXEC);
-    require(memory >= 0 && ftruncate(memory, PHYSICAL_SIZE) == 0);
-    const Address views[] = {PHYSICAL_LARGE_VIEW, PHYSICAL_HUGE_VIEW, PHYSICAL_SMALL_VIEW};
-    for (size_t index = 0; index < COUNT_OF(views) - !xl_has_small_view(); index++) {
-        uint32_t skipped = views[index] == PHYSICAL_SMALL_VIEW ? SMALL_PAGE : 0;
-        require(mmap(base + views[index], PHYSICAL_SIZE - skipped, PROT_READ | PROT_WRITE,
-                     MAP_SHARED | MAP_FIXED, memory, skipped) != MAP_FAILED);
-    }
-    close(memory);
+    return space.host.has_small_view;
 }
 
 uint8_t *xl_map_address_space(void)
 {
-    space.host_page = (uint32_t)sysconf(_SC_PAGESIZE);
-    /* The function table's slot for a wild target can lie 8 GiB further on. It reads as empty. */
-    const size_t beyond = 2 * PPC_MEMORY_SIZE;
-    uint8_t *base = mmap(NULL, PPC_MEMORY_SIZE + beyond, PROT_NONE,
-                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    require(base != MAP_FAILED && mprotect(base + PPC_MEMORY_SIZE, beyond, PROT_READ) == 0);
-    map_physical_views(base);
-    return base;
+    space.host = xl_host_map_space();
+    require(space.host.base);
+    return space.host.base;
 }
 
 static uint64_t end_of(const Reservation *reservation)
@@ -102,7 +82,7 @@ static void insert(size_t index, Reservation reservation)
 Address xl_reserve(ReservationRequest request)
 {
     Address start = 0;
-    pthread_mutex_lock(&space.lock);
+    xl_lock(&space.lock);
     size_t first = first_above(request.lowest), last = first_above(request.end);
     for (size_t step = 0; !start && request.size && first + step <= last; step++) {
         size_t index = request.top_down ? last - step : first + step;
@@ -111,16 +91,16 @@ Address xl_reserve(ReservationRequest request)
             insert(index, (Reservation){start, request.size, request.protection});
         }
     }
-    pthread_mutex_unlock(&space.lock);
+    xl_unlock(&space.lock);
     return start;
 }
 
 bool xl_find_reservation(Address address, Reservation *found)
 {
-    pthread_mutex_lock(&space.lock);
+    xl_lock(&space.lock);
     size_t index = first_above(address);
     *found = index < space.count ? space.reservations[index] : (Reservation){0};
-    pthread_mutex_unlock(&space.lock);
+    xl_unlock(&space.lock);
     if (found->size && found->start <= address) {
         return true;
     }
@@ -129,37 +109,51 @@ bool xl_find_reservation(Address address, Reservation *found)
 }
 
 /* One host page may hold several of the guest's, and allows what any of them does. */
-static int host_protection(uint64_t address)
+static HostAccess host_access(uint64_t address)
 {
     uint32_t allowed = 0;
-    for (uint32_t offset = 0; offset < space.host_page; offset += SMALL_PAGE) {
+    for (uint32_t offset = 0; offset < space.host.page_size; offset += SMALL_PAGE) {
         allowed |= page_protections[(address + offset) / SMALL_PAGE];
     }
-    return (allowed & READABLE ? PROT_READ : 0) | (allowed & WRITABLE ? PROT_WRITE : 0);
+    if (allowed & READABLE) {
+        return allowed & WRITABLE ? HOST_READ_WRITE : HOST_READ_ONLY;
+    }
+    return allowed ? HOST_NO_ACCESS : HOST_UNCOMMITTED;
 }
 
 static void update_host_pages(uint64_t start, uint64_t end)
 {
-    for (start &= -(uint64_t)space.host_page; start < end;) {
-        int protection = host_protection(start);
-        uint64_t next = start + space.host_page;
-        while (next < end && host_protection(next) == protection) {
-            next += space.host_page;
+    for (start &= -(uint64_t)space.host.page_size; start < end;) {
+        HostAccess access = host_access(start);
+        uint64_t next = start + space.host.page_size;
+        while (next < end && host_access(next) == access) {
+            next += space.host.page_size;
         }
-        require(mprotect(xl_base + start, next - start, protection) == 0);
+        require(xl_host_protect(xl_base + start, next - start, access));
         start = next;
     }
 }
 
-static void discard(uint64_t start, uint64_t end)
+/* For a range within one host page, whose other parts may keep it committed. */
+static void clear_part(uint64_t start, uint64_t end)
 {
-    uint64_t outer_start = start & -(uint64_t)space.host_page;
-    uint64_t outer_size = round_up(end, space.host_page) - outer_start;
-    int advice = start >= PHYSICAL_LARGE_VIEW ? MADV_REMOVE : MADV_DONTNEED;
-    if (outer_size != end - start || madvise(xl_base + start, outer_size, advice) != 0) {
-        require(mprotect(xl_base + outer_start, outer_size, PROT_READ | PROT_WRITE) == 0);
+    if (start < end) {
+        uint8_t *page = xl_base + (start & -(uint64_t)space.host.page_size);
+        require(xl_host_protect(page, space.host.page_size, HOST_READ_WRITE));
         memset(xl_base + start, 0, end - start);
     }
+}
+
+/* Whole host pages of virtual memory lose their data when they are decommitted. */
+static void discard(uint64_t start, uint64_t end)
+{
+    if (start >= PHYSICAL_LARGE_VIEW) {
+        xl_host_clear_view(xl_base + start, end - start);
+        return;
+    }
+    uint64_t first_whole = MINIMUM(round_up(start, space.host.page_size), end);
+    clear_part(start, first_whole);
+    clear_part(MAXIMUM(end & -(uint64_t)space.host.page_size, first_whole), end);
 }
 
 static void protect_locked(uint64_t start, uint64_t size, uint32_t protection)
@@ -181,9 +175,9 @@ static void protect_locked(uint64_t start, uint64_t size, uint32_t protection)
 
 void xl_protect(Address start, uint32_t size, uint32_t protection)
 {
-    pthread_mutex_lock(&space.lock);
+    xl_lock(&space.lock);
     protect_locked(start, size, protection);
-    pthread_mutex_unlock(&space.lock);
+    xl_unlock(&space.lock);
 }
 
 /* Makes a reservation start at the address, if one holds it. */
@@ -201,16 +195,16 @@ static void split_at(uint64_t address)
 
 void xl_release_part(Address start, uint32_t size)
 {
-    pthread_mutex_lock(&space.lock);
+    xl_lock(&space.lock);
     split_at(start);
     split_at((uint64_t)start + size);
-    pthread_mutex_unlock(&space.lock);
+    xl_unlock(&space.lock);
     xl_release(start);
 }
 
 bool xl_release(Address start)
 {
-    pthread_mutex_lock(&space.lock);
+    xl_lock(&space.lock);
     size_t index = first_above(start);
     bool found = index < space.count && space.reservations[index].start == start;
     if (found) {
@@ -218,26 +212,26 @@ bool xl_release(Address start)
         protect_locked(start, place->size, 0);
         memmove(place, place + 1, (--space.count - index) * sizeof *place);
     }
-    pthread_mutex_unlock(&space.lock);
+    xl_unlock(&space.lock);
     return found;
 }
 
 uint32_t xl_reserved_size(Address start, uint64_t end)
 {
     uint32_t size = 0;
-    pthread_mutex_lock(&space.lock);
+    xl_lock(&space.lock);
     for (size_t index = first_above(start), last = first_above(end); index < last; index++) {
         size += space.reservations[index].size;
     }
-    pthread_mutex_unlock(&space.lock);
+    xl_unlock(&space.lock);
     return size;
 }
 
 uint32_t xl_protection(Address address)
 {
-    pthread_mutex_lock(&space.lock);
+    xl_lock(&space.lock);
     uint32_t protection = page_protections[address / SMALL_PAGE];
-    pthread_mutex_unlock(&space.lock);
+    xl_unlock(&space.lock);
     return protection;
 }
 
@@ -245,18 +239,18 @@ uint32_t xl_protection_extent(Address start, uint32_t limit)
 {
     const uint16_t *pages = page_protections + start / SMALL_PAGE;
     uint32_t count = 0;
-    pthread_mutex_lock(&space.lock);
+    xl_lock(&space.lock);
     while (count < limit / SMALL_PAGE && pages[count] == pages[0]) {
         count++;
     }
-    pthread_mutex_unlock(&space.lock);
+    xl_unlock(&space.lock);
     return count * SMALL_PAGE;
 }
 
 uint32_t xl_committed_pages(void)
 {
-    pthread_mutex_lock(&space.lock);
+    xl_lock(&space.lock);
     uint32_t count = space.committed_pages;
-    pthread_mutex_unlock(&space.lock);
+    xl_unlock(&space.lock);
     return count;
 }

@@ -32,7 +32,7 @@ typedef struct {
 } ReservationRequest;
 
 uint8_t *xl_map_address_space(void);
-/* Whether the host's pages are small enough for PHYSICAL_SMALL_VIEW to exist. */
+/* Whether the host could map PHYSICAL_SMALL_VIEW. */
 bool xl_has_small_view(void);
 
 /* 0 if there is no room. */

@@ -1,61 +1,16 @@
 /* Each guest function is a host function of the same name, so the host's call stack and the
  * executable's own symbols give the guest's. That holds where generated code keeps no guest frames
  * or return addresses. A function that was inlined, or that ended in a tail call, does not show. */
-#include "kernel.h"
+#include "host.h"
 
-#include <execinfo.h>
-#include <fcntl.h>
-#include <link.h>
 #include <stdio.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 enum { FRAME_LIMIT = 48 };
-
-typedef struct {
-    const ElfW(Sym) * first, *end;
-    const char *names;
-    uintptr_t bias; /* From a symbol's value to its address */
-} Symbols;
 
 typedef struct {
     const char *text;
     size_t length;
 } Name;
-
-static int note_bias(struct dl_phdr_info *executable, size_t size, void *bias)
-{
-    (void)size;
-    *(uintptr_t *)bias = executable->dlpi_addr;
-    return 1;
-}
-
-/* Empty if the executable was stripped. */
-static Symbols read_symbols(void)
-{
-    Symbols symbols = {0};
-    int descriptor = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) {
-        return symbols;
-    }
-    const char *file =
-        mmap(NULL, (size_t)lseek(descriptor, 0, SEEK_END), PROT_READ, MAP_PRIVATE, descriptor, 0);
-    close(descriptor);
-    if (file == MAP_FAILED) {
-        return symbols;
-    }
-    const ElfW(Ehdr) *header = (const void *)file;
-    const ElfW(Shdr) *sections = (const void *)(file + header->e_shoff);
-    for (unsigned index = 0; index < header->e_shnum; index++) {
-        if (sections[index].sh_type == SHT_SYMTAB) {
-            symbols.first = (const void *)(file + sections[index].sh_offset);
-            symbols.end = symbols.first + sections[index].sh_size / sizeof *symbols.first;
-            symbols.names = file + sections[sections[index].sh_link].sh_offset;
-        }
-    }
-    dl_iterate_phdr(note_bias, &symbols.bias);
-    return symbols;
-}
 
 /* The same for a function's entry and its body, in C and C++, and for the parts that compilers
  * split off. */
@@ -91,14 +46,15 @@ static Address mapped_address(uintptr_t function)
 }
 
 /* 0 unless a function table has a function of that name. */
-static Address guest_address(const Symbols *symbols, Name name)
+static Address guest_address(const HostSymbols *symbols, Name name)
 {
-    for (const ElfW(Sym) *symbol = symbols->first; symbol != symbols->end; symbol++) {
-        Name other = guest_name(symbols->names + symbol->st_name);
+    for (size_t index = 0; index < symbols->count; index++) {
+        const HostSymbol *symbol = &symbols->items[index];
+        Name other = guest_name(symbol->name);
         if (other.length != name.length || memcmp(other.text, name.text, name.length) != 0) {
             continue;
         }
-        Address address = mapped_address(symbols->bias + symbol->st_value);
+        Address address = mapped_address(symbol->start);
         if (address) {
             return address;
         }
@@ -107,25 +63,27 @@ static Address guest_address(const Symbols *symbols, Name name)
 }
 
 /* Empty if the address is in none. */
-static const char *symbol_at(const Symbols *symbols, uintptr_t host_address)
+static const char *symbol_at(const HostSymbols *symbols, uintptr_t host_address)
 {
-    for (const ElfW(Sym) *symbol = symbols->first; symbol != symbols->end; symbol++) {
-        if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC &&
-            host_address - symbols->bias - symbol->st_value < symbol->st_size) {
-            return symbols->names + symbol->st_name;
+    HostSymbol nearest = {"", 0, 0};
+    for (size_t index = 0; index < symbols->count; index++) {
+        const HostSymbol *symbol = &symbols->items[index];
+        if (nearest.start < symbol->start && symbol->start <= host_address &&
+            host_address < symbol->end) {
+            nearest = *symbol;
         }
     }
-    return "";
+    return nearest.name;
 }
 
 void xenolith_print_backtrace(void)
 {
     void *frames[FRAME_LIMIT];
-    int count = backtrace(frames, FRAME_LIMIT);
-    Symbols symbols = read_symbols();
+    size_t count = xl_host_backtrace(frames, FRAME_LIMIT);
+    HostSymbols symbols = xl_host_symbols();
     const char *inner_symbol = NULL;
     Address inner_address = 0;
-    for (int index = 0; index < count; index++) {
+    for (size_t index = 0; index < count; index++) {
         /* A return address can lie just past its function. No function faults on its first byte,
          * short of a full stack. */
         const char *symbol = symbol_at(&symbols, (uintptr_t)frames[index] - 1);
@@ -141,4 +99,5 @@ void xenolith_print_backtrace(void)
     if (count == FRAME_LIMIT) {
         fputs("  and more\n", stderr);
     }
+    free(symbols.items);
 }

@@ -42,13 +42,14 @@ void xl_begin_call(PPCContext *context, const char *name, unsigned argument_coun
     if (!xl_options.trace_imports) {
         return;
     }
-    flockfile(stderr);
-    fprintf(stderr, "0x%08X: %s(", call_site(), name);
+    /* One write, so that the lines of threads do not mix. */
+    char list[MOST_ARGUMENTS * sizeof ", 0xFFFFFFFF"] = "";
     for (unsigned index = 0; index < argument_count; index++) {
-        fprintf(stderr, "%s0x%X", index ? ", " : "", (uint32_t)xl_argument(index));
+        size_t used = strlen(list);
+        snprintf(list + used, sizeof list - used, "%s0x%X", index ? ", " : "",
+                 (uint32_t)xl_argument(index));
     }
-    fputs(")\n", stderr);
-    funlockfile(stderr);
+    fprintf(stderr, "0x%08X: %s(%s)\n", call_site(), name, list);
 }
 
 void xl_return(PPCContext *context, uint64_t result)

@@ -1,11 +1,6 @@
 /* Listing a folder: the names in the write folder and the game folder, merged and sorted. */
 #include "files.h"
 
-#include <dirent.h>
-#include <fnmatch.h>
-#include <stdio.h>
-#include <strings.h>
-
 /* FILE_DIRECTORY_INFORMATION */
 enum {
     ENTRY_TIMES = 0x08,
@@ -23,52 +18,71 @@ void xl_forget_names(File *file)
     }
     free(file->names);
     file->names = NULL;
+    file->name_capacity = 0;
 }
 
-static void add_names(File *file, const char *root, const char *pattern)
+/* `mask` has the wildcards * and ?. */
+static bool matches(const char *mask, const char *name)
 {
-    HostFile host;
-    struct dirent **entries;
-    int count = xl_find_in(root, file->relative, &host) >= 0
-                    ? scandir(host.path, &entries, NULL, NULL)
-                    : -1;
-    if (count < 0) {
+    const char *after_star = NULL, *retry = NULL;
+    while (*name) {
+        if (*mask == '*') {
+            after_star = ++mask;
+            retry = name;
+        } else if (*mask == '?' || xl_compare_names(mask, name, 1) == 0) {
+            mask++, name++;
+        } else if (after_star) {
+            mask = after_star;
+            name = ++retry;
+        } else {
+            return false;
+        }
+    }
+    return !mask[strspn(mask, "*")];
+}
+
+typedef struct {
+    File *file;
+    const char *mask;
+} Listing;
+
+static void add_name(const char *name, void *context)
+{
+    const Listing *listing = context;
+    File *file = listing->file;
+    if (!matches(listing->mask, name)) {
         return;
     }
-    file->names =
-        xl_allocated(realloc(file->names, (file->name_count + count + 1) * sizeof *file->names));
-    for (int index = 0; index < count; index++) {
-        const char *name = entries[index]->d_name;
-        if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0 &&
-            fnmatch(pattern, name, FNM_CASEFOLD) == 0) {
-            file->names[file->name_count++] = xl_allocated(strdup(name));
-        }
-        free(entries[index]);
+    if (file->name_count == file->name_capacity) {
+        file->name_capacity = 2 * file->name_capacity + 16;
+        file->names = xl_allocated(realloc(file->names, file->name_capacity * sizeof *file->names));
     }
-    free(entries);
+    file->names[file->name_count++] = xl_copy_text(name, SIZE_MAX);
 }
 
 static int compare_names(const void *left, const void *right)
 {
-    return strcasecmp(*(char *const *)left, *(char *const *)right);
+    const char *first = *(char *const *)left, *second = *(char *const *)right;
+    int order = xl_compare_names(first, second, SIZE_MAX);
+    return order ? order : strcmp(first, second); /* So that every host keeps the same spelling */
 }
 
-/* `mask` has the wildcards * and ?; empty, or "*.*", it matches everything. */
+/* An empty mask, or "*.*", matches everything. */
 static void list(File *file, const char *mask)
 {
-    char pattern[2 * NAME_MAX + 2] = {0}, *end = pattern;
-    for (mask = *mask && strcmp(mask, "*.*") != 0 ? mask : "*";
-         *mask && end < pattern + sizeof pattern - 2; *end++ = *mask++) {
-        if (*mask == '[' || *mask == '\\') {
-            *end++ = '\\';
+    Listing listing = {file, *mask && strcmp(mask, "*.*") != 0 ? mask : "*"};
+    const char *const roots[] = {xl_options.write_folder, xl_options.game_folder};
+    xl_forget_names(file);
+    for (size_t index = 0; index < COUNT_OF(roots); index++) {
+        FoundFile found;
+        if (xl_find_in(roots[index], file->relative, &found) >= 0) {
+            xl_host_list(found.path, add_name, &listing);
         }
     }
-    xl_forget_names(file);
-    add_names(file, xl_options.write_folder, pattern);
-    add_names(file, xl_options.game_folder, pattern);
     if (file->names) {
         qsort(file->names, file->name_count, sizeof *file->names, compare_names);
     }
+    file->is_listed = true;
     file->position = 0;
 }
 
@@ -82,14 +96,14 @@ bool xl_has_entries(const File *folder)
 }
 
 /* Skips a name that both folders have, and one that the guest could not open. */
-static const char *next_name(File *file, HostFile *host)
+static const char *next_name(File *file, FoundFile *found)
 {
     for (; file->position < file->name_count; file->position++) {
         char *const *name = &file->names[file->position];
-        char relative[PATH_MAX];
-        if ((name == file->names || compare_names(name - 1, name) != 0) &&
+        char relative[PATH_LIMIT];
+        if ((name == file->names || !xl_same_name(name[-1], *name)) &&
             xl_parse_path(file->relative, *name, relative) >= 0 &&
-            xl_find_file(relative, host) >= 0) {
+            xl_find_file(relative, found) >= 0) {
             return *name;
         }
     }
@@ -104,7 +118,7 @@ static Status read_entry(Request *request, Address entry, uint32_t size, Address
     if (!file->is_folder || size < ENTRY_NAME) {
         return file->is_folder ? STATUS_INFO_LENGTH_MISMATCH : STATUS_INVALID_PARAMETER;
     }
-    bool is_first = !file->names || (restart && mask_string);
+    bool is_first = !file->is_listed || (restart && mask_string);
     if (is_first) {
         char *mask = xl_copy_string(mask_string);
         list(file, mask);
@@ -112,17 +126,17 @@ static Status read_entry(Request *request, Address entry, uint32_t size, Address
     } else if (restart) {
         file->position = 0;
     }
-    HostFile host;
-    const char *name = next_name(file, &host);
+    FoundFile found;
+    const char *name = next_name(file, &found);
     if (!name) {
         return is_first ? STATUS_NO_SUCH_FILE : STATUS_NO_MORE_FILES;
     }
     uint32_t length = (uint32_t)strlen(name), copied = MINIMUM(length, size - ENTRY_NAME);
     store64(entry, 0); /* No entry follows, and none has an index */
-    xl_store_times(entry + ENTRY_TIMES, &host.status);
-    store64(entry + ENTRY_SIZE, xl_file_size(&host.status));
-    store64(entry + ENTRY_ALLOCATED_SIZE, xl_allocated_size(&host.status));
-    store32(entry + ENTRY_ATTRIBUTES, xl_file_attributes(&host.status));
+    xl_store_times(entry + ENTRY_TIMES, &found.facts);
+    store64(entry + ENTRY_SIZE, found.facts.size);
+    store64(entry + ENTRY_ALLOCATED_SIZE, xl_allocated_size(&found.facts));
+    store32(entry + ENTRY_ATTRIBUTES, xl_file_attributes(&found.facts));
     store32(entry + ENTRY_NAME_LENGTH, length);
     memcpy(host_pointer(entry + ENTRY_NAME), name, copied);
     request->information = ENTRY_NAME + copied;

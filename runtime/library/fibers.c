@@ -2,26 +2,14 @@
  * and the return address that it was left with; a pair that was never left starts a new fiber. */
 #include "fibers.h"
 
-#include <pthread.h>
-#include <sys/mman.h>
-#include <ucontext.h>
-
-#include "address_space.h"
+#include "host.h"
 #include "xenolith/jump.h"
 
-/* Null unless ThreadSanitizer, which must be told of each switch, is linked in. */
-XL_WEAK void *__tsan_get_current_fiber(void);                     /* NOLINT */
-XL_WEAK void *__tsan_create_fiber(unsigned flags);                /* NOLINT */
-XL_WEAK void __tsan_destroy_fiber(void *fiber);                   /* NOLINT */
-XL_WEAK void __tsan_switch_to_fiber(void *fiber, unsigned flags); /* NOLINT */
-
-/* Only what is touched takes memory. */
 enum { HOST_STACK_SIZE = 32 << 20, BUCKET_BITS = 12 };
 
 typedef struct Fiber {
-    ucontext_t host;
-    uint8_t *host_stack; /* Null for the one that a thread starts with */
-    void *sanitizer;
+    HostFiber *host;
+    bool is_created; /* Unlike the one that a thread starts with */
     XlUnwinding unwinding;
     Address stack_pointer, link;
     struct Fiber *next; /* In its bucket */
@@ -37,7 +25,7 @@ typedef struct {
     Fiber own, *running;
 } ThreadFibers;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static HostLock lock = HOST_LOCK_INITIALIZER;
 static Fiber *suspended[1 << BUCKET_BITS];
 
 /* A fiber may wake on another thread, so the compiler must not keep this address. */
@@ -47,7 +35,6 @@ static __attribute__((noinline)) ThreadFibers *thread_fibers(void)
     __asm__ volatile("");
     if (!fibers.running) {
         fibers.running = &fibers.own;
-        fibers.own.sanitizer = __tsan_get_current_fiber ? __tsan_get_current_fiber() : NULL;
     }
     return &fibers;
 }
@@ -64,12 +51,9 @@ static Fiber **link_to(Address stack_pointer)
 
 static void destroy(Fiber *fiber)
 {
-    if (fiber && fiber->host_stack) {
-        if (__tsan_destroy_fiber) {
-            __tsan_destroy_fiber(fiber->sanitizer);
-        }
+    if (fiber && fiber->is_created) {
         xl_release_unwinding(&fiber->unwinding);
-        munmap(fiber->host_stack, HOST_STACK_SIZE);
+        xl_host_destroy_fiber(fiber->host);
         free(fiber);
     }
 }
@@ -77,14 +61,14 @@ static void destroy(Fiber *fiber)
 /* Returns the fiber that was suspended there, if any, and puts `fiber` in its place unless null. */
 static Fiber *exchange(Address stack_pointer, Fiber *fiber)
 {
-    pthread_mutex_lock(&lock);
+    xl_lock(&lock);
     Fiber **link = link_to(stack_pointer), *found = *link;
     *link = found ? found->next : NULL;
     if (fiber) {
         fiber->next = *link;
         *link = fiber;
     }
-    pthread_mutex_unlock(&lock);
+    xl_unlock(&lock);
     return found;
 }
 
@@ -124,15 +108,11 @@ static Fiber *create_fiber(const PPCContext *context)
             function, context->r1.u32, function);
     }
     Fiber *fiber = xl_allocated(calloc(1, sizeof *fiber));
-    fiber->host_stack = mmap(NULL, HOST_STACK_SIZE, PROT_READ | PROT_WRITE,
-                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
-    if (fiber->host_stack == MAP_FAILED || mprotect(fiber->host_stack, LARGE_PAGE, PROT_NONE)) {
+    fiber->host = xl_host_create_fiber(start_fiber, HOST_STACK_SIZE);
+    fiber->is_created = true;
+    if (!fiber->host) {
         xenolith_stop("the host has no room for the stack of another fiber");
     }
-    getcontext(&fiber->host);
-    fiber->host.uc_stack = (stack_t){.ss_sp = fiber->host_stack, .ss_size = HOST_STACK_SIZE};
-    makecontext(&fiber->host, start_fiber, 0);
-    fiber->sanitizer = __tsan_create_fiber ? __tsan_create_fiber(0) : NULL;
     return fiber;
 }
 
@@ -145,10 +125,10 @@ static void resume(Fiber *target)
     xl_trade_unwinding(&fiber->unwinding);
     xl_trade_unwinding(&target->unwinding);
     XL_READ_HOST_CONTROL(target->float_mode);
-    if (__tsan_switch_to_fiber) {
-        __tsan_switch_to_fiber(target->sanitizer, 0);
+    if (!fiber->host) {
+        fiber->host = xl_host_own_fiber();
     }
-    swapcontext(&fiber->host, &target->host);
+    xl_host_switch_fiber(fiber->host, target->host);
     arrive(fiber);
 }
 
@@ -188,11 +168,11 @@ void xl_leave_fiber(void (*last)(void))
 
 void xl_forget_fibers(Address start, uint32_t size)
 {
-    pthread_mutex_lock(&lock);
+    xl_lock(&lock);
     for (size_t bucket = 0; bucket < COUNT_OF(suspended); bucket++) {
         for (Fiber **link = &suspended[bucket]; *link;) {
             Fiber *fiber = *link;
-            if (fiber->host_stack && fiber->stack_pointer - start < size) {
+            if (fiber->is_created && fiber->stack_pointer - start < size) {
                 *link = fiber->next;
                 destroy(fiber);
             } else {
@@ -200,5 +180,5 @@ void xl_forget_fibers(Address start, uint32_t size)
             }
         }
     }
-    pthread_mutex_unlock(&lock);
+    xl_unlock(&lock);
 }

@@ -1,12 +1,6 @@
 /* Asking about files and the volume, and changing files other than by writing. */
 #include "files.h"
 
-#include <stdio.h>
-#include <sys/statvfs.h>
-#include <unistd.h>
-
-#include "times.h"
-
 /* FILE_INFORMATION_CLASS */
 enum {
     BASIC = 4,
@@ -23,28 +17,23 @@ enum {
 
 enum { SECTOR_SIZE = 512, TIMES_SIZE = 32, WRITE_TIME = 16 };
 
-void xl_store_times(Address times, const struct stat *status)
+void xl_store_times(Address times, const FileFacts *facts)
 {
-    store64(times, xl_system_time(status->st_mtim)); /* The host keeps no time of creation */
-    store64(times + 8, xl_system_time(status->st_atim));
-    store64(times + WRITE_TIME, xl_system_time(status->st_mtim));
-    store64(times + 24, xl_system_time(status->st_ctim));
+    store64(times, facts->written); /* Not every host keeps a time of creation */
+    store64(times + 8, facts->accessed);
+    store64(times + WRITE_TIME, facts->written);
+    store64(times + 24, facts->changed);
 }
 
-uint32_t xl_file_attributes(const struct stat *status)
+uint32_t xl_file_attributes(const FileFacts *facts)
 {
     enum { DIRECTORY = 0x10, NORMAL = 0x80 };
-    return S_ISDIR(status->st_mode) ? DIRECTORY : NORMAL;
+    return facts->is_folder ? DIRECTORY : NORMAL;
 }
 
-uint64_t xl_file_size(const struct stat *status)
+uint64_t xl_allocated_size(const FileFacts *facts)
 {
-    return S_ISDIR(status->st_mode) ? 0 : (uint64_t)status->st_size;
-}
-
-uint64_t xl_allocated_size(const struct stat *status)
-{
-    return round_up(xl_file_size(status), SECTOR_SIZE);
+    return round_up(facts->size, SECTOR_SIZE);
 }
 
 /* The size of each class that can be queried or set; stops the program for any other. */
@@ -60,28 +49,28 @@ static uint32_t class_size(uint32_t kind)
     return sizes[kind];
 }
 
-static void store_sizes(Address sizes, const struct stat *status)
+static void store_sizes(Address sizes, const FileFacts *facts)
 {
-    store64(sizes, xl_allocated_size(status));
-    store64(sizes + 8, xl_file_size(status));
+    store64(sizes, xl_allocated_size(facts));
+    store64(sizes + 8, facts->size);
 }
 
-static void store_network_open(Address buffer, const struct stat *status)
+static void store_network_open(Address buffer, const FileFacts *facts)
 {
-    xl_store_times(buffer, status);
-    store_sizes(buffer + TIMES_SIZE, status);
-    store32(buffer + TIMES_SIZE + 16, xl_file_attributes(status));
+    xl_store_times(buffer, facts);
+    store_sizes(buffer + TIMES_SIZE, facts);
+    store32(buffer + TIMES_SIZE + 16, xl_file_attributes(facts));
 }
 
 static Status query_by_name(Address attributes, Address buffer)
 {
-    char relative[PATH_MAX];
-    HostFile host;
+    char relative[PATH_LIMIT];
+    FoundFile found;
     Status status = xl_resolve_name(load32(attributes + ATTRIBUTES_ROOT),
                                     load32(attributes + ATTRIBUTES_NAME), relative);
-    status = status < 0 ? status : xl_find_file(relative, &host);
+    status = status < 0 ? status : xl_find_file(relative, &found);
     if (status >= 0) {
-        store_network_open(buffer, &host.status);
+        store_network_open(buffer, &found.facts);
     }
     return status;
 }
@@ -89,24 +78,25 @@ static Status query_by_name(Address attributes, Address buffer)
 static Status query(Request *request, Address buffer, uint32_t kind)
 {
     const File *file = request->file;
-    struct stat status;
-    if (fstat(file->descriptor, &status) != 0) {
-        return xl_host_failure();
+    FileFacts facts;
+    Status status = xl_host_examine(file->descriptor, &facts);
+    if (status < 0) {
+        return status;
     }
     memset(host_pointer(buffer), 0, class_size(kind));
     switch (kind) {
     case BASIC:
-        xl_store_times(buffer, &status);
-        store32(buffer + TIMES_SIZE, xl_file_attributes(&status));
+        xl_store_times(buffer, &facts);
+        store32(buffer + TIMES_SIZE, xl_file_attributes(&facts));
         break;
     case STANDARD:
-        store_sizes(buffer, &status);
+        store_sizes(buffer, &facts);
         store32(buffer + 16, 1); /* Links */
         store8(buffer + 20, file->delete_on_close);
         store8(buffer + 21, file->is_folder);
         break;
     case INTERNAL:
-        store64(buffer, status.st_ino);
+        store64(buffer, facts.identity);
         break;
     case POSITION:
         store64(buffer, file->position);
@@ -114,7 +104,7 @@ static Status query(Request *request, Address buffer, uint32_t kind)
     case ALIGNMENT: /* Any will do */
         break;
     case NETWORK_OPEN:
-        store_network_open(buffer, &status);
+        store_network_open(buffer, &facts);
         break;
     default:
         return STATUS_INVALID_PARAMETER;
@@ -126,19 +116,19 @@ static Status query(Request *request, Address buffer, uint32_t kind)
 /* The game folder never changes, so what it holds can be neither deleted nor renamed. */
 static bool can_vanish(const File *file)
 {
-    HostFile original;
+    FoundFile original;
     return file->written_path && xl_find_in(xl_options.game_folder, file->relative, &original) < 0;
 }
 
 static Status rename_file(File *file, Address information)
 {
     enum { REPLACE = 0, ROOT = 4, NAME = 8 };
-    char relative[PATH_MAX], path[PATH_MAX];
+    char relative[PATH_LIMIT], path[PATH_LIMIT];
     Status status = xl_resolve_name(load32(information + ROOT), information + NAME, relative);
     if (status < 0 || !can_vanish(file)) {
         return status < 0 ? status : STATUS_ACCESS_DENIED;
     }
-    HostFile existing;
+    FoundFile existing;
     status = xl_find_file(relative, &existing);
     if (status >= 0 && !load8(information + REPLACE)) {
         return STATUS_OBJECT_NAME_COLLISION;
@@ -146,13 +136,14 @@ static Status rename_file(File *file, Address information)
     if (status >= 0 || status == STATUS_OBJECT_NAME_NOT_FOUND) {
         status = xl_prepare_write(relative, path);
     }
-    if (status < 0 || rename(file->written_path, path) != 0) {
-        return status < 0 ? status : xl_host_failure();
+    status = status < 0 ? status : xl_host_rename(file->written_path, path);
+    if (status < 0) {
+        return status;
     }
     free(file->relative);
     free(file->written_path);
-    file->relative = xl_allocated(strdup(relative));
-    file->written_path = xl_allocated(strdup(path));
+    file->relative = xl_copy_text(relative, SIZE_MAX);
+    file->written_path = xl_copy_text(path, SIZE_MAX);
     return STATUS_SUCCESS;
 }
 
@@ -174,9 +165,10 @@ static Status resize(const File *file, uint64_t size, bool may_grow)
     if (!file->can_write) {
         return STATUS_ACCESS_DENIED;
     }
-    bool changes = may_grow || size < (uint64_t)lseek(file->descriptor, 0, SEEK_END);
-    return changes && ftruncate(file->descriptor, (off_t)size) != 0 ? xl_host_failure()
-                                                                    : STATUS_SUCCESS;
+    FileFacts facts;
+    Status status = xl_host_examine(file->descriptor, &facts);
+    return status >= 0 && (may_grow || size < facts.size) ? xl_host_resize(file->descriptor, size)
+                                                          : status;
 }
 
 /* Of the times and attributes, only the time of the last write is kept. */
@@ -185,8 +177,7 @@ static Status set_write_time(const File *file, uint64_t time)
     if (!file->written_path) {
         return STATUS_ACCESS_DENIED;
     }
-    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, xl_host_time(time)};
-    return time && futimens(file->descriptor, times) != 0 ? xl_host_failure() : STATUS_SUCCESS;
+    return time ? xl_host_set_write_time(file->descriptor, time) : STATUS_SUCCESS;
 }
 
 static Status change(Request *request, Address buffer, uint32_t kind)
@@ -215,12 +206,13 @@ enum { VOLUME_SIZE_CLASS = 3, VOLUME_SIZE_LENGTH = 24 };
 static Status measure_volume(Request *request, Address buffer, uint32_t kind)
 {
     (void)kind;
-    struct statvfs volume;
-    if (fstatvfs(request->file->descriptor, &volume) != 0) {
-        return xl_host_failure();
+    uint64_t total, available;
+    Status status = xl_host_measure_volume(request->file->descriptor, &total, &available);
+    if (status < 0) {
+        return status;
     }
-    store64(buffer, (uint64_t)volume.f_blocks * volume.f_frsize / SECTOR_SIZE);
-    store64(buffer + 8, (uint64_t)volume.f_bavail * volume.f_frsize / SECTOR_SIZE);
+    store64(buffer, total / SECTOR_SIZE);
+    store64(buffer + 8, available / SECTOR_SIZE);
     store32(buffer + 16, 1); /* Sectors in each of those units */
     store32(buffer + 20, SECTOR_SIZE);
     request->information = VOLUME_SIZE_LENGTH;

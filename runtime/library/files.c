@@ -1,11 +1,7 @@
 /* Opening, reading and writing. */
 #include "files.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
-#include <sys/sendfile.h>
-#include <unistd.h>
 
 #include "address_space.h"
 #include "guest_threads.h"
@@ -25,7 +21,7 @@ Status xl_begin_request(Handle handle, Request *request)
     Status status = xl_reference(handle, OBJECT_FILE, &request->object);
     if (status >= 0) {
         request->file = request->object->host;
-        pthread_mutex_lock(&request->file->lock);
+        xl_lock(&request->file->lock);
     }
     return status;
 }
@@ -41,7 +37,7 @@ static Status report(Address status_block, Status status, uint32_t information)
 
 Status xl_finish_request(Request *request, Status status)
 {
-    pthread_mutex_unlock(&request->file->lock);
+    xl_unlock(&request->file->lock);
     xl_dereference(request->object);
     report(request->status_block, status, request->information);
     if (request->event) {
@@ -76,51 +72,75 @@ Status xl_resolve_name(Handle root, Address name_string, char *relative)
 static void destroy_file(void *host)
 {
     File *file = host;
-    close(file->descriptor);
+    xl_host_close(file->descriptor);
     if (file->delete_on_close) {
-        remove(file->written_path);
+        xl_host_remove(file->written_path);
     }
     xl_forget_names(file);
-    pthread_mutex_destroy(&file->lock);
     free(file->relative);
     free(file->written_path);
     free(file);
 }
 
-static bool copy_contents(const char *source_path, int target)
+/* Moves `*size` bytes unless the file ends or it fails, and stores how many it did move. */
+static Status transfer_all(Descriptor descriptor, bool writing, uint64_t position, uint8_t *buffer,
+                           uint32_t *size)
 {
-    int source = open(source_path, O_RDONLY | O_CLOEXEC);
-    if (source < 0) {
-        return false;
+    Status status = STATUS_SUCCESS;
+    uint32_t done = 0;
+    for (uint32_t count = 1; status >= 0 && count && done < *size; done += count) {
+        count = *size - done;
+        status = xl_host_transfer(descriptor, writing, position + done, buffer + done, &count);
     }
-    ssize_t copied;
-    while ((copied = sendfile(target, source, NULL, INT_MAX)) > 0) {
-    }
-    close(source);
-    return copied == 0;
+    *size = done;
+    return status;
 }
 
-/* Makes `host` a new entry in the write folder: a folder, an empty file or a copy of itself. */
-static Status create_entry(const char *relative, HostFile *host, bool is_folder, bool copy)
+static Status copy_contents(const char *source_path, Descriptor target)
 {
-    char path[PATH_MAX];
-    Status status = xl_prepare_write(relative, path);
+    enum { BLOCK_SIZE = 1 << 18 };
+    Descriptor source;
+    Status status = xl_host_open(source_path, OPEN_TO_READ, &source);
     if (status < 0) {
         return status;
     }
-    int descriptor =
-        is_folder ? mkdir(path, 0777) : open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    if (descriptor < 0) {
-        return xl_host_failure();
+    uint8_t *block = xl_allocated(malloc(BLOCK_SIZE));
+    uint32_t size = BLOCK_SIZE;
+    for (uint64_t position = 0; status >= 0 && size == BLOCK_SIZE; position += size) {
+        status = transfer_all(source, false, position, block, &size);
+        status = status < 0 ? status : transfer_all(target, true, position, block, &size);
     }
-    if (copy && !copy_contents(host->path, descriptor)) {
-        status = xl_host_failure();
-        unlink(path);
+    free(block);
+    xl_host_close(source);
+    return status;
+}
+
+/* It is empty unless there is an `original` to copy. */
+static Status create_host_file(const char *path, const char *original)
+{
+    Descriptor descriptor;
+    Status status = xl_host_open(path, OPEN_TO_REPLACE, &descriptor);
+    if (status < 0) {
+        return status;
     }
-    if (!is_folder) {
-        close(descriptor);
+    status = original ? copy_contents(original, descriptor) : STATUS_SUCCESS;
+    xl_host_close(descriptor);
+    if (status < 0) {
+        xl_host_remove(path);
     }
-    return status < 0 ? status : xl_find_file(relative, host);
+    return status;
+}
+
+/* Makes `found` a new entry in the write folder: a folder, an empty file or a copy of itself. */
+static Status create_entry(const char *relative, FoundFile *found, bool is_folder, bool copy)
+{
+    char path[PATH_LIMIT];
+    Status status = xl_prepare_write(relative, path);
+    if (status >= 0) {
+        status = is_folder ? xl_host_create_folder(path)
+                           : create_host_file(path, copy ? found->path : NULL);
+    }
+    return status < 0 ? status : xl_find_file(relative, found);
 }
 
 typedef struct {
@@ -130,51 +150,53 @@ typedef struct {
     uint32_t outcome;
 } Opening;
 
-static Status find_or_create(const char *relative, Opening *opening, HostFile *host)
+static Status find_or_create(const char *relative, Opening *opening, FoundFile *found)
 {
     Disposition disposition = opening->disposition;
-    Status status = xl_find_file(relative, host);
+    Status status = xl_find_file(relative, found);
     if (status == STATUS_OBJECT_NAME_NOT_FOUND && disposition != OPEN && disposition != OVERWRITE) {
         opening->outcome = CREATED;
-        return create_entry(relative, host, opening->options & DIRECTORY_FILE, false);
+        return create_entry(relative, found, opening->options & DIRECTORY_FILE, false);
     }
     if (status < 0 || disposition == CREATE) {
         return status < 0 ? status : STATUS_OBJECT_NAME_COLLISION;
     }
     bool empties = disposition != OPEN && disposition != OPEN_IF;
     opening->outcome = !empties ? OPENED : disposition == SUPERSEDE ? SUPERSEDED : OVERWRITTEN;
-    if (S_ISDIR(host->status.st_mode)) {
+    if (found->facts.is_folder) {
         return opening->options & NON_DIRECTORY_FILE || empties ? STATUS_FILE_IS_A_DIRECTORY
                                                                 : STATUS_SUCCESS;
     }
     if (opening->options & DIRECTORY_FILE) {
         return STATUS_NOT_A_DIRECTORY;
     }
-    return empties || (opening->writes && !host->is_writable)
-               ? create_entry(relative, host, false, !empties)
+    return empties || (opening->writes && !found->is_writable)
+               ? create_entry(relative, found, false, !empties)
                : STATUS_SUCCESS;
 }
 
 static Status open_host_file(const char *relative, uint32_t access, Opening *opening, File **result)
 {
-    HostFile host;
-    Status status = find_or_create(relative, opening, &host);
+    FoundFile found;
+    Status status = find_or_create(relative, opening, &found);
     if (status < 0) {
         return status;
     }
-    if (opening->options & DELETE_ON_CLOSE && !host.is_writable) {
+    if (opening->options & DELETE_ON_CLOSE && !found.is_writable) {
         return STATUS_CANNOT_DELETE;
     }
-    bool is_folder = S_ISDIR(host.status.st_mode), can_write = opening->writes && !is_folder;
-    int descriptor = open(host.path, (can_write ? O_RDWR : O_RDONLY) | O_CLOEXEC);
-    if (descriptor < 0) {
-        return xl_host_failure();
+    bool is_folder = found.facts.is_folder, can_write = opening->writes && !is_folder;
+    OpenMode mode = found.is_writable ? OPEN_TO_DATE : OPEN_TO_READ;
+    Descriptor descriptor;
+    status = xl_host_open(found.path, can_write ? OPEN_TO_WRITE : mode, &descriptor);
+    if (status < 0) {
+        return status;
     }
     *result = xl_allocated(malloc(sizeof **result));
     **result = (File){
-        .lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP,
-        .relative = xl_allocated(strdup(relative)),
-        .written_path = host.is_writable && *relative ? xl_allocated(strdup(host.path)) : NULL,
+        .lock = HOST_LOCK_INITIALIZER,
+        .relative = xl_copy_text(relative, SIZE_MAX),
+        .written_path = found.is_writable && *relative ? xl_copy_text(found.path, SIZE_MAX) : NULL,
         .descriptor = descriptor,
         .is_folder = is_folder,
         .can_write = can_write,
@@ -191,7 +213,7 @@ static Status create_file(Address handle_pointer, uint32_t access, Address attri
     (void)initial_size, (void)file_attributes, (void)sharing;
     Opening opening = {(Disposition)disposition, options,
                        access & (WRITE_DATA | APPEND_DATA | GENERIC_ALL | GENERIC_WRITE), 0};
-    char relative[PATH_MAX];
+    char relative[PATH_LIMIT];
     File *file = NULL;
     Status status = disposition > OVERWRITE_IF
                         ? STATUS_INVALID_PARAMETER
@@ -228,8 +250,12 @@ static Status seek(File *file, Address offset_pointer, bool writing)
         return STATUS_ACCESS_DENIED;
     }
     if (writing && (offset == AT_END || file->only_appends)) {
-        file->position = (uint64_t)lseek(file->descriptor, 0, SEEK_END);
-    } else if (offset != AT_POSITION) {
+        FileFacts facts;
+        Status status = xl_host_examine(file->descriptor, &facts);
+        file->position = status < 0 ? file->position : facts.size;
+        return status;
+    }
+    if (offset != AT_POSITION) {
         file->position = offset;
     }
     return STATUS_SUCCESS;
@@ -242,23 +268,12 @@ static Status transfer(Request *request, Address buffer, uint32_t size, bool wri
     if ((uint64_t)buffer + size > PPC_MEMORY_SIZE) {
         return STATUS_ACCESS_VIOLATION;
     }
-    while (size) {
-        off_t position = (off_t)file->position;
-        ssize_t moved = writing ? pwrite(file->descriptor, host_pointer(buffer), size, position)
-                                : pread(file->descriptor, host_pointer(buffer), size, position);
-        if (moved == 0) {
-            return request->information ? STATUS_SUCCESS : STATUS_END_OF_FILE;
-        }
-        if (moved < 0 && errno != EINTR) {
-            return xl_host_failure();
-        }
-        uint32_t count = (uint32_t)MAXIMUM(moved, 0);
-        file->position += count;
-        request->information += count;
-        buffer += count;
-        size -= count;
-    }
-    return STATUS_SUCCESS;
+    uint32_t moved = size;
+    Status status =
+        transfer_all(file->descriptor, writing, file->position, host_pointer(buffer), &moved);
+    file->position += moved;
+    request->information += moved;
+    return status >= 0 && size && !request->information ? STATUS_END_OF_FILE : status;
 }
 
 /* `buffer` is a list with the address of each page of it. */
@@ -300,8 +315,9 @@ static Status flush_file(Handle handle, Address status_block)
     if (status < 0) {
         return status;
     }
-    bool failed = request.file->can_write && fdatasync(request.file->descriptor) != 0;
-    return xl_finish_request(&request, failed ? xl_host_failure() : STATUS_SUCCESS);
+    const File *file = request.file;
+    return xl_finish_request(&request,
+                             file->can_write ? xl_host_flush(file->descriptor) : STATUS_SUCCESS);
 }
 
 #define EXPORTS(FUNCTION, PROCEDURE, VARIABLE)  \

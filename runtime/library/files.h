@@ -4,14 +4,15 @@
 #include "paths.h"
 
 typedef struct {
-    pthread_mutex_t lock; /* Held for the whole of a request, which may name the file again */
+    HostLock lock; /* Held for the whole of a request, which may name the file again */
     char *relative;
     char *written_path; /* Null unless it is in the write folder */
-    int descriptor;
+    Descriptor descriptor;
     bool is_folder, can_write, only_appends, delete_on_close;
     uint64_t position; /* In a folder: the index of the next name */
-    char **names;      /* Of a folder that is being listed */
-    size_t name_count;
+    bool is_listed;
+    char **names;
+    size_t name_count, name_capacity;
 } File;
 
 /* One call on a file, and where to report how it went. */
@@ -35,7 +36,6 @@ void xl_forget_names(File *file);
 bool xl_has_entries(const File *folder);
 
 /* Stores the four times of a file, as each kind of information has them. */
-void xl_store_times(Address times, const struct stat *status);
-uint32_t xl_file_attributes(const struct stat *status);
-uint64_t xl_file_size(const struct stat *status);
-uint64_t xl_allocated_size(const struct stat *status);
+void xl_store_times(Address times, const FileFacts *facts);
+uint32_t xl_file_attributes(const FileFacts *facts);
+uint64_t xl_allocated_size(const FileFacts *facts);

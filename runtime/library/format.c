@@ -2,6 +2,7 @@
 #include "kernel.h"
 
 #include <ctype.h>
+#include <stdarg.h>
 #include <stdio.h>
 
 #include "system.h"
@@ -20,6 +21,40 @@ typedef struct {
 } Specification;
 
 enum { WIDEST_FIELD = 1 << 20 };
+
+typedef struct {
+    char *text; /* Release with free */
+    size_t length, capacity;
+} Formatted;
+
+/* Returns the place for `size` more bytes, which a null follows. */
+static char *extend(Formatted *output, size_t size)
+{
+    output->length += size;
+    if (output->length >= output->capacity) {
+        output->capacity = 2 * output->length + 256;
+        output->text = xl_allocated(realloc(output->text, output->capacity));
+    }
+    output->text[output->length] = '\0';
+    return output->text + output->length - size;
+}
+
+static void append_format(Formatted *output, const char *format, ...)
+{
+    char usual[128];
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(usual, sizeof usual, format, arguments);
+    va_end(arguments);
+    size_t size = (size_t)MAXIMUM(length, 0);
+    if (size < sizeof usual) {
+        memcpy(extend(output, size), usual, size);
+        return;
+    }
+    va_start(arguments, format);
+    vsnprintf(extend(output, size), size + 1, format, arguments);
+    va_end(arguments);
+}
 
 static uint64_t next_argument(Arguments *arguments)
 {
@@ -70,7 +105,7 @@ static Specification read_specification(const char **cursor, Arguments *argument
     return result;
 }
 
-static void print_number(FILE *output, const Specification *specification, uint64_t value)
+static void print_number(Formatted *output, const Specification *specification, uint64_t value)
 {
     char conversion = specification->conversion;
     bool is_float = strchr("aAeEfgG", conversion);
@@ -78,15 +113,15 @@ static void print_number(FILE *output, const Specification *specification, uint6
     snprintf(format, sizeof format, "%%%s*.*%s%c", specification->flags, is_float ? "" : "ll",
              conversion);
     if (is_float) {
-        fprintf(output, format, specification->width, specification->precision,
-                (PPCRegister){.u64 = value}.f64);
+        append_format(output, format, specification->width, specification->precision,
+                      (PPCRegister){.u64 = value}.f64);
         return;
     }
     int unused_bits = 64 - (specification->bits ? specification->bits : 32);
     value <<= unused_bits;
     value =
         strchr("di", conversion) ? (uint64_t)((int64_t)value >> unused_bits) : value >> unused_bits;
-    fprintf(output, format, specification->width, specification->precision, value);
+    append_format(output, format, specification->width, specification->precision, value);
 }
 
 static char narrowed(uint16_t character)
@@ -94,17 +129,16 @@ static char narrowed(uint16_t character)
     return character > UINT8_MAX ? '?' : (char)character;
 }
 
-static void print_padded(FILE *output, const Specification *specification, const char *text,
+static void print_padded(Formatted *output, const Specification *specification, const char *text,
                          size_t length)
 {
     int padding = MAXIMUM(abs(specification->width) - (int)length, 0);
     bool left = specification->width < 0 || strchr(specification->flags, '-');
-    fprintf(output, "%*s", left ? 0 : padding, "");
-    fwrite(text, 1, length, output);
-    fprintf(output, "%*s", left ? padding : 0, "");
+    char *field = memset(extend(output, length + padding), ' ', length + padding);
+    memcpy(field + (left ? 0 : padding), text, length);
 }
 
-static void print_string(FILE *output, const Specification *specification, Address text)
+static void print_string(Formatted *output, const Specification *specification, Address text)
 {
     if (!text) {
         print_padded(output, specification, "(null)", strlen("(null)"));
@@ -128,7 +162,7 @@ static void print_string(FILE *output, const Specification *specification, Addre
     free(copy);
 }
 
-static void print_field(FILE *output, Specification field, Arguments *arguments)
+static void print_field(Formatted *output, Specification field, Arguments *arguments)
 {
     if (field.conversion == 'p') {
         field = (Specification){"", field.width, 8, 32, 'X'};
@@ -146,29 +180,23 @@ static void print_field(FILE *output, Specification field, Arguments *arguments)
             narrowed(field.conversion == 'C' || field.bits == 32 ? value : (uint8_t)value);
         print_padded(output, &field, &character, 1);
     } else if (field.conversion == 'n') {
-        store32((Address)next_argument(arguments), (uint32_t)ftell(output));
+        store32((Address)next_argument(arguments), (uint32_t)output->length);
     } else {
-        fputc(field.conversion, output);
+        *extend(output, 1) = field.conversion;
     }
 }
 
-typedef struct {
-    char *text; /* Release with free */
-    size_t length;
-} Formatted;
-
 static Formatted format_text(Address format, Arguments arguments)
 {
-    Formatted result;
-    FILE *output = xl_allocated(open_memstream(&result.text, &result.length));
+    Formatted result = {0};
+    extend(&result, 0);
     for (const char *cursor = host_pointer(format); *cursor;) {
         if (skip(&cursor, "%")) {
-            print_field(output, read_specification(&cursor, &arguments), &arguments);
+            print_field(&result, read_specification(&cursor, &arguments), &arguments);
         } else {
-            fputc(*cursor++, output);
+            *extend(&result, 1) = *cursor++;
         }
     }
-    fclose(output);
     return result;
 }
 

@@ -1,9 +1,6 @@
 /* Threads and their local storage. */
 #include "guest_threads.h"
 
-#include <sched.h>
-#include <unistd.h>
-
 #include "address_space.h"
 #include "crash.h"
 #include "fibers.h"
@@ -58,9 +55,8 @@ static void destroy_thread(void *host)
         thread->first_apc = apc->next;
         free(apc);
     }
-    pthread_cond_destroy(&thread->wake);
-    sem_destroy(&thread->suspension_changed);
-    free(thread);
+    xl_destroy_alarm(thread->alarm);
+    free(thread->allocation);
 }
 
 /* Leaves an uncommitted page below it, so that an overflow faults. 0 if there is no room. */
@@ -156,13 +152,13 @@ static Thread *create_thread(uint32_t stack_size)
     if (!stack) {
         return NULL;
     }
-    Thread *thread = xl_allocated(aligned_alloc(_Alignof(Thread), sizeof(Thread)));
-    *thread = (Thread){.stack = stack, .stack_size = stack_size, .affinity = 1};
-    pthread_condattr_t attributes;
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(&thread->wake, &attributes);
-    sem_init(&thread->suspension_changed, 0, 0);
+    void *allocation = xl_allocated(malloc(sizeof(Thread) + _Alignof(Thread)));
+    Thread *thread = (Thread *)round_up((uintptr_t)allocation, _Alignof(Thread));
+    *thread = (Thread){.allocation = allocation,
+                       .stack = stack,
+                       .stack_size = stack_size,
+                       .alarm = xl_create_alarm(),
+                       .affinity = 1};
 
     xl_lock_objects();
     thread->object = xl_create_object(OBJECT_THREAD);
@@ -212,7 +208,8 @@ static void finish(Thread *thread)
     if (--threads.running == 0 && threads.own_process) {
         xl_exit(thread->exit_status);
     }
-    thread->is_running = false;
+    xl_host_forbid_stopping(thread->host);
+    thread->host = NULL;
     release_stack(thread->stack);
     xenolith_free(thread->control_region);
     thread->control_region = 0;
@@ -223,7 +220,7 @@ static void finish(Thread *thread)
     xl_unlock_objects();
 }
 
-static void *run_thread(void *argument)
+static void run_thread(void *argument)
 {
     /* A new host thread has the float mode of the one that started it. */
     xl_switch_mode(&((Thread *)argument)->context.fpscr, XL_MODE_SCALAR);
@@ -243,22 +240,12 @@ static void *run_thread(void *argument)
         }
     }
     finish(current);
-    return NULL;
 }
 
-void xl_start_host_thread(void *(*body)(void *), void *argument, size_t stack_size)
+void xl_start_host_thread(void (*body)(void *), void *argument, size_t stack_size)
 {
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    if (stack_size) {
-        pthread_attr_setstacksize(&attributes, stack_size);
-    }
-    pthread_t thread;
-    int error = pthread_create(&thread, &attributes, body, argument);
-    pthread_attr_destroy(&attributes);
-    if (error) {
-        xenolith_stop("cannot start a thread: %s", strerror(error));
+    if (!xl_host_start_thread(body, argument, stack_size)) {
+        xenolith_stop("cannot start a thread: %s", xl_host_error_text());
     }
 }
 
@@ -279,10 +266,9 @@ void xenolith_run(void)
     thread->is_main = true;
     xl_lock_objects();
     threads.own_process = true;
-    xl_unlock_objects();
     start(thread);
-    for (;;) {
-        pause();
+    for (HostAlarm *alarm = xl_create_alarm();;) {
+        xl_sleep_unlocked(alarm, NEVER);
     }
 }
 
@@ -425,7 +411,7 @@ static void enable_float_exceptions(uint32_t enable)
 
 static Status yield(void)
 {
-    sched_yield();
+    xl_host_yield();
     return STATUS_SUCCESS;
 }
 
@@ -436,7 +422,7 @@ void xl_queue_apc(Thread *thread, Apc apc)
     xl_lock_objects();
     *(thread->first_apc ? &thread->last_apc->next : &thread->first_apc) = queued;
     thread->last_apc = queued;
-    pthread_cond_signal(&thread->wake);
+    xl_wake(thread->alarm);
     xl_unlock_objects();
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 #include "objects.h"
 
-#include <semaphore.h>
 #include <setjmp.h>
 
 enum { TLS_SLOT_LIMIT = 2048 };
@@ -16,6 +15,7 @@ typedef struct Apc {
 
 typedef struct Thread {
     PPCContext context;
+    void *allocation; /* That holds it: not every host has aligned_alloc */
     Object *object;
     Address stack, control_region;
     uint32_t stack_size;
@@ -27,14 +27,12 @@ typedef struct Thread {
     uint32_t exit_status;
     uint32_t tls_slots[TLS_SLOT_LIMIT];
 
-    _Atomic uint32_t suspend_count, stop_requests, answered_request;
-    sem_t suspension_changed;
+    _Atomic uint32_t suspend_count;
     _Atomic Address first_dpc;
 
     /* These need the objects locked. */
-    pthread_cond_t wake;
-    pthread_t host;
-    bool is_running;
+    HostAlarm *alarm;
+    HostThread *host; /* Null before it starts and after it ends */
     uint32_t affinity;
     int32_t priority;
     Apc *first_apc, *last_apc;
@@ -47,7 +45,7 @@ Thread *xl_lock_thread(Address body);
 void xl_allow_suspension(Thread *thread);
 _Noreturn void xl_terminate_thread(uint32_t status);
 /* Detached. A stack size of 0 is the host's default. */
-void xl_start_host_thread(void *(*body)(void *), void *argument, size_t stack_size);
+void xl_start_host_thread(void (*body)(void *), void *argument, size_t stack_size);
 
 void xl_queue_apc(Thread *thread, Apc apc);
 /* Runs those of the current thread. */

@@ -4,6 +4,10 @@
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
+#ifdef __APPLE__ /* For ucontext.h, and then for all that this would hide */
+#define _XOPEN_SOURCE 700
+#define _DARWIN_C_SOURCE
+#endif
 #include <stdlib.h>
 #include <string.h>
 
@@ -64,8 +68,18 @@ enum { STRING_LENGTH = 0, STRING_CAPACITY = 2, STRING_BUFFER = 4 };
 /* OBJECT_ATTRIBUTES */
 enum { ATTRIBUTES_ROOT = 0, ATTRIBUTES_NAME = 4 };
 
+/* A copy of at most `limit` bytes of the text. Release with free. */
+char *xl_copy_text(const char *text, size_t limit);
 /* A host copy of an ANSI_STRING, empty for null. Release with free. */
 char *xl_copy_string(Address string);
+/* As strncmp, but for ASCII letter case. */
+int xl_compare_names(const char *left, const char *right, size_t limit);
+
+static inline bool xl_same_name(const char *left, const char *right)
+{
+    return xl_compare_names(left, right, SIZE_MAX) == 0;
+}
+
 /* Stops the program if `memory`, fresh from the host's allocator, is null. */
 void *xl_allocated(void *memory) __attribute__((returns_nonnull));
 
@@ -74,7 +88,7 @@ _Noreturn void xl_refuse(const char *format, ...) __attribute__((format(printf, 
 _Noreturn void xl_exit(uint32_t status);
 
 /* Every argument has a slot of 64 bits: eight registers, then the caller's frame. */
-enum { REGISTER_ARGUMENTS = 8, STACK_ARGUMENTS = 0x50 };
+enum { REGISTER_ARGUMENTS = 8, MOST_ARGUMENTS = 9, STACK_ARGUMENTS = 0x50 };
 uint64_t xl_argument(unsigned index);
 
 /* A thread is suspended only outside the kernel, so leaving may wait. Returns the old state. */

@@ -1,10 +1,9 @@
 /* Puts the program into guest memory: its image, its function table and its imports. */
 #include "loader.h"
 
-#include <strings.h>
-
 #include "address_space.h"
 #include "crash.h"
+#include "host.h"
 #include "modules.h"
 
 uint8_t *xl_base;
@@ -105,11 +104,15 @@ const XenolithProgram *xl_read_only_owner(Address page)
     return NULL;
 }
 
+bool xl_is_system_library(const char *name)
+{
+    return xl_same_name(name, "xboxkrnl.exe") || xl_same_name(name, "xam.xex");
+}
+
 static const KernelExport *find_export(const XenolithImport *import)
 {
     static const KernelExport *const families[] = {FAMILIES(LIST_FAMILY)};
-    if (strcasecmp(import->library, "xboxkrnl.exe") != 0 &&
-        strcasecmp(import->library, "xam.xex") != 0) {
+    if (!xl_is_system_library(import->library)) {
         return NULL;
     }
     for (size_t family = 0; family < COUNT_OF(families); family++) {
@@ -136,7 +139,7 @@ static Address kernel_variable(const XenolithImport *import)
 {
     for (const Variable *known = variables; known; known = known->next) {
         if (known->import->ordinal == import->ordinal &&
-            strcasecmp(known->import->library, import->library) == 0) {
+            xl_same_name(known->import->library, import->library)) {
             return known->address;
         }
     }
@@ -193,6 +196,7 @@ uint8_t *xenolith_start(const XenolithOptions *options)
         xenolith_stop("xenolith_start was called twice");
     }
     xl_options = *options;
+    xl_host_use_binary_output();
     xl_base = xl_map_address_space();
     /* The linker keeps one binary's default of an import that several have, loaded or not. */
     for (uint32_t number = 0; number < xenolith_program.module_count; number++) {

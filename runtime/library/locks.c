@@ -2,8 +2,6 @@
  * the deferred calls that a raised level holds back. */
 #include "guest_threads.h"
 
-#include <sched.h>
-
 #include "waits.h"
 
 /* RTL_CRITICAL_SECTION starts with the event that contenders wait for. CONTENDERS is -1 while the
@@ -197,7 +195,7 @@ static bool try_to_lock(Address lock)
 static void spin(Address lock)
 {
     while (!try_to_lock(lock)) {
-        sched_yield();
+        xl_host_yield();
     }
 }
 

@@ -1,7 +1,5 @@
 #include "modules.h"
 
-#include <strings.h>
-
 #include "address_space.h"
 #include "guest_threads.h"
 #include "loader.h"
@@ -13,7 +11,7 @@ enum { IMAGE_BASE = 0x1C, IMAGE_SIZE = 0x38, ENTRY_POINT = 0x3C, LOAD_COUNT = 0x
 enum { ENTRY_SIZE = 0x80, PROCESS_DETACH = 0, PROCESS_ATTACH = 1 };
 
 /* Entry points run under it, and may load further modules. */
-static pthread_mutex_t loader_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static HostLock loader_lock = HOST_LOCK_INITIALIZER;
 static Address first_handle; /* Needs the objects locked */
 
 static Address handle_of(const XenolithModule *module)
@@ -52,11 +50,10 @@ static XenolithModule *find_module(const char *path)
     for (uint32_t index = xenolith_program.module_count; index-- > 0;) {
         XenolithModule *module = &xenolith_program.modules[index];
         const char *slash = strrchr(module->guest_path, '/');
-        if (index && strcasecmp(module->guest_path, path) == 0) {
+        if (index && xl_same_name(module->guest_path, path)) {
             return module;
         }
-        if (strcasecmp(module->program->name, path) == 0 ||
-            (slash && strcasecmp(slash + 1, path) == 0)) {
+        if (xl_same_name(module->program->name, path) || (slash && xl_same_name(slash + 1, path))) {
             found = module;
         }
     }
@@ -160,7 +157,7 @@ static bool load(XenolithModule *module)
 
 void xl_load_imported_modules(const XenolithProgram *program)
 {
-    pthread_mutex_lock(&loader_lock);
+    xl_lock(&loader_lock);
     for (uint32_t index = 0; index < program->import_count; index++) {
         XenolithModule *module = find_module(program->imports[index].library);
         if (module && !load(module)) {
@@ -168,7 +165,7 @@ void xl_load_imported_modules(const XenolithProgram *program)
                           module->program->name, program->name);
         }
     }
-    pthread_mutex_unlock(&loader_lock);
+    xl_unlock(&loader_lock);
 }
 
 static Status parse_name(Address name, char *relative)
@@ -180,35 +177,35 @@ static Status parse_name(Address name, char *relative)
 static Status load_image(Address name, uint32_t flags, uint32_t version, Address handle_pointer)
 {
     (void)flags, (void)version;
-    char relative[PATH_MAX];
+    char relative[PATH_LIMIT];
     Status status = parse_name(name, relative);
     if (status != STATUS_SUCCESS) {
         return status;
     }
     XenolithModule *module = find_module(relative);
     if (!module) {
-        HostFile file;
+        FoundFile file;
         status = xl_find_file(relative, &file);
         if (status == STATUS_SUCCESS) {
             xl_refuse("%s was not recompiled; add it with 'xenolith init module'", relative);
         }
         return status;
     }
-    pthread_mutex_lock(&loader_lock);
+    xl_lock(&loader_lock);
     bool is_loaded = load(module);
-    pthread_mutex_unlock(&loader_lock);
+    xl_unlock(&loader_lock);
     store_optional(handle_pointer, is_loaded ? handle_of(module) : 0);
     return is_loaded ? STATUS_SUCCESS : STATUS_DLL_INIT_FAILED;
 }
 
 static Status unload_image(Address handle)
 {
-    pthread_mutex_lock(&loader_lock);
+    xl_lock(&loader_lock);
     XenolithModule *module = module_of(handle);
     if (module) {
         release(module);
     }
-    pthread_mutex_unlock(&loader_lock);
+    xl_unlock(&loader_lock);
     return module ? STATUS_SUCCESS : STATUS_INVALID_HANDLE;
 }
 
@@ -220,12 +217,11 @@ static void unload_and_exit(Address handle, uint32_t status)
 
 static Status get_module_handle(Address name, Address handle_pointer)
 {
-    char relative[PATH_MAX];
+    char relative[PATH_LIMIT];
     const XenolithModule *module = xenolith_program.modules;
     if (name) {
         bool is_valid = parse_name(name, relative) == STATUS_SUCCESS;
-        if (is_valid &&
-            (strcasecmp(relative, "xboxkrnl.exe") == 0 || strcasecmp(relative, "xam.xex") == 0)) {
+        if (is_valid && xl_is_system_library(relative)) {
             xl_refuse("%s has no handle here", relative);
         }
         module = is_valid ? find_module(relative) : NULL;

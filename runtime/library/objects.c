@@ -1,15 +1,12 @@
 #include "objects.h"
 
-#include <strings.h>
-
 #include "guest_threads.h"
-#include "times.h"
 
 enum { OBJECT_LIMIT = 0x10000, BODY_SIZE = 0x200, HANDLE_LIMIT = 0x10000 };
 #define FIRST_HANDLE 0xF8000004U
 #define CURRENT_THREAD_HANDLE 0xFFFFFFFEU
 
-static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static HostLock lock = HOST_LOCK_INITIALIZER;
 
 static struct {
     Object all[OBJECT_LIMIT];
@@ -26,23 +23,17 @@ static struct {
 
 void xl_lock_objects(void)
 {
-    pthread_mutex_lock(&lock);
+    xl_lock(&lock);
 }
 
 void xl_unlock_objects(void)
 {
-    pthread_mutex_unlock(&lock);
+    xl_unlock(&lock);
 }
 
-void xl_sleep_unlocked(pthread_cond_t *condition, uint64_t deadline)
+void xl_sleep_unlocked(HostAlarm *alarm, uint64_t deadline)
 {
-    if (deadline == NEVER) {
-        pthread_cond_wait(condition, &lock);
-        return;
-    }
-    struct timespec until = {(time_t)(deadline / TICKS_PER_SECOND),
-                             (long)(deadline % TICKS_PER_SECOND * NANOSECONDS_PER_TICK)};
-    pthread_cond_timedwait(condition, &lock, &until);
+    xl_sleep(alarm, &lock, deadline);
 }
 
 void xl_initialize_header(Address header, DispatcherType type, uint32_t signal)
@@ -174,7 +165,7 @@ Status xl_apply_to_handle(Handle handle, ObjectKind kind, uint32_t (*operation)(
 static Object *claim_name(Object *object, char *name)
 {
     for (Object *other = objects.named; other; other = other->next) {
-        if (strcasecmp(other->name, name) == 0) {
+        if (xl_same_name(other->name, name)) {
             free(name);
             return other;
         }

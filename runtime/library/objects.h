@@ -1,9 +1,7 @@
 /* Kernel objects and their handles. What a wait looks at lies in guest memory, as on the console,
  * because guests also embed events and semaphores in their own data. */
 #pragma once
-#include "kernel.h"
-
-#include <pthread.h>
+#include "host.h"
 
 /* DISPATCHER_HEADER, and what follows it in each type. */
 enum {
@@ -51,8 +49,8 @@ typedef struct Object {
  * take it again, except to wait. */
 void xl_lock_objects(void);
 void xl_unlock_objects(void);
-/* Unlocks until the condition, which uses CLOCK_MONOTONIC, is signalled or the deadline passes. */
-void xl_sleep_unlocked(pthread_cond_t *condition, uint64_t deadline);
+/* As xl_sleep, with that lock. */
+void xl_sleep_unlocked(HostAlarm *alarm, uint64_t deadline);
 
 /* Has one reference, and a zeroed body. */
 Object *xl_create_object(ObjectKind kind);

@@ -1,9 +1,6 @@
 #include "paths.h"
 
-#include <dirent.h>
-#include <errno.h>
 #include <stdio.h>
-#include <strings.h>
 
 #include "objects.h"
 
@@ -27,7 +24,7 @@ static bool is_separator(char character)
 static const char *after_prefix(const char *path, const char *prefix)
 {
     size_t length = strlen(prefix);
-    return length && strncasecmp(path, prefix, length) == 0 &&
+    return length && xl_compare_names(path, prefix, length) == 0 &&
                    (!path[length] || is_separator(path[length]) || prefix[length - 1] == ':')
                ? path + length
                : NULL;
@@ -51,8 +48,8 @@ static bool follow_link(char *path)
     }
     rest = rest ? rest : after_prefix(name, "game:");
     rest = rest ? rest : after_prefix(name, "d:");
-    char replaced[PATH_MAX];
-    bool followed = rest && snprintf(replaced, PATH_MAX, "%s\\%s", target, rest) < PATH_MAX;
+    char replaced[PATH_LIMIT];
+    bool followed = rest && snprintf(replaced, PATH_LIMIT, "%s\\%s", target, rest) < PATH_LIMIT;
     xl_unlock_objects();
     if (followed) {
         memcpy(path, replaced, strlen(replaced) + 1);
@@ -71,8 +68,8 @@ static Status append_components(char *relative, const char *path)
             }
             char *slash = strrchr(relative, '/');
             *(slash ? slash : relative) = '\0';
-        } else if (strcspn(path, "\"*:<>?|") < length || length > NAME_MAX ||
-                   used + length + 2 > PATH_MAX) {
+        } else if (strcspn(path, "\"*:<>?|") < length || length > NAME_LIMIT ||
+                   used + length + 2 > PATH_LIMIT) {
             return STATUS_OBJECT_NAME_INVALID;
         } else if (length != 1 || *path != '.') {
             sprintf(relative + used, "%s%.*s", used ? "/" : "", (int)length, path);
@@ -83,12 +80,12 @@ static Status append_components(char *relative, const char *path)
 
 Status xl_parse_path(const char *folder, const char *name, char *relative)
 {
-    snprintf(relative, PATH_MAX, "%s", folder ? folder : "");
+    snprintf(relative, PATH_LIMIT, "%s", folder ? folder : "");
     if (folder) {
         return append_components(relative, name);
     }
-    char path[PATH_MAX];
-    if (snprintf(path, PATH_MAX, "%s", name) >= PATH_MAX) {
+    char path[PATH_LIMIT];
+    if (snprintf(path, PATH_LIMIT, "%s", name) >= PATH_LIMIT) {
         return STATUS_OBJECT_NAME_INVALID;
     }
     for (int depth = 0; depth < LINK_DEPTH_LIMIT && follow_link(path); depth++) {
@@ -97,28 +94,17 @@ Status xl_parse_path(const char *folder, const char *name, char *relative)
     return rest ? append_components(relative, rest) : STATUS_OBJECT_PATH_NOT_FOUND;
 }
 
-Status xl_host_failure(void)
+typedef struct {
+    char *name;
+    bool is_found;
+} Spelling;
+
+static void consider_spelling(const char *name, void *context)
 {
-    switch (errno) {
-    case EACCES:
-    case EPERM:
-    case EROFS:
-        return STATUS_ACCESS_DENIED;
-    case EEXIST:
-        return STATUS_OBJECT_NAME_COLLISION;
-    case EFAULT:
-        return STATUS_ACCESS_VIOLATION;
-    case EINVAL:
-        return STATUS_INVALID_PARAMETER;
-    case EMFILE:
-        return STATUS_INSUFFICIENT_RESOURCES;
-    case ENOENT:
-    case ENOTDIR:
-        return STATUS_OBJECT_PATH_NOT_FOUND;
-    case ENOSPC:
-        return STATUS_DISK_FULL;
-    default:
-        return STATUS_UNSUCCESSFUL;
+    Spelling *best = context;
+    if (xl_same_name(name, best->name) && (!best->is_found || strcmp(name, best->name) < 0)) {
+        memcpy(best->name, name, strlen(name) + 1);
+        best->is_found = true;
     }
 }
 
@@ -126,49 +112,40 @@ Status xl_host_failure(void)
  * several spellings the exact one wins, and then the lowest. */
 static bool respell(char *path, char *name)
 {
-    struct stat status;
-    if (lstat(path, &status) == 0) {
+    if (xl_host_has_entry(path)) {
         return true;
     }
-    name[-1] = '\0';
-    DIR *folder = opendir(path);
-    name[-1] = '/';
-    bool found = false;
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        if (strcasecmp(entry->d_name, name) == 0 && (!found || strcmp(entry->d_name, name) < 0)) {
-            memcpy(name, entry->d_name, strlen(name));
-            found = true;
-        }
-    }
-    if (folder) {
-        closedir(folder);
-    }
-    return found;
+    char folder[PATH_LIMIT];
+    snprintf(folder, sizeof folder, "%.*s", (int)(name - path), path);
+    Spelling best = {name, false};
+    xl_host_list(folder, consider_spelling, &best);
+    return best.is_found;
 }
 
 static bool stays_inside(const char *root, const char *path)
 {
-    char real[PATH_MAX];
-    size_t length = strcmp(root, "/") == 0 ? 0 : strlen(root);
-    return realpath(path, real) && strncmp(real, root, length) == 0 &&
+    char real[PATH_LIMIT];
+    size_t length = strlen(root);
+    return xl_host_real_path(path, real) && strncmp(real, root, length) == 0 &&
            (real[length] == '/' || real[length] == '\0');
 }
 
 /* Fills in all of `path` even where only its last component is missing. */
 static Status walk(const char *root, const char *relative, bool create_folders, char *path)
 {
-    char real_root[PATH_MAX];
-    if (!root || !realpath(root, real_root)) {
+    char real_root[PATH_LIMIT];
+    if (!root || !xl_host_real_path(root, real_root)) {
         return STATUS_OBJECT_PATH_NOT_FOUND;
     }
-    if (snprintf(path, PATH_MAX, "%s/%s", real_root, relative) >= PATH_MAX) {
+    if (snprintf(path, PATH_LIMIT, "%s/%s", real_root, relative) >= PATH_LIMIT) {
         return STATUS_OBJECT_NAME_INVALID;
     }
     for (char *name = path + strlen(real_root) + 1; *name;) {
         char *end = name + strcspn(name, "/");
         bool is_last = !*end;
         *end = '\0';
-        if (!respell(path, name) && (is_last || !create_folders || mkdir(path, 0777) != 0)) {
+        if (!respell(path, name) &&
+            (is_last || !create_folders || xl_host_create_folder(path) < 0)) {
             return is_last ? STATUS_OBJECT_NAME_NOT_FOUND : STATUS_OBJECT_PATH_NOT_FOUND;
         }
         if (!stays_inside(real_root, path)) {
@@ -180,20 +157,13 @@ static Status walk(const char *root, const char *relative, bool create_folders, 
     return STATUS_SUCCESS;
 }
 
-Status xl_find_in(const char *root, const char *relative, HostFile *file)
+Status xl_find_in(const char *root, const char *relative, FoundFile *file)
 {
     Status status = walk(root, relative, false, file->path);
-    if (status < 0) {
-        return status;
-    }
-    if (stat(file->path, &file->status) != 0) {
-        return xl_host_failure();
-    }
-    return S_ISREG(file->status.st_mode) || S_ISDIR(file->status.st_mode) ? STATUS_SUCCESS
-                                                                          : STATUS_ACCESS_DENIED;
+    return status < 0 ? status : xl_host_examine_path(file->path, &file->facts);
 }
 
-Status xl_find_file(const char *relative, HostFile *file)
+Status xl_find_file(const char *relative, FoundFile *file)
 {
     Status written = xl_find_in(xl_options.write_folder, relative, file);
     file->is_writable = written >= 0;
@@ -204,20 +174,36 @@ Status xl_find_file(const char *relative, HostFile *file)
     return original == STATUS_OBJECT_PATH_NOT_FOUND ? written : original;
 }
 
+/* The first parts of a path may name a drive or a server, so it starts from the longest part that
+ * is there. */
+static void create_write_folder(const char *root)
+{
+    char path[PATH_LIMIT];
+    size_t length = strlen(root), existing = MINIMUM(length, PATH_LIMIT - 1);
+    for (; existing; existing--) {
+        snprintf(path, existing + 1, "%s", root);
+        if (strchr(HOST_SEPARATORS, root[existing]) && xl_host_has_entry(path)) {
+            break;
+        }
+    }
+    for (size_t end = existing + 1; end <= length; end++) {
+        if (strchr(HOST_SEPARATORS, root[end])) {
+            snprintf(path, sizeof path, "%.*s", (int)end, root);
+            Status status = xl_host_create_folder(path);
+            if (status < 0 && status != STATUS_OBJECT_NAME_COLLISION) {
+                xl_refuse("cannot create the write folder %s: %s", root, xl_host_error_text());
+            }
+        }
+    }
+}
+
 Status xl_prepare_write(const char *relative, char *path)
 {
     const char *root = xl_options.write_folder;
     if (!root) {
         return STATUS_ACCESS_DENIED;
     }
-    for (size_t length = 1; length <= strlen(root); length++) {
-        if (root[length] == '/' || !root[length]) {
-            snprintf(path, PATH_MAX, "%.*s", (int)length, root);
-            if (mkdir(path, 0777) != 0 && errno != EEXIST) {
-                xl_refuse("cannot create the write folder %s: %s", root, strerror(errno));
-            }
-        }
-    }
+    create_write_folder(root);
     Status status = walk(root, relative, true, path);
     return status == STATUS_OBJECT_NAME_NOT_FOUND ? STATUS_SUCCESS : status;
 }
@@ -226,7 +212,7 @@ Status xl_prepare_write(const char *relative, char *path)
 static Link **find_link(const char *name)
 {
     Link **place = &links;
-    while (*place && strcasecmp((*place)->name, without_namespace(name)) != 0) {
+    while (*place && !xl_same_name((*place)->name, without_namespace(name))) {
         place = &(*place)->next;
     }
     return place;
@@ -241,7 +227,7 @@ static Status create_link(Address name_string, Address target)
     if (!exists) {
         *place = xl_allocated(malloc(sizeof **place));
         **place =
-            (Link){xl_allocated(strdup(without_namespace(name))), xl_copy_string(target), NULL};
+            (Link){xl_copy_text(without_namespace(name), SIZE_MAX), xl_copy_string(target), NULL};
     }
     xl_unlock_objects();
     free(name);

@@ -1,49 +1,35 @@
-/* A signal stops a thread wherever it is in guest code. In the kernel it may hold a lock, so there
+/* The host stops a thread wherever it is in guest code. In the kernel it may hold a lock, so there
  * it only promises to stop on its way out. */
 #include "guest_threads.h"
 
-#include <errno.h>
-#include <signal.h>
-#include <unistd.h>
-
-#include "xenolith/integer.h"
-
-enum { RETRY_MICROSECONDS = 50 };
+enum { RETRY_INTERVAL = TICKS_PER_MILLISECOND / 20 };
 
 static _Thread_local struct {
     Thread *thread;
-    volatile sig_atomic_t in_guest, must_stop;
+    StopState state;
 } self;
 
 static void wait_until_resumed(Thread *thread)
 {
-    for (uint32_t request; request = thread->stop_requests, thread->suspend_count;) {
-        thread->answered_request = request;
-        sem_wait(&thread->suspension_changed);
+    xl_lock_objects();
+    while (thread->suspend_count) {
+        xl_sleep_unlocked(thread->alarm, NEVER);
     }
-    sem_post(&thread->suspension_changed); /* The signal may have interrupted this very wait. */
-}
-
-static void answer(int signal)
-{
-    (void)signal;
-    int error = errno;
-    if (!self.in_guest) {
-        self.must_stop = true;
-        self.thread->answered_request = self.thread->stop_requests;
-    } else if (!xenolith_holds_global_lock()) {
-        wait_until_resumed(self.thread);
-    }
-    errno = error;
+    xl_unlock_objects();
 }
 
 bool xl_set_in_kernel(bool in_kernel)
 {
-    bool was_in_kernel = !self.in_guest;
-    self.in_guest = !in_kernel;
-    if (!in_kernel && self.must_stop) {
-        self.must_stop = false;
-        wait_until_resumed(self.thread);
+    StopState *state = &self.state;
+    bool was_in_kernel = !state->in_guest;
+    state->in_guest = !in_kernel;
+    while (!in_kernel && state->must_stop) {
+        state->in_guest = false;
+        state->must_stop = false;
+        if (self.thread->suspend_count) {
+            wait_until_resumed(self.thread);
+        }
+        state->in_guest = true;
     }
     return was_in_kernel;
 }
@@ -51,26 +37,20 @@ bool xl_set_in_kernel(bool in_kernel)
 void xl_allow_suspension(Thread *thread)
 {
     self.thread = thread;
-    self.must_stop = true;
+    self.state.suspend_count = &thread->suspend_count;
+    self.state.must_stop = true;
     xl_lock_objects();
-    thread->host = pthread_self();
-    thread->is_running = true;
+    thread->host = xl_host_allow_stopping(&self.state);
     xl_unlock_objects();
 }
 
-/* Needs the objects locked once. A thread with interrupts off does not answer, so it asks again. */
+/* Needs the objects locked once. */
 static void stop_other(Thread *thread)
 {
-    sigaction(SIGRTMIN, &(struct sigaction){.sa_handler = answer, .sa_flags = SA_RESTART}, NULL);
     thread->object->references++;
-    for (uint32_t request = ++thread->stop_requests;
-         thread->is_running && thread->suspend_count &&
-         (int32_t)(request - thread->answered_request) > 0;) {
-        pthread_kill(thread->host, SIGRTMIN);
-        sem_post(&thread->suspension_changed);
-        xl_unlock_objects();
-        usleep(RETRY_MICROSECONDS);
-        xl_lock_objects();
+    xl_host_request_stop(thread->host);
+    while (thread->host && thread->suspend_count && !xl_host_try_stopping(thread->host)) {
+        xl_sleep_unlocked(xl_current_thread()->alarm, xl_now() + RETRY_INTERVAL);
     }
     xl_dereference(thread->object);
 }
@@ -80,10 +60,10 @@ static uint32_t suspend(Address body)
     Thread *thread = xl_lock_thread(body);
     uint32_t previous = thread->suspend_count++;
     if (thread == self.thread) {
-        self.must_stop = true;
-    } else if (thread->is_running && !thread->routine) {
+        self.state.must_stop = true;
+    } else if (thread->host && !thread->routine) {
         xl_refuse("that thread belongs to the host");
-    } else {
+    } else if (thread->host) {
         stop_other(thread);
     }
     xl_unlock_objects();
@@ -94,9 +74,9 @@ static uint32_t resume(Address body)
 {
     Thread *thread = xl_lock_thread(body);
     uint32_t previous = thread->suspend_count;
-    if (previous) {
-        thread->suspend_count--;
-        sem_post(&thread->suspension_changed);
+    if (previous && --thread->suspend_count == 0 && thread->host) {
+        xl_host_resume(thread->host);
+        xl_wake(thread->alarm);
     }
     xl_unlock_objects();
     return previous;

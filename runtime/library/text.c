@@ -3,11 +3,36 @@
 
 enum { NARROW = 1, WIDE = 2, LONGEST_STRING = 0xFFFC };
 
+char *xl_copy_text(const char *text, size_t limit)
+{
+    size_t length = 0;
+    while (length < limit && text[length]) {
+        length++;
+    }
+    return memcpy(xl_allocated(calloc(length + 1, 1)), text, length);
+}
+
 char *xl_copy_string(Address string)
 {
-    return xl_allocated(string ? strndup(host_pointer(load32(string + STRING_BUFFER)),
-                                         load16(string + STRING_LENGTH))
-                               : strdup(""));
+    return string ? xl_copy_text(host_pointer(load32(string + STRING_BUFFER)),
+                                 load16(string + STRING_LENGTH))
+                  : xl_copy_text("", 0);
+}
+
+static int ascii_lower_case(char character)
+{
+    return character >= 'A' && character <= 'Z' ? character + ('a' - 'A') : (uint8_t)character;
+}
+
+int xl_compare_names(const char *left, const char *right, size_t limit)
+{
+    for (size_t index = 0; index < limit; index++) {
+        int difference = ascii_lower_case(left[index]) - ascii_lower_case(right[index]);
+        if (difference || !left[index]) {
+            return difference;
+        }
+    }
+    return 0;
 }
 
 static uint16_t load_character(Address text, uint32_t index, uint32_t width)

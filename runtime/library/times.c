@@ -3,55 +3,21 @@
 
 #include "guest_threads.h"
 
-#define SECONDS_BEFORE_1970 11644473600LL
 /* The rate of mftb. */
 enum { TIME_BASE_FREQUENCY = 49875000 };
-
-static uint64_t to_ticks(struct timespec time)
-{
-    return (uint64_t)time.tv_sec * TICKS_PER_SECOND + (uint64_t)time.tv_nsec / NANOSECONDS_PER_TICK;
-}
-
-static struct timespec read_clock(clockid_t clock)
-{
-    struct timespec time;
-    clock_gettime(clock, &time);
-    return time;
-}
-
-uint64_t xl_now(void)
-{
-    return to_ticks(read_clock(CLOCK_MONOTONIC));
-}
-
-uint64_t xl_system_time(struct timespec time)
-{
-    return to_ticks(time) + SECONDS_BEFORE_1970 * TICKS_PER_SECOND;
-}
-
-struct timespec xl_host_time(uint64_t system_time)
-{
-    return (struct timespec){(time_t)(system_time / TICKS_PER_SECOND) - SECONDS_BEFORE_1970,
-                             (long)(system_time % TICKS_PER_SECOND) * NANOSECONDS_PER_TICK};
-}
-
-uint64_t xl_system_time_now(void)
-{
-    return xl_system_time(read_clock(CLOCK_REALTIME));
-}
 
 uint64_t xl_deadline(int64_t time)
 {
     if (time <= 0) {
         return xl_now() - (uint64_t)time;
     }
-    uint64_t now = xl_system_time_now();
+    uint64_t now = xl_system_time();
     return xl_now() + MAXIMUM((uint64_t)time, now) - now;
 }
 
 static void query_system_time(Address time)
 {
-    store64(time, xl_system_time_now());
+    store64(time, xl_system_time());
 }
 
 static uint64_t performance_frequency(void)
@@ -71,42 +37,58 @@ enum {
     WEEKDAY = 14
 };
 
+/* The system time starts on a Monday, with a cycle of 400 years. */
+enum { FIRST_YEAR = 1601, SECONDS_PER_DAY = 24 * 60 * 60 };
+
+static uint32_t days_before_year(uint32_t year)
+{
+    uint32_t years = year - FIRST_YEAR;
+    return 365 * years + years / 4 - years / 100 + years / 400;
+}
+
+/* From the start of the system time. Month 13 is the end of the year. */
+static uint32_t days_before_month(uint32_t year, uint32_t month)
+{
+    static const uint16_t days_left[] = {306, 275, 245, 214, 184, 153, 122, 92, 61, 31, 0};
+    return month <= 2 ? days_before_year(year) + 31 * (month - 1)
+                      : days_before_year(year + 1) - days_left[month - 3];
+}
+
 static void time_to_fields(Address time, Address fields)
 {
-    uint64_t ticks = load64(time);
-    time_t seconds = xl_host_time(ticks).tv_sec;
-    struct tm date;
-    gmtime_r(&seconds, &date);
-    store16(fields + YEAR, date.tm_year + 1900);
-    store16(fields + MONTH, date.tm_mon + 1);
-    store16(fields + DAY, date.tm_mday);
-    store16(fields + HOUR, date.tm_hour);
-    store16(fields + MINUTE, date.tm_min);
-    store16(fields + SECOND, date.tm_sec);
+    uint64_t ticks = load64(time), seconds = ticks / TICKS_PER_SECOND;
+    uint32_t days = (uint32_t)(seconds / SECONDS_PER_DAY), year = FIRST_YEAR + days / 366,
+             month = 1;
+    while (days_before_year(year + 1) <= days) {
+        year++;
+    }
+    while (days_before_month(year, month + 1) <= days) {
+        month++;
+    }
+    store16(fields + YEAR, year);
+    store16(fields + MONTH, month);
+    store16(fields + DAY, days - days_before_month(year, month) + 1);
+    store16(fields + HOUR, seconds / 3600 % 24);
+    store16(fields + MINUTE, seconds / 60 % 60);
+    store16(fields + SECOND, seconds % 60);
     store16(fields + MILLISECOND, ticks % TICKS_PER_SECOND / TICKS_PER_MILLISECOND);
-    store16(fields + WEEKDAY, date.tm_wday);
+    store16(fields + WEEKDAY, (days + 1) % 7);
 }
 
 static bool fields_to_time(Address fields, Address time)
 {
-    const struct tm given = {
-        .tm_year = load16(fields + YEAR) - 1900,
-        .tm_mon = load16(fields + MONTH) - 1,
-        .tm_mday = load16(fields + DAY),
-        .tm_hour = load16(fields + HOUR),
-        .tm_min = load16(fields + MINUTE),
-        .tm_sec = load16(fields + SECOND),
-    };
-    long milliseconds = load16(fields + MILLISECOND);
-    /* timegm carries a field that is out of range into the next. */
-    struct tm date = given;
-    time_t seconds = timegm(&date);
-    if (seconds < -SECONDS_BEFORE_1970 || milliseconds > 999 || date.tm_mon != given.tm_mon ||
-        date.tm_mday != given.tm_mday || date.tm_hour != given.tm_hour ||
-        date.tm_min != given.tm_min) {
+    uint32_t year = load16(fields + YEAR), month = load16(fields + MONTH);
+    uint32_t day = load16(fields + DAY), hour = load16(fields + HOUR);
+    uint32_t minute = load16(fields + MINUTE), second = load16(fields + SECOND);
+    uint32_t millisecond = load16(fields + MILLISECOND);
+    if (year < FIRST_YEAR || month < 1 || month > 12 || day < 1 ||
+        day > days_before_month(year, month + 1) - days_before_month(year, month) || hour > 23 ||
+        minute > 59 || second > 59 || millisecond > 999) {
         return false;
     }
-    store64(time, xl_system_time((struct timespec){seconds, milliseconds * 1000000}));
+    uint64_t days = days_before_month(year, month) + day - 1;
+    uint64_t seconds = ((days * 24 + hour) * 60 + minute) * 60 + second;
+    store64(time, seconds * TICKS_PER_SECOND + millisecond * TICKS_PER_MILLISECOND);
     return true;
 }
 
@@ -127,18 +109,19 @@ static void update_bundle(void)
 {
     uint64_t elapsed = xl_now() - bundle.start;
     store64(bundle.address + BUNDLE_INTERRUPT_TIME, elapsed);
-    store64(bundle.address + BUNDLE_SYSTEM_TIME, xl_system_time_now());
+    store64(bundle.address + BUNDLE_SYSTEM_TIME, xl_system_time());
     store32(bundle.address + BUNDLE_TICK_COUNT, (uint32_t)(elapsed / TICKS_PER_MILLISECOND));
 }
 
-static void *keep_bundle_current(void *unused)
+static void keep_bundle_current(void *unused)
 {
-    const struct timespec millisecond = {0, 1000000};
-    for (;;) {
-        nanosleep(&millisecond, NULL);
+    (void)unused;
+    HostLock lock = HOST_LOCK_INITIALIZER;
+    xl_lock(&lock);
+    for (HostAlarm *alarm = xl_create_alarm();;) {
+        xl_sleep(alarm, &lock, xl_now() + TICKS_PER_MILLISECOND);
         update_bundle();
     }
-    return unused;
 }
 
 static Address create_bundle(void)

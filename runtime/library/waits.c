@@ -2,8 +2,6 @@
  * or a set followed at once by a reset, is never missed. */
 #include "waits.h"
 
-#include <sched.h>
-
 #include "guest_threads.h"
 
 enum { WAIT_LIMIT = 64, WAIT_ALL = 0 };
@@ -92,7 +90,7 @@ uint32_t xl_set_signal(Address header, uint32_t signal)
         if (wait->status == STATUS_PENDING) {
             wait->status = try_to_satisfy(wait);
             if (wait->status != STATUS_PENDING) {
-                pthread_cond_signal(&wait->thread->wake);
+                xl_wake(wait->thread->alarm);
             }
         }
     }
@@ -103,7 +101,7 @@ uint32_t xl_set_signal(Address header, uint32_t signal)
 void xl_timers_changed(void)
 {
     for (Wait *wait = waits; wait; wait = wait->next) {
-        pthread_cond_signal(&wait->thread->wake);
+        xl_wake(wait->thread->alarm);
     }
 }
 
@@ -139,7 +137,7 @@ static void queue_completion(Address timer)
     const Object *object = xl_object_at(timer);
     const Completion *completion = object ? object->host : NULL;
     if (completion) {
-        uint64_t time = xl_system_time_now();
+        uint64_t time = xl_system_time();
         xl_queue_apc(completion->thread->host,
                      (Apc){completion->routine,
                            {completion->argument, (uint32_t)time, (uint32_t)(time >> 32)},
@@ -221,7 +219,7 @@ static Status perform(Wait *wait)
         } else if (xl_now() >= wait->deadline) {
             wait->status = STATUS_TIMEOUT;
         } else {
-            xl_sleep_unlocked(&wait->thread->wake, next);
+            xl_sleep_unlocked(wait->thread->alarm, next);
         }
     }
     *link_to(wait) = wait->next;
@@ -317,7 +315,7 @@ static Status delay(uint32_t mode, uint32_t alertable, Address interval)
 {
     (void)mode;
     if (interval && !load64(interval)) {
-        sched_yield();
+        xl_host_yield();
     }
     Wait wait = describe(0, false, alertable, interval);
     return perform(&wait) == STATUS_USER_APC ? STATUS_USER_APC : STATUS_SUCCESS;

@@ -1,12 +1,7 @@
 /* The main function of a recompiled program that runs on the headless runtime. */
-#ifndef _GNU_SOURCE
-#define _GNU_SOURCE
-#endif
-#include <getopt.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include "../library/host.h"
 
-#include "xenolith/runtime.h"
+#include <stdio.h>
 
 #ifndef XENOLITH_GAME_FOLDER
 #define XENOLITH_GAME_FOLDER "."
@@ -29,16 +24,21 @@ static int print_usage(FILE *stream, const char *program, int status)
     return status;
 }
 
+/* Takes `NAME VALUE` or `NAME=VALUE`, and leaves `*cursor` at the last word of it. */
+static bool read_value(char ***cursor, const char *name, const char **value)
+{
+    const char *word = **cursor;
+    size_t length = strlen(name);
+    if (strncmp(word, name, length) != 0 || (word[length] ? word[length] != '=' : !(*cursor)[1])) {
+        return false;
+    }
+    *value = word[length] ? word + length + 1 : *++*cursor;
+    return true;
+}
+
 int main(int argument_count, char **arguments)
 {
-    static const struct option known[] = {
-        {"game-folder", required_argument, NULL, 'g'},
-        {"write-folder", required_argument, NULL, 'w'},
-        {"command-line", required_argument, NULL, 'c'},
-        {"trace-imports", no_argument, NULL, 't'},
-        {"help", no_argument, NULL, 'h'},
-        {NULL, 0, NULL, 0},
-    };
+    arguments = xl_host_arguments(&argument_count, arguments);
     XenolithOptions options = {
         .image = xenolith_image,
         .image_size = (uintptr_t)xenolith_image_end - (uintptr_t)xenolith_image,
@@ -48,28 +48,18 @@ int main(int argument_count, char **arguments)
         .write_folder = "xenolith-output",
         .module_images = xenolith_module_images,
     };
-    for (int option; (option = getopt_long(argument_count, arguments, "h", known, NULL)) != -1;) {
-        switch (option) {
-        case 'g':
-            options.game_folder = optarg;
-            break;
-        case 'w':
-            options.write_folder = optarg;
-            break;
-        case 'c':
-            options.command_line = optarg;
-            break;
-        case 't':
-            options.trace_imports = true;
-            break;
-        case 'h':
+    for (char **word = arguments + 1; word < arguments + argument_count; word++) {
+        if (strcmp(*word, "--help") == 0 || strcmp(*word, "-h") == 0) {
             return print_usage(stdout, arguments[0], 0);
-        default:
+        }
+        if (strcmp(*word, "--trace-imports") == 0) {
+            options.trace_imports = true;
+        } else if (!read_value(&word, "--game-folder", &options.game_folder) &&
+                   !read_value(&word, "--write-folder", &options.write_folder) &&
+                   !read_value(&word, "--command-line", &options.command_line)) {
+            fprintf(stderr, "%s: '%s' is no option, or lacks its value\n", arguments[0], *word);
             return print_usage(stderr, arguments[0], 2);
         }
-    }
-    if (optind < argument_count) {
-        return print_usage(stderr, arguments[0], 2);
     }
     xenolith_start(&options);
     xenolith_run();

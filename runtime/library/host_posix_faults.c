@@ -1,0 +1,134 @@
+/* Faults, the call stack and the executable's symbols. */
+#ifndef _WIN32
+#include "host_posix.h"
+
+#include <execinfo.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <ucontext.h>
+#ifdef __linux__
+#include <link.h>
+#endif
+
+static FaultHandlers fault_handlers;
+static _Thread_local void *signal_stack;
+
+static bool is_write(const ucontext_t *state)
+{
+    enum { X86_WRITE = 1 << 1, ARM_WRITE = 1 << 6 };
+#if defined(__APPLE__) && defined(__x86_64__)
+    return state->uc_mcontext->__es.__err & X86_WRITE;
+#elif defined(__APPLE__)
+    return state->uc_mcontext->__es.__esr & ARM_WRITE;
+#elif defined(__x86_64__)
+    return state->uc_mcontext.gregs[REG_ERR] & X86_WRITE;
+#else
+    /* Records of a tag and a size follow the registers; one has the syndrome of the fault. */
+    enum { SYNDROME_TAG = 0x45535201 };
+    const uint32_t *record = (const uint32_t *)state->uc_mcontext.__reserved;
+    while (record[0] && record[0] != SYNDROME_TAG) {
+        record += record[1] / sizeof *record;
+    }
+    return record[0] && record[2] & ARM_WRITE;
+#endif
+}
+
+/* The thread's own access raised the signal, so this need not keep to what a handler may call. */
+static void on_signal(int signal, siginfo_t *information, void *state)
+{
+    uintptr_t offset = (uintptr_t)information->si_addr - (uintptr_t)xl_base;
+    if ((signal == SIGSEGV || signal == SIGBUS) && offset < FAULT_SPAN) {
+        /* The handler may fault in turn, or never come back. */
+        pthread_sigmask(SIG_SETMASK, &((ucontext_t *)state)->uc_sigmask, NULL);
+        fault_handlers.in_guest_memory((Address)offset, is_write(state));
+    } else {
+        fault_handlers.elsewhere(
+            &(HostFault){strsignal(signal), information->si_addr, signal == SIGSEGV});
+    }
+}
+
+void xl_host_catch_faults(FaultHandlers handlers)
+{
+    /* The first use loads a library, which a crashed process may not manage. */
+    void *place;
+    backtrace(&place, 1);
+
+    fault_handlers = handlers;
+    const int signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE};
+    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    for (size_t index = 0; index < COUNT_OF(signals); index++) {
+        sigaction(signals[index], &action, NULL);
+    }
+}
+
+void xl_host_begin_thread(void)
+{
+    signal_stack = xl_allocated(malloc(FAULT_STACK_SIZE));
+    sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = FAULT_STACK_SIZE}, NULL);
+}
+
+void xl_host_end_thread(void)
+{
+    sigaltstack(&(stack_t){.ss_flags = SS_DISABLE, .ss_size = FAULT_STACK_SIZE}, NULL);
+    free(signal_stack);
+}
+
+size_t xl_host_backtrace(void **places, size_t capacity)
+{
+    return (size_t)backtrace(places, (int)capacity);
+}
+
+#ifdef __linux__
+static int note_bias(struct dl_phdr_info *executable, size_t size, void *bias)
+{
+    (void)size;
+    *(uintptr_t *)bias = executable->dlpi_addr;
+    return 1;
+}
+
+static HostSymbols read_functions(const ElfW(Sym) * table, size_t count, const char *names)
+{
+    uintptr_t bias = 0; /* From a symbol's value to its address */
+    dl_iterate_phdr(note_bias, &bias);
+    HostSymbols symbols = {calloc(count, sizeof *symbols.items), 0};
+    for (const ElfW(Sym) *symbol = table; symbols.items && symbol < table + count; symbol++) {
+        if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC) {
+            uintptr_t start = bias + symbol->st_value;
+            symbols.items[symbols.count++] =
+                (HostSymbol){names + symbol->st_name, start, start + symbol->st_size};
+        }
+    }
+    return symbols;
+}
+
+HostSymbols xl_host_symbols(void)
+{
+    int descriptor = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) {
+        return (HostSymbols){0};
+    }
+    const char *file =
+        mmap(NULL, (size_t)lseek(descriptor, 0, SEEK_END), PROT_READ, MAP_PRIVATE, descriptor, 0);
+    close(descriptor);
+    if (file == MAP_FAILED) {
+        return (HostSymbols){0};
+    }
+    const ElfW(Ehdr) *header = (const void *)file;
+    const ElfW(Shdr) *sections = (const void *)(file + header->e_shoff);
+    for (const ElfW(Shdr) *section = sections; section < sections + header->e_shnum; section++) {
+        if (section->sh_type == SHT_SYMTAB) {
+            return read_functions((const void *)(file + section->sh_offset),
+                                  section->sh_size / sizeof(ElfW(Sym)),
+                                  file + sections[section->sh_link].sh_offset);
+        }
+    }
+    return (HostSymbols){0};
+}
+#else
+HostSymbols xl_host_symbols(void)
+{
+    return (HostSymbols){0};
+}
+#endif
+#endif

@@ -1,0 +1,105 @@
+/* The process, its clocks and its memory. */
+#ifndef _WIN32
+#include "host_posix.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+
+#include "address_space.h"
+
+char **xl_host_arguments(int *count, char **arguments)
+{
+    (void)count;
+    return arguments;
+}
+
+void xl_host_use_binary_output(void)
+{
+}
+
+const char *xl_host_error_text(void)
+{
+    return strerror(errno);
+}
+
+static uint64_t read_clock(clockid_t clock)
+{
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return to_ticks(time);
+}
+
+uint64_t xl_now(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+uint64_t xl_system_time(void)
+{
+    return START_OF_1970 + read_clock(CLOCK_REALTIME);
+}
+
+static int create_shared_memory(void)
+{
+#ifdef __linux__ /* Where shm_open would be limited by the size of /dev/shm */
+    return memfd_create("physical memory", MFD_CLOEXEC);
+#else
+    char name[32];
+    snprintf(name, sizeof name, "/xenolith.%d", (int)getpid());
+    int memory = shm_open(name, O_RDWR | O_CREAT | O_EXCL, 0600);
+    shm_unlink(name);
+    return memory;
+#endif
+}
+
+static bool map_view(uint8_t *start, int memory, uint32_t skipped)
+{
+    return mmap(start, PHYSICAL_SIZE - skipped, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+                memory, skipped) != MAP_FAILED;
+}
+
+static uint8_t *reserve(uint8_t *start, size_t size)
+{
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (start ? MAP_FIXED : 0);
+    start = mmap(start, size, PROT_NONE, flags, -1, 0);
+    return start == MAP_FAILED ? NULL : start;
+}
+
+HostSpace xl_host_map_space(void)
+{
+    uint32_t page_size = (uint32_t)sysconf(_SC_PAGESIZE);
+    bool has_small_view = page_size == SMALL_PAGE;
+    uint8_t *base = reserve(NULL, PPC_MEMORY_SIZE + ZEROS_SIZE);
+    int memory = base ? create_shared_memory() : -1;
+    if (memory < 0) {
+        return (HostSpace){0};
+    }
+    bool is_mapped =
+        ftruncate(memory, PHYSICAL_SIZE) == 0 && map_view(base + PHYSICAL_LARGE_VIEW, memory, 0) &&
+        map_view(base + PHYSICAL_HUGE_VIEW, memory, 0) &&
+        (!has_small_view || map_view(base + PHYSICAL_SMALL_VIEW, memory, SMALL_PAGE)) &&
+        mprotect(base + PPC_MEMORY_SIZE, ZEROS_SIZE, PROT_READ) == 0;
+    close(memory);
+    return (HostSpace){is_mapped ? base : NULL, page_size, has_small_view};
+}
+
+bool xl_host_protect(uint8_t *start, size_t size, HostAccess access)
+{
+    static const int protections[] = {[HOST_NO_ACCESS] = PROT_NONE,
+                                      [HOST_READ_ONLY] = PROT_READ,
+                                      [HOST_READ_WRITE] = PROT_READ | PROT_WRITE};
+    return access == HOST_UNCOMMITTED ? reserve(start, size) != NULL
+                                      : mprotect(start, size, protections[access]) == 0;
+}
+
+void xl_host_clear_view(uint8_t *start, size_t size)
+{
+#ifdef MADV_REMOVE
+    if (size % (size_t)sysconf(_SC_PAGESIZE) == 0 && madvise(start, size, MADV_REMOVE) == 0) {
+        return;
+    }
+#endif
+    memset(start, 0, size);
+}
+#endif

@@ -1,0 +1,124 @@
+/* Faults, the call stack and the executable's symbols. */
+#ifdef _WIN32
+#include "host_windows.h"
+
+#include <stdio.h>
+
+#define FAULT_STACK_OVERFLOW 0xC00000FDU
+
+static FaultHandlers fault_handlers;
+
+/* Comes before any __except block of host code. */
+static LONG WINAPI on_any_exception(EXCEPTION_POINTERS *exception)
+{
+    const EXCEPTION_RECORD *record = exception->ExceptionRecord;
+    uintptr_t offset = record->ExceptionInformation[1] - (uintptr_t)xl_base;
+    if ((Status)record->ExceptionCode != STATUS_ACCESS_VIOLATION || offset >= FAULT_SPAN) {
+        return EXCEPTION_CONTINUE_SEARCH;
+    }
+    fault_handlers.in_guest_memory((Address)offset,
+                                   record->ExceptionInformation[0] == EXCEPTION_WRITE_FAULT);
+    return EXCEPTION_CONTINUE_EXECUTION;
+}
+
+static LONG WINAPI on_unhandled_exception(EXCEPTION_POINTERS *exception)
+{
+    const EXCEPTION_RECORD *record = exception->ExceptionRecord;
+    char name[32];
+    snprintf(name, sizeof name, "Exception 0x%08X", (unsigned)record->ExceptionCode);
+    HostFault fault = {name, record->ExceptionAddress, false};
+    if ((Status)record->ExceptionCode == STATUS_ACCESS_VIOLATION) {
+        fault = (HostFault){"Access violation", (void *)record->ExceptionInformation[1], false};
+    } else if (record->ExceptionCode == FAULT_STACK_OVERFLOW) {
+        fault = (HostFault){"Stack overflow", record->ExceptionAddress, true};
+    }
+    fault_handlers.elsewhere(&fault);
+    return EXCEPTION_CONTINUE_SEARCH;
+}
+
+void xl_host_catch_faults(FaultHandlers handlers)
+{
+    fault_handlers = handlers;
+    AddVectoredExceptionHandler(TRUE, on_any_exception);
+    SetUnhandledExceptionFilter(on_unhandled_exception);
+}
+
+void xl_host_begin_thread(void)
+{
+    SetThreadStackGuarantee(&(ULONG){FAULT_STACK_SIZE});
+}
+
+void xl_host_end_thread(void)
+{
+}
+
+size_t xl_host_backtrace(void **places, size_t capacity)
+{
+    ULONG_PTR bottom, top;
+    GetCurrentThreadStackLimits(&bottom, &top);
+    CONTEXT context;
+    RtlCaptureContext(&context);
+    size_t count = 0;
+    while (count < capacity && context.Rip && context.Rsp >= bottom && context.Rsp + 8 <= top) {
+        places[count++] = (void *)context.Rip;
+        DWORD64 image, frame;
+        void *data;
+        RUNTIME_FUNCTION *function = RtlLookupFunctionEntry(context.Rip, &image, NULL);
+        if (function) {
+            RtlVirtualUnwind(UNW_FLAG_NHANDLER, image, context.Rip, function, &context, &data,
+                             &frame, NULL);
+        } else { /* A leaf */
+            context.Rip = *(const DWORD64 *)context.Rsp;
+            context.Rsp += 8;
+        }
+    }
+    return count;
+}
+
+/* Null on failure. */
+static const uint8_t *map_executable(void)
+{
+    static wchar_t path[0x8000];
+    GetModuleFileNameW(NULL, path, COUNT_OF(path));
+    HANDLE file = CreateFileW(path, GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_DELETE, NULL,
+                              OPEN_EXISTING, 0, NULL);
+    if (file == INVALID_HANDLE_VALUE) {
+        return NULL;
+    }
+    HANDLE section = CreateFileMappingW(file, NULL, PAGE_READONLY, 0, 0, NULL);
+    CloseHandle(file);
+    return section ? MapViewOfFile(section, FILE_MAP_READ, 0, 0, 0) : NULL;
+}
+
+static const char *name_of(const IMAGE_SYMBOL *symbol, const char *long_names)
+{
+    return symbol->N.Name.Short
+               ? xl_copy_text((const char *)symbol->N.ShortName, sizeof symbol->N.ShortName)
+               : long_names + symbol->N.Name.Long;
+}
+
+/* MinGW's linkers leave a COFF symbol table in the file. Microsoft's does not. */
+HostSymbols xl_host_symbols(void)
+{
+    const uint8_t *file = map_executable();
+    if (!file) {
+        return (HostSymbols){0};
+    }
+    const IMAGE_NT_HEADERS *headers = (const void *)(file + ((IMAGE_DOS_HEADER *)file)->e_lfanew);
+    const IMAGE_SECTION_HEADER *sections = IMAGE_FIRST_SECTION(headers);
+    const IMAGE_SYMBOL *symbol = (const void *)(file + headers->FileHeader.PointerToSymbolTable);
+    const IMAGE_SYMBOL *end = symbol + headers->FileHeader.NumberOfSymbols;
+    HostSymbols symbols = {calloc((size_t)(end - symbol), sizeof *symbols.items), 0};
+    for (; symbols.items && symbol < end; symbol += 1 + symbol->NumberOfAuxSymbols) {
+        const char *name = ISFCN(symbol->Type) ? name_of(symbol, (const char *)end) : ".";
+        /* Those with a dot are the compiler's own, for what a weak name stands for. */
+        if (symbol->SectionNumber > 0 && *name != '.') {
+            const IMAGE_SECTION_HEADER *section = &sections[symbol->SectionNumber - 1];
+            uintptr_t start = (uintptr_t)GetModuleHandleW(NULL) + section->VirtualAddress;
+            symbols.items[symbols.count++] =
+                (HostSymbol){name, start + symbol->Value, start + section->Misc.VirtualSize};
+        }
+    }
+    return symbols;
+}
+#endif
