@@ -3,7 +3,7 @@ import pathlib
 
 import guest
 from harness import TestCase
-from running import configure, run_guest
+from running import configure, only_native, run_guest
 from test_calls import FLAGS
 
 SOURCES = pathlib.Path(__file__).parent / "concurrency"
@@ -56,6 +56,7 @@ class Concurrency(TestCase):
             with self.subTest(settings):
                 self.assertEqual(self.output(settings, "fibers"), FIBERS)
 
+    @only_native
     def test_fibers_are_clean_under_thread_sanitizer(self) -> None:
         self.assertEqual(self.output(SEALED, "fibers", CFLAGS="-O1 -fsanitize=thread"), FIBERS)
 

@@ -2,11 +2,9 @@
 
 The expected output follows from the languages' rules: each guest is short enough to work by hand.
 """
-import pathlib
-
 import guest
 from harness import TestCase, xenolith
-from running import run_guest
+from running import configure, only_native, run_guest
 from test_calls import FLAGS
 from unwinding import MACROS
 
@@ -346,18 +344,11 @@ restored 14 40450000
 START = "begin _start; bl structured; bl faults; bl cxx; bl jumps; li r3,0; finish _start"
 
 
-def configure(program: guest.Program, settings: str) -> pathlib.Path:
-    path = program.path.with_suffix(".toml")
-    path.write_text(
-        f'[main]\nfile_path = "guest.xex"\nout_directory_path = "generated"\n{settings}\n')
-    return path
-
-
 class Unwinding(TestCase):
     def check(self, settings: str, **environment: str) -> None:
         program = guest.xex(self.folder, MACROS + STRUCTURED + FAULTS + CXX + JUMPS + START)
         self.maxDiff = None
-        self.assertEqual(run_guest(configure(program, settings), **environment).stdout,
+        self.assertEqual(run_guest(configure(program.path, settings), **environment).stdout,
                          STRUCTURED_OUTPUT + FAULTS_OUTPUT + CXX_OUTPUT + JUMPS_OUTPUT)
 
     def test_sealed(self) -> None:
@@ -371,11 +362,12 @@ class Unwinding(TestCase):
 
     def test_a_function_without_a_handler_keeps_no_record(self) -> None:
         program = guest.xex(self.folder, MACROS + "_start: b raise; define_raise")
-        xenolith("codegen", configure(program, ""))
+        xenolith("codegen", configure(program.path, ""))
         source = "".join(path.read_text() for path in self.folder.glob("generated/ppc_recomp.*"))
         self.assertIn("RtlRaiseException", source)
         self.assertNotIn("frames.h", source)
 
+    @only_native
     def test_sealed_with_gcc(self) -> None:
         self.check('sealed = true\nlanguage = "c"', CC="gcc")
 

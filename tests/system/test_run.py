@@ -5,7 +5,7 @@ import unittest
 
 import guest
 from harness import BUILD, CORPUS, ROOT, SHARED, TestCase, needs_corpus, run, xenolith
-from running import configure, run_guest
+from running import configure, only_native, run_guest
 
 GREETER = """
     _start: lis r3, text@ha; addi r3, r3, text@l; li r4, 6
@@ -35,6 +35,7 @@ class Running(TestCase):
     def test_a_status_that_the_host_cannot_hold_is_still_a_failure(self) -> None:
         run_guest(guest.xex(self.folder, GREETER.format(status=256)).path, status=1)
 
+    @only_native
     def test_only_what_changed_is_built(self) -> None:
         log = self.folder / "log"
         compiler = self.folder / "compiler"

@@ -8,7 +8,7 @@ import unittest
 
 import guest
 from harness import TestCase, run
-from running import configure, run_guest
+from running import configure, only_native, run_guest
 
 SOURCES = pathlib.Path(__file__).parent / "kernel"
 # GCC passes a ninth argument at 8(r1), and the console expects it at 0x54(r1).
@@ -63,6 +63,7 @@ class Families(KernelTest):
                 self.assertEqual(self.scenario(name).stdout, "")
         self.assertFalse(self.written.exists())
 
+    @only_native
     def test_threads_are_clean_under_thread_sanitizer(self) -> None:
         for name in THREAD_SCENARIOS:
             with self.subTest(name):
