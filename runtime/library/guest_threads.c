@@ -226,7 +226,7 @@ static void run_thread(void *argument)
     xl_switch_mode(&((Thread *)argument)->context.fpscr, XL_MODE_SCALAR);
     become(argument);
     current->can_terminate = true;
-    if (setjmp(current->termination) == 0) {
+    if (!XL_HOST_SETJMP(current->termination)) {
         if (current->is_main) {
             xl_load_imported_modules(&xenolith_program);
         }
@@ -304,7 +304,7 @@ static Status create_guest_thread(Address handle_pointer, uint32_t stack_size, A
 
 static void unwind_thread(void)
 {
-    longjmp(current->termination, 1);
+    XL_HOST_LONGJMP(current->termination);
 }
 
 _Noreturn void xl_terminate_thread(uint32_t status)

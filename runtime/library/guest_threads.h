@@ -2,7 +2,7 @@
 #pragma once
 #include "objects.h"
 
-#include <setjmp.h>
+#include "xenolith/host_jump.h"
 
 enum { TLS_SLOT_LIMIT = 2048 };
 

@@ -4,10 +4,6 @@
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
-#ifdef __APPLE__ /* For ucontext.h, and then for all that this would hide */
-#define _XOPEN_SOURCE 700
-#define _DARWIN_C_SOURCE
-#endif
 #include <stdlib.h>
 #include <string.h>
 
@@ -84,7 +80,7 @@ static inline bool xl_same_name(const char *left, const char *right)
 void *xl_allocated(void *memory) __attribute__((returns_nonnull));
 
 /* Stops the program, naming the kernel call and its caller before the message. */
-_Noreturn void xl_refuse(const char *format, ...) __attribute__((format(printf, 1, 2)));
+_Noreturn XL_PRINTF(1) void xl_refuse(const char *format, ...);
 _Noreturn void xl_exit(uint32_t status);
 
 /* Every argument has a slot of 64 bits: eight registers, then the caller's frame. */

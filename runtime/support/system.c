@@ -40,6 +40,11 @@ XL_REPLACEABLE(uint64_t, xenolith_time_base, (void))
 
 static XL_THREAD_LOCAL uint32_t xl_global_lock_depth;
 
+XL_C_FUNCTION const volatile uint32_t *xl_locate_global_lock_depth(void)
+{
+    return &xl_global_lock_depth;
+}
+
 XL_REPLACEABLE(void, xenolith_enter_global_lock, (void))
 {
     if (xl_global_lock_depth++ == 0) {
