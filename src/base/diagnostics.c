@@ -24,19 +24,34 @@ void diagnose_hint(Diagnostics *diagnostics, const char *format, ...)
     va_end(arguments);
 }
 
+/* Further lines are indented, so that none can pass for a message of its own. */
+static void append_lines(Text *text, const char *lines)
+{
+    Arena arena = {0};
+    char *rest = arena_string(&arena, lines);
+    for (const char *line, *start = ""; (line = string_next_word(&rest, "\r\n")); start = "\n  ") {
+        text_append(text, start);
+        text_append_printable(text, line);
+    }
+    text_append(text, "\n");
+    arena_free(&arena);
+}
+
 static void format_with(Text *text, const Diagnostic *diagnostic, const char *const *severities)
 {
     Location location = diagnostic->location;
-    text_append(text, location.file ? location.file : "xenolith");
+    text_append_printable(text, location.file ? location.file : "xenolith");
     if (location.line) {
         text_format(text, ":%u", location.line);
     }
     if (location.address) {
         text_format(text, ": 0x%08X", location.address);
     }
-    text_format(text, ": %s: %s\n", severities[diagnostic->severity], diagnostic->message);
+    text_format(text, ": %s: ", severities[diagnostic->severity]);
+    append_lines(text, diagnostic->message);
     if (diagnostic->hint) {
-        text_format(text, "  hint: %s\n", diagnostic->hint);
+        text_append(text, "  hint: ");
+        append_lines(text, diagnostic->hint);
     }
 }
 

@@ -26,6 +26,11 @@ static bool read_whole(Arena *arena, const char *path, Bytes *contents)
         errno = status.kind == FILE_KIND_FOLDER ? EISDIR : EFBIG;
         return false;
     }
+    /* A pipe has no size to go by, and opening one may wait for ever. */
+    if (status.kind == FILE_KIND_DEVICE) {
+        *contents = (Bytes){arena_allocate(arena, 1, 1), 0};
+        return true;
+    }
     FILE *file = fopen(path, "rb");
     if (!file) {
         return false;
@@ -41,9 +46,28 @@ bool file_read(Arena *arena, const char *path, Bytes *contents, Diagnostics *dia
     return read_whole(arena, path, contents) || fail(diagnostics, path, "read the file");
 }
 
-static bool write_whole(const char *path, const void *data, size_t size)
+bool file_read_text(Arena *arena, const char *path, Bytes *text, Diagnostics *diagnostics)
 {
-    FILE *file = fopen(path, "wb");
+    static const char byte_order_mark[] = "\xEF\xBB\xBF";
+    if (!file_read(arena, path, text, diagnostics)) {
+        return false;
+    }
+    if (strlen((const char *)text->data) != text->size) {
+        diagnose_error(diagnostics, in_file(path),
+                       "the file has zero bytes, so it is UTF-16 or no text at all");
+        diagnose_hint(diagnostics, "save it as UTF-8");
+        return false;
+    }
+    if (string_starts_with((const char *)text->data, byte_order_mark)) {
+        text->data += strlen(byte_order_mark);
+        text->size -= strlen(byte_order_mark);
+    }
+    return true;
+}
+
+static bool write_whole(const char *path, const char *mode, const void *data, size_t size)
+{
+    FILE *file = fopen(path, mode);
     if (!file) {
         return false;
     }
@@ -61,24 +85,73 @@ bool file_holds(const char *path, const void *data, size_t size)
     return holds;
 }
 
+static const char *staged_path(Arena *arena, const char *path)
+{
+    return arena_format(arena, "%s.xenolith-new", path);
+}
+
+void file_discard(const char *path)
+{
+    Arena arena = {0};
+    system_remove(staged_path(&arena, path));
+    arena_free(&arena);
+}
+
+bool file_stage(const char *path, const void *data, size_t size, Diagnostics *diagnostics)
+{
+    Arena arena = {0};
+    file_discard(path); /* Were it a link, writing would follow it. */
+    bool staged = folder_create(path_folder(&arena, path), diagnostics) &&
+                  (write_whole(staged_path(&arena, path), "wb", data, size) ||
+                   fail(diagnostics, path, "write the file"));
+    arena_free(&arena);
+    if (!staged) {
+        file_discard(path);
+    }
+    return staged;
+}
+
+bool file_commit(const char *path, Diagnostics *diagnostics)
+{
+    Arena arena = {0};
+    bool committed =
+        system_rename(staged_path(&arena, path), path) || fail(diagnostics, path, "write the file");
+    arena_free(&arena);
+    if (!committed) {
+        file_discard(path);
+    }
+    return committed;
+}
+
+bool file_replace(const char *path, const void *data, size_t size, Diagnostics *diagnostics)
+{
+    if (file_holds(path, data, size)) {
+        file_discard(path);
+        return true;
+    }
+    return file_stage(path, data, size, diagnostics) && file_commit(path, diagnostics);
+}
+
 bool file_write(const char *path, const void *data, size_t size, Diagnostics *diagnostics)
 {
-    /* Renaming over a device such as /dev/stdout would replace it. */
-    if (system_status(path).kind == FILE_KIND_DEVICE) {
-        return write_whole(path, data, size) || fail(diagnostics, path, "write the file");
-    }
     Arena arena = {0};
-    bool done = file_holds(path, data, size);
-    if (!done && folder_create(path_folder(&arena, path), diagnostics)) {
-        const char *temporary = arena_format(&arena, "%s.%u.tmp", path, system_process_number());
-        done = write_whole(temporary, data, size) && system_rename(temporary, path);
-        if (!done) {
-            fail(diagnostics, path, "write the file");
-            remove(temporary);
-        }
+    const char *target = system_is_link(path) ? system_real_path(&arena, path) : path;
+    bool done = false;
+    /* Renaming would replace a device such as /dev/stdout, or a link that leads to no name. */
+    if (!target || system_status(path).kind == FILE_KIND_DEVICE) {
+        done = write_whole(path, "wb", data, size) || fail(diagnostics, path, "write the file");
+    } else if (folder_create(path_folder(&arena, target), diagnostics)) {
+        FolderLock lock = system_lock_folder(path_folder(&arena, target));
+        done = file_replace(target, data, size, diagnostics);
+        system_unlock_folder(lock);
     }
     arena_free(&arena);
     return done;
+}
+
+bool file_append(const char *path, const char *text, Diagnostics *diagnostics)
+{
+    return write_whole(path, "ab", text, strlen(text)) || fail(diagnostics, path, "write the file");
 }
 
 bool file_digest(const char *path, uint64_t *digest, Diagnostics *diagnostics)

@@ -1,5 +1,6 @@
 #include "base/map.h"
 
+#include <string.h>
 #include <xxhash.h>
 
 #include <stdbool.h>
@@ -46,4 +47,9 @@ void map_put(Arena *arena, Map *map, uint64_t key, uint32_t value)
 uint64_t map_key_of_text(const char *text, size_t length)
 {
     return XXH3_64bits(text, length);
+}
+
+uint64_t map_key_of_string(const char *string)
+{
+    return map_key_of_text(string, strlen(string));
 }

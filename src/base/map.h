@@ -17,3 +17,4 @@ void map_put(Arena *arena, Map *map, uint64_t key, uint32_t value);
 
 /* A key for text. Two different texts share one too rarely to matter. */
 uint64_t map_key_of_text(const char *text, size_t length);
+uint64_t map_key_of_string(const char *string);

@@ -148,6 +148,14 @@ void string_replace(char *string, char old, char replacement)
     }
 }
 
+char *string_lower_case(char *string)
+{
+    for (char *at = string; *at; at++) {
+        *at = (char)tolower((unsigned char)*at);
+    }
+    return string;
+}
+
 const char *string_find(const char *text, size_t size, const char *wanted, size_t length)
 {
     for (size_t at = 0; length <= size && at <= size - length; at++) {

@@ -26,6 +26,8 @@ char *string_split(char **rest, const char *separators);
 /* The same, but skips empty pieces. */
 char *string_next_word(char **rest, const char *separators);
 void string_replace(char *string, char old, char replacement);
+/* In place. */
+char *string_lower_case(char *string);
 
 /* Where `length` characters of `wanted` first occur within `size` of `text`, or null. */
 const char *string_find(const char *text, size_t size, const char *wanted, size_t length);

@@ -65,9 +65,23 @@ void text_append_c_string(Text *text, const char *string)
     text_append_char(text, '"');
 }
 
+void text_append_printable(Text *text, const char *string)
+{
+    for (const unsigned char *at = (const unsigned char *)string; *at; at++) {
+        bool is_upper_control = at[0] == 0xC2 && at[1] >= 0x80 && at[1] < 0xA0;
+        text_append_char(text, *at < ' ' || *at == 0x7F || is_upper_control ? '?' : (char)*at);
+        at += is_upper_control;
+    }
+}
+
 const char *text_string(const Text *text)
 {
     return text->length ? text->data : "";
+}
+
+Bytes text_bytes(const Text *text)
+{
+    return (Bytes){(const uint8_t *)text_string(text), text->length};
 }
 
 void text_clear(Text *text)

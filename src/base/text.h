@@ -42,7 +42,11 @@ void text_format(Text *text, const char *format, ...) PRINTF_LIKE(2);
 /* Appends `string` in double quotes as a C literal, whatever bytes it holds. */
 void text_append_c_string(Text *text, const char *string);
 
+/* With "?" for each control character, which a terminal would act on. */
+void text_append_printable(Text *text, const char *string);
+
 /* Never null, even when nothing was appended. */
 const char *text_string(const Text *text);
+Bytes text_bytes(const Text *text);
 void text_clear(Text *text);
 void text_free(Text *text);

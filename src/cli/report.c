@@ -1,6 +1,5 @@
 /* Prints diagnostics to standard error and results to standard output. */
-#include <errno.h>
-
+#include "base/file.h"
 #include "base/system.h"
 #include "cli/cli.h"
 
@@ -28,11 +27,7 @@ static void append_to_log(Invocation *invocation)
     ARRAY_FOR_EACH(diagnostic, &invocation->diagnostics.list) {
         diagnostic_format(&text, diagnostic);
     }
-    FILE *log = fopen(invocation->log_path, "ab");
-    bool written = log && fputs(text_string(&text), log) >= 0;
-    if (!log || fclose(log) != 0 || !written) {
-        diagnose_error(&invocation->diagnostics, in_file(invocation->log_path), "cannot write: %s",
-                       strerror(errno));
+    if (!file_append(invocation->log_path, text_string(&text), &invocation->diagnostics)) {
         invocation->log_path = NULL;
     }
     text_free(&text);
