@@ -1,7 +1,7 @@
 #include "config/config.h"
 
-#include <string.h>
-
+#include "base/path.h"
+#include "config/paths.h"
 #include "image/update.h"
 
 Config config_for_executable(const char *executable_path)
@@ -67,10 +67,46 @@ const ConfigMention *config_find_mention(const Config *config, const char *name)
                    compare_name_to_mention);
 }
 
+static Location locate(const Config *config, uint64_t key)
+{
+    uint32_t index = config->origins ? map_get(&config->origins->indices, key) : MAP_ABSENT;
+    return index == MAP_ABSENT ? in_file(config->path) : config->origins->locations.items[index];
+}
+
+Location config_locate_path(const Config *config, const char *path)
+{
+    return locate(config, map_key_of_string(path));
+}
+
+Location config_locate_address(const Config *config, uint32_t address)
+{
+    return locate(config, address);
+}
+
+static bool require_file(const Config *config, const char *key, const char *path,
+                         Diagnostics *diagnostics)
+{
+    if (!config->path || !path) {
+        return true;
+    }
+    Location location = config_locate_path(config, path);
+    if (path_is_folder(path)) {
+        diagnose_error(diagnostics, location, "'%s' names %s, which is a folder", key, path);
+        diagnose_hint(diagnostics, "add the name of the file in it");
+        return false;
+    }
+    return path_require(path, key, location, diagnostics);
+}
+
 const Image *config_load_image(Arena *arena, const Config *config, Bytes *patched,
                                Diagnostics *diagnostics)
 {
     *patched = (Bytes){0};
+    if (!require_file(config, "file_path", config->executable_path, diagnostics) ||
+        !require_file(config, "patch_file_path", config->patch_path, diagnostics) ||
+        !require_file(config, "map_file_path", config->map_path, diagnostics)) {
+        return NULL;
+    }
     if (!config->patch_path) {
         return image_load(arena, config->executable_path, diagnostics);
     }

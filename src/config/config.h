@@ -1,6 +1,7 @@
 /* The settings for one binary, whichever way they were written. Plain data; entries keep the
  * place they came from, for messages. Paths are ready to open. */
 #pragma once
+#include "base/map.h"
 #include "image/image.h"
 #include "ppc/registers.h"
 
@@ -150,6 +151,12 @@ typedef struct {
 /* The bounds of `max_file_size`. */
 enum { SMALLEST_FILE_SIZE = 1 << 16, LARGEST_FILE_SIZE = 1 << 26 };
 
+/* Where the plain paths and addresses of a Config were written. */
+typedef struct {
+    Map indices; /* By the address, or by the path's key */
+    ARRAY(Location) locations;
+} ConfigOrigins;
+
 typedef struct Config {
     ConfigDialect dialect;
     const char *path; /* Of the configuration; null for a bare executable */
@@ -160,10 +167,9 @@ typedef struct Config {
     const char *output_folder;
     const char *template_folder; /* Or null */
 
-    const char
-        *project_name;       /* An identifier; null for XenonRecomp's dialect, unless it is given */
-    const char *target_name; /* What --target calls this binary */
-    const char *guest_path;  /* By which the guest loads a module, or null */
+    const char *project_name; /* An identifier; in XenonRecomp's dialect it may be null */
+    const char *target_name;  /* What --target calls this binary */
+    const char *guest_path;   /* By which the guest loads a module, or null */
     /* The same in lower case, with slashes and no device. */
     const char *plain_guest_path;
     bool is_library;
@@ -206,6 +212,7 @@ typedef struct Config {
 
     /* Every file that the settings came from or name, hook sources and templates included. */
     StringArray input_files;
+    const ConfigOrigins *origins; /* Null for a bare executable */
 } Config;
 
 /* All that one configuration describes. */
@@ -237,6 +244,16 @@ bool config_scan_for_executable(Arena *arena, StringArray sources, ConfigProject
 /* Reads a configuration with the files it refers to, hook sources included. Opens no executable. */
 bool config_load_project(Arena *arena, const char *path, ConfigProject *project,
                          Diagnostics *diagnostics);
+/* The same, as if the file held `text`. */
+bool config_parse_project(Arena *arena, const char *path, Bytes text, ConfigProject *project,
+                          Diagnostics *diagnostics);
+
+/* Whether it is an input of any binary. */
+bool config_reads_file(const ConfigProject *project, const char *path);
+
+/* The line that gave one of the settings, or else just the configuration. */
+Location config_locate_path(const Config *config, const char *path);
+Location config_locate_address(const Config *config, uint32_t address);
 
 /* The only *_manifest.toml in a folder, or else its only .toml. Null, with an error, otherwise. */
 const char *config_find_manifest(Arena *arena, const char *folder, Diagnostics *diagnostics);

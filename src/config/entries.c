@@ -1,9 +1,8 @@
 /* The keys of a layer that list addresses. */
-#include <string.h>
-
-#include "base/text.h"
+#include "base/string.h"
 #include "config/hooks.h"
 #include "config/layer.h"
+#include "config/paths.h"
 
 static void read_function_size(Table *table, ConfigFunction *function)
 {
@@ -20,6 +19,11 @@ static void read_function_size(Table *table, ConfigFunction *function)
         function->size = end - function->address;
     } else if (function->size > UINT32_MAX - function->address) {
         diagnose_error(diagnostics, function->location, "'size' reaches past the address space");
+        diagnose_hint(diagnostics, "it counts bytes; an address belongs in 'end'");
+    } else if (function->size % 4) {
+        diagnose_warning(diagnostics, function->location,
+                         "a size of %u bytes ends inside an instruction", function->size);
+        diagnose_hint(diagnostics, "it is a multiple of 4, and hexadecimal only after 0x");
     }
 }
 
@@ -50,6 +54,8 @@ static bool key_as_address(Reader *reader, const TomlValue *member, uint32_t *ad
     if (!string_to_address(member->key, &number)) {
         diagnose_error(reader->diagnostics, member->location,
                        "'%s' in 'functions' is not a hexadecimal address", member->key);
+        diagnose_hint(reader->diagnostics, "write an entry as 0x82001000 = { name = \"Name\" }, "
+                                           "and other keys above the heading");
         return false;
     }
     TomlValue value = {TOML_INTEGER, "functions", member->location, .integer = number};
@@ -104,12 +110,17 @@ static void read_switch_table(Reader *reader, const TomlValue *entry, const char
     }
     table_bounded(&table, register_key, 0, 31, &unused);
     table_word(&table, "default", &unused);
-    if (table_require(&table, "labels")) {
-        table_addresses(&table, "labels", &result.targets);
-        const TomlValue *labels = table_find(&table, "labels");
-        if (labels->type == TOML_ARRAY && labels->count == 0) {
-            diagnose_error(reader->diagnostics, labels->location, "'labels' is empty");
+    const TomlValue *labels = table_array(&table, "labels");
+    ARRAY_FOR_EACH(label, labels) {
+        uint32_t target;
+        if (value_as_address(reader, label, &target)) {
+            ARRAY_PUSH(reader->arena, &result.targets, target);
         }
+    }
+    if (table_require(&table, "labels") && labels == table_find(&table, "labels") &&
+        labels->count == 0) {
+        diagnose_error(reader->diagnostics, labels->location, "'labels' is empty");
+        diagnose_hint(reader->diagnostics, "list the address of each case");
     }
     table_close(&table);
     if (result.address) {
@@ -129,11 +140,10 @@ static void read_switches(Table *table, Config *config)
 static void read_switch_tables(Table *layer, Config *config)
 {
     Reader *reader = layer->reader;
-    const char *path = NULL;
-    table_path(layer, "switch_table_file_path", &path);
+    const TomlValue *mention = table_text(layer, "switch_table_file_path");
+    const char *path = mention ? value_as_existing_path(reader, reader->folder, mention) : NULL;
     if (path) {
-        const TomlValue *mention = table_find(layer, "switch_table_file_path");
-        Table file = table_open(reader, reader_parse_file(reader, path, mention));
+        Table file = table_open(reader, reader_parse_file(reader, path, mention->location));
         read_switches(&file, config);
         table_close(&file);
     }
@@ -201,8 +211,8 @@ static void read_ladders(Table *layer, Config *config)
 void layer_read_entries(Table *table, Config *config)
 {
     Reader *reader = table->reader;
-    table_address(table, "setjmp_address", &config->setjmp_address);
-    table_address(table, "longjmp_address", &config->longjmp_address);
+    table_located_address(table, "setjmp_address", &config->setjmp_address);
+    table_located_address(table, "longjmp_address", &config->longjmp_address);
     read_ladders(table, config);
     read_functions(table, config);
     read_switch_tables(table, config);

@@ -1,8 +1,7 @@
 #include "config/layer.h"
 
-#include <string.h>
-
 #include "base/file.h"
+#include "config/paths.h"
 
 enum { DEEPEST_INCLUDE = 32, MOST_FILES = 4096 };
 
@@ -34,12 +33,12 @@ static void read_flags(Table *table, Config *config)
 
 static void read_identity(Table *table, Config *config)
 {
-    table_path(table, "file_path", &config->executable_path);
-    table_path(table, "patch_file_path", &config->patch_path);
-    table_path(table, "patched_file_path", &config->patched_path);
-    table_path(table, "map_file_path", &config->map_path);
-    table_path(table, "out_directory_path", &config->output_folder);
-    table_path(table, "template_dir", &config->template_folder);
+    table_input_path(table, "file_path", &config->executable_path);
+    table_input_path(table, "patch_file_path", &config->patch_path);
+    table_output_path(table, "patched_file_path", &config->patched_path);
+    table_input_path(table, "map_file_path", &config->map_path);
+    table_output_path(table, "out_directory_path", &config->output_folder);
+    table_input_path(table, "template_dir", &config->template_folder);
     table_identifier(table, "project_name", &config->project_name);
     table_string(table, "guest_path", &config->guest_path);
     table_boolean(table, "is_dll", &config->is_library);
@@ -54,9 +53,9 @@ static void read_analysis(Table *parent, ConfigAnalysis *analysis)
     table_word(&table, "max_jump_table_entries", &analysis->max_jump_table_entries);
     table_word(&table, "max_discovery_iterations", &analysis->max_discovery_passes);
     table_word(&table, "max_blocks_per_function", &analysis->max_blocks_per_function);
-    table_addresses(&table, "exception_handler_funcs", &analysis->exception_handlers);
+    table_located_addresses(&table, "exception_handler_funcs", &analysis->exception_handlers);
     table_close(&table);
-    table_addresses(parent, "indirect_calls", &analysis->indirect_calls);
+    table_located_addresses(parent, "indirect_calls", &analysis->indirect_calls);
 }
 
 static void read_vector_math(Table *parent, ConfigVectorMath *math)
@@ -83,8 +82,9 @@ static void read_host_names(Table *table, Config *config)
     Reader *reader = table->reader;
     const TomlValue *sources = table_array(table, "hook_sources");
     ARRAY_FOR_EACH(source, sources) {
-        if (value_expect(reader, source, TOML_STRING)) {
-            ARRAY_PUSH(reader->arena, &reader->hook_sources, source);
+        const char *path = value_as_existing_path(reader, reader->folder, source);
+        if (path) {
+            ARRAY_PUSH(reader->arena, &reader->hook_sources, path);
         }
     }
     const TomlValue *hookable = table_array(table, "hookable");
@@ -151,10 +151,11 @@ static bool may_include(Reader *reader, const TomlValue *entry, const char *cano
 static bool include_file(Reader *reader, const TomlValue *entry, Config *config)
 {
     const char *folder = path_folder(reader->arena, entry->location.file);
-    const char *path = reader_path(reader, folder, entry->string);
-    const char *canonical_path = path_canonical(reader->arena, path);
-    const TomlValue *root =
-        may_include(reader, entry, canonical_path) ? reader_parse_file(reader, path, entry) : NULL;
+    const char *path = value_as_existing_path(reader, folder, entry);
+    const char *canonical_path = path ? path_canonical(reader->arena, path) : NULL;
+    const TomlValue *root = path && may_include(reader, entry, canonical_path)
+                                ? reader_parse_file(reader, path, entry->location)
+                                : NULL;
     if (!root) {
         return false;
     }
@@ -171,10 +172,7 @@ void layer_read(Table *table, Config *config)
     Reader *reader = table->reader;
     const TomlValue *includes = table_array(table, "includes");
     ARRAY_FOR_EACH(entry, includes) {
-        if (!reader->include_failed && value_expect(reader, entry, TOML_STRING) &&
-            !include_file(reader, entry, config)) {
-            reader->include_failed = true;
-        }
+        reader->include_failed = reader->include_failed || !include_file(reader, entry, config);
     }
     read_identity(table, config);
     layer_read_build_settings(table, config);
@@ -182,4 +180,12 @@ void layer_read(Table *table, Config *config)
     read_analysis(table, &config->analysis);
     read_vector_math(table, &config->vector_math);
     layer_read_entries(table, config);
+}
+
+Table layer_list_keys(Reader *reader)
+{
+    static const TomlValue empty = {.type = TOML_TABLE, .key = ""};
+    Table table = table_open(reader, &empty);
+    layer_read(&table, &(Config){0});
+    return table;
 }

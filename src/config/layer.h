@@ -6,6 +6,9 @@
 /* Merges a table's includes, and then its own keys, into `config`. */
 void layer_read(Table *table, Config *config);
 
+/* A table that has been asked for every key of a layer. */
+Table layer_list_keys(Reader *reader);
+
 /* The part of a layer that [project] may hold too. */
 void layer_read_build_settings(Table *table, Config *config);
 

@@ -1,11 +1,6 @@
 #include "config/merge.h"
 
-#include <string.h>
-
-#include "base/map.h"
-#include "base/text.h"
 #include "config/hooks.h"
-#include "ppc/instruction.h"
 
 /* Any of the lists in Config whose items start with an address and have a location. */
 typedef ARRAY(char) EntryList;
@@ -34,8 +29,7 @@ static uint64_t data_range_key(const void *item)
 
 static uint64_t shim_key(const void *item)
 {
-    const char *name = ((const ConfigShim *)item)->name;
-    return map_key_of_text(name, strlen(name));
+    return map_key_of_string(((const ConfigShim *)item)->name);
 }
 
 static uint64_t ladder_key(const void *item)
@@ -173,7 +167,7 @@ static void check_function_names(Arena *arena, const Config *config, Diagnostics
         if (!function->name) {
             continue;
         }
-        uint64_t key = map_key_of_text(function->name, strlen(function->name));
+        uint64_t key = map_key_of_string(function->name);
         uint32_t user = map_get(&users, key);
         if (user != MAP_ABSENT) {
             Location other = config->functions.items[user].location;
@@ -264,110 +258,7 @@ void config_check_shared(const ConfigProject *project, const Image *const *image
     for (size_t i = 0; i < COUNT_OF(routines); i++) {
         if (routines[i]) {
             check_placed(project, images, i ? "longjmp" : "setjmp", routines[i],
-                         in_file(shared->path), diagnostics);
+                         config_locate_address(shared, routines[i]), diagnostics);
         }
     }
-}
-
-static void check_ladder(const ConfigLadder *ladder, const Image *image, Diagnostics *diagnostics)
-{
-    const uint32_t *words = ladder->first_words;
-    if (image_word(image, ladder->address) != words[0] ||
-        (words[1] && image_word(image, ladder->address + 4) != words[1])) {
-        diagnose_error(diagnostics, ladder->location,
-                       "'%s' is 0x%08X, but that routine does not start there", ladder->key,
-                       ladder->address);
-        diagnose_hint(diagnostics, "remove the key: these routines are found by their contents");
-    }
-}
-
-/* With several binaries, a name in the hook sources may belong to another one. */
-static void excuse_foreign_mentions(Arena *arena, Config *config, const Image *image)
-{
-    config->mentions.items =
-        arena_copy(arena, config->mentions.items, config->mentions.count * sizeof(ConfigMention));
-    ARRAY_FOR_EACH(mention, &config->mentions) {
-        uint32_t address;
-        mention->must_exist = mention->must_exist && string_starts_with(mention->name, "sub_") &&
-                              string_to_address(mention->name + 4, &address) &&
-                              holds(image, address);
-    }
-}
-
-static void check_device_access(const ConfigDeviceAccess *access, const Image *image,
-                                Diagnostics *diagnostics)
-{
-    PpcInstruction instruction = ppc_decode(image_word(image, access->address));
-    if (!image_is_code(image, access->address) || instruction.access_size > 8 ||
-        !(instruction.flags & (access->is_write ? PPC_STORES : PPC_LOADS))) {
-        diagnose_error(diagnostics, access->location, "there is no scalar %s at 0x%08X",
-                       access->is_write ? "store" : "load", access->address);
-        diagnose_hint(diagnostics, "list the address of the instruction, not of the register");
-    }
-}
-
-static void check_code(const Image *image, const char *what, uint32_t address, Location location,
-                       Diagnostics *diagnostics)
-{
-    if (address && !image_is_code(image, address)) {
-        diagnose_error(diagnostics, location, "the %s at 0x%08X lies outside the code of %s", what,
-                       address, image->path);
-    }
-}
-
-static void check_entries(const Config *config, const Image *image, Diagnostics *diagnostics)
-{
-    ARRAY_FOR_EACH(function, &config->functions) {
-        check_code(image, "function", function->address, function->location, diagnostics);
-        check_code(image, "parent", function->parent, function->location, diagnostics);
-    }
-    ARRAY_FOR_EACH(shim, &config->shims) {
-        check_code(image, "routine", shim->address, shim->location, diagnostics);
-    }
-    ARRAY_FOR_EACH(range, &config->data_ranges) {
-        if (range->address && !holds(image, range->address)) {
-            diagnose_error(diagnostics, range->location, "the data at 0x%08X lies outside %s",
-                           range->address, image->path);
-        }
-    }
-    check_code(image, "setjmp", config->setjmp_address, in_file(config->path), diagnostics);
-    check_code(image, "longjmp", config->longjmp_address, in_file(config->path), diagnostics);
-}
-
-/* Every binary inherits these lists whole, so with several an address may be another's. */
-static void check_lists(const Config *config, const Image *image, Diagnostics *diagnostics)
-{
-    ARRAY_FOR_EACH(address, &config->analysis.exception_handlers) {
-        if (!config->shared || holds(image, *address)) {
-            check_code(image, "exception handler", *address, in_file(config->path), diagnostics);
-        }
-    }
-    ARRAY_FOR_EACH(address, &config->analysis.indirect_calls) {
-        if ((!config->shared || holds(image, *address)) &&
-            ppc_decode(image_word(image, *address)).opcode != PPC_BCCTR) {
-            diagnose_error(diagnostics, in_file(config->path),
-                           "'indirect_calls' lists 0x%08X, where there is no bctr", *address);
-        }
-    }
-}
-
-const Config *config_for_image(Arena *arena, const Config *config, const Image *image,
-                               Diagnostics *diagnostics)
-{
-    Config *result = arena_copy(arena, config, sizeof *config);
-    if (result->shared) {
-        merge_shared(arena, result, image, diagnostics);
-        if (result->mentions.count) {
-            excuse_foreign_mentions(arena, result, image);
-        }
-    }
-    check_entries(result, image, diagnostics);
-    check_lists(config, image, diagnostics);
-    ARRAY_FOR_EACH(ladder, &result->ladders) {
-        check_ladder(ladder, image, diagnostics);
-    }
-    ARRAY_FOR_EACH(access, &result->device_accesses) {
-        check_device_access(access, image, diagnostics);
-    }
-    return result;
 }

@@ -3,14 +3,15 @@
  *   XenonRecomp        the top level is shared, [main] is the binary
  *   ReXGlue, flat      the top level is the binary
  *   ReXGlue, manifest  [project] and the top level are shared, then [entrypoint] and [[modules]] */
-#include <ctype.h>
-
 #include "base/file.h"
-#include "base/text.h"
+#include "config/binaries.h"
 #include "config/layer.h"
 #include "config/merge.h"
+#include "config/paths.h"
 #include "config/sources.h"
 #include "config/walk.h"
+
+enum { MOST_MODULES = 512 };
 
 static ConfigDialect dialect_of(Table *root)
 {
@@ -34,22 +35,59 @@ static const char *target_name(Arena *arena, const char *executable_path)
     return name;
 }
 
-static char *lower_case(Arena *arena, const char *text)
-{
-    char *result = arena_string(arena, text);
-    for (char *at = result; *at; at++) {
-        *at = (char)tolower((unsigned char)*at);
-    }
-    return result;
-}
-
 static const char *default_output_folder(Reader *reader, const Config *config)
 {
     if (reader->dialect == DIALECT_XENONRECOMP) {
         return reader->folder;
     }
     const char *generated = path_join(reader->arena, reader->folder, "generated");
-    return path_join(reader->arena, generated, lower_case(reader->arena, config->target_name));
+    return path_join(reader->arena, generated,
+                     string_lower_case(arena_string(reader->arena, config->target_name)));
+}
+
+/* Without the device, and without "PROJECT/assets/", in one case and with one kind of slash. */
+static const char *plain_guest_path(Arena *arena, const Config *config)
+{
+    const char *device_end = strchr(config->guest_path, ':');
+    char *path =
+        string_lower_case(arena_string(arena, device_end ? device_end + 1 : config->guest_path));
+    string_replace(path, '\\', '/');
+    path += strspn(path, "/");
+    const char *assets = string_lower_case(arena_format(arena, "%s/assets/", config->project_name));
+    return path + (string_starts_with(path, assets) ? strlen(assets) : 0);
+}
+
+static void report_missing(Table *table, const Config *config)
+{
+    Diagnostics *diagnostics = table->reader->diagnostics;
+    diagnose_error(diagnostics, table->value->location, "'%s' is missing",
+                   config->executable_path ? "guest_path" : "file_path");
+    if (config->executable_path) {
+        diagnose_hint(diagnostics, "give the path by which the game loads this module");
+    } else if (table_find(table, "switch")) {
+        diagnose_hint(diagnostics, "this is a file of jump tables; give the configuration, which "
+                                   "names it as 'switch_table_file_path'");
+    } else {
+        diagnose_hint(diagnostics, "name the executable: file_path = \"default.xex\"");
+    }
+}
+
+static void settle_update(const Table *table, Config *config)
+{
+    Reader *reader = table->reader;
+    Arena *arena = reader->arena;
+    /* ReXGlue applies the update that it finds beside a binary, so a port's addresses assume it. */
+    if (!config->patch_path && reader->dialect != DIALECT_XENONRECOMP) {
+        const char *beside =
+            path_in_any_case(arena, path_folder(arena, config->executable_path),
+                             arena_format(arena, "%sp", path_name(config->executable_path)));
+        config->patch_path = path_exists(beside) ? beside : NULL;
+    }
+    if (config->patched_path && !config->patch_path) {
+        diagnose_warning(reader->diagnostics, config_locate_path(config, config->patched_path),
+                         "'patched_file_path' has no effect without 'patch_file_path'");
+        config->patched_path = NULL;
+    }
 }
 
 static void read_binary(Table *table, bool is_module, const Config *shared, ConfigProject *project)
@@ -62,26 +100,18 @@ static void read_binary(Table *table, bool is_module, const Config *shared, Conf
     config.is_library |= is_module;
     layer_read(table, &config);
     table_close(table);
-    const char *missing = is_module && !config.guest_path ? "guest_path" : NULL;
-    if (!config.executable_path || missing) {
-        diagnose_error(reader->diagnostics, table->value->location, "'%s' is missing",
-                       config.executable_path ? missing : "file_path");
+    if (!config.executable_path || (is_module && !config.guest_path)) {
+        report_missing(table, &config);
         return;
     }
     config.target_name = target_name(reader->arena, config.executable_path);
+    if (is_module && config.project_name) {
+        config.plain_guest_path = plain_guest_path(reader->arena, &config);
+    }
     if (!config.output_folder) {
         config.output_folder = default_output_folder(reader, &config);
     }
-    /* ReXGlue applies the update that it finds beside a binary, so a port's addresses assume it. */
-    const char *beside = arena_format(reader->arena, "%sp", config.executable_path);
-    if (!config.patch_path && reader->dialect != DIALECT_XENONRECOMP && path_exists(beside)) {
-        config.patch_path = beside;
-    }
-    if (config.patched_path && !config.patch_path) {
-        diagnose_warning(reader->diagnostics, table->value->location,
-                         "'patched_file_path' has no effect without 'patch_file_path'");
-        config.patched_path = NULL;
-    }
+    settle_update(table, &config);
     merge_settle(reader->arena, &config, reader->diagnostics);
     ARRAY_PUSH(reader->arena, &project->binaries, config);
 }
@@ -93,7 +123,7 @@ static void read_project_table(Table *root, Config *shared, ConfigProject *proje
         value_is_identifier(root->reader, table_find(&table, "name"))) {
         shared->project_name = table_find(&table, "name")->string;
     }
-    table_path(&table, "game_root", &project->game_root);
+    table_input_path(&table, "game_root", &project->game_root);
     layer_read_build_settings(&table, shared);
     table_close(&table);
 }
@@ -106,6 +136,11 @@ static void read_manifest(Table *root, Config *shared, ConfigProject *project)
     if (!entrypoint || !table_find(root, "project")) {
         diagnose_error(reader->diagnostics, in_file(shared->path), "a manifest needs [%s]",
                        entrypoint ? "project" : "entrypoint");
+    }
+    if (modules->count > MOST_MODULES) {
+        diagnose_error(reader->diagnostics, modules->items[MOST_MODULES].location,
+                       "more than %d modules", MOST_MODULES);
+        return;
     }
     read_project_table(root, shared, project);
     const char *project_name = shared->project_name;
@@ -141,64 +176,6 @@ static void read_dialect(Table *root, Config *shared, ConfigProject *project)
     }
 }
 
-/* Without the device, and without "PROJECT/assets/", in one case and with one kind of slash. */
-static const char *comparable_guest_path(Reader *reader, const Config *config)
-{
-    const char *device_end = strchr(config->guest_path, ':');
-    const char *written = device_end ? device_end + 1 : config->guest_path;
-    const char *path = lower_case(reader->arena, reader_path(reader, ".", written));
-    path += strspn(path, "/");
-    const char *assets = arena_format(reader->arena, "%s/assets/", config->project_name);
-    return path + (strncasecmp(path, assets, strlen(assets)) == 0 ? strlen(assets) : 0);
-}
-
-static void claim(Reader *reader, Map *claims, const ConfigProject *project, uint32_t binary,
-                  const char *what, const char *value)
-{
-    const char *claimed = arena_format(reader->arena, "%s %s", what, value);
-    uint64_t key = map_key_of_text(claimed, strlen(claimed));
-    uint32_t other = map_get(claims, key);
-    if (other != MAP_ABSENT) {
-        const Config *binaries = project->binaries.items;
-        diagnose_error(reader->diagnostics, in_file(binaries->path), "%s and %s have the same %s",
-                       binaries[other].executable_path, binaries[binary].executable_path, what);
-    }
-    map_put(reader->arena, claims, key, binary);
-}
-
-static void check_binaries_differ(Reader *reader, const ConfigProject *project)
-{
-    Map claims = {0};
-    for (uint32_t i = 0; i < project->binaries.count; i++) {
-        Config *config = &project->binaries.items[i];
-        claim(reader, &claims, project, i, "'out_directory_path'",
-              path_canonical(reader->arena, config->output_folder));
-        if (i > 0) {
-            claim(reader, &claims, project, i, "target name", config->target_name);
-            config->plain_guest_path = comparable_guest_path(reader, config);
-            claim(reader, &claims, project, i, "'guest_path'", config->plain_guest_path);
-        }
-    }
-}
-
-static void check_game_root(Reader *reader, const ConfigProject *project)
-{
-    const char *root = path_canonical(reader->arena, project->game_root);
-    ARRAY_FOR_EACH(config, &project->binaries) {
-        const char *folder =
-            path_canonical(reader->arena, path_folder(reader->arena, config->executable_path));
-        bool is_inside = string_starts_with(folder, root) &&
-                         (strchr("/", folder[strlen(root)]) || strcmp(root, "/") == 0);
-        if (!is_inside) {
-            diagnose_error(reader->diagnostics, in_file(config->path),
-                           "%s lies outside the game root %s", config->executable_path,
-                           project->game_root);
-            diagnose_hint(reader->diagnostics,
-                          "set 'game_root' in [project] to a folder that holds every binary");
-        }
-    }
-}
-
 static void list_input_files(Reader *reader, Config *config)
 {
     Walk walk = {.arena = reader->arena, .diagnostics = reader->diagnostics};
@@ -207,10 +184,11 @@ static void list_input_files(Reader *reader, Config *config)
     }
     if (config->template_folder) {
         if (!path_is_folder(config->template_folder)) {
-            diagnose_error(reader->diagnostics, in_file(config->path),
+            diagnose_error(reader->diagnostics, config_locate_path(config, config->template_folder),
                            "'template_dir' names %s, which is not a folder",
                            config->template_folder);
         }
+        walk_exclude(&walk, config->output_folder);
         walk_add(&walk, config->template_folder);
     }
     config->input_files = walk.files;
@@ -228,8 +206,7 @@ static void complete_project(Reader *reader, Config *shared, ConfigProject *proj
     if (!project->game_root) {
         project->game_root = path_folder(reader->arena, first->executable_path);
     }
-    check_game_root(reader, project);
-    check_binaries_differ(reader, project);
+    binaries_check(reader, project);
     sources_scan(reader, project, shared);
     merge_settle(reader->arena, shared, reader->diagnostics);
     /* With one binary there is no need to wait for its image to see what belongs to it. */
@@ -239,22 +216,27 @@ static void complete_project(Reader *reader, Config *shared, ConfigProject *proj
     ARRAY_FOR_EACH(config, &project->binaries) {
         list_input_files(reader, config);
     }
+    binaries_check_outputs(reader, project);
 }
 
-bool config_load_project(Arena *arena, const char *path, ConfigProject *project,
-                         Diagnostics *diagnostics)
+bool config_parse_project(Arena *arena, const char *path, Bytes text, ConfigProject *project,
+                          Diagnostics *diagnostics)
 {
     *project = (ConfigProject){0};
     uint32_t earlier_errors = diagnostics_error_count(diagnostics);
     path = arena_string(arena, path);
-    Reader reader = {arena, diagnostics, .folder = path_folder(arena, path)};
-    Table root = table_open(&reader, reader_parse_file(&reader, path, NULL));
+    Reader reader = {arena, diagnostics, .folder = path_folder(arena, path), .size_read = text.size,
+                     .origins = ARENA_NEW(arena, ConfigOrigins, 1)};
+    Table layer_keys = layer_list_keys(&reader);
+    reader.layer_keys = &layer_keys;
+    Table root = table_open(&reader, reader_parse(&reader, path, text));
     if (!root.value) {
         return false;
     }
     Config *shared = ARENA_NEW(arena, Config, 1);
     *shared = config_for_executable(NULL);
     shared->path = path;
+    shared->origins = reader.origins;
     shared->sealed = shared->folds_constants = false;
     shared->dialect = reader.dialect = dialect_of(&root);
     shared->standalone = shared->dialect != DIALECT_XENONRECOMP;
@@ -263,6 +245,15 @@ bool config_load_project(Arena *arena, const char *path, ConfigProject *project,
         complete_project(&reader, shared, project);
     }
     return diagnostics_error_count(diagnostics) == earlier_errors;
+}
+
+bool config_load_project(Arena *arena, const char *path, ConfigProject *project,
+                         Diagnostics *diagnostics)
+{
+    Bytes text;
+    return reader_read_file(&(Reader){.arena = arena, .diagnostics = diagnostics}, path,
+                            in_file(path), &text) &&
+           config_parse_project(arena, path, text, project, diagnostics);
 }
 
 ConfigProject config_project_for_executable(Arena *arena, const char *executable_path)

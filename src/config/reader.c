@@ -4,28 +4,56 @@
 #include <inttypes.h>
 
 #include "base/file.h"
-#include "base/text.h"
+#include "base/system.h"
+#include "config/names.h"
 
-const TomlValue *reader_parse_file(Reader *reader, const char *path, const TomlValue *mention)
+/* Parsing takes up to 70 times as much memory. */
+enum { MOST_MEBIBYTES = 32 };
+
+bool reader_read_file(Reader *reader, const char *path, Location mention, Bytes *text)
 {
-    if (mention && !path_exists(path)) {
-        diagnose_error(reader->diagnostics, mention->location,
-                       "'%s' names %s, which does not exist", mention->key, path);
-        return NULL;
+    reader->size_read += system_status(path).size;
+    if (reader->size_read > MOST_MEBIBYTES << 20) {
+        diagnose_error(reader->diagnostics, mention,
+                       "with %s, the configuration has more than %d MiB", path, MOST_MEBIBYTES);
+        return false;
     }
-    Bytes text;
-    if (!file_read(reader->arena, path, &text, reader->diagnostics)) {
-        return NULL;
-    }
+    return file_read_text(reader->arena, path, text, reader->diagnostics);
+}
+
+const TomlValue *reader_parse(Reader *reader, const char *path, Bytes text)
+{
     ARRAY_PUSH(reader->arena, &reader->input_files, path);
     return toml_parse(reader->arena, path, (const char *)text.data, text.size, reader->diagnostics);
 }
 
-const char *reader_path(Reader *reader, const char *folder, const char *written)
+const TomlValue *reader_parse_file(Reader *reader, const char *path, Location mention)
 {
-    char *path = arena_string(reader->arena, written);
-    string_replace(path, '\\', '/');
-    return path_join(reader->arena, folder, path);
+    Bytes text;
+    return reader_read_file(reader, path, mention, &text) ? reader_parse(reader, path, text) : NULL;
+}
+
+void reader_note_origin(Reader *reader, uint64_t key, Location location)
+{
+    map_put(reader->arena, &reader->origins->indices, key, reader->origins->locations.count);
+    ARRAY_PUSH(reader->arena, &reader->origins->locations, location);
+}
+
+static void hint_at_type(Diagnostics *diagnostics, const TomlValue *value, TomlType type)
+{
+    if (type == TOML_ARRAY && value->type == TOML_TABLE) {
+        diagnose_hint(diagnostics, "start each entry with two brackets: [[%s]]", value->key);
+    } else if (type == TOML_TABLE && value->type == TOML_ARRAY) {
+        diagnose_hint(diagnostics, "write the heading with single brackets: [%s]", value->key);
+    } else if (type == TOML_ARRAY) {
+        diagnose_hint(diagnostics, "put it in brackets: %s = [...]", value->key);
+    } else if (type == TOML_TABLE) {
+        diagnose_hint(diagnostics, "write it as { key = value }");
+    } else if (value->type == TOML_STRING) {
+        diagnose_hint(diagnostics, "write it without quotes");
+    } else if (type == TOML_STRING && value->type != TOML_ARRAY) {
+        diagnose_hint(diagnostics, "put it in quotes");
+    }
 }
 
 bool value_expect(Reader *reader, const TomlValue *value, TomlType type)
@@ -38,9 +66,7 @@ bool value_expect(Reader *reader, const TomlValue *value, TomlType type)
     if (value->type != type) {
         diagnose_error(reader->diagnostics, value->location, "'%s' needs %s here, not %s",
                        value->key, type_names[type], type_names[value->type]);
-        if (value->type == TOML_STRING && (type == TOML_INTEGER || type == TOML_BOOLEAN)) {
-            diagnose_hint(reader->diagnostics, "write it without quotes");
-        }
+        hint_at_type(reader->diagnostics, value, type);
     }
     return value->type == type;
 }
@@ -75,7 +101,8 @@ bool value_as_address(Reader *reader, const TomlValue *value, uint32_t *result)
         diagnose_error(reader->diagnostics, value->location,
                        "0x%" PRIX64 " in '%s' is not the address of an instruction",
                        (uint64_t)value->integer, value->key);
-        diagnose_hint(reader->diagnostics, "an address is a non-zero multiple of 4 in 32 bits");
+        diagnose_hint(reader->diagnostics,
+                      "an address starts with 0x, and is a non-zero multiple of 4 in 32 bits");
         return false;
     }
     *result = (uint32_t)value->integer;
@@ -99,27 +126,8 @@ bool value_is_identifier(Reader *reader, const TomlValue *value)
 
 bool value_is_function_name(Reader *reader, const TomlValue *value)
 {
-    /* The keywords of C and C++, then the names that have a meaning in generated code. */
-    static const char reserved[] =
-        " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t"
-        " char16_t char32_t class co_await co_return co_yield compl concept const const_cast"
-        " consteval constexpr constinit continue decltype default delete do double dynamic_cast"
-        " else enum explicit export extern false float for friend goto if inline int long mutable"
-        " namespace new noexcept not not_eq nullptr operator or or_eq private protected public"
-        " register reinterpret_cast requires restrict return short signed sizeof static"
-        " static_assert static_cast struct switch template this thread_local throw true try"
-        " typedef typeid typename typeof union unsigned using virtual void volatile wchar_t while"
-        " xor xor_eq"
-        " base ctx main ";
-    if (!value_is_identifier(reader, value)) {
-        return false;
-    }
-    if (strstr(reserved, arena_format(reader->arena, " %s ", value->string))) {
-        diagnose_error(reader->diagnostics, value->location,
-                       "\"%s\" is reserved, so it cannot name a function", value->string);
-        return false;
-    }
-    return true;
+    return value_is_identifier(reader, value) &&
+           config_check_name(value->string, false, value->location, reader->diagnostics);
 }
 
 Table table_open(Reader *reader, const TomlValue *value)
@@ -152,18 +160,45 @@ static const char *nearest_key(const Table *table, const char *key)
     return nearest;
 }
 
-void table_close(Table *table)
+/* A heading takes all the keys that follow it, so these are easily written in the wrong place. */
+static bool report_misplaced(Reader *reader, const TomlValue *member, const char *heading)
 {
-    if (!table->value) {
+    if (!*heading || !is_known(reader->layer_keys, member->key)) {
+        return false;
+    }
+    static const char *const places[] = {[DIALECT_XENONRECOMP] = "directly below [main]",
+                                         [DIALECT_REXGLUE_FLAT] = "above the first heading",
+                                         [DIALECT_REXGLUE_MANIFEST] =
+                                             "directly below [entrypoint] or its [[modules]]"};
+    diagnose_warning(reader->diagnostics, member->location,
+                     "unknown key '%s' in '%s' has no effect", member->key, heading);
+    diagnose_hint(reader->diagnostics, "move it %s",
+                  reader->open_files.count ? places[DIALECT_REXGLUE_FLAT]
+                                           : places[reader->dialect]);
+    return true;
+}
+
+static void report_unknown(const Table *table, const TomlValue *member)
+{
+    Reader *reader = table->reader;
+    const char *heading = table->value->key;
+    if (report_misplaced(reader, member, heading)) {
         return;
     }
-    const char *place =
-        *table->value->key ? arena_format(table->reader->arena, " in '%s'", table->value->key) : "";
-    ARRAY_FOR_EACH(member, table->value) {
-        if (!is_known(table, member->key)) {
-            diagnose_warning(table->reader->diagnostics, member->location,
-                             "unknown key '%s'%s has no effect; the nearest known key is '%s'",
-                             member->key, place, nearest_key(table, member->key));
+    diagnose_warning(reader->diagnostics, member->location,
+                     "unknown key '%s'%s%s%s has no effect; the nearest known key is '%s'",
+                     member->key, *heading ? " in '" : "", heading, *heading ? "'" : "",
+                     nearest_key(table, member->key));
+    for (uint32_t i = 0; member->type == TOML_TABLE && i < member->count; i++) {
+        report_misplaced(reader, &member->items[i], member->key);
+    }
+}
+
+void table_close(Table *table)
+{
+    for (uint32_t i = 0; table->value && i < table->value->count; i++) {
+        if (!is_known(table, table->value->items[i].key)) {
+            report_unknown(table, &table->value->items[i]);
         }
     }
 }
@@ -204,6 +239,7 @@ bool table_require(Table *table, const char *key)
     if (table->value && !present) {
         diagnose_error(table->reader->diagnostics, table->value->location, "'%s' lacks '%s'",
                        table->value->key, key);
+        diagnose_hint(table->reader->diagnostics, "add '%s = ...' to this entry", key);
     }
     return present;
 }
@@ -238,18 +274,28 @@ void table_address(Table *table, const char *key, uint32_t *result)
     }
 }
 
-void table_addresses(Table *table, const char *key, Uint32Array *result)
+void table_located_address(Table *table, const char *key, uint32_t *result)
+{
+    table_address(table, key, result);
+    const TomlValue *value = table_find(table, key);
+    if (value && value->integer == *result) {
+        reader_note_origin(table->reader, *result, value->location);
+    }
+}
+
+void table_located_addresses(Table *table, const char *key, Uint32Array *result)
 {
     const TomlValue *array = table_array(table, key);
     ARRAY_FOR_EACH(element, array) {
         uint32_t address;
         if (value_as_address(table->reader, element, &address)) {
             ARRAY_PUSH(table->reader->arena, result, address);
+            reader_note_origin(table->reader, address, element->location);
         }
     }
 }
 
-static const TomlValue *nonempty_string(Table *table, const char *key)
+const TomlValue *table_text(Table *table, const char *key)
 {
     const TomlValue *value = table_get(table, key, TOML_STRING);
     return value && *value->string ? value : NULL;
@@ -257,7 +303,7 @@ static const TomlValue *nonempty_string(Table *table, const char *key)
 
 void table_string(Table *table, const char *key, const char **result)
 {
-    const TomlValue *value = nonempty_string(table, key);
+    const TomlValue *value = table_text(table, key);
     if (value) {
         *result = value->string;
     }
@@ -265,24 +311,16 @@ void table_string(Table *table, const char *key, const char **result)
 
 void table_identifier(Table *table, const char *key, const char **result)
 {
-    const TomlValue *value = nonempty_string(table, key);
+    const TomlValue *value = table_text(table, key);
     if (value && value_is_identifier(table->reader, value)) {
         *result = value->string;
-    }
-}
-
-void table_path(Table *table, const char *key, const char **result)
-{
-    const TomlValue *value = nonempty_string(table, key);
-    if (value) {
-        *result = reader_path(table->reader, table->reader->folder, value->string);
     }
 }
 
 void table_either(Table *table, const char *key, const char *first, const char *second,
                   bool *is_second)
 {
-    const TomlValue *value = nonempty_string(table, key);
+    const TomlValue *value = table_text(table, key);
     if (!value) {
         return;
     }

@@ -16,22 +16,27 @@ typedef struct {
     StringArray input_files;
     StringArray open_files; /* The chain of includes, as canonical paths */
     bool include_failed;    /* Further includes are skipped, since they would repeat the error */
-    ARRAY(const TomlValue *) hook_sources;
+    StringArray hook_sources;
+    uint64_t size_read; /* Of all the TOML so far */
+    ConfigOrigins *origins;
+    const struct Table *layer_keys; /* Knows every key of a binary */
 } Reader;
 
 enum { TABLE_MOST_KEYS = 96 };
 
-typedef struct {
+typedef struct Table {
     Reader *reader;
     const TomlValue *value; /* Null for a table that is not there, which reads as empty */
     const char *known_keys[TABLE_MOST_KEYS];
     uint32_t known_count;
 } Table;
 
-/* Null after an error. `mention` is the value that names the file, or null for the main file. */
-const TomlValue *reader_parse_file(Reader *reader, const char *path, const TomlValue *mention);
-/* A path as the user wrote it, with slashes of either kind, made ready to open. */
-const char *reader_path(Reader *reader, const char *folder, const char *written);
+/* These add an error if they fail. `mention` is where the file is named. */
+bool reader_read_file(Reader *reader, const char *path, Location mention, Bytes *text);
+const TomlValue *reader_parse(Reader *reader, const char *path, Bytes text);
+const TomlValue *reader_parse_file(Reader *reader, const char *path, Location mention);
+
+void reader_note_origin(Reader *reader, uint64_t key, Location location);
 
 /* These add an error when they return false. */
 bool value_expect(Reader *reader, const TomlValue *value, TomlType type);
@@ -49,6 +54,8 @@ void table_close(Table *table);
 const TomlValue *table_find(Table *table, const char *key);
 /* Null also, with an error, for another type. */
 const TomlValue *table_get(Table *table, const char *key, TomlType type);
+/* Null also for an empty string. */
+const TomlValue *table_text(Table *table, const char *key);
 /* Never null: an empty array where table_get gives none. */
 const TomlValue *table_array(Table *table, const char *key);
 /* Adds an error if the key is absent. */
@@ -59,11 +66,11 @@ void table_word(Table *table, const char *key, uint32_t *result);
 void table_bounded(Table *table, const char *key, uint32_t lowest, uint32_t highest,
                    uint32_t *result);
 void table_address(Table *table, const char *key, uint32_t *result);
-/* Appends. */
-void table_addresses(Table *table, const char *key, Uint32Array *result);
+/* These two keep the line for config_locate_address. The second appends. */
+void table_located_address(Table *table, const char *key, uint32_t *result);
+void table_located_addresses(Table *table, const char *key, Uint32Array *result);
 void table_string(Table *table, const char *key, const char **result);
 void table_identifier(Table *table, const char *key, const char **result);
-void table_path(Table *table, const char *key, const char **result);
 /* Sets `is_second` from a string that must be one of the two. */
 void table_either(Table *table, const char *key, const char *first, const char *second,
                   bool *is_second);

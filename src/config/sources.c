@@ -22,7 +22,8 @@ static bool is_hook_source(const char *name)
                                    "*.c|*.cc|*.cpp|*.cxx|*.c++|*.h|*.hh|*.hpp|*.hxx|*.h++|*.m|"
                                    "*.mm|*.cppm|*.ixx|*.ipp|*.tpp|*.inl|*.inc|*.def") &&
            !string_matches_any_case(name, "*_recomp.#*.c*|*_recomp.#*.h*|ppc_recomp_shared.h|"
-                                          "ppc_func_mapping.*|ppc_func_defaults.*|ppc_context.h");
+                                          "ppc_func_mapping.*|ppc_func_defaults.*|ppc_context.h|"
+                                          "ppc_config.h");
 }
 
 static bool has_address_form(const char *name)
@@ -116,13 +117,8 @@ static StringArray list_sources(Reader *reader, const ConfigProject *project)
         walk_exclude(&walk, binary->output_folder);
         walk_exclude(&walk, path_join(reader->arena, binary->output_folder, "xenolith"));
     }
-    ARRAY_FOR_EACH(entry, &reader->hook_sources) {
-        const char *path = reader_path(reader, reader->folder, (*entry)->string);
-        if (!path_exists(path)) {
-            diagnose_error(reader->diagnostics, (*entry)->location,
-                           "'hook_sources' names %s, which does not exist", path);
-        }
-        walk_add(&walk, path);
+    ARRAY_FOR_EACH(path, &reader->hook_sources) {
+        walk_add(&walk, *path);
     }
     return walk.files;
 }

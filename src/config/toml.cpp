@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <string_view>
+
+/* toml++ asserts on input such as "[[[a]]]", which it goes on to report as an error. */
+#define TOML_ASSERT(condition) static_cast<void>(0)
 #include <toml++/toml.h>
 
 namespace
@@ -9,7 +12,6 @@ namespace
 
 /* No setting lies deeper than this, and the bound keeps the conversion's recursion short. */
 constexpr int deepest_value = 16;
-constexpr uint32_t most_dots = 1000;
 
 bool comes_before(const TomlValue &left, const TomlValue &right)
 {
@@ -68,19 +70,78 @@ struct Converter {
     }
 };
 
-/* toml++ bounds the nesting of values but not of dotted keys, and recurses through both. Returns
- * the first line that has too many dots, or 0. */
-uint32_t find_overlong_key(std::string_view text)
+/* The length of the string or comment at the start of `text`. */
+size_t quoted_length(std::string_view text)
 {
-    uint32_t line = 1, dots = 0;
-    for (char character : text) {
-        line += character == '\n';
-        dots = character == '\n' || character == ',' ? 0 : dots + (character == '.');
-        if (dots > most_dots) {
-            return line;
-        }
+    if (text[0] == '#') {
+        return std::min(text.find('\n'), text.size());
     }
-    return 0;
+    bool is_long = text.size() > 2 && text[1] == text[0] && text[2] == text[0];
+    std::string_view quotes = text.substr(0, is_long ? 3 : 1);
+    size_t at = quotes.size();
+    while (at < text.size() && text.substr(at, quotes.size()) != quotes &&
+           (is_long || text[at] != '\n')) {
+        at += text[at] == '\\' && text[0] == '"' ? 2 : 1;
+    }
+    /* A long string's own quotes may run into the closing ones. */
+    return std::min(is_long ? text.find_first_not_of(text[0], at) : at + 1, text.size());
+}
+
+/* Refuses what toml++ does not survive. It recurses through dotted keys without a bound, and its
+ * test for white space is undefined for many letters outside ASCII. */
+bool is_safe_to_parse(std::string_view text, const char *path, Diagnostics *diagnostics)
+{
+    int dots = 0;
+    for (size_t at = text.substr(0, 3) == "\xEF\xBB\xBF" ? 3 : 0; at < text.size();) {
+        char character = text[at];
+        dots = strchr("\n,=", character) ? 0 : dots + (character == '.');
+        if (dots < deepest_value && !(character & 0x80)) {
+            at += strchr("#\"'", character) ? quoted_length(text.substr(at)) : 1;
+            continue;
+        }
+        auto line = static_cast<uint32_t>(1 + std::count(text.begin(), text.begin() + at, '\n'));
+        if (character == '.') {
+            diagnose_error(diagnostics, Location{path, line, 0},
+                           "the dots of this key give it more than %d parts", deepest_value);
+        } else {
+            diagnose_error(diagnostics, Location{path, line, 0},
+                           "not valid TOML: a character that is not ASCII stands outside quotes");
+            diagnose_hint(diagnostics, "use straight \"quotes\" and plain spaces");
+        }
+        return false;
+    }
+    return true;
+}
+
+void report(const toml::parse_error &error, const char *path, Diagnostics *diagnostics)
+{
+    static const char for_paths[] = "write paths with / or in 'single quotes'";
+    static const char for_values[] =
+        "write text in \"quotes\", an address as 0x82001000, and true or false in lower case";
+    /* The first whose words occur in the parser's message applies. */
+    static const char *const hints[][2] = {
+        {"escape sequence", for_paths},
+        {"unicode scalar", for_paths},
+        {"utf-8", "save the file as UTF-8"},
+        {"redefine", "give each key once, and start each entry of a list with [[two brackets]]"},
+        {"saw '/'", "a comment starts with #"},
+        {"saw ';'", "a comment starts with #, and nothing ends a line"},
+        {"parsing array", "put a comma between the entries, and ] after the last"},
+        {"parsing inline table", "write { key = value, key = value } on one line"},
+        {"string:", "close the quotes on the same line"},
+        {"value type", for_values},
+        {"integer", for_values},
+        {"boolean", for_values},
+        {"floating-point", for_values},
+        {"", "a line is 'key = value', a [heading] or a # comment"},
+    };
+    diagnose_error(diagnostics, Location{path, error.source().begin.line, 0}, "not valid TOML: %s",
+                   error.what());
+    const auto *hint = hints;
+    while (!strstr(error.what(), (*hint)[0])) {
+        hint++;
+    }
+    diagnose_hint(diagnostics, "%s", (*hint)[1]);
 }
 
 } // namespace
@@ -88,23 +149,18 @@ uint32_t find_overlong_key(std::string_view text)
 const TomlValue *toml_parse(Arena *arena, const char *path, const char *text, size_t size,
                             Diagnostics *diagnostics)
 {
-    if (uint32_t line = find_overlong_key(std::string_view(text, size))) {
-        diagnose_error(diagnostics, Location{path, line, 0}, "more than %u dots in a line",
-                       most_dots);
+    std::string_view document(text, size);
+    if (!is_safe_to_parse(document, path, diagnostics)) {
         return nullptr;
     }
     try {
         TomlValue *root = ARENA_NEW(arena, TomlValue, 1);
-        *root = Converter{arena, path}.convert("", toml::parse(std::string_view(text, size)), 0);
+        *root = Converter{arena, path}.convert("", toml::parse(document), 0);
         return root;
     } catch (const toml::parse_error &error) {
-        diagnose_error(diagnostics, Location{path, error.source().begin.line, 0},
-                       "not valid TOML: %s", error.what());
-        if (error.description().find("escape sequence") != std::string_view::npos) {
-            diagnose_hint(diagnostics, "write paths with / or in 'single quotes'");
-        } else if (error.description().find("utf-8") != std::string_view::npos) {
-            diagnose_hint(diagnostics, "save the file as UTF-8");
-        }
-        return nullptr;
+        report(error, path, diagnostics);
+    } catch (const std::bad_alloc &) {
+        diagnose_error(diagnostics, in_file(path), "there is not enough memory to read this file");
     }
+    return nullptr;
 }

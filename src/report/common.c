@@ -19,10 +19,3 @@ uint32_t report_byte_count(const Survey *survey, RegionKind kind)
     }
     return count;
 }
-
-void report_append_printable(Text *text, const char *string)
-{
-    for (const char *at = string; *at; at++) {
-        text_append_char(text, (unsigned char)*at < ' ' || *at == 0x7F ? '?' : *at);
-    }
-}

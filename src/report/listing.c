@@ -34,7 +34,7 @@ static void list_heading(Text *text, const Function *function)
                 function->never_returns ? ", never returns" : "");
     if (function->description) {
         text_append(text, ", ");
-        report_append_printable(text, function->description);
+        text_append_printable(text, function->description);
     }
     text_append_char(text, '\n');
 }

@@ -27,5 +27,3 @@ void report_address_listing(Text *text, const Survey *survey, uint32_t address);
 enum { REGION_KIND_COUNT = REGION_UNKNOWN + 1 };
 const char *report_region_name(RegionKind kind);
 uint32_t report_byte_count(const Survey *survey, RegionKind kind);
-/* Text from an executable may hold line ends and terminal escapes; each becomes "?". */
-void report_append_printable(Text *text, const char *string);

@@ -135,6 +135,7 @@ static void set_flags(json_t *binary, const Config *config)
                           "generate_exception_handlers", config->generate_exception_handlers,
                           "skip_msr", config->skip_msr));
     json_object_set_new(binary, "standalone", json_boolean(config->standalone));
+    json_object_set_new(binary, "fold_constants", json_boolean(config->folds_constants));
     for (int i = 0; i < REGISTER_FLAG_COUNT; i++) {
         const RegisterFlag *flag = &config_register_flags[i];
         json_object_set_new(binary, flag->key, json_boolean(config_has_flag(config, flag)));
@@ -212,9 +213,13 @@ static void append_counts(Text *text, const Config *config)
 void report_settings(Text *text, const ConfigProject *project)
 {
     ARRAY_FOR_EACH(config, &project->binaries) {
-        text_format(text, "%s: %s\n  %s %s in %s\n", config->target_name, config->executable_path,
-                    config->sealed ? "sealed" : "open",
-                    config->language == LANGUAGE_C ? "C" : "C++", config->output_folder);
+        text_append_printable(text, config->target_name);
+        text_append(text, ": ");
+        text_append_printable(text, config->executable_path);
+        text_format(text, "\n  %s %s in ", config->sealed ? "sealed" : "open",
+                    config->language == LANGUAGE_C ? "C" : "C++");
+        text_append_printable(text, config->output_folder);
+        text_append(text, "\n");
         append_counts(text, config);
     }
     if (project->binaries.items[0].shared) {

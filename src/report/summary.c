@@ -63,8 +63,8 @@ static void summarize_branches(Text *text, const Program *program)
 void report_summary(Text *text, const Survey *survey, const Diagnostics *problems)
 {
     const Image *image = survey->program->image;
-    text_format(text, "%s: 0x%08X to 0x%08X\n\n", image->path, image->base,
-                image->base + image->size);
+    text_append_printable(text, image->path);
+    text_format(text, ": 0x%08X to 0x%08X\n\n", image->base, image->base + image->size);
     summarize_bytes(text, survey);
     summarize_functions(text, survey->program);
     summarize_branches(text, survey->program);
@@ -99,7 +99,8 @@ static void add_redundant(Text *text, uint32_t *count, Location location, const 
     if ((*count)++ == 0) {
         text_append(text, "\nEntries that analysis finds without being told:\n");
     }
-    text_format(text, "  %s", location.file);
+    text_append(text, "  ");
+    text_append_printable(text, location.file);
     if (location.line) {
         text_format(text, ":%u", location.line);
     }
@@ -133,12 +134,12 @@ void report_redundancy(Text *text, const Config *config, Redundancy redundancy)
         add_redundant(text, &count, ladder->location, ladder->key, ladder->address);
     }
     if (config->setjmp_address && redundancy.setjmp_address) {
-        add_redundant(text, &count, in_file(config->path), "setjmp_address",
-                      config->setjmp_address);
+        add_redundant(text, &count, config_locate_address(config, config->setjmp_address),
+                      "setjmp_address", config->setjmp_address);
     }
     if (config->longjmp_address && redundancy.longjmp_address) {
-        add_redundant(text, &count, in_file(config->path), "longjmp_address",
-                      config->longjmp_address);
+        add_redundant(text, &count, config_locate_address(config, config->longjmp_address),
+                      "longjmp_address", config->longjmp_address);
     }
 }
 
@@ -146,7 +147,7 @@ void report_explanation(Text *text, ReasonArray reasons)
 {
     ARRAY_FOR_EACH(reason, &reasons) {
         text_format(text, "%s0x%08X  ", reason == reasons.items ? "" : "  ", reason->address);
-        report_append_printable(text, reason->text);
+        text_append_printable(text, reason->text);
         text_append_char(text, '\n');
     }
 }
