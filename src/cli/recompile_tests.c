@@ -1,6 +1,4 @@
-#include "base/file.h"
 #include "cli/cli.h"
-#include "project/project.h"
 #include "project/test_program.h"
 
 static const char *parse_options(Invocation *invocation, TestSources *sources)
@@ -44,9 +42,7 @@ static bool generate(Invocation *invocation, const TestProgram *tests, const cha
     config.output_folder = folder;
     const Program *program = analyze(&invocation->arena, &tests->image, &config, diagnostics);
     test_program_locate(tests, diagnostics);
-    return cli_report(invocation) &&
-           project_generate(program, &(GenerateOptions){0}, diagnostics) &&
-           test_program_write(tests, folder, further_count, diagnostics);
+    return cli_report(invocation) && test_program_write(tests, program, further_count, diagnostics);
 }
 
 static int run(Invocation *invocation)
@@ -64,7 +60,7 @@ static int run(Invocation *invocation)
     }
     for (uint32_t number = 1; number < programs.count; number++) {
         const TestProgram *program = &programs.items[number];
-        const char *folder = path_join(arena, output, arena_format(arena, "more.%u", number));
+        const char *folder = test_program_folder(arena, output, number);
         diagnose_note(diagnostics, in_file(program->files.items[0].path),
                       "this code holds its own address, so it is a separate program, in %s",
                       folder);
@@ -72,6 +68,7 @@ static int run(Invocation *invocation)
             return EXIT_FAILED;
         }
     }
+    test_programs_remove_surplus(output, programs.count, diagnostics);
     return EXIT_OK;
 }
 

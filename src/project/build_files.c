@@ -1,18 +1,18 @@
 #include "project/build_files.h"
 
 #include "base/file.h"
-#include "project/template.h"
+#include "project/cmake.h"
 
 static void append_listed(Text *text, const char *relative_path)
 {
     text_append(text, "\n  ");
-    template_append_cmake_path(text, relative_path);
+    cmake_append_path(text, relative_path);
 }
 
 static void append_files(Text *text, const Output *output, const char *variable, const char *folder)
 {
     text_format(text, "set(%s", variable);
-    ARRAY_FOR_EACH(file, &output->stamp.files) {
+    ARRAY_FOR_EACH(file, &output->files) {
         if ((size_t)(path_name(file->name) - file->name) == strlen(folder) &&
             string_starts_with(file->name, folder) && string_matches(file->name, "*.c|*.cpp")) {
             append_listed(text, file->name);
@@ -21,33 +21,64 @@ static void append_files(Text *text, const Output *output, const char *variable,
     text_append(text, ")\n");
 }
 
+void build_files_check_path(const char *path, const char *relative_path, Diagnostics *diagnostics)
+{
+    if (!cmake_can_build(relative_path)) {
+        diagnose_error(diagnostics, in_file(path), "CMake cannot build with this path");
+        diagnose_hint(diagnostics, "choose one without ; \" \\ $< ${ or an unmatched bracket");
+    }
+}
+
+static void append_modules(Text *text, Output *output, const Title *title, const Binary *binary)
+{
+    text_append(text, "set(GENERATED_MODULES");
+    for (uint32_t index = 1; binary == title->items && index < title->count; index++) {
+        const char *folder = title->items[index].config->output_folder;
+        const char *relative_path = path_relative(&output->arena, output->folder, folder);
+        build_files_check_path(folder, relative_path, &output->diagnostics);
+        append_listed(text, relative_path);
+    }
+    text_append(text, ")\n");
+}
+
+static void append_inputs(Text *text, Output *output, const Config *config)
+{
+    text_append(text, "set(GENERATED_INPUTS");
+    for (uint32_t index = 0; config->path && index < config->input_files.count; index++) {
+        const char *input = config->input_files.items[index];
+        const char *relative_path = path_relative(&output->arena, output->folder, input);
+        if (cmake_can_list(relative_path)) {
+            append_listed(text, relative_path);
+        } else {
+            diagnose_warning(&output->diagnostics, in_file(input),
+                             "CMake cannot list this name, so it will not see the file change");
+            diagnose_hint(&output->diagnostics,
+                          "choose one without a backslash, a line end or an unmatched bracket");
+        }
+    }
+    text_append(text, ")\n");
+}
+
 static void write_sources(Output *output, const Title *title, const Binary *binary)
 {
-    Arena *arena = &output->arena;
     Text text = output_script();
-    stamp_sort(arena, &output->stamp);
+    stamp_sort(&output->files);
     append_files(&text, output, "GENERATED_SOURCES", "");
     append_files(&text, output, "GENERATED_RUNTIME_SOURCES", "runtime/library/");
-    text_append(&text, "set(GENERATED_MODULES");
-    for (uint32_t index = 1; binary == title->items && index < title->count; index++) {
-        append_listed(
-            &text, path_relative(arena, output->folder, title->items[index].config->output_folder));
-    }
-    text_append(&text, ")\nset(GENERATED_INPUTS");
-    for (uint32_t index = 0; binary->config->path && index < binary->config->input_files.count;
-         index++) {
-        append_listed(
-            &text, path_relative(arena, output->folder, binary->config->input_files.items[index]));
-    }
-    text_append(&text, ")\n");
+    append_modules(&text, output, title, binary);
+    append_inputs(&text, output, binary->config);
     output_add(output, "sources.cmake", &text);
 }
 
+/* What Make and Ninja have no common escape for becomes a "?". Make matches that against the file,
+ * and Ninja misses the file and so always runs the command. */
 static void append_make_path(Text *text, const char *path)
 {
-    for (; *path; path++) {
-        text_append(text, strchr(" #:", *path) ? "\\" : *path == '$' ? "$" : "");
-        text_append_char(text, *path);
+    for (const char *at = path; *at; at++) {
+        bool is_syntax = (unsigned char)*at < ' ' || strchr(";|=%\\", *at) ||
+                         (*at == ')' && !at[1]) || (*at == '~' && at == path);
+        text_append(text, strchr(" #:", *at) ? "\\" : *at == '$' ? "$" : "");
+        text_append_char(text, is_syntax ? '?' : *at);
     }
 }
 
@@ -65,7 +96,7 @@ static void write_dependencies(Output *output, const Config *config)
         append_make_path(&text, path_relative(arena, root, *input));
     }
     text_append(&text, "\n");
-    output_add_bytes(output, "codegen.d", (Bytes){(const uint8_t *)text.data, text.length});
+    output_add_bytes(output, "codegen.d", text_bytes(&text));
     text_free(&text);
 }
 

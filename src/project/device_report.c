@@ -35,6 +35,6 @@ void device_report_write(Output *output, Text *rows, uint32_t count)
         text_free(file);
     }
     text_append(&text, "\n  ]\n}\n");
-    output_add_bytes(output, "codegen.mmio.json", (Bytes){(const uint8_t *)text.data, text.length});
+    output_add_bytes(output, "codegen.mmio.json", text_bytes(&text));
     text_free(&text);
 }

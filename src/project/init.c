@@ -1,9 +1,10 @@
 #include "project/init.h"
 
-#include <stdio.h>
-
 #include "base/file.h"
+#include "base/system.h"
+#include "config/toml.h"
 #include "config/walk.h"
+#include "project/cmake.h"
 #include "project/embedded.h"
 #include "project/template.h"
 
@@ -37,7 +38,7 @@ static const char *for_toml(Maker *maker, const char *string)
 static const char *for_cmake(Maker *maker, const char *string)
 {
     Text text = {0};
-    template_append_cmake(&text, string);
+    cmake_append_text(&text, string);
     return keep(maker, &text);
 }
 
@@ -51,10 +52,8 @@ static const char *folder_name(Maker *maker, const char *executable_path)
 {
     ConfigProject project = config_project_for_executable(&maker->arena, executable_path);
     char *name = arena_string(&maker->arena, project.binaries.items->target_name);
-    for (char *at = name; *at; at++) {
-        if (*at >= 'A' && *at <= 'Z') {
-            *at += 'a' - 'A';
-        } else if (!strchr("abcdefghijklmnopqrstuvwxyz0123456789-", *at)) {
+    for (char *at = string_lower_case(name); *at; at++) {
+        if (!(*at & 0x80) && !strchr("abcdefghijklmnopqrstuvwxyz0123456789-", *at)) {
             *at = '_';
         }
     }
@@ -72,7 +71,7 @@ static const char *expand(Maker *maker, const char *name, const TemplateValue *v
         for (const EmbeddedFile *file = embedded_templates; file->path; file++) {
             source = string_starts_with(file->path, name) ? file->contents : source;
         }
-    } else if (file_read(&maker->arena, path, &contents, maker->diagnostics)) {
+    } else if (file_read_text(&maker->arena, path, &contents, maker->diagnostics)) {
         source = (const char *)contents.data;
     }
     Text text = {0};
@@ -98,15 +97,24 @@ static void append_scanned_modules(Maker *maker, Text *manifest, const char *gam
 {
     Walk walk = {&maker->arena, maker->diagnostics, .wants_file = is_library_name};
     walk_add(&walk, game_root);
+    Map folders = {0};
+    map_put(&maker->arena, &folders,
+            map_key_of_string(folder_name(maker, maker->request->executable_path)), 0);
     ARRAY_FOR_EACH(path, &walk.files) {
         Arena scratch = {0};
         Diagnostics problems = {0};
-        if (image_load(&scratch, *path, &problems)) {
-            text_append(manifest,
-                        module_entry(maker, *path, path_relative(&scratch, game_root, *path)));
-        } else {
+        uint64_t folder = map_key_of_string(folder_name(maker, *path));
+        if (!image_load(&scratch, *path, &problems)) {
             diagnose_warning(maker->diagnostics, in_file(*path), "left out: %s",
                              ARRAY_LAST(&problems.list).message);
+        } else if (map_get(&folders, folder) != MAP_ABSENT) {
+            diagnose_warning(maker->diagnostics, in_file(*path),
+                             "left out: another binary has this name");
+            diagnose_hint(maker->diagnostics, "add a renamed copy with 'xenolith init module'");
+        } else {
+            map_put(&maker->arena, &folders, folder, 0);
+            text_append(manifest,
+                        module_entry(maker, *path, path_relative(&scratch, game_root, *path)));
         }
         diagnostics_free(&problems);
         arena_free(&scratch);
@@ -139,12 +147,15 @@ typedef struct {
     bool is_kept; /* If it exists, even with --force */
 } NewFile;
 
-static bool write_files(Maker *maker, const NewFile *files, size_t count)
+/* The last file is the manifest. Until that is there, a killed run can be repeated. */
+static bool replace_files(Maker *maker, const NewFile *files, size_t count)
 {
     const InitRequest *request = maker->request;
     for (const NewFile *file = files; file < files + count; file++) {
         const char *path = path_join(&maker->arena, request->root, file->name);
-        if (!file->is_kept && !request->force && path_exists(path)) {
+        if (!file->is_kept && !request->force && path_exists(path) &&
+            (file == &files[count - 1] ||
+             !file_holds(path, file->contents, strlen(file->contents)))) {
             diagnose_error(maker->diagnostics, in_file(path), "this exists; --force replaces it");
         }
     }
@@ -152,8 +163,20 @@ static bool write_files(Maker *maker, const NewFile *files, size_t count)
     for (const NewFile *file = files; written && file < files + count; file++) {
         const char *path = path_join(&maker->arena, request->root, file->name);
         written = (file->is_kept && path_exists(path)) ||
-                  file_write(path, file->contents, strlen(file->contents), maker->diagnostics);
+                  file_replace(path, file->contents, strlen(file->contents), maker->diagnostics);
     }
+    return written;
+}
+
+static bool write_files(Maker *maker, const NewFile *files, size_t count)
+{
+    const char *root = maker->request->root;
+    if (diagnostics_error_count(maker->diagnostics) || !folder_create(root, maker->diagnostics)) {
+        return false;
+    }
+    FolderLock lock = system_lock_folder(root);
+    bool written = replace_files(maker, files, count);
+    system_unlock_folder(lock);
     return written;
 }
 
@@ -178,17 +201,33 @@ static bool write_project(Maker *maker, const char *game_root)
         append_scanned_modules(maker, &manifest, game_root);
     }
     const NewFile files[] = {
-        {arena_format(arena, "%s_manifest.toml", request->name), keep(maker, &manifest), false},
         {"CMakeLists.txt", expand(maker, "CMakeLists.txt", values), false},
         {"CMakePresets.json", expand(maker, "CMakePresets.json", values), false},
         {".gitignore", expand(maker, "gitignore", values), true},
         {arena_format(arena, "src/%s_hooks.%s", request->name, is_c ? "c" : "cpp"),
          expand(maker, "hooks", values), true},
+        {arena_format(arena, "%s_manifest.toml", request->name), keep(maker, &manifest), false},
     };
+    const NewFile *last = &files[COUNT_OF(files) - 1];
+    const char *path = path_join(arena, request->root, last->name);
     ConfigProject project;
-    return write_files(maker, files, COUNT_OF(files)) &&
-           config_load_project(arena, path_join(arena, request->root, files[0].name), &project,
-                               maker->diagnostics);
+    return toml_parse(arena, path, last->contents, strlen(last->contents), maker->diagnostics) &&
+           write_files(maker, files, COUNT_OF(files)) &&
+           config_load_project(arena, path, &project, maker->diagnostics);
+}
+
+/* The program lies in the build folder, among these files and targets. */
+static bool check_name(const char *name, Diagnostics *diagnostics)
+{
+    bool is_taken = string_matches_any_case(
+        name, "all|clean|help|generated|CMakeFiles|edit_cache|rebuild_cache|recompiled|"
+              "program_overrides|xenolith_runtime|xenolith_images");
+    if (is_taken) {
+        diagnose_error(diagnostics, in_file(NULL), "the build has its own use for the name '%s'",
+                       name);
+        diagnose_hint(diagnostics, "choose another --project-name");
+    }
+    return !is_taken;
 }
 
 bool init_project(const InitRequest *request, Diagnostics *diagnostics)
@@ -197,7 +236,8 @@ bool init_project(const InitRequest *request, Diagnostics *diagnostics)
     const char *game_root = request->game_root
                                 ? request->game_root
                                 : path_folder(&maker.arena, request->executable_path);
-    bool made = check_inputs(&maker, game_root) && write_project(&maker, game_root);
+    bool made = check_name(request->name, diagnostics) && check_inputs(&maker, game_root) &&
+                write_project(&maker, game_root);
     arena_free(&maker.arena);
     return made;
 }
@@ -217,15 +257,12 @@ static bool has_module(Maker *maker, const ConfigProject *project)
     return false;
 }
 
-/* Loads the text from beside the manifest, and blames the manifest for what is wrong. */
+/* Blames the manifest for what is wrong with the text. */
 static bool would_load(Maker *maker, const char *path, const Text *text)
 {
-    const char *trial = arena_format(&maker->arena, "%s.trial", path);
     Diagnostics problems = {0};
     ConfigProject project;
-    bool loads = file_write(trial, text->data, text->length, &problems) &&
-                 config_load_project(&maker->arena, trial, &project, &problems);
-    remove(trial);
+    bool loads = config_parse_project(&maker->arena, path, text_bytes(text), &project, &problems);
     ARRAY_FOR_EACH(problem, &problems.list) {
         if (problem->severity == SEVERITY_ERROR) {
             diagnose_error(maker->diagnostics, in_file(path), "cannot add the module: %s",
@@ -255,25 +292,41 @@ static bool append_module(Maker *maker, const char *path)
             text_append_char(&text, *at);
         }
     }
-    bool written =
-        diagnostics_error_count(maker->diagnostics) == 0 && would_load(maker, path, &text) &&
-        file_write(path_canonical(&maker->arena, path), text.data, text.length, maker->diagnostics);
+    bool written = diagnostics_error_count(maker->diagnostics) == 0 &&
+                   would_load(maker, path, &text) &&
+                   file_replace(path_canonical(&maker->arena, path), text.data, text.length,
+                                maker->diagnostics);
     text_free(&text);
     return written;
+}
+
+static bool add_module(Maker *maker, const char *path)
+{
+    ConfigProject project;
+    if (!config_load_project(&maker->arena, path, &project, maker->diagnostics)) {
+        return false;
+    }
+    if (project.binaries.items->dialect != DIALECT_REXGLUE_MANIFEST) {
+        diagnose_error(maker->diagnostics, in_file(path),
+                       "only a manifest, with [project], has modules");
+        return false;
+    }
+    return check_inputs(maker, project.game_root) &&
+           (has_module(maker, &project) || append_module(maker, path));
 }
 
 bool init_module(const InitRequest *request, Diagnostics *diagnostics)
 {
     Maker maker = {.request = request, .diagnostics = diagnostics};
     const char *path = config_find_manifest(&maker.arena, request->root, diagnostics);
-    ConfigProject project;
-    bool added = path && config_load_project(&maker.arena, path, &project, diagnostics);
-    if (added && project.binaries.items->dialect != DIALECT_REXGLUE_MANIFEST) {
-        diagnose_error(diagnostics, in_file(path), "only a manifest, with [project], has modules");
-        added = false;
+    bool added = false;
+    if (path) {
+        /* Otherwise one of two runs would lose its module. */
+        FolderLock lock =
+            system_lock_folder(path_folder(&maker.arena, path_canonical(&maker.arena, path)));
+        added = add_module(&maker, path);
+        system_unlock_folder(lock);
     }
-    added = added && check_inputs(&maker, project.game_root) &&
-            (has_module(&maker, &project) || append_module(&maker, path));
     arena_free(&maker.arena);
     return added;
 }

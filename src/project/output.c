@@ -1,22 +1,44 @@
 #include "project/output.h"
 
-#include <errno.h>
 #include <xxhash.h>
 
 #include "base/file.h"
 #include "project/ownership.h"
+#include "project/stale.h"
 #include "project/template.h"
 
-#define STAGING_SUFFIX ".xenolith-new"
+static const char *path_of(Output *output, const char *name)
+{
+    return path_join(&output->arena, output->folder, name);
+}
+
+static void read_journal(Output *output)
+{
+    output->journal_path = path_of(output, JOURNAL_NAME);
+    if (system_is_link(output->journal_path)) {
+        system_remove(output->journal_path);
+    }
+    output->was_interrupted = path_exists(output->journal_path);
+    stamp_read(&output->arena, output->journal_path, &output->earlier);
+    ARRAY_FOR_EACH(file, &output->earlier) {
+        file_discard(path_of(output, file->name));
+    }
+}
 
 void output_open(Output *output, const Config *config, uint64_t fingerprint)
 {
-    *output = (Output){
-        .config = config, .folder = config->output_folder, .stamp.fingerprint = fingerprint};
+    *output =
+        (Output){.config = config, .folder = config->output_folder, .fingerprint = fingerprint};
     output->mutex = system_mutex(&output->arena);
-    folder_create(output->folder, &output->diagnostics);
+    output->cannot_write = !folder_create(output->folder, &output->diagnostics);
     output->lock = system_lock_folder(output->folder);
-    output->previous = stamp_read(&output->arena, output->folder);
+    read_journal(output);
+    if (config->template_folder && path_is_same(config->template_folder, output->folder)) {
+        diagnose_error(&output->diagnostics, config_locate_path(config, config->template_folder),
+                       "the templates lie in the output folder, which would overwrite them");
+        diagnose_hint(&output->diagnostics, "give 'template_dir' a folder of its own");
+    }
+    stamp_read(&output->arena, path_of(output, STAMP_NAME), &output->earlier);
 }
 
 Text output_text(void)
@@ -33,26 +55,38 @@ Text output_script(void)
     return text;
 }
 
-/* Returns whether new contents now wait beside the file. */
-static bool stage(const Output *output, const char *name, Bytes contents, Arena *scratch,
-                  Diagnostics *diagnostics)
+/* False if the file has the contents already, and with an error if it is not ours to replace. */
+static bool needs_writing(const char *path, const char *name, Bytes contents, Arena *scratch,
+                          Diagnostics *diagnostics)
 {
-    const char *path = path_join(scratch, output->folder, name);
+    FileKind kind = system_status(path).kind;
     Bytes old;
-    if (path_exists(path)) {
-        if (!file_read(scratch, path, &old, diagnostics) ||
-            (old.size == contents.size && memcmp(old.data, contents.data, old.size) == 0)) {
-            return false;
-        }
-        if (old.size && !stamp_find(&output->previous, name) && !is_generated(name, old)) {
-            diagnose_error(diagnostics, in_file(path),
-                           "this file is not a generated one, so it will not be overwritten");
-            diagnose_hint(diagnostics, "move it, or choose another output folder");
-            return false;
-        }
+    if (kind == FILE_KIND_NONE || !file_read(scratch, path, &old, diagnostics)) {
+        return kind == FILE_KIND_NONE;
     }
-    return file_write(arena_format(scratch, "%s" STAGING_SUFFIX, path), contents.data,
-                      contents.size, diagnostics);
+    bool is_beginning = old.size <= contents.size && memcmp(old.data, contents.data, old.size) == 0;
+    if (kind == FILE_KIND_REGULAR && (is_beginning || is_generated(name, old))) {
+        return !is_beginning || old.size != contents.size;
+    }
+    diagnose_error(diagnostics, in_file(path),
+                   "this file is not a generated one, so it will not be overwritten");
+    diagnose_hint(diagnostics, "move or delete it, or choose another output folder");
+    return false;
+}
+
+/* The journal has each name before the folder does. On a full disk, one error is enough. */
+static bool record(Output *output, StampFile file, bool is_changed)
+{
+    system_lock(output->mutex);
+    file.name = arena_string(&output->arena, file.name);
+    ARRAY_PUSH(&output->arena, &output->files, file);
+    if (is_changed && !output->cannot_write) {
+        output->cannot_write = !journal_append(output->journal_path, file, &output->diagnostics);
+        ARRAY_PUSH(&output->arena, &output->changed, file.name);
+    }
+    bool can_write = !output->cannot_write;
+    system_unlock(output->mutex);
+    return can_write;
 }
 
 void output_add_bytes(Output *output, const char *name, Bytes contents)
@@ -60,16 +94,15 @@ void output_add_bytes(Output *output, const char *name, Bytes contents)
     Arena scratch = {0};
     Diagnostics diagnostics = {0};
     contents.data = contents.size ? contents.data : (const uint8_t *)"";
-    bool is_changed = stage(output, name, contents, &scratch, &diagnostics);
-    uint64_t digest = XXH3_64bits(contents.data, contents.size);
+    const char *path = path_join(&scratch, output->folder, name);
+    StampFile file = {name, XXH3_64bits(contents.data, contents.size)};
+    bool is_changed = needs_writing(path, name, contents, &scratch, &diagnostics);
+    bool failed = record(output, file, is_changed) && is_changed &&
+                  !file_stage(path, contents.data, contents.size, &diagnostics);
     arena_free(&scratch);
 
     system_lock(output->mutex);
-    name = arena_string(&output->arena, name);
-    stamp_add(&output->arena, &output->stamp, (StampFile){name, digest});
-    if (is_changed) {
-        ARRAY_PUSH(&output->arena, &output->changed, name);
-    }
+    output->cannot_write |= failed;
     diagnostics_move(&output->diagnostics, &diagnostics);
     system_unlock(output->mutex);
 }
@@ -90,10 +123,11 @@ static void apply_template(Output *output, const char *name, Text *text)
     const Config *config = output->config;
     const char *path = template_path(output, name), *body = strchr(text->data, '\n') + 1;
     Bytes source;
-    if (!path_exists(path) || !file_read(&output->arena, path, &source, &output->diagnostics)) {
+    if (!path_exists(path) ||
+        !file_read_text(&output->arena, path, &source, &output->diagnostics)) {
         return;
     }
-    uint64_t key = map_key_of_text(path, strlen(path));
+    uint64_t key = map_key_of_string(path);
     bool is_first_use = map_get(&output->used_templates, key) == MAP_ABSENT;
     map_put(&output->arena, &output->used_templates, key, 0);
     const TemplateValue values[] = {
@@ -119,7 +153,7 @@ void output_add(Output *output, const char *name, Text *text)
         apply_template(output, name, text);
         system_unlock(output->mutex);
     }
-    output_add_bytes(output, name, (Bytes){(const uint8_t *)text->data, text->length});
+    output_add_bytes(output, name, text_bytes(text));
     text_free(text);
 }
 
@@ -127,7 +161,7 @@ static void check_templates_used(Output *output)
 {
     const char *prefix = path_join(&output->arena, output->config->template_folder, "");
     ARRAY_FOR_EACH(path, &output->config->input_files) {
-        uint64_t key = map_key_of_text(*path, strlen(*path));
+        uint64_t key = map_key_of_string(*path);
         if (*prefix && string_starts_with(*path, prefix) &&
             map_get(&output->used_templates, key) == MAP_ABSENT) {
             diagnose_warning(&output->diagnostics, in_file(*path),
@@ -143,83 +177,67 @@ void output_seal(Output *output)
         check_templates_used(output);
     }
     Text text = output_script();
-    stamp_sort(&output->arena, &output->stamp);
-    stamp_format(&text, &output->stamp);
-    output_add_bytes(output, STAMP_NAME, (Bytes){(const uint8_t *)text.data, text.length});
+    stamp_sort(&output->files);
+    stamp_format(&text, &output->files, output->fingerprint);
+    output_add_bytes(output, STAMP_NAME, text_bytes(&text));
     text_free(&text);
 }
 
-/* Then also the folders that this leaves empty. */
-static void remove_file(Output *output, const char *name, OutputCounts *counts)
+static bool is_sound(const Output *output)
 {
-    const char *path = path_join(&output->arena, output->folder, name);
-    if (!system_remove(path)) {
-        diagnose_error(&output->diagnostics, in_file(path), "cannot remove the stale file: %s",
-                       strerror(errno));
-        return;
-    }
-    counts->removed++;
-    while (strchr(name, '/')) {
-        name = path_folder(&output->arena, name);
-        path = path_join(&output->arena, output->folder, name);
-        if (!system_is_link(path)) {
-            system_remove(path);
-        }
-    }
+    return diagnostics_error_count(&output->diagnostics) == 0;
 }
 
-static void remove_if_stale(Output *output, const char *name, OutputCounts *counts)
+/* The stamp comes last: until then the old one lists the stale files, and tells build tools that
+ * there is work to do. */
+static bool commit(Output *output, OutputCounts *counts)
 {
-    Arena scratch = {0};
-    const char *path = path_join(&scratch, output->folder, name);
-    const StampFile *listed = stamp_find(&output->previous, name);
-    Bytes contents;
-    if (!stamp_find(&output->stamp, name) && path_exists(path) && !path_is_folder(path) &&
-        file_read(&scratch, path, &contents, &output->diagnostics) &&
-        (is_generated(name, contents) ||
-         (listed && listed->digest == XXH3_64bits(contents.data, contents.size)))) {
-        remove_file(output, name, counts);
+    bool committed = true, has_new_stamp = false;
+    ARRAY_FOR_EACH(name, &output->changed) {
+        has_new_stamp = strcmp(*name, STAMP_NAME) == 0;
+        committed = committed &&
+                    (has_new_stamp || file_commit(path_of(output, *name), &output->diagnostics));
     }
-    arena_free(&scratch);
+    if (!committed) {
+        return false;
+    }
+    counts->written += output->changed.count;
+    counts->unchanged += output->files.count - output->changed.count;
+    counts->removed +=
+        stale_files_remove(output->folder, &output->earlier, &output->files, &output->diagnostics);
+    return is_sound(output) &&
+           (!has_new_stamp || file_commit(path_of(output, STAMP_NAME), &output->diagnostics));
 }
 
-static void remove_stale(Output *output, OutputCounts *counts)
+static void release(Output *output, Diagnostics *diagnostics)
 {
-    ARRAY_FOR_EACH(file, &output->previous.files) {
-        remove_if_stale(output, file->name, counts);
-    }
-    StringArray names = {0};
-    folder_list(&output->arena, output->folder, &names, &output->diagnostics);
-    ARRAY_FOR_EACH(name, &names) {
-        const char *dot = strrchr(*name, '.');
-        if (is_code_file_name(*name)) {
-            remove_if_stale(output, *name, counts);
-        } else if (dot && strcmp(dot, STAGING_SUFFIX) == 0) {
-            remove_file(output, *name, counts); /* Left by a run that was interrupted */
-        }
-    }
+    system_unlock_folder(output->lock);
+    diagnostics_move(diagnostics, &output->diagnostics);
+    arena_free(&output->arena);
 }
 
 void output_close(Output *output, bool wanted, OutputCounts *counts, Diagnostics *diagnostics)
 {
-    ARRAY_FOR_EACH(name, &output->changed) {
-        const char *path = path_join(&output->arena, output->folder, *name);
-        const char *staged = arena_format(&output->arena, "%s" STAGING_SUFFIX, *name);
-        if (wanted && !system_rename(path_join(&output->arena, output->folder, staged), path)) {
-            diagnose_error(&output->diagnostics, in_file(path), "cannot replace the file: %s",
-                           strerror(errno));
-            wanted = false;
-        }
-        if (!wanted) {
-            remove_file(output, staged, &(OutputCounts){0});
-        }
+    bool committed = wanted && commit(output, counts);
+    for (uint32_t index = 0; !committed && index < output->changed.count; index++) {
+        file_discard(path_of(output, output->changed.items[index]));
+        stale_folders_remove(&output->arena, output->folder, output->changed.items[index]);
     }
-    if (wanted) {
-        counts->written += output->changed.count;
-        counts->unchanged += output->stamp.files.count - output->changed.count;
-        remove_stale(output, counts);
+    /* It stays while the folder may hold files that the stamp does not list. */
+    if (committed || (!wanted && !output->was_interrupted)) {
+        system_remove(output->journal_path);
     }
-    system_unlock_folder(output->lock);
-    diagnostics_move(diagnostics, &output->diagnostics);
-    arena_free(&output->arena);
+    release(output, diagnostics);
+}
+
+void output_remove(const Config *config, Diagnostics *diagnostics)
+{
+    Output output;
+    output_open(&output, config, 0);
+    if (commit(&output, &(OutputCounts){0})) {
+        system_remove(output.journal_path);
+        system_remove(path_of(&output, STAMP_NAME));
+        system_remove(output.folder);
+    }
+    release(&output, diagnostics);
 }

@@ -1,6 +1,7 @@
 /* The generated files of one folder. They wait beside their places until every folder of the run
  * is ready, so that a failed run changes nothing. */
 #pragma once
+#include "base/map.h"
 #include "base/system.h"
 #include "config/config.h"
 #include "project/stamp.h"
@@ -18,8 +19,12 @@ typedef struct {
     const char *folder;
     Arena arena;
     Diagnostics diagnostics;
-    Stamp previous, stamp;
-    StringArray changed;
+    uint64_t fingerprint;
+    StampFileArray earlier, files;
+    StringArray changed; /* The names of the staged files */
+    const char *journal_path;
+    bool was_interrupted; /* An earlier run left its journal */
+    bool cannot_write;
     Map used_templates;
     Mutex *mutex;
     FolderLock lock; /* Against another run */
@@ -42,6 +47,9 @@ void output_seal(Output *output);
 /* If `wanted`, moves the files into place and removes the stale ones; otherwise drops them. Either
  * way, passes the diagnostics on and releases the output. */
 void output_close(Output *output, bool wanted, OutputCounts *counts, Diagnostics *diagnostics);
+
+/* Removes a folder that is no longer wanted, but for any files of the user's. */
+void output_remove(const Config *config, Diagnostics *diagnostics);
 
 static inline const char *source_extension(const Config *config)
 {

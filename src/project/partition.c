@@ -80,7 +80,7 @@ static bool read_ranges(Arena *arena, const json_t *list, RangeArray *ranges)
         json_int_t file;
         Range range;
         if (json_unpack(json_array_get(list, index), "{ss sI}", "start", &start, "file", &file) ||
-            !string_to_address(start, &range.start) || (size_t)file >= count || is_taken[file] ||
+            !string_to_address(start, &range.start) || (uint64_t)file >= count || is_taken[file] ||
             (index ? range.start <= ARRAY_LAST(ranges).start : range.start != 0)) {
             return false;
         }
@@ -96,6 +96,16 @@ static bool has_setting(const json_t *root, const char *key, uint32_t value)
     return json_integer_value(json_object_get(root, key)) == value;
 }
 
+/* Null if it is not JSON, which each of Jansson's readers takes for a value of another type. */
+static json_t *parse_file(Arena *arena, const char *path)
+{
+    Diagnostics ignored = {0};
+    Bytes text;
+    bool is_text = file_read_text(arena, path, &text, &ignored);
+    diagnostics_free(&ignored);
+    return is_text ? json_loadb((const char *)text.data, text.size, 0, NULL) : NULL;
+}
+
 /* Empty if there are none, or they were made for other settings. */
 static RangeArray load_ranges(Arena *arena, const Config *config, Diagnostics *diagnostics)
 {
@@ -104,7 +114,7 @@ static RangeArray load_ranges(Arena *arena, const Config *config, Diagnostics *d
     if (!path_exists(path)) {
         return ranges;
     }
-    json_t *root = json_load_file(path, 0, NULL);
+    json_t *root = parse_file(arena, path);
     const char *format = json_string_value(json_object_get(root, "format"));
     bool is_ours = format && strcmp(format, FORMAT_NAME) == 0;
     if (is_ours && json_integer_value(json_object_get(root, "version")) > FORMAT_VERSION) {
@@ -148,7 +158,7 @@ static void store_ranges(Output *output, const RangeArray *ranges)
                     range->file, range == &ARRAY_LAST(ranges) ? "" : ",");
     }
     text_append(&text, "  ]\n}\n");
-    output_add_bytes(output, PARTITION_NAME, (Bytes){(const uint8_t *)text.data, text.length});
+    output_add_bytes(output, PARTITION_NAME, text_bytes(&text));
     text_free(&text);
 }
 

@@ -5,6 +5,7 @@
 #include "project/fingerprint.h"
 #include "project/functions.h"
 #include "project/host_points.h"
+#include "project/name_check.h"
 
 static const Target *target_of(const Config *config)
 {
@@ -51,13 +52,10 @@ static bool *find_wanted(Arena *arena, const ConfigProject *project, const Gener
     return wanted;
 }
 
-static bool is_up_to_date(Arena *arena, const Binary *binary, const GenerateOptions *options)
+static bool is_up_to_date(const Binary *binary, const GenerateOptions *options)
 {
-    if (options->ignore_stamp || options->force || options->dump) {
-        return false;
-    }
-    Stamp stamp = stamp_read(arena, binary->config->output_folder);
-    return stamp_is_current(&stamp, binary->config->output_folder, binary->fingerprint);
+    return !options->ignore_stamp && !options->force && !options->dump &&
+           stamp_is_current(binary->config->output_folder, binary->fingerprint);
 }
 
 static void check_table_fits(const Image *image, Diagnostics *diagnostics)
@@ -89,6 +87,7 @@ static void analyze_binary(Arena *arena, const Title *title, Binary *binary,
         diagnostics_forgive(&problems);
     }
     diagnostics_move(diagnostics, &problems);
+    check_names(binary->program, diagnostics);
 }
 
 bool project_analyze(Arena *arena, const ConfigProject *project, const GenerateOptions *options,
@@ -109,7 +108,7 @@ bool project_analyze(Arena *arena, const ConfigProject *project, const GenerateO
     }
     ARRAY_FOR_EACH(binary, title) {
         binary->fingerprint = fingerprint_binary(title, binary, options);
-        if (wanted[binary - title->items] && !is_up_to_date(arena, binary, options) &&
+        if (wanted[binary - title->items] && !is_up_to_date(binary, options) &&
             (loads_first || load_images(arena, project, title, diagnostics))) {
             analyze_binary(arena, title, binary, options, diagnostics);
         }
@@ -121,8 +120,8 @@ bool project_analyze(Arena *arena, const ConfigProject *project, const GenerateO
     return diagnostics_error_count(diagnostics) == earlier_errors;
 }
 
-static void write_binary(Output *output, const Title *title, const Binary *binary,
-                         const GenerateOptions *options)
+void project_write_binary(Output *output, const Title *title, const Binary *binary,
+                          const GenerateOptions *options)
 {
     const Target *target = target_of(binary->config);
     target->write_interface(output, title, binary);
@@ -144,7 +143,7 @@ bool project_write(const Title *title, const GenerateOptions *options, OutputCou
             Output *output = &outputs[count++];
             output_open(output, binary->program->config, binary->fingerprint);
             if (diagnostics_error_count(&output->diagnostics) == 0) {
-                write_binary(output, title, binary, options);
+                project_write_binary(output, title, binary, options);
             }
             is_sound = diagnostics_error_count(&output->diagnostics) == 0;
         }
@@ -154,11 +153,4 @@ bool project_write(const Title *title, const GenerateOptions *options, OutputCou
     }
     arena_free(&arena);
     return diagnostics_error_count(diagnostics) == earlier_errors;
-}
-
-bool project_generate(const Program *program, const GenerateOptions *options,
-                      Diagnostics *diagnostics)
-{
-    Binary binary = {.config = program->config, .image = program->image, .program = program};
-    return project_write(&(Title){&binary, 1, 1}, options, &(OutputCounts){0}, diagnostics);
 }

@@ -24,6 +24,6 @@ bool project_analyze(Arena *arena, const ConfigProject *project, const GenerateO
 bool project_write(const Title *title, const GenerateOptions *options, OutputCounts *counts,
                    Diagnostics *diagnostics);
 
-/* The same for one program that was analysed elsewhere. */
-bool project_generate(const Program *program, const GenerateOptions *options,
-                      Diagnostics *diagnostics);
+/* Adds the binary's files to an open output, and seals that. */
+void project_write_binary(Output *output, const Title *title, const Binary *binary,
+                          const GenerateOptions *options);

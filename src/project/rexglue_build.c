@@ -3,9 +3,10 @@
 #include <ctype.h>
 
 #include "base/file.h"
+#include "project/build_files.h"
+#include "project/cmake.h"
 #include "project/embedded.h"
 #include "project/ownership.h"
-#include "project/template.h"
 
 /* Also the name of its CMake target, which can have only these characters. */
 static const char *library_name(Arena *arena, const Title *title, const Binary *module)
@@ -53,7 +54,7 @@ static void write_registry(Output *output, const Title *title)
 /* As a CMake argument in a script that lies in `folder`. */
 static void append_path(Text *text, Arena *arena, const char *folder, const char *path)
 {
-    template_append_cmake_path(text, path_relative(arena, folder, path));
+    cmake_append_path(text, path_relative(arena, folder, path));
     text_append(text, ")\n");
 }
 
@@ -97,6 +98,11 @@ static void write_main_script(Output *output)
     if (string_starts_with(path_relative(arena, folder, output->folder), "..") ||
         !may_replace(arena, path)) {
         return;
+    }
+    const char *const named[] = {config->path, output->folder};
+    for (size_t i = 0; i < COUNT_OF(named); i++) {
+        build_files_check_path(named[i], path_relative(arena, folder, named[i]),
+                               &output->diagnostics);
     }
     Text text = output_script();
     text_format(&text, "set(xenolith_project %s)\nset(xenolith_sdk_version %s)\n",

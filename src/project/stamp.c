@@ -1,57 +1,35 @@
 #include "project/stamp.h"
 
 #include <inttypes.h>
+#include <xxhash.h>
 
 #include "base/file.h"
 
 enum { DIGEST_LENGTH = 16 };
-/* Without it, the stamp was cut short. */
-static const char last_line[] = "end";
 
-static uint64_t key_of(const char *name)
+/* Returns the number on the line "inputs", or 0. */
+static uint64_t read_lines(Arena *arena, const char *path, StampFileArray *files)
 {
-    return map_key_of_text(name, strlen(name));
-}
-
-void stamp_add(Arena *arena, Stamp *stamp, StampFile file)
-{
-    map_put(arena, &stamp->indices, key_of(file.name), stamp->files.count);
-    ARRAY_PUSH(arena, &stamp->files, file);
-}
-
-const StampFile *stamp_find(const Stamp *stamp, const char *name)
-{
-    uint32_t index = map_get(&stamp->indices, key_of(name));
-    return index == MAP_ABSENT ? NULL : &stamp->files.items[index];
-}
-
-/* A listed file may be removed, so no name may lead out of the folder. */
-static void read_line(Arena *arena, Stamp *stamp, const char *line)
-{
-    char *end;
-    uint64_t digest = strtoull(line, &end, 16);
-    if (string_starts_with(line, "inputs ")) {
-        stamp->fingerprint = strtoull(line + strlen("inputs "), NULL, 16);
-    } else if (end == line + DIGEST_LENGTH && end[0] == ' ' && !path_is_absolute(end + 1) &&
-               !strstr(end, "..")) {
-        stamp_add(arena, stamp, (StampFile){end + 1, digest});
-    }
-}
-
-Stamp stamp_read(Arena *arena, const char *folder)
-{
-    Stamp stamp = {0};
     Diagnostics ignored = {0};
-    Bytes contents;
-    const char *last = "";
-    if (file_read(arena, path_join(arena, folder, STAMP_NAME), &contents, &ignored)) {
-        char *rest = (char *)contents.data;
-        for (const char *line; (line = string_next_word(&rest, "\r\n")); last = line) {
-            read_line(arena, &stamp, line);
+    Bytes contents = {0};
+    uint64_t seal = 0;
+    file_read(arena, path, &contents, &ignored);
+    diagnostics_free(&ignored);
+    char *rest = (char *)contents.data, *end;
+    for (const char *line; (line = string_next_word(&rest, "\r\n"));) {
+        uint64_t digest = strtoull(line, &end, 16);
+        if (string_starts_with(line, "inputs ")) {
+            seal = strtoull(line + strlen("inputs "), NULL, 16);
+        } else if (end == line + DIGEST_LENGTH && *end == ' ') {
+            ARRAY_PUSH(arena, files, (StampFile){end + 1, digest});
         }
     }
-    diagnostics_free(&ignored);
-    return strcmp(last, last_line) == 0 ? stamp : (Stamp){0};
+    return seal;
+}
+
+void stamp_read(Arena *arena, const char *path, StampFileArray *files)
+{
+    read_lines(arena, path, files);
 }
 
 static int compare_files(const void *left, const void *right)
@@ -60,29 +38,53 @@ static int compare_files(const void *left, const void *right)
                                    ((const StampFile *)right)->name);
 }
 
-void stamp_sort(Arena *arena, Stamp *stamp)
+void stamp_sort(StampFileArray *files)
 {
-    ARRAY_SORT(&stamp->files, compare_files);
-    for (uint32_t index = 0; index < stamp->files.count; index++) {
-        map_put(arena, &stamp->indices, key_of(stamp->files.items[index].name), index);
+    ARRAY_SORT(files, compare_files);
+}
+
+/* It covers the list too, so that a stamp which was edited or cut short matches no run. */
+static uint64_t seal_of(const StampFileArray *files, uint64_t fingerprint)
+{
+    ARRAY_FOR_EACH(file, files) {
+        fingerprint =
+            XXH3_64bits_withSeed(file->name, strlen(file->name), fingerprint ^ file->digest);
+    }
+    return fingerprint;
+}
+
+static void format_file(Text *text, StampFile file)
+{
+    text_format(text, "%016" PRIx64 " %s\n", file.digest, file.name);
+}
+
+void stamp_format(Text *text, const StampFileArray *files, uint64_t fingerprint)
+{
+    text_format(text, "inputs %016" PRIx64 "\n", seal_of(files, fingerprint));
+    ARRAY_FOR_EACH(file, files) {
+        format_file(text, *file);
     }
 }
 
-void stamp_format(Text *text, const Stamp *stamp)
+bool journal_append(const char *path, StampFile file, Diagnostics *diagnostics)
 {
-    text_format(text, "inputs %016" PRIx64 "\n", stamp->fingerprint);
-    ARRAY_FOR_EACH(file, &stamp->files) {
-        text_format(text, "%016" PRIx64 " %s\n", file->digest, file->name);
-    }
-    text_format(text, "%s\n", last_line);
+    Text text = {0};
+    text_append(&text, "\n"); /* A full disk may have cut the last line short. */
+    format_file(&text, file);
+    bool appended = file_append(path, text.data, diagnostics);
+    text_free(&text);
+    return appended;
 }
 
-bool stamp_is_current(const Stamp *stamp, const char *folder, uint64_t fingerprint)
+bool stamp_is_current(const char *folder, uint64_t fingerprint)
 {
     Arena arena = {0};
     Diagnostics ignored = {0};
-    bool is_current = stamp->files.count && stamp->fingerprint == fingerprint;
-    ARRAY_FOR_EACH(file, &stamp->files) {
+    StampFileArray files = {0};
+    uint64_t seal = read_lines(&arena, path_join(&arena, folder, STAMP_NAME), &files);
+    bool is_current = seal == seal_of(&files, fingerprint) &&
+                      !path_exists(path_join(&arena, folder, JOURNAL_NAME));
+    ARRAY_FOR_EACH(file, &files) {
         uint64_t digest = 0;
         is_current = is_current &&
                      file_digest(path_join(&arena, folder, file->name), &digest, &ignored) &&

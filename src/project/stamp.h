@@ -1,29 +1,24 @@
-/* codegen.stamp: a fingerprint of what a folder was made from, and the files that were written. */
+/* The two lists of a folder's generated files. The stamp has those of the last whole run, and a
+ * fingerprint of what they were made from. The journal has those that a run has begun to write, and
+ * is gone when it ends. Either may be damaged, so neither alone permits changing a file. */
 #pragma once
 #include "base/diagnostics.h"
-#include "base/map.h"
 
 #define STAMP_NAME "codegen.stamp"
+#define JOURNAL_NAME "codegen.journal"
 
 typedef struct {
     const char *name; /* Relative to the folder */
     uint64_t digest;
 } StampFile;
 
-/* Starts as {0}. */
-typedef struct {
-    uint64_t fingerprint;
-    ARRAY(StampFile) files;
-    Map indices;
-} Stamp;
+typedef ARRAY(StampFile) StampFileArray;
 
-/* Empty if the folder has none, or one that is damaged. */
-Stamp stamp_read(Arena *arena, const char *folder);
-void stamp_add(Arena *arena, Stamp *stamp, StampFile file);
-/* Null if it is not listed. */
-const StampFile *stamp_find(const Stamp *stamp, const char *name);
-void stamp_sort(Arena *arena, Stamp *stamp);
-void stamp_format(Text *text, const Stamp *stamp);
+/* Appends the files that a stamp or a journal lists, if there is one. */
+void stamp_read(Arena *arena, const char *path, StampFileArray *files);
+void stamp_sort(StampFileArray *files);
+void stamp_format(Text *text, const StampFileArray *files, uint64_t fingerprint);
+bool journal_append(const char *path, StampFile file, Diagnostics *diagnostics);
 
-/* Whether the fingerprint is the same and every file is as it was written. */
-bool stamp_is_current(const Stamp *stamp, const char *folder, uint64_t fingerprint);
+/* Whether a whole run with this fingerprint came last, and every file is as it was written. */
+bool stamp_is_current(const char *folder, uint64_t fingerprint);

@@ -1,7 +1,5 @@
 #include "project/template.h"
 
-#include "base/path.h"
-
 static const TemplateValue *find_value(const TemplateValue *values, const char *name, size_t length)
 {
     while (values->name &&
@@ -26,8 +24,6 @@ static void report_unknown(const TemplateValue *values, const char *at, size_t l
 void template_expand(Text *text, const char *source, const TemplateValue *values, const char *path,
                      Diagnostics *diagnostics)
 {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    source += string_starts_with(source, byte_order_mark) ? strlen(byte_order_mark) : 0;
     Location location = {path, 1, 0};
     for (const char *at = source; *at; at++) {
         size_t length = *at == '@' ? strspn(at + 1, "abcdefghijklmnopqrstuvwxyz_") : 0;
@@ -44,19 +40,4 @@ void template_expand(Text *text, const char *source, const TemplateValue *values
         }
         at += length + 1;
     }
-}
-
-void template_append_cmake(Text *text, const char *string)
-{
-    for (; *string; string++) {
-        text_append(text, strchr("\\\"$;@", *string) ? "\\" : "");
-        text_append_char(text, *string);
-    }
-}
-
-void template_append_cmake_path(Text *text, const char *path)
-{
-    text_append(text, path_is_absolute(path) ? "\"" : "\"${CMAKE_CURRENT_LIST_DIR}/");
-    template_append_cmake(text, path);
-    text_append(text, "\"");
 }

@@ -10,8 +10,3 @@ typedef struct {
  * an error in `path`. */
 void template_expand(Text *text, const char *source, const TemplateValue *values, const char *path,
                      Diagnostics *diagnostics);
-
-/* Appends the text as part of a quoted CMake argument. */
-void template_append_cmake(Text *text, const char *string);
-/* As a whole argument. A relative path starts from the script. */
-void template_append_cmake_path(Text *text, const char *path);

@@ -35,16 +35,7 @@ static char *take_word(char **text)
 static char *read_text(Arena *arena, const char *path, Diagnostics *diagnostics)
 {
     Bytes contents;
-    if (!file_read(arena, path, &contents, diagnostics)) {
-        return NULL;
-    }
-    char *text = arena_substring(arena, (const char *)contents.data, contents.size);
-    if (strlen(text) != contents.size) {
-        diagnose_error(diagnostics, in_file(path),
-                       "the file has zero bytes; save it as UTF-8 text");
-        return NULL;
-    }
-    return text + (string_starts_with(text, "\xEF\xBB\xBF") ? 3 : 0);
+    return file_read_text(arena, path, &contents, diagnostics) ? (char *)contents.data : NULL;
 }
 
 /* Blanks out C comments, keeping the line breaks. */
