@@ -22,6 +22,22 @@ static void declare(Unit *unit, Text *declaration)
     text_free(declaration);
 }
 
+/* A user may name a function as a variable is named, and the caller's variable would hide it. */
+static const char *callable_name(Unit *unit, const char *name)
+{
+    if (string_starts_with(name, "sub_") ||
+        !string_matches(name,
+                        "r#|r#w|f#|f#s|v#|cr#_*|lr|lrw|ctr|ctrw|ca|ov|so|byte_count*|saturated|"
+                        "reserved_*|saved_*|slot_#*|in_*|bit#|word#|wide#|single#|real#|lanes#")) {
+        return name;
+    }
+    const char *alias = arena_format(&unit->arena, "xl_named_%s", name);
+    Text declaration = {0};
+    text_format(&declaration, "static __typeof__(%s) *const %s = %s;\n", name, alias, name);
+    declare(unit, &declaration);
+    return alias;
+}
+
 void emit_parameters(Text *text, const Convention *convention)
 {
     text_append(text, "(XL_GUEST");
@@ -77,7 +93,7 @@ static void emit_direct_call(Emitter *emitter, const IrCall *call)
     emit_text(emitter, call->transfer.is_guaranteed_tail ? "XL_TAIL_CALL("
                        : convention->by_value            ? "direct_"
                                                          : "PPC_CALL_FUNC(");
-    emit_text(emitter, callee->name);
+    emit_text(emitter, convention->by_value ? callee->name : callable_name(unit, callee->name));
     emit_text(emitter, convention->by_value ? "(ctx, base" : "");
     emit_arguments(emitter, ", ");
 }
@@ -123,15 +139,17 @@ static void emit_hook_call(Emitter *emitter, const ConfigHook *hook)
     Text declaration = {0};
     text_format(&declaration, "%s %s %s(", hook->has_c_linkage ? "XL_EXTERN_C" : "extern",
                 hook->returns_bool ? "bool" : "void", hook->name);
-    text_format(emitter->text, "%s(", hook->name);
     ARRAY_FOR_EACH(argument, &hook->arguments) {
-        const char *separator = argument == hook->arguments.items ? "" : ", ";
-        text_format(&declaration, "%s%s", separator, hook_parameter_type(argument));
-        emit_text(emitter, separator);
-        emit_hook_argument(emitter, argument);
+        text_format(&declaration, "%s%s", argument == hook->arguments.items ? "" : ", ",
+                    hook_parameter_type(argument));
     }
     text_append(&declaration, hook->arguments.count ? ");\n" : "void);\n");
     declare(emitter->unit, &declaration);
+    text_format(emitter->text, "%s(", callable_name(emitter->unit, hook->name));
+    ARRAY_FOR_EACH(argument, &hook->arguments) {
+        emit_text(emitter, argument == hook->arguments.items ? "" : ", ");
+        emit_hook_argument(emitter, argument);
+    }
     emit_text(emitter, ")");
 }
 
