@@ -76,7 +76,7 @@ void register_linker_map(Graph *graph)
 {
     const char *path = graph->config->map_path;
     Bytes contents;
-    if (!path || !file_read(&graph->scratch, path, &contents, graph->diagnostics)) {
+    if (!path || !file_read_text(&graph->scratch, path, &contents, graph->diagnostics)) {
         return;
     }
     uint32_t fitting = 0, misplaced = 0;
