@@ -171,6 +171,11 @@ static Request parse_request(Arena *arena, int count, char **arguments)
 
 static bool pack(const Loader *loader, const Request *request, Text *file)
 {
+    if (path_is_same(request->output, request->input) ||
+        (request->base && path_is_same(request->output, request->base))) {
+        return loader_fail(loader,
+                           "the output is also an input, and writing it would destroy that");
+    }
     if (request->base) {
         return difference_write(loader, request->base, request->container.window_size, file);
     }
