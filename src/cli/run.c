@@ -116,9 +116,11 @@ static bool build(Invocation *invocation, const Request *request, const ConfigPr
     return built;
 }
 
+/* Sources beside a program are those of a killed run, and building again clears them. */
 static bool is_built(const Request *request, const Config *config, const HostBuild *host)
 {
-    return is_self_contained(request, config) && path_exists(host->program);
+    return is_self_contained(request, config) && path_exists(host->program) &&
+           !path_exists(host->folder);
 }
 
 /* Another run of the same program waits, and then finds it built. */

@@ -93,7 +93,9 @@ static bool add_source(Builder *builder, const Group *group, const char *source)
     arena_free(&scratch);
 
     job.rank = ~(uint32_t)contents.size;
-    job.fresh = arena_format(arena, "%s/%u.o", builder->build->folder, builder->objects.count);
+    /* The compilers of a killed run may still be writing to this folder. */
+    job.fresh = arena_format(arena, "%s/%u.%u.o", builder->build->folder, system_process_number(),
+                             builder->objects.count);
     job.log = arena_format(arena, "%s.log", job.fresh);
     job.object = group->is_cached
                      ? arena_format(arena, "%s/%016llx%016llx.o", builder->build->object_folder,
