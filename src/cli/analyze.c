@@ -26,9 +26,9 @@ static Options read_options(Invocation *invocation)
 }
 
 /* Releases the text. */
-static void write_text(Invocation *invocation, const Config *config, const char *path, Text *text)
+static void write_text(Invocation *invocation, const char *path, Text *text)
 {
-    cli_write_result(invocation, config, path, (Bytes){(const uint8_t *)text->data, text->length});
+    cli_write_result(invocation, path, text_bytes(text));
     text_free(text);
 }
 
@@ -36,7 +36,7 @@ static void write_switch_tables(Invocation *invocation, const Program *program, 
 {
     Text text = {0};
     uint32_t left_out = report_switch_tables(&text, program);
-    write_text(invocation, program->config, path, &text);
+    write_text(invocation, path, &text);
     if (left_out) {
         diagnose_warning(&invocation->diagnostics, in_file(path),
                          "%u of the %u tables have no index register, so they are only comments",
@@ -70,7 +70,7 @@ static void report(Invocation *invocation, const Options *options, const Program
     }
     if (options->page_path) {
         report_page(&text, survey, problems);
-        write_text(invocation, program->config, options->page_path, &text);
+        write_text(invocation, options->page_path, &text);
     }
     if (options->switch_tables_path) {
         write_switch_tables(invocation, program, options->switch_tables_path);

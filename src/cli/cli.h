@@ -12,8 +12,9 @@ enum { EXIT_OK = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };
 typedef struct {
     const struct Command *command;
     int argument_count;
-    char **arguments;     /* The first is the command's name */
-    const char *log_path; /* Gets a copy of the diagnostics; may be null */
+    char **arguments;      /* The first is the command's name */
+    const char *log_path;  /* Gets a copy of the diagnostics; may be null */
+    ConfigProject project; /* Once it is loaded */
     Arena arena;
     Diagnostics diagnostics;
 } Invocation;
@@ -84,6 +85,5 @@ Language cli_language(const Invocation *invocation, const char *name);
 const char *cli_output_option(Invocation *invocation);
 /* False, with an error, if the two paths name one file. */
 bool cli_spares_input(Invocation *invocation, const char *output, const char *input);
-/* Writes a file, unless it is one of the configuration's inputs. */
-bool cli_write_result(Invocation *invocation, const Config *config, const char *path,
-                      Bytes contents);
+/* Writes a file, unless it is one of the project's inputs. */
+bool cli_write_result(Invocation *invocation, const char *path, Bytes contents);

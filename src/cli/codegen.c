@@ -110,9 +110,8 @@ static bool write_patched_files(Invocation *invocation, const Title *title)
     bool written = true;
     ARRAY_FOR_EACH(binary, title) {
         const Config *config = binary->config;
-        written = written &&
-                  (!config->patched_path ||
-                   cli_write_result(invocation, config, config->patched_path, binary->patched));
+        written = written && (!config->patched_path ||
+                              cli_write_result(invocation, config->patched_path, binary->patched));
     }
     return written;
 }
@@ -156,8 +155,9 @@ static int run(Invocation *invocation)
     Title title;
     OutputCounts counts = {0};
     if (!project_analyze(&invocation->arena, &project, &options.generate, &title, diagnostics) ||
-        !cli_report(invocation) || !write_patched_files(invocation, &title) ||
-        !project_write(&title, &options.generate, &counts, diagnostics)) {
+        !cli_report(invocation) ||
+        !project_write(&title, &options.generate, &counts, diagnostics) ||
+        !write_patched_files(invocation, &title)) {
         return EXIT_FAILED;
     }
     report_outcome(&title, counts, diagnostics);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/path.h"
 #include "base/system.h"
 #include "cli/cli.h"
 
@@ -33,12 +34,16 @@ void cli_describe(Text *text, const Command *command)
 void cli_usage_error(const Invocation *invocation, const char *format, ...)
 {
     const Command *command = invocation->command;
-    fprintf(stderr, "xenolith %s: ", command->name);
+    Arena arena = {0};
+    Text cause = {0};
     va_list arguments;
     va_start(arguments, format);
-    vfprintf(stderr, format, arguments);
+    text_append_printable(&cause, arena_format_list(&arena, format, arguments));
     va_end(arguments);
-    fprintf(stderr, "\nusage: xenolith %s %s\n", command->name, command->synopsis);
+    fprintf(stderr, "xenolith %s: %s\nusage: xenolith %s %s\n", command->name, text_string(&cause),
+            command->name, command->synopsis);
+    text_free(&cause);
+    arena_free(&arena);
     exit(EXIT_USAGE);
 }
 
@@ -64,6 +69,33 @@ static const struct option *with_global_options(Arena *arena, const struct optio
     return all;
 }
 
+/* A word with more differences from a name was not meant for it. */
+enum { MOST_SLIPS = 2 };
+
+static const char *nearest_option(Arena *arena, const struct option *options, const char *word)
+{
+    const char *name = word + strspn(word, "-"), *nearest = NULL;
+    name = arena_substring(arena, name, strcspn(name, "="));
+    for (uint32_t shortest = MOST_SLIPS + 1; options->name; options++) {
+        uint32_t distance = string_distance(name, options->name);
+        nearest = distance < shortest ? options->name : nearest;
+        shortest = MINIMUM(shortest, distance);
+    }
+    return nearest;
+}
+
+/* getopt_long takes whatever follows for the value, even the next option. */
+static bool took_an_option(const Invocation *invocation, const struct option *options)
+{
+    bool is_next_word = optarg == invocation->arguments[optind - 1];
+    for (; is_next_word && string_starts_with(optarg, "--") && options->name; options++) {
+        if (strcmp(optarg + 2, options->name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 int cli_next_option(Invocation *invocation, const char *letters, const struct option *options)
 {
     const char *quiet_letters = arena_format(&invocation->arena, ":v%s", letters);
@@ -76,9 +108,16 @@ int cli_next_option(Invocation *invocation, const char *letters, const struct op
             invocation->log_path = *optarg ? optarg : NULL;
         }
     } while (option == IGNORED || option == LOG_FILE || (option == 'v' && !strchr(letters, 'v')));
-    if (option == '?' || option == ':') {
-        cli_usage_error(invocation, option == '?' ? "unknown option '%s'" : "'%s' needs a value",
-                        invocation->arguments[optind - 1]);
+    const char *word = invocation->arguments[optind - 1];
+    if (option == '?') {
+        const char *nearest = nearest_option(&invocation->arena, all, word);
+        cli_usage_error(invocation, "unknown option '%s'; %s%s", word,
+                        nearest ? "the nearest is --" : "--help lists them",
+                        nearest ? nearest : "");
+    }
+    if (option == ':' || (option != -1 && took_an_option(invocation, all))) {
+        cli_usage_error(invocation, "'%s' needs a value",
+                        option == ':' ? word : invocation->arguments[optind - 2]);
     }
     return option;
 }
@@ -131,10 +170,6 @@ static int invoke(const Command *command, int argument_count, char **arguments)
     Invocation invocation = {
         .command = command, .argument_count = argument_count, .arguments = arguments};
     int status = command->run(&invocation);
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        diagnose_error(&invocation.diagnostics, in_file("standard output"), "cannot write: %s",
-                       strerror(errno));
-    }
     if (!cli_report(&invocation) && status == EXIT_OK) {
         status = EXIT_FAILED;
     }
@@ -158,9 +193,25 @@ static void put_command_first(int count, char **arguments)
     }
 }
 
-int cli_main(int argument_count, char **arguments)
+static int refuse_command(const char *word)
 {
-    system_prepare_streams();
+    Text text = {0};
+    text_append(&text, "xenolith: unknown command '");
+    text_append_printable(&text, word);
+    text_append(&text, "'; ");
+    for (const Command *const *command = cli_commands; *command; command++) {
+        if (string_distance(word, (*command)->name) <= MOST_SLIPS) {
+            text_format(&text, "it is like '%s'; ", (*command)->name);
+        }
+    }
+    text_append(&text, path_exists(word) ? "a command such as 'run' comes before the file; " : "");
+    fprintf(stderr, "%s'xenolith --help' lists them\n", text.data);
+    text_free(&text);
+    return EXIT_USAGE;
+}
+
+static int dispatch(int argument_count, char **arguments)
+{
     if (argument_count < 2) {
         print_overview(stderr);
         return EXIT_USAGE;
@@ -179,6 +230,16 @@ int cli_main(int argument_count, char **arguments)
             return invoke(*command, argument_count - 1, arguments + 1);
         }
     }
-    fprintf(stderr, "xenolith: unknown command '%s'; 'xenolith --help' lists them\n", arguments[1]);
-    return EXIT_USAGE;
+    return refuse_command(arguments[1]);
+}
+
+int cli_main(int argument_count, char **arguments)
+{
+    system_prepare_streams();
+    int status = dispatch(argument_count, arguments);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        fprintf(stderr, "standard output: error: cannot write: %s\n", strerror(errno));
+        return MAXIMUM(status, EXIT_FAILED);
+    }
+    return status;
 }

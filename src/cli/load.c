@@ -1,20 +1,43 @@
 /* From a FILE|CONFIG operand to settings, an image and a program. */
 #include "base/file.h"
 #include "cli/cli.h"
+#include "config/paths.h"
+
+static bool check_operand(Arena *arena, const char *path, Diagnostics *diagnostics)
+{
+    if (path_is_folder(path)) {
+        diagnose_error(diagnostics, in_file(path), "this is a folder");
+        diagnose_hint(diagnostics, "name the executable or the configuration in it");
+    } else if (!path_exists(path)) {
+        const char *other = path_in_any_case(arena, ".", path);
+        diagnose_error(diagnostics, in_file(path), "there is no such file");
+        diagnose_hint(diagnostics,
+                      path_exists(other) ? "letter case counts here: there is %s"
+                                         : "the whole path would be %s",
+                      path_canonical(arena, other));
+    } else if (string_matches_any_case(path, "*.toml.txt")) {
+        diagnose_error(diagnostics, in_file(path), "the name of a configuration ends in .toml");
+        diagnose_hint(diagnostics, "remove the .txt that the editor added");
+    } else {
+        return true;
+    }
+    return false;
+}
 
 bool cli_load_project(Invocation *invocation, const char *path, ConfigProject *project)
 {
     Arena *arena = &invocation->arena;
-    if (!path) {
-        path = config_find_manifest(arena, ".", &invocation->diagnostics);
-        if (!path) {
-            return false;
-        }
+    Diagnostics *diagnostics = &invocation->diagnostics;
+    path = path ? path : config_find_manifest(arena, ".", diagnostics);
+    if (!path || !check_operand(arena, path, diagnostics)) {
+        return false;
     }
-    if (string_matches_any_case(path, "*.toml")) {
-        return config_load_project(arena, path, project, &invocation->diagnostics);
+    if (!string_matches_any_case(path, "*.toml")) {
+        *project = config_project_for_executable(arena, path);
+    } else if (!config_load_project(arena, path, project, diagnostics)) {
+        return false;
     }
-    *project = config_project_for_executable(arena, path);
+    invocation->project = *project;
     return true;
 }
 

@@ -16,25 +16,23 @@ const char *cli_output_option(Invocation *invocation)
     return output;
 }
 
-bool cli_spares_input(Invocation *invocation, const char *output, const char *input)
+static bool refuse_input(Invocation *invocation, const char *path)
 {
-    if (path_is_same(output, input)) {
-        diagnose_error(&invocation->diagnostics, in_file(output),
-                       "this is also an input, and writing it would destroy that");
-        return false;
-    }
-    return true;
+    diagnose_error(&invocation->diagnostics, in_file(path),
+                   "this is also an input, and writing it would destroy that");
+    return false;
 }
 
-bool cli_write_result(Invocation *invocation, const Config *config, const char *path,
-                      Bytes contents)
+bool cli_spares_input(Invocation *invocation, const char *output, const char *input)
 {
-    ARRAY_FOR_EACH(input, &config->input_files) {
-        if (!cli_spares_input(invocation, path, *input)) {
-            return false;
-        }
-    }
-    return file_write(path, contents.data, contents.size, &invocation->diagnostics);
+    return !path_is_same(output, input) || refuse_input(invocation, output);
+}
+
+bool cli_write_result(Invocation *invocation, const char *path, Bytes contents)
+{
+    return config_reads_file(&invocation->project, path)
+               ? refuse_input(invocation, path)
+               : file_write(path, contents.data, contents.size, &invocation->diagnostics);
 }
 
 const char *cli_find_cache(Invocation *invocation)
