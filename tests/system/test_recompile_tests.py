@@ -68,16 +68,20 @@ test_table_{0}:
 """
 
 
+def add_source(folder: pathlib.Path, name: str, source: str) -> pathlib.Path:
+    path = folder / f"{name}.s"
+    path.write_text(f"{source}\n")
+    compiled = path.with_suffix(".o")
+    run("powerpc-linux-gnu-as", "-a32", "-mcell", "-mregnames", "-o", compiled, path)
+    run("powerpc-linux-gnu-ld", "--oformat=binary", "-Ttext=0x82010000", "-e", "0x82010000",
+        "-o", path.with_suffix(".bin"), compiled)
+    path.with_suffix(".map").write_text(run("powerpc-linux-gnu-nm", compiled).stdout)
+    return path
+
+
 class RecompileTests(harness.TestCase):
     def add(self, name: str, source: str) -> pathlib.Path:
-        path = self.folder / f"{name}.s"
-        path.write_text(source)
-        compiled = path.with_suffix(".o")
-        run("powerpc-linux-gnu-as", "-a32", "-mcell", "-mregnames", "-o", compiled, path)
-        run("powerpc-linux-gnu-ld", "--oformat=binary", "-Ttext=0x82010000", "-e", "0x82010000",
-            "-o", path.with_suffix(".bin"), compiled)
-        path.with_suffix(".map").write_text(run("powerpc-linux-gnu-nm", compiled).stdout)
-        return path
+        return add_source(self.folder, name, source)
 
     def recompile(self, *options: str, status: int = 0) -> str:
         return xenolith(
