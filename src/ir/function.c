@@ -16,7 +16,7 @@ IrType ir_register_type(PpcRegister member)
 
 IrType ir_result_type(const Convention *convention)
 {
-    return convention->result == NO_RESULT ? IR_VOID : ir_register_type(convention->result);
+    return convention->result == PPC_NO_REGISTER ? IR_VOID : ir_register_type(convention->result);
 }
 
 bool ir_has_effect(const IrOperation *operation)

@@ -3,7 +3,7 @@
  * and no pass changes the flow between them. */
 #pragma once
 #include "base/text.h"
-#include "ir/build.h"
+#include "ir/operations.h"
 #include "summary/summary.h"
 
 /* Variables are the guest registers and, after them, those that passes add. */

@@ -4,7 +4,7 @@
 #include "ir/builder.h"
 #include "lift/lift.h"
 #include "lift/lifter.h"
-#include "summary/convention.h"
+#include "summary/register_sets.h"
 
 typedef struct {
     Lifter lifter;
@@ -87,7 +87,7 @@ static IrValue lift_target(const FunctionLifter *state, const Node *node)
 {
     IrBuilder *ir = state->lifter.ir;
     PpcRegister holder = node_target_register(state->function->summaries->program, node);
-    if (holder == NO_RESULT) {
+    if (holder == PPC_NO_REGISTER) {
         return 0;
     }
     return ir_binary_constant(ir, IR_AND, ir_convert(ir, IR_I32, ir_get(ir, holder)), ~3U);
@@ -130,7 +130,7 @@ static void keep_incoming_values(FunctionLifter *state)
     registers_grow(&inputs, summary->convention.outputs);
     RegisterSet kept = registers_common(registers_union(summary->restored, LINK_REGISTER), inputs);
     if (state->function->source->switches_fibers) {
-        registers_grow(&kept, registers_union(STACK_POINTER, LINK_REGISTER));
+        registers_grow(&kept, STACK_AND_LINK);
     }
     PPC_FOR_EACH_REGISTER(member, kept) {
         const char *name =

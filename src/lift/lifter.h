@@ -2,7 +2,7 @@
  * and writes exactly the registers ppc_effects names, and reads every input before it writes. */
 #pragma once
 #include "config/config.h"
-#include "ir/build.h"
+#include "ir/operations.h"
 #include "ppc/instruction.h"
 
 typedef struct {

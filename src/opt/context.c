@@ -1,7 +1,7 @@
 /* Between calls a register is in its variable, in the context, or in both. It is "dirty" while only
  * the variable has it. */
 #include "opt/opt.h"
-#include "summary/convention.h"
+#include "summary/register_sets.h"
 
 typedef struct {
     RegisterSet gets, sets;
@@ -18,13 +18,6 @@ typedef struct {
     BlockState *blocks;
     IrBuilder builder;
 } Placement;
-
-static RegisterSet result_of(const Convention *convention)
-{
-    RegisterSet set = {0};
-    registers_add(&set, convention->result);
-    return registers_common(set, ALL_REGISTERS);
-}
 
 static void scan_block(const IrFunction *function, IrBlock block, BlockState *state)
 {
@@ -45,9 +38,9 @@ static void scan_function(Placement *placement)
     IrFunction *function = placement->function;
     const VariableSet *live_in = opt_remove_dead_code(function);
     /* What is only ever offered, and was never ours, is not worth rescuing from an override. */
-    RegisterSet ours = registers_union(
-        registers_union(STACK_POINTER, LINK_REGISTER),
-        registers_union(function->summary->demanded, placement->convention->parameters));
+    RegisterSet ours =
+        registers_union(STACK_AND_LINK, registers_union(function->summary->demanded,
+                                                        placement->convention->parameters));
     registers_grow(&ours, registers_common(placement->convention->outputs, SAVED_REGISTERS));
     ARRAY_FOR_EACH(index, &function->body->postorder) {
         BlockState *state = &placement->blocks[*index];
@@ -76,7 +69,7 @@ static void find_local_liveness(Placement *placement)
         ARRAY_FOR_EACH(index, &body->postorder) {
             BlockState *state = &placement->blocks[*index];
             if (body->nodes.items[*index].exit == EXIT_RETURN) {
-                state->local_out = result_of(placement->convention);
+                state->local_out = registers_of(placement->convention->result);
             }
             GRAPH_FOR_EACH(successor, &body->flow, *index) {
                 registers_grow(&state->local_out, placement->blocks[*successor].local_in);
@@ -116,8 +109,8 @@ static RegisterSet dirty_at_end(const BlockState *state)
     if (state->call) {
         dirty = registers_without(dirty,
                                   registers_union(stores_before_call(state), state->call->changes));
-        dirty = registers_union(dirty,
-                                registers_union(state->kept, result_of(&state->call->convention)));
+        dirty = registers_union(
+            dirty, registers_union(state->kept, registers_of(state->call->convention.result)));
     }
     return registers_common(dirty, state->needed_out);
 }
@@ -174,11 +167,11 @@ static IrValue expand_call(IrBuilder *builder, const BlockState *state, IrValue 
         ir_add_unary(builder, IR_ARGUMENT, IR_VOID, ir_get(builder, member));
     }
     IrValue call = ir_copy(builder, old_value, NULL);
-    if (convention->result != NO_RESULT) {
+    if (convention->result != PPC_NO_REGISTER) {
         ir_set(builder, convention->result, call);
     }
     RegisterSet reloaded = registers_common(state->local_out, state->call->changes);
-    read_context(builder, registers_without(reloaded, result_of(convention)));
+    read_context(builder, registers_without(reloaded, registers_of(convention->result)));
     return call;
 }
 
@@ -187,8 +180,8 @@ static RegisterSet stores_on_leaving(const Placement *placement, uint32_t index)
     const Body *body = placement->function->body;
     RegisterSet wanted = {0};
     if (body->nodes.items[index].exit == EXIT_RETURN) {
-        wanted =
-            registers_without(placement->convention->outputs, result_of(placement->convention));
+        wanted = registers_without(placement->convention->outputs,
+                                   registers_of(placement->convention->result));
     }
     GRAPH_FOR_EACH(successor, &body->flow, index) {
         const BlockState *next = &placement->blocks[*successor];
@@ -219,7 +212,7 @@ static void rebuild_block(Placement *placement, uint32_t index)
     }
     write_context(builder, stores_on_leaving(placement, index));
     bool gives_result = placement->function->body->nodes.items[index].exit == EXIT_RETURN &&
-                        convention->result != NO_RESULT;
+                        convention->result != PPC_NO_REGISTER;
     ir_end_block(builder, index,
                  gives_result ? ir_get(builder, convention->result)
                               : builder->renamed[block.exit_value]);

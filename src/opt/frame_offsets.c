@@ -1,7 +1,7 @@
 /* Which values are addresses in the function's own frame, and whether one can get out of sight. */
 #include "opt/frame_offsets.h"
 
-#include "summary/convention.h"
+#include "summary/register_sets.h"
 
 enum { GENERAL_REGISTERS = 32, STACK_ALIGNMENT = 16 };
 

@@ -1,6 +1,6 @@
 /* The record that a function with an exception handler keeps of itself: see xenolith/frames.h. */
 #include "opt/opt.h"
-#include "summary/convention.h"
+#include "summary/register_sets.h"
 
 #define EFFECT(text) {.name = (text), .result = IR_VOID, .flags = HELPER_WRITES_STATE}
 
@@ -118,7 +118,7 @@ static void enter(Recorder *recorder)
     /* The functions that an exception cuts short never restore what they changed in the context. */
     RegisterSet resident = registers_without(builder->function->summaries->resident, STACK_POINTER);
     IR_HELP(builder, &attach_snapshot, 0);
-    if (!registers_empty(registers_common(resident, recorder->captured))) {
+    if (registers_overlap(resident, recorder->captured)) {
         IR_HELP(builder, &capture_context, 0);
     }
     capture(recorder, registers_without(ALL_REGISTERS, resident));
@@ -158,7 +158,7 @@ static void record_block(Recorder *recorder, uint32_t index)
         if (operation->opcode == IR_MARK) {
             pass_step(recorder, node, recorder->body->steps.items[operation->constant].address);
         } else if (operation->opcode == IR_SET && operation->variable < IR_FIRST_EXTRA_VARIABLE) {
-            capture(recorder, registers_range(operation->variable, operation->variable));
+            capture(recorder, registers_of(operation->variable));
         }
     }
     if (node->site == SITE_NONE && node->exit == EXIT_RETURN) {
@@ -193,8 +193,7 @@ static void record_frame(IrFunction *function)
                          .predecessors = graph_reversed(function->arena, &body->flow),
                          .final_regions = ARENA_NEW(function->arena, uint32_t, body->nodes.count)};
     if (body->landing) {
-        recorder.captured =
-            registers_union(SAVED_REGISTERS, registers_union(STACK_POINTER, LINK_REGISTER));
+        recorder.captured = registers_union(SAVED_REGISTERS, STACK_AND_LINK);
     }
     find_final_regions(&recorder);
     ir_start(&recorder.builder, function);

@@ -1,3 +1,4 @@
+/* What an instruction reads and writes: first what its operands say, then the implicit rest. */
 #include "ppc/table.h"
 
 static void add_field(RegisterSet *set, unsigned field)
@@ -210,7 +211,7 @@ unsigned ppc_transferred_registers(PpcInstruction instruction)
         /* A load that reached one of its address registers would be an invalid form. */
         unsigned to_a = (instruction.a - instruction.d) & 31U;
         unsigned to_b = (instruction.b - instruction.d) & 31U;
-        return to_a < to_b ? to_a : to_b;
+        return MINIMUM(to_a, to_b);
     }
     default:
         return 32;

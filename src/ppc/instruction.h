@@ -103,6 +103,14 @@ static inline uint32_t ppc_string_length(PpcInstruction instruction)
     return instruction.b ? instruction.b : 32;
 }
 
+/* The register that a load or store names in field d. */
+static inline PpcRegister ppc_data_register(PpcInstruction instruction)
+{
+    return instruction.family == PPC_FAMILY_FLOAT    ? PPC_F(instruction.d)
+           : instruction.family == PPC_FAMILY_VECTOR ? PPC_V(instruction.d)
+                                                     : PPC_R(instruction.d);
+}
+
 /* How many registers, from d on and wrapping to r0, a multiple or string form can move. */
 unsigned ppc_transferred_registers(PpcInstruction instruction);
 

@@ -17,6 +17,7 @@ typedef enum {
     PPC_RESERVED_ADDRESS, /* Of the last lwarx or ldarx, plus one; 0 without a reservation */
     PPC_RESERVED_VALUE,
     PPC_SPECIAL_END,
+    PPC_NO_REGISTER = PPC_SPECIAL_END,
     PPC_V0 = 128, /* to v127 */
     PPC_REGISTER_COUNT = 256,
 } PpcRegister;
@@ -48,6 +49,16 @@ static inline void registers_remove(RegisterSet *set, PpcRegister member)
     set->words[member / 64] &= ~(UINT64_C(1) << (member % 64));
 }
 
+/* Empty for PPC_NO_REGISTER. */
+static inline RegisterSet registers_of(PpcRegister member)
+{
+    RegisterSet set = {0};
+    if (member != PPC_NO_REGISTER) {
+        registers_add(&set, member);
+    }
+    return set;
+}
+
 /* `first` to `last`, both included. */
 static inline RegisterSet registers_range(PpcRegister first, PpcRegister last)
 {
@@ -76,6 +87,16 @@ static inline bool registers_empty(RegisterSet set)
     return !(set.words[0] | set.words[1] | set.words[2] | set.words[3]);
 }
 
+static inline bool registers_overlap(RegisterSet left, RegisterSet right)
+{
+    return !registers_empty(registers_common(left, right));
+}
+
+static inline bool registers_include(RegisterSet whole, RegisterSet part)
+{
+    return registers_empty(registers_without(part, whole));
+}
+
 static inline bool registers_equal(RegisterSet left, RegisterSet right)
 {
     return __builtin_memcmp(&left, &right, sizeof left) == 0;
@@ -84,7 +105,7 @@ static inline bool registers_equal(RegisterSet left, RegisterSet right)
 /* Adds `more` to `set`, and tells whether that changed it. */
 static inline bool registers_grow(RegisterSet *set, RegisterSet more)
 {
-    bool grows = !registers_empty(registers_without(more, *set));
+    bool grows = !registers_include(*set, more);
     *set = registers_union(*set, more);
     return grows;
 }

@@ -1,3 +1,4 @@
+/* Gives meaning to the short words in which the two .def files are written. */
 #include "ppc/table.h"
 
 #define BIT(number) (UINT32_C(1) << (31 - (number)))

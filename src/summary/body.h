@@ -66,7 +66,7 @@ typedef struct {
 typedef struct {
     ARRAY(Step) steps;
     ARRAY(Node) nodes; /* The first is the entry, which nothing leads back to */
-    Graph flow;
+    Graph flow, predecessors;
     Uint32Array postorder; /* Of the nodes that the entry leads to */
     bool has_loop;
     const ImageUnwindRecord *handler; /* Null unless the function keeps a record for exceptions */
@@ -82,26 +82,17 @@ Body body_of_call(Arena *arena, uint32_t index, uint32_t address);
 const Function *body_tail_callee(const Program *program, const Function *function,
                                  uint32_t address);
 /* Sets each node's `reaches_return`. */
-void body_find_returns(Body *body);
+void body_find_returns(Body *body, Arena *scratch);
+
+static inline PpcInstruction instruction_at(const Program *program, uint32_t address)
+{
+    return ppc_decode(image_word(program->image, address));
+}
 
 static inline PpcInstruction body_instruction(const Program *program, Step step)
 {
-    return ppc_decode(image_word(program->image, step.address));
+    return instruction_at(program, step.address);
 }
-
-typedef struct {
-    PpcEffects effects; /* In the step's role. Reads that cannot matter are left out. */
-    PpcInstruction instruction;
-    uint64_t key;
-} DecodedStep;
-
-/* Compiled code repeats the same words over and over. Starts zeroed, and is for one thread. */
-typedef struct {
-    DecodedStep recent[1 << 12];
-} StepDecoder;
-
-/* The result lasts until the next call. */
-const DecodedStep *step_decode(StepDecoder *decoder, const Program *program, Step step);
 
 /* The register that holds where an indirect site or a switch leads. */
 PpcRegister node_target_register(const Program *program, const Node *node);

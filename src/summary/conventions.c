@@ -1,5 +1,5 @@
 /* Chooses how each function is called. */
-#include "summary/convention.h"
+#include "summary/register_sets.h"
 #include "summary/solver.h"
 
 /* Past these counts the host would pass them in memory too, so they may as well be in the context.
@@ -49,7 +49,7 @@ static PpcRegister choose_result(const Summary *summary, RegisterSet resident)
         registers_without(summary->behaviour.passes, summary->convention.parameters);
     RegisterSet candidates = registers_without(
         registers_common(summary->demanded, RESULT_REGISTERS), registers_union(unknown, resident));
-    PpcRegister result = NO_RESULT;
+    PpcRegister result = PPC_NO_REGISTER;
     PPC_FOR_EACH_REGISTER(member, candidates) {
         result = member;
     }
@@ -73,7 +73,7 @@ static void choose_convention(const Solver *solver, uint32_t index)
     Summary *summary = &summaries->items[index];
     uint32_t address = summaries->program->functions.items[index].address;
     Convention *convention = &summary->convention;
-    *convention = (Convention){.result = NO_RESULT};
+    *convention = (Convention){.result = PPC_NO_REGISTER};
     RegisterSet wanted = registers_union(summary->demanded, summaries->results);
     if (summary->overridable) {
         registers_grow(&wanted, ARGUMENT_REGISTERS);
@@ -127,8 +127,8 @@ static void add_shared_outputs(Arena *arena, const Solver *solver)
     }
     GRAPH_FOR_EACH(target, &solver->calls, solver->count + 1) {
         const Function *function = &summaries->program->functions.items[*target];
-        if (!registers_empty(registers_common(items[*target].behaviour.changes,
-                                              registers_union(linked, STACK_POINTER)))) {
+        if (registers_overlap(items[*target].behaviour.changes,
+                              registers_union(linked, STACK_POINTER))) {
             registers_grow(&items[*target].convention.outputs, linked);
             ARRAY_PUSH(arena, &summaries->unguarded, function->address);
         }
@@ -154,7 +154,7 @@ Summary summary_of_entry(Arena *arena, const Summaries *summaries, uint32_t inde
     return (Summary){
         .body = body_of_call(arena, index, address),
         .reach = callee->reach,
-        .convention = {.result = NO_RESULT,
+        .convention = {.result = PPC_NO_REGISTER,
                        .outputs = registers_union(callee->convention.outputs, STACK_POINTER)},
     };
 }

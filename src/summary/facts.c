@@ -1,5 +1,5 @@
 /* What one function does by itself, read off the instruction table. */
-#include "summary/convention.h"
+#include "summary/register_sets.h"
 #include "summary/solver.h"
 
 static void note_float_use(Summary *summary, PpcInstruction instruction)
@@ -26,7 +26,8 @@ static void add_effects(LocalFacts *facts, NodeFlow *flow, PpcEffects effects, S
         registers_grow(&facts->spills, registers_without(effects.reads, STACK_POINTER));
         effects.reads = STACK_POINTER;
     }
-    RegisterSet sticky = registers_common(STICKY, registers_common(effects.reads, effects.writes));
+    RegisterSet sticky =
+        registers_common(STICKY_BITS, registers_common(effects.reads, effects.writes));
     RegisterSet reads = registers_without(effects.reads, sticky);
     RegisterSet writes = registers_without(effects.writes, sticky);
     registers_grow(&flow->reads, registers_without(reads, flow->writes));
@@ -55,12 +56,11 @@ void facts_gather(Arena *arena, StepDecoder *decoder, const Program *program, Su
             }
             note_float_use(summary, decoded->instruction);
         }
-        PpcEffects leaving = {.writes = node->links ? LINK_REGISTER : NO_REGISTERS};
-        registers_add(&leaving.reads, node_target_register(program, node));
+        PpcEffects leaving = {.reads = registers_of(node_target_register(program, node)),
+                              .writes = node->links ? LINK_REGISTER : NO_REGISTERS};
         if (body->handler && node == body->nodes.items) {
             registers_add(&leaving.reads, PPC_R(1)); /* Handlers know a frame by it. */
         }
-        leaving.reads = registers_common(leaving.reads, ALL_REGISTERS);
         add_effects(facts, &flow, leaving, STEP_PLAIN);
         if (node->knows_return_address) {
             registers_add(&facts->reads_restored, PPC_LR);

@@ -1,6 +1,6 @@
 #include "summary/frame.h"
 
-#include "summary/convention.h"
+#include "summary/register_sets.h"
 #include "summary/spills.h"
 
 typedef enum {
@@ -121,20 +121,20 @@ static const Slot *find_slot(const Analysis *analysis, int32_t offset, int32_t s
     return NULL;
 }
 
-/* Whose incoming value a store of `source` would save, or NO_RESULT. */
+/* Whose incoming value a store of `source` would save, or PPC_NO_REGISTER. */
 static PpcRegister saved_by(const Analysis *analysis, const State *state, PpcRegister source,
                             int32_t offset, int32_t size)
 {
-    PpcRegister holder = NO_RESULT;
+    PpcRegister holder = PPC_NO_REGISTER;
     ValueKind kind = source < PPC_F0 ? state->values[source].kind : VALUE_UNKNOWN;
     if (kind == VALUE_LINK || kind == VALUE_CONDITION) {
-        holder = size < 4 ? NO_RESULT : kind == VALUE_LINK ? PPC_LR : SAVED_CONDITION;
+        holder = size < 4 ? PPC_NO_REGISTER : kind == VALUE_LINK ? PPC_LR : SAVED_CONDITION;
     } else if (registers_have(state->intact, source) && offset < 0) {
         bool is_whole =
             size >= 8 || (size == 4 && source < PPC_F0 && analysis->summaries->is_32_bit);
-        holder = is_whole ? source : NO_RESULT;
+        holder = is_whole ? source : PPC_NO_REGISTER;
     }
-    return registers_have(analysis->candidates, holder) ? holder : NO_RESULT;
+    return registers_have(analysis->candidates, holder) ? holder : PPC_NO_REGISTER;
 }
 
 static bool has_slot(const Analysis *analysis, PpcRegister holder)
@@ -152,19 +152,19 @@ static PpcRegister track_store(Analysis *analysis, const State *state, PpcRegist
 {
     PpcRegister holder = saved_by(analysis, state, source, offset, size);
     const Slot *slot = find_slot(analysis, offset, size);
-    if (holder != NO_RESULT && slot && slot->holds == holder) {
+    if (holder != PPC_NO_REGISTER && slot && slot->holds == holder) {
         return holder;
     }
     /* A second copy is no save: it is there for someone to read. */
-    if (holder != NO_RESULT && !slot && !analysis->settled && analysis->slot_count < MOST_SLOTS &&
-        !has_slot(analysis, holder)) {
+    if (holder != PPC_NO_REGISTER && !slot && !analysis->settled &&
+        analysis->slot_count < MOST_SLOTS && !has_slot(analysis, holder)) {
         analysis->slots[analysis->slot_count++] =
             (Slot){offset, size, holder, is_value(state->values[1], VALUE_STACK, 0)};
         analysis->lowest_slot = MINIMUM(analysis->lowest_slot, offset);
         return holder;
     }
     refute_slots(analysis, offset, size, false);
-    return NO_RESULT;
+    return PPC_NO_REGISTER;
 }
 
 /* `state` already has the target as unknown. */
@@ -183,14 +183,7 @@ static PpcRegister track_load(Analysis *analysis, State *state, PpcRegister targ
     /* Any word of a caller's frame may be a back chain or a return address. */
     analysis->frame.walks_stack |= analysis->settled && offset >= 0 && size == 4 && target < PPC_F0;
     refute_slots(analysis, offset, size, false);
-    return NO_RESULT;
-}
-
-static PpcRegister data_register(PpcInstruction instruction)
-{
-    return instruction.family == PPC_FAMILY_FLOAT    ? PPC_F(instruction.d)
-           : instruction.family == PPC_FAMILY_VECTOR ? PPC_V(instruction.d)
-                                                     : PPC_R(instruction.d);
+    return PPC_NO_REGISTER;
 }
 
 /* lmw and stmw count as a save or restore only if they are one for every register. */
@@ -205,11 +198,10 @@ static PpcRegister track_multiple(Analysis *analysis, const State *before, State
                                 ? track_store(analysis, before, member, place, 4)
                                 : track_load(analysis, after, member, place, 4));
     }
-    if (analysis->settled &&
-        (!whole || !registers_empty(registers_common(all, analysis->refuted)))) {
+    if (analysis->settled && (!whole || registers_overlap(all, analysis->refuted))) {
         registers_grow(&analysis->refuted, all);
     }
-    return whole ? PPC_R(instruction.d) : NO_RESULT;
+    return whole ? PPC_R(instruction.d) : PPC_NO_REGISTER;
 }
 
 /* The stack is aligned, and a vector access stays inside its 16 bytes. */
@@ -256,7 +248,7 @@ static PpcRegister track_access(Analysis *analysis, const State *before, State *
         }
     }
     if (address.kind != VALUE_STACK) {
-        return NO_RESULT;
+        return PPC_NO_REGISTER;
     }
     if (instruction.opcode == PPC_STMW || instruction.opcode == PPC_LMW) {
         return track_multiple(analysis, before, after, instruction, address.number);
@@ -264,9 +256,9 @@ static PpcRegister track_access(Analysis *analysis, const State *before, State *
     if ((instruction.flags & (PPC_PLAIN_ACCESS | PPC_UPDATES | PPC_REVERSED | PPC_SIGN_EXTENDS)) !=
         PPC_PLAIN_ACCESS) {
         refute_access(analysis, instruction, address.number);
-        return NO_RESULT;
+        return PPC_NO_REGISTER;
     }
-    PpcRegister data = data_register(instruction);
+    PpcRegister data = ppc_data_register(instruction);
     return instruction.flags & PPC_STORES
                ? track_store(analysis, before, data, address.number, instruction.access_size)
                : track_load(analysis, after, data, address.number, instruction.access_size);
@@ -274,7 +266,7 @@ static PpcRegister track_access(Analysis *analysis, const State *before, State *
 
 static bool all_intact(const State *state, RegisterSet set)
 {
-    return registers_empty(registers_without(set, state->intact));
+    return registers_include(state->intact, set);
 }
 
 /* Moves between a carrier and the register that it carries. */
@@ -295,11 +287,11 @@ static PpcRegister track_carrier(const State *before, State *after, PpcInstructi
     if ((instruction.opcode == PPC_MTSPR && names_link && held == VALUE_LINK) ||
         (instruction.family == PPC_FAMILY_CONDITION && held == VALUE_CONDITION &&
          (instruction.opcode == PPC_MTCRF || instruction.opcode == PPC_MTOCRF) &&
-         registers_empty(registers_without(writes, conditions)))) {
+         registers_include(conditions, writes))) {
         registers_grow(&after->intact, writes);
         return held == VALUE_LINK ? PPC_LR : (PpcRegister)SAVED_CONDITION;
     }
-    return NO_RESULT;
+    return PPC_NO_REGISTER;
 }
 
 /* Whether r1 gets what the step computes. GCC goes by way of r11, and restores registers between.
@@ -372,7 +364,7 @@ static void track_step(Analysis *analysis, State *state, uint32_t index)
     PpcEffects effects = analysis->effects[index];
     State before = *state;
     forget(state, effects.writes);
-    PpcRegister moved = NO_RESULT;
+    PpcRegister moved = PPC_NO_REGISTER;
     if (step->role != STEP_PLAIN) {
     } else if (instruction.flags & (PPC_LOADS | PPC_STORES)) {
         moved = track_access(analysis, &before, state, instruction);
@@ -384,7 +376,7 @@ static void track_step(Analysis *analysis, State *state, uint32_t index)
     if (analysis->settled) {
         analysis->moved[index] = moved;
         registers_grow(&analysis->written, effects.writes);
-        if (moved == NO_RESULT) {
+        if (moved == PPC_NO_REGISTER) {
             expose_carriers(analysis, &before, effects.reads);
         } else if (step->from_ladder) {
             registers_add(&analysis->written, moved);
@@ -554,8 +546,8 @@ static RegisterSet find_droppable(const Analysis *analysis)
         /* A register that is stored but never changed is stored for someone else to read. */
         bool is_save =
             is_carried ? !analysis->carrier_escapes : registers_have(analysis->written, holder);
-        if (is_save && registers_empty(registers_without(members, analysis->intact_on_return)) &&
-            registers_empty(registers_common(members, analysis->summaries->resident))) {
+        if (is_save && registers_include(analysis->intact_on_return, members) &&
+            !registers_overlap(members, analysis->summaries->resident)) {
             registers_grow(&saved, members);
         }
     }
@@ -584,8 +576,7 @@ static void assign_roles(Analysis *analysis)
         PpcInstruction instruction = analysis->instructions[i];
         if (instruction.opcode == PPC_STMW || instruction.opcode == PPC_LMW) {
             RegisterSet all = registers_range(PPC_R(instruction.d), PPC_R(31));
-            if (analysis->moved[i] != NO_RESULT &&
-                !registers_empty(registers_without(all, *restored))) {
+            if (analysis->moved[i] != PPC_NO_REGISTER && !registers_include(*restored, all)) {
                 *restored = registers_without(*restored, registers_range(PPC_R(14), PPC_R(31)));
             }
         }
@@ -617,14 +608,14 @@ Frame frame_analyze(const Summaries *summaries, const Function *function, Body *
         const DecodedStep *decoded = step_decode(decoder, summaries->program, *step);
         instructions[i] = decoded->instruction;
         effects[i] = decoded->effects;
-        analysis.moved[i] = NO_RESULT;
+        analysis.moved[i] = PPC_NO_REGISTER;
     }
     bool *stale = ARENA_NEW(scratch, bool, body->nodes.count);
     do {
         analysis.candidates = registers_without(analysis.candidates, analysis.refuted);
         track_function(&analysis, stale);
-    } while (!registers_empty(registers_common(analysis.candidates, analysis.refuted)));
-    body_find_returns(body);
+    } while (registers_overlap(analysis.candidates, analysis.refuted));
+    body_find_returns(body, scratch);
 
     Frame *frame = &analysis.frame;
     frame->preserved = saved_registers(&analysis);

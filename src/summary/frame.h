@@ -3,6 +3,7 @@
  * reads or overwrites a slot in which it saved a register, unless it is given the slot's address.
  */
 #pragma once
+#include "summary/steps.h"
 #include "summary/summary.h"
 
 typedef struct {

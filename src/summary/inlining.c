@@ -1,7 +1,7 @@
 #include "summary/inlining.h"
 
-#include "ppc/instruction.h"
-#include "summary/convention.h"
+#include "summary/body.h"
+#include "summary/register_sets.h"
 
 static bool stays_inside(const Function *function, PpcInstruction instruction, uint32_t address)
 {
@@ -16,11 +16,10 @@ static bool stays_inside(const Function *function, PpcInstruction instruction, u
 
 static bool can_be_copied(PpcInstruction instruction)
 {
-    RegisterSet reserved =
-        registers_union(SAVED_REGISTERS, registers_union(STACK_POINTER, LINK_REGISTER));
+    RegisterSet reserved = registers_union(SAVED_REGISTERS, STACK_AND_LINK);
     return instruction.opcode != PPC_INVALID && instruction.family != PPC_FAMILY_TRAP &&
            !(instruction.flags & PPC_CALLS_HOST) && !ppc_reads_float_status(instruction) &&
-           registers_empty(registers_common(ppc_effects(instruction).writes, reserved));
+           !registers_overlap(ppc_effects(instruction).writes, reserved);
 }
 
 uint32_t inlined_length(const Program *program, const Function *function)
@@ -36,7 +35,7 @@ uint32_t inlined_length(const Program *program, const Function *function)
         }
         PpcInstruction instruction = {0};
         for (uint32_t address = block->start; address != block->end; address += 4) {
-            instruction = ppc_decode(image_word(program->image, address));
+            instruction = instruction_at(program, address);
             if (!can_be_copied(instruction) || !stays_inside(function, instruction, address)) {
                 return UINT32_MAX;
             }
@@ -57,7 +56,7 @@ bool *find_looping_blocks(Arena *arena, const Program *program, const Function *
     uint32_t lowest_target = UINT32_MAX;
     for (uint32_t index = function->blocks.count; index-- > 0;) {
         Block block = function->blocks.items[index];
-        PpcInstruction last = ppc_decode(image_word(program->image, block.end - 4));
+        PpcInstruction last = instruction_at(program, block.end - 4);
         uint32_t target = ppc_branch_target(last, block.end - 4);
         if ((last.opcode == PPC_B || last.opcode == PPC_BC) && !last.link &&
             ARRAY_FIND(&function->blocks, target)) {

@@ -1,7 +1,7 @@
 /* Register liveness over the whole program, in two sweeps. The first finds what each function needs
  * whoever calls it; the second, what its callers need of it. Keeping them apart means that one
  * caller's interest in a register never makes other callers supply it. */
-#include "summary/convention.h"
+#include "summary/register_sets.h"
 #include "summary/solver.h"
 
 typedef struct {
@@ -141,8 +141,7 @@ static void demand(const Solver *solver, Worklist *worklist, Summary *callee, Re
 /* The convention that returns a pair in r3 and r4 returns a long double in f1 and f2. */
 static RegisterSet second_float_result(const Summaries *summaries)
 {
-    return registers_have(summaries->results, PPC_R(4)) ? registers_range(PPC_F(2), PPC_F(2))
-                                                        : NO_REGISTERS;
+    return registers_have(summaries->results, PPC_R(4)) ? registers_of(PPC_F(2)) : NO_REGISTERS;
 }
 
 /* What a callee leaves behind that is no argument of a later call. An unwind record shows that a

@@ -1,5 +1,5 @@
 /* What a site does to the registers, and what generated code must do around it. */
-#include "summary/convention.h"
+#include "summary/register_sets.h"
 #include "summary/summary.h"
 
 enum {
@@ -90,8 +90,7 @@ Behaviour site_behaviour(const Summaries *summaries, const Node *node)
     case SITE_RARE_TRAP:
         return behaviour;
     case SITE_SYSTEM:
-        effects =
-            ppc_effects(ppc_decode(image_word(summaries->program->image, node->site_address)));
+        effects = ppc_effects(instruction_at(summaries->program, node->site_address));
         behaviour.uses = effects.reads;
         registers_add(&behaviour.offered, PPC_R(0)); /* The number of a system call */
         return visit_host(summaries, behaviour,
@@ -161,21 +160,22 @@ static bool can_guarantee_tail(const Summaries *summaries, const Summary *caller
     }
     RegisterSet left_to_callee = registers_union(summaries->resident, STACK_POINTER);
     return caller->in_tail_cycle || node->site != SITE_DIRECT ||
-           registers_empty(registers_common(
-               registers_without(caller->convention.outputs, left_to_callee), transfer->disturbed));
+           !registers_overlap(registers_without(caller->convention.outputs, left_to_callee),
+                              transfer->disturbed);
 }
 
 Transfer site_transfer(const Summaries *summaries, const Summary *caller, const Node *node)
 {
     if (node->site == SITE_RESUME) {
         /* No variable survives. The runtime has put what was captured in the context. */
-        return (Transfer){.convention = {.result = NO_RESULT, .outputs = ALL_REGISTERS},
+        return (Transfer){.convention = {.result = PPC_NO_REGISTER, .outputs = ALL_REGISTERS},
                           .changes = ALL_REGISTERS,
                           .reach = REACHES_ANYTHING};
     }
     const Summary *callee = site_callee(summaries, node);
     Behaviour behaviour = site_behaviour(summaries, node);
-    Transfer transfer = {.convention = {.result = NO_RESULT}, .reach = site_reach(summaries, node)};
+    Transfer transfer = {.convention = {.result = PPC_NO_REGISTER},
+                         .reach = site_reach(summaries, node)};
     if (node->site == SITE_DIRECT) {
         transfer.convention = callee->convention;
     }
@@ -186,12 +186,11 @@ Transfer site_transfer(const Summaries *summaries, const Summary *caller, const 
                                       registers_union(resident, shown));
     transfer.stored = registers_without(transfer.stored, convention->parameters);
     transfer.changes = node->site == SITE_SETJMP ? ALL_REGISTERS : behaviour.changes;
-    transfer.disturbed =
-        registers_union(SAVED_REGISTERS, registers_union(STACK_POINTER, LINK_REGISTER));
+    transfer.disturbed = registers_union(SAVED_REGISTERS, STACK_AND_LINK);
     if (transfer.reach & REACHES_HOST) {
         registers_grow(&transfer.changes, registers_union(resident, shown));
         /* Nothing saves a sticky bit, so what a callback does to one shows on the console too. */
-        transfer.disturbed = registers_without(ALL_REGISTERS, STICKY);
+        transfer.disturbed = registers_without(ALL_REGISTERS, STICKY_BITS);
     }
     transfer.disturbed = registers_without(
         transfer.disturbed,

@@ -1,6 +1,6 @@
-/* What a step reads and writes. */
-#include "summary/body.h"
-#include "summary/convention.h"
+#include "summary/steps.h"
+
+#include "summary/register_sets.h"
 
 /* Compilers clear or fill a register by combining it with itself, whatever it holds. */
 static PpcRegister cancelled_operand(PpcInstruction instruction)
@@ -10,16 +10,16 @@ static PpcRegister cancelled_operand(PpcInstruction instruction)
     case PPC_SUBF:
     case PPC_SUBFC:
     case PPC_SUBFE:
-        return same && !instruction.overflow ? PPC_R(instruction.a) : PPC_SPECIAL_END;
+        return same && !instruction.overflow ? PPC_R(instruction.a) : PPC_NO_REGISTER;
     case PPC_XOR:
     case PPC_EQV:
-        return instruction.d == instruction.b ? PPC_R(instruction.d) : PPC_SPECIAL_END;
+        return instruction.d == instruction.b ? PPC_R(instruction.d) : PPC_NO_REGISTER;
     case PPC_VCMPEQUW:
     case PPC_VCMPEQUW128:
     case PPC_VSUBUWM:
-        return same ? PPC_V(instruction.a) : PPC_SPECIAL_END;
+        return same ? PPC_V(instruction.a) : PPC_NO_REGISTER;
     default:
-        return PPC_SPECIAL_END;
+        return PPC_NO_REGISTER;
     }
 }
 

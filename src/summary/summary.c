@@ -1,7 +1,7 @@
 /* The order of work, and the facts that simply add up from callees to callers. */
 #include "base/parallel.h"
-#include "summary/convention.h"
 #include "summary/inlining.h"
+#include "summary/register_sets.h"
 #include "summary/solver.h"
 
 enum { INDIRECT_SUMMARIES = 2 };
@@ -20,12 +20,10 @@ typedef struct {
 
 static RegisterSet resident_registers(const Config *config)
 {
-    RegisterSet resident =
-        registers_union(registers_range(PPC_R(2), PPC_R(2)), registers_range(PPC_R(13), PPC_R(13)));
+    RegisterSet resident = registers_union(registers_of(PPC_R(2)), registers_of(PPC_R(13)));
     if (config->sealed) {
         /* Host points get these whether or not they are mentioned. */
-        RegisterSet anyway =
-            registers_union(ARGUMENT_REGISTERS, registers_union(STACK_POINTER, LINK_REGISTER));
+        RegisterSet anyway = registers_union(ARGUMENT_REGISTERS, STACK_AND_LINK);
         return registers_union(resident, registers_without(config->mentioned_registers, anyway));
     }
     /* XenonRecomp's context has no SAT bit, so host code that wants it has to mention it. */
@@ -42,7 +40,7 @@ static bool is_32_bit(const Program *program)
     ARRAY_FOR_EACH(function, &program->functions) {
         ARRAY_FOR_EACH(block, &function->blocks) {
             for (uint32_t address = block->start; address != block->end; address += 4) {
-                if (ppc_decode(image_word(program->image, address)).flags & PPC_READS_UPPER_WORD) {
+                if (instruction_at(program, address).flags & PPC_READS_UPPER_WORD) {
                     return false;
                 }
             }
@@ -199,7 +197,7 @@ static void spread_changes(Work *work, RegisterSet considered)
         GRAPH_FOR_EACH(caller, &solver->callers, index) {
             worklist_add(&worklist, *caller);
             if (*caller < solver->count && !listed[*caller] &&
-                !registers_empty(registers_common(added, solver->facts[*caller].frame.relied_on))) {
+                registers_overlap(added, solver->facts[*caller].frame.relied_on)) {
                 listed[*caller] = true;
                 ARRAY_PUSH(&solver->arena, &work->pending, *caller);
             }

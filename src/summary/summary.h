@@ -22,13 +22,11 @@ typedef enum {
     REACHES_MODE_SETTING = 1 << 4, /* Changes the rounding mode or VSCR[NJ] */
 } Reach;
 
-#define NO_RESULT PPC_SPECIAL_END
-
 /* How generated code enters and leaves a function. */
 typedef struct {
     bool by_value; /* Otherwise it is a plain PPCFunc, with no parameters and no result */
     RegisterSet parameters;
-    PpcRegister result;
+    PpcRegister result;  /* Or PPC_NO_REGISTER */
     RegisterSet outputs; /* Left in the context, or the result, on return */
     FloatMode entry_mode;
 } Convention;

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "emit/emit.h"
-#include "summary/convention.h"
+#include "summary/register_sets.h"
 #include "verify/builds.h"
 
 static void append_set(Text *text, RegisterSet set)

@@ -36,7 +36,7 @@ class BuildOrder(TestCase):
 
     def test_such_an_expression_is_found(self) -> None:
         source = self.folder / "sum.c"
-        source.write_text("""#include "ir/build.h"
+        source.write_text("""#include "ir/operations.h"
             IrValue sum(IrBuilder *ir) {
                 return ir_binary(ir, IR_ADD, ir_get(ir, PPC_LR), ir_get(ir, PPC_CTR));
             }""")

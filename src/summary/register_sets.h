@@ -1,4 +1,5 @@
-/* The console's calling convention. It is assumed only of code that cannot be seen: the host. */
+/* Named sets of registers, most of them from the console's calling convention. That is assumed only
+ * of code that cannot be seen: the host. */
 #pragma once
 #include "ppc/registers.h"
 
@@ -28,9 +29,11 @@ static const RegisterSet SAVED_REGISTERS = {
 
 /* These are only ever set, never cleared, by the instructions that both read and write them, so
  * such an instruction neither needs the old value nor ends its life. */
-static const RegisterSet STICKY = {{0, REGISTER_BIT(PPC_SO) | REGISTER_BIT(PPC_SATURATED), 0, 0}};
+static const RegisterSet STICKY_BITS = {
+    {0, REGISTER_BIT(PPC_SO) | REGISTER_BIT(PPC_SATURATED), 0, 0}};
 
 static const RegisterSet CONDITION_REGISTERS = {{0, REGISTER_BITS(0, 31), 0, 0}};
 static const RegisterSet STACK_POINTER = {{REGISTER_BIT(1), 0, 0, 0}};
 static const RegisterSet LINK_REGISTER = {{0, REGISTER_BIT(PPC_LR), 0, 0}};
+static const RegisterSet STACK_AND_LINK = {{REGISTER_BIT(1), REGISTER_BIT(PPC_LR), 0, 0}};
 static const RegisterSet NO_REGISTERS = {{0}};
