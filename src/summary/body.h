@@ -8,9 +8,10 @@
 
 typedef enum {
     STEP_PLAIN,
-    STEP_TEST,      /* A branch or trap: only its condition, with any count of CTR */
-    STEP_LINK,      /* A branch that only sets LR */
-    STEP_NOTHING,   /* Only shown: a branch that the node's site or exit stands for */
+    STEP_TEST,    /* A branch or trap: only its condition, with any count of CTR */
+    STEP_LINK,    /* A branch that only sets LR */
+    STEP_NOTHING, /* Only shown: a branch that the node's site or exit stands for */
+    /* The analysis of the frame gives the rest to steps that were plain. */
     STEP_SAVE,      /* Dropped: part of saving a register that needs no saving here */
     STEP_SAVE_LINK, /* As STEP_SAVE, unless the function keeps its return address on the stack */
     STEP_RESTORE,   /* What it writes gets back its value on entry */
