@@ -44,6 +44,9 @@ static bool read_gnu_line(char *line, MapSymbol *symbol)
     char *name;
     unsigned long long address = strtoull(line, &name, 16);
     name += strspn(name, " \t");
+    for (size_t length = strlen(name); length && strchr(" \t", name[length - 1]);) {
+        name[--length] = '\0';
+    }
     *symbol = (MapSymbol){(uint32_t)address, name, false};
     bool is_assignment = strstr(name, " = ") != NULL;
     return (isalpha((unsigned char)*name) || *name == '_') && !is_assignment;

@@ -174,6 +174,8 @@ static void check_configured_tables(const Graph *graph)
         if (!program_jump_table_at(graph->program, branch)) {
             diagnose_error(graph->diagnostics, table->location,
                            "no function has a bctr at or shortly after 0x%08X", table->address);
+            diagnose_hint(graph->diagnostics,
+                          "remove the entry: analysis finds most tables itself");
         } else if (configured_table_for(graph, branch) != table) {
             diagnose_error(graph->diagnostics, table->location,
                            "another switch table is also for the bctr at 0x%08X", branch);
