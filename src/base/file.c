@@ -138,7 +138,7 @@ bool file_write(const char *path, const void *data, size_t size, Diagnostics *di
     const char *target = system_is_link(path) ? system_real_path(&arena, path) : path;
     bool done = false;
     /* Renaming would replace a device such as /dev/stdout, or a link that leads to no name. */
-    if (!target || system_status(path).kind == FILE_KIND_DEVICE) {
+    if (!target || (path_exists(path) && system_status(path).kind != FILE_KIND_REGULAR)) {
         done = write_whole(path, "wb", data, size) || fail(diagnostics, path, "write the file");
     } else if (folder_create(path_folder(&arena, target), diagnostics)) {
         FolderLock lock = system_lock_folder(path_folder(&arena, target));
