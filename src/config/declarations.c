@@ -201,8 +201,7 @@ static void place_hook(Reader *reader, const Declaration *placement, const Decla
 
 static uint64_t name_key(const Declaration *declaration)
 {
-    const char *name = declaration->arguments.items[0];
-    return map_key_of_text(name, strlen(name));
+    return map_key_of_string(declaration->arguments.items[0]);
 }
 
 static Map index_bodies(Reader *reader, const DeclarationArray *declarations)

@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 
-#include "base/map.h"
 #include "base/text.h"
 
 /* A member of PPCContext, or a numbered run of them. */

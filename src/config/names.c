@@ -26,27 +26,29 @@ static const char declared[] =
 
 /* ISO C's routines, and those of POSIX that the runtime or a host compiler may call. */
 static const char routines[] =
-    " _exit _Exit _longjmp _setjmp abort abs access aligned_alloc asctime assert at_quick_exit"
+    " _Exit _exit _longjmp _setjmp abort abs access aligned_alloc asctime assert at_quick_exit"
     " atexit atof atoi atol atoll backtrace bcmp bcopy bsearch bzero calloc chdir clearerr clock"
     " clock_gettime clock_nanosleep close closedir ctime difftime div dl_iterate_phdr dup dup2"
     " errno exit fclose fcntl fdatasync fdopen feof ferror fflush ffs fgetc fgetpos fgets fileno"
-    " flockfile fnmatch fopen fork fprintf fputc fputs fread free freopen fscanf fseek fsetpos"
-    " fstat fstatvfs fsync ftell ftruncate funlockfile futimens fwrite getc getchar getcontext"
-    " getcwd getenv getline getopt getopt_long getpid gmtime gmtime_r index isatty kill labs"
-    " ldiv llabs lldiv localtime localtime_r longjmp lseek lstat madvise makecontext malloc"
-    " mblen mbstowcs mbtowc memccpy memchr memcmp memcpy memfd_create memmove memset mkdir"
-    " mkstemp mktime mmap mprotect munmap nanosleep open open_memstream opendir optarg opterr"
-    " optind pause pclose perror popen posix_memalign pread printf putc putchar putenv puts"
-    " pwrite qsort quick_exit raise rand random read readdir realloc realpath remove rename"
-    " rewind rindex rmdir scandir scanf sched_yield select sem_destroy sem_init sem_post"
-    " sem_wait sendfile setbuf setcontext setenv setvbuf sigaction sigaddset sigaltstack"
-    " sigemptyset siglongjmp signal sleep snprintf sprintf srand srandom sscanf stat statvfs"
-    " stpcpy strcasecmp strcat strchr strcmp strcoll strcpy strcspn strdup strerror strftime"
-    " strlen strncasecmp strncat strncmp strncpy strndup strnlen strpbrk strrchr strsep"
-    " strsignal strspn strstr strtod strtof strtok strtok_r strtol strtold strtoll strtoul"
-    " strtoull strxfrm swapcontext syscall sysconf system time timegm timer_create timer_delete"
-    " timespec_get tmpfile tmpnam tolower toupper ungetc unlink unsetenv usleep vfprintf vprintf"
-    " vsnprintf vsprintf vsscanf wcstombs wctomb write ";
+    " flock flockfile fnmatch fopen fork fprintf fputc fputs fread free freopen fscanf fseek"
+    " fsetpos fstat fstatat fstatvfs fsync ftell ftruncate funlockfile futimens fwrite getc"
+    " getchar getcontext getcwd getenv getline getopt getopt_long getpid gettimeofday gmtime"
+    " gmtime_r index ioctl isatty kill labs ldiv llabs lldiv localtime localtime_r longjmp lseek"
+    " lstat madvise makecontext malloc mblen mbstowcs mbtowc memccpy memchr memcmp memcpy"
+    " memfd_create memmove memset mkdir mkstemp mktime mlock mmap mprotect mremap msync munmap"
+    " nanosleep open open_memstream openat opendir optarg opterr optind pause pclose perror pipe"
+    " poll popen posix_memalign pread printf putc putchar putenv puts pwrite qsort quick_exit"
+    " raise rand random read readdir readlink realloc realpath remove rename rewind rindex rmdir"
+    " scandir scanf sched_yield select sem_destroy sem_init sem_post sem_timedwait sem_trywait"
+    " sem_wait sendfile setbuf setcontext setenv setvbuf shm_open shm_unlink sigaction sigaddset"
+    " sigaltstack sigdelset sigemptyset sigfillset sigismember siglongjmp signal sigprocmask"
+    " sigsuspend sleep snprintf sprintf srand srandom sscanf stat statvfs stpcpy strcasecmp"
+    " strcat strchr strcmp strcoll strcpy strcspn strdup strerror strftime strlen strncasecmp"
+    " strncat strncmp strncpy strndup strnlen strpbrk strrchr strsep strsignal strspn strstr"
+    " strtod strtof strtok strtok_r strtol strtold strtoll strtoul strtoull strxfrm swapcontext"
+    " syscall sysconf sysctl system time timegm timer_create timer_delete timespec_get tmpfile"
+    " tmpnam tolower toupper ungetc unlink unsetenv usleep vfprintf vprintf vsnprintf vsprintf"
+    " vsscanf wcstombs wctomb write ";
 
 /* These also exist with an "f" after them. */
 static const char mathematics[] =

@@ -180,16 +180,20 @@ static bool report_misplaced(Reader *reader, const TomlValue *member, const char
 
 static void report_unknown(const Table *table, const TomlValue *member)
 {
+    enum { MOST_SLIPS = 2 };
     Reader *reader = table->reader;
     const char *heading = table->value->key;
     if (report_misplaced(reader, member, heading)) {
         return;
     }
+    const char *nearest = nearest_key(table, member->key);
     diagnose_warning(reader->diagnostics, member->location,
                      "unknown key '%s'%s%s%s has no effect; the nearest known key is '%s'",
-                     member->key, *heading ? " in '" : "", heading, *heading ? "'" : "",
-                     nearest_key(table, member->key));
-    for (uint32_t i = 0; member->type == TOML_TABLE && i < member->count; i++) {
+                     member->key, *heading ? " in '" : "", heading, *heading ? "'" : "", nearest);
+    /* A heading that is only misspelt has its keys in the right place. */
+    bool is_foreign_heading = member->type == TOML_TABLE && is_known(table, "file_path") &&
+                              string_distance(member->key, nearest) > MOST_SLIPS;
+    for (uint32_t i = 0; is_foreign_heading && i < member->count; i++) {
         report_misplaced(reader, &member->items[i], member->key);
     }
 }

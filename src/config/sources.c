@@ -102,9 +102,14 @@ static void scan_file(Scan *scan, const char *path, Arena *scratch)
     if (!file_read(scratch, path, &text, diagnostics)) {
         return;
     }
-    if (text.size >= 2 && (load_big16(text.data) == 0xFFFE || load_big16(text.data) == 0xFEFF)) {
-        diagnose_warning(diagnostics, in_file(path), "hooks in a UTF-16 file are not seen");
+    if (strlen((const char *)text.data) != text.size) {
+        diagnose_warning(diagnostics, in_file(path),
+                         "this has zero bytes, and hooks in a UTF-16 file are not seen");
         diagnose_hint(diagnostics, "save the file as UTF-8");
+    }
+    /* To a compiler, a carriage return ends a line even on its own. */
+    for (char *at = (char *)text.data; (at = strchr(at, '\r')); at++) {
+        *at = at[1] == '\n' ? '\r' : '\n';
     }
     scan_text(scan, path, text);
     ARRAY_PUSH(scan->reader->arena, &scan->reader->input_files, path);

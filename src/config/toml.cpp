@@ -123,6 +123,7 @@ void report(const toml::parse_error &error, const char *path, Diagnostics *diagn
         {"escape sequence", for_paths},
         {"unicode scalar", for_paths},
         {"utf-8", "save the file as UTF-8"},
+        {"after '\\r'", "save the file with the line ends of Windows or Unix"},
         {"redefine", "give each key once, and start each entry of a list with [[two brackets]]"},
         {"saw '/'", "a comment starts with #"},
         {"saw ';'", "a comment starts with #, and nothing ends a line"},

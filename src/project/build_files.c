@@ -3,6 +3,8 @@
 #include "base/file.h"
 #include "project/cmake.h"
 
+#define UNLISTED_CHARACTERS "\" | \\ ${, a line end or an unmatched bracket"
+
 static void append_listed(Text *text, const char *relative_path)
 {
     text_append(text, "\n  ");
@@ -25,7 +27,7 @@ void build_files_check_path(const char *path, const char *relative_path, Diagnos
 {
     if (!cmake_can_build(relative_path)) {
         diagnose_error(diagnostics, in_file(path), "CMake cannot build with this path");
-        diagnose_hint(diagnostics, "choose one without ; \" \\ $< ${ or an unmatched bracket");
+        diagnose_hint(diagnostics, "choose one without ; $< " UNLISTED_CHARACTERS);
     }
 }
 
@@ -52,8 +54,7 @@ static void append_inputs(Text *text, Output *output, const Config *config)
         } else {
             diagnose_warning(&output->diagnostics, in_file(input),
                              "CMake cannot list this name, so it will not see the file change");
-            diagnose_hint(&output->diagnostics,
-                          "choose one without a backslash, a line end or an unmatched bracket");
+            diagnose_hint(&output->diagnostics, "choose one without " UNLISTED_CHARACTERS);
         }
     }
     text_append(text, ")\n");

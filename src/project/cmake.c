@@ -32,11 +32,11 @@ bool cmake_can_list(const char *path)
     for (const char *at = path; *at; at++) {
         depth += (*at == '[') - (*at == ']');
     }
-    return depth == 0 && !strpbrk(path, "\\\n\r");
+    return depth == 0 && !strpbrk(path, "\\\n\r\"|") &&
+           !string_matches(path, "*${*|*$ENV{*|*$CACHE{*");
 }
 
 bool cmake_can_build(const char *path)
 {
-    return cmake_can_list(path) && !strpbrk(path, ";\"") && !strstr(path, "$<") &&
-           !strstr(path, "${");
+    return cmake_can_list(path) && !strchr(path, ';') && !strstr(path, "$<");
 }

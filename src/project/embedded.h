@@ -1,6 +1,6 @@
 /* The files of runtime/, compiled into the tool by cmake/embed.cmake. */
 #pragma once
-#include <stddef.h>
+#include <string.h>
 
 typedef struct {
     const char *path; /* Relative to runtime/, such as "include/ppc_context.h". */
@@ -14,3 +14,12 @@ extern const EmbeddedFile embedded_files[];
 extern const EmbeddedFile embedded_page_files[];
 /* The same for src/project/templates/. */
 extern const EmbeddedFile embedded_templates[];
+
+/* The file must be among them. */
+static inline const EmbeddedFile *embedded_find(const EmbeddedFile *files, const char *path)
+{
+    while (strcmp(files->path, path) != 0) {
+        files++;
+    }
+    return files;
+}

@@ -99,6 +99,7 @@ static void check_hooks(const Program *program, Arena *arena, Diagnostics *diagn
             diagnose_error(diagnostics, hook->location,
                            "hook '%s' is at 0x%08X, where no function has an instruction",
                            hook->name, hook->address);
+            diagnose_hint(diagnostics, "'xenolith explain' tells what lies at an address");
         }
     }
 }
@@ -114,7 +115,7 @@ void check_host_points(const Program *program, Diagnostics *diagnostics)
 
 static uint64_t key_of(const char *name)
 {
-    return map_key_of_text(name, strlen(name));
+    return map_key_of_string(name);
 }
 
 static void report_unused(const Title *title, const ConfigMention *mention,

@@ -68,9 +68,8 @@ static const char *expand(Maker *maker, const char *name, const TemplateValue *v
     const char *source = "";
     Bytes contents;
     if (!folder || !path_exists(path)) {
-        for (const EmbeddedFile *file = embedded_templates; file->path; file++) {
-            source = string_starts_with(file->path, name) ? file->contents : source;
-        }
+        source =
+            embedded_find(embedded_templates, arena_format(&maker->arena, "%s.in", name))->contents;
     } else if (file_read_text(&maker->arena, path, &contents, maker->diagnostics)) {
         source = (const char *)contents.data;
     }

@@ -31,6 +31,9 @@ void output_open(Output *output, const Config *config, uint64_t fingerprint)
         (Output){.config = config, .folder = config->output_folder, .fingerprint = fingerprint};
     output->mutex = system_mutex(&output->arena);
     output->cannot_write = !folder_create(output->folder, &output->diagnostics);
+    if (output->cannot_write) {
+        diagnose_hint(&output->diagnostics, "choose another output folder");
+    }
     output->lock = system_lock_folder(output->folder);
     read_journal(output);
     if (config->template_folder && path_is_same(config->template_folder, output->folder)) {

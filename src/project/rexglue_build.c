@@ -60,10 +60,7 @@ static void append_path(Text *text, Arena *arena, const char *folder, const char
 
 static void append_embedded(Text *text, const char *path)
 {
-    const EmbeddedFile *file = embedded_files;
-    while (strcmp(file->path, path) != 0) {
-        file++;
-    }
+    const EmbeddedFile *file = embedded_find(embedded_files, path);
     text_append_bytes(text, file->contents, file->size);
 }
 
@@ -105,7 +102,7 @@ static void write_main_script(Output *output)
                                &output->diagnostics);
     }
     Text text = output_script();
-    text_format(&text, "set(xenolith_project %s)\nset(xenolith_sdk_version %s)\n",
+    text_format(&text, "set(xenolith_project \"%s\")\nset(xenolith_sdk_version %s)\n",
                 config->project_name, config_sdk(config) == SDK_0_8 ? "0.8" : "0.9");
     text_append(&text, "set(xenolith_manifest ");
     append_path(&text, arena, folder, config->path);

@@ -40,7 +40,7 @@ static int append_piece(const char *piece, size_t size, void *text)
 void report_json_append(Text *text, json_t *value, size_t flags)
 {
     assert(value);
-    json_dump_callback(value, append_piece, text, flags | JSON_ENCODE_ANY);
+    json_dump_callback(value, append_piece, text, flags | JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
     json_decref(value);
 }
 

@@ -13,5 +13,6 @@ json_t *report_json_address(uint32_t address);
 /* An array of the diagnostics of one severity. */
 json_t *report_json_problems(const Diagnostics *problems, Severity severity);
 
-/* Appends a value and releases it. `flags` are Jansson's. */
+/* Appends a value and releases it. `flags` are Jansson's. The text is ASCII, and so safe to show.
+ */
 void report_json_append(Text *text, json_t *value, size_t flags);

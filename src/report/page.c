@@ -8,11 +8,7 @@
 
 static const char *page_file(const char *name)
 {
-    const EmbeddedFile *file = embedded_page_files;
-    while (strcmp(file->path, name) != 0) {
-        file++;
-    }
-    return file->contents;
+    return embedded_find(embedded_page_files, name)->contents;
 }
 
 /* The page writes the source's address, if there is one, after these words. */
