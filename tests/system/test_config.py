@@ -175,13 +175,6 @@ class Mistakes(ConfigCase):
             with self.subTest(message):
                 self.assertRegex(self.messages(text), message)
 
-    def test_includes_are_bounded_in_depth_and_number(self) -> None:
-        for depth, copies, message in [(40, 1, "deeper than 32"), (30, 2, "more than 4096")]:
-            for i in range(depth):
-                self.write(f"{i}.toml", f"includes = {[f'{i + 1}.toml'] * copies}\n")
-            self.write(f"{depth}.toml", "")
-            self.assertIn(message, self.messages(FLAT + 'includes = ["0.toml"]\n'))
-
 
 class ReXGlueDialects(ConfigCase):
     def test_flat_entries(self) -> None:

@@ -149,7 +149,7 @@ class KillsAndFullDisks(Disturbed):
     def test_the_cache_of_run(self) -> None:
         guest.xex(self.before, "li r3,0; blr")
         self.reset()
-        cache = self.work / "cache"
+        cache = self.work / 'caf\u00e9 "1"; $x'
         variables = {"XDG_CACHE_HOME": str(cache), "CFLAGS": "-O0"}
         command = TOOL, "run", "guest.xex"
         together = [start(command, self.work, **variables) for _ in range(2)]
