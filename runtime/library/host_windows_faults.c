@@ -8,10 +8,13 @@
 
 static FaultHandlers fault_handlers;
 
-/* Comes before any __except block of host code. */
+/* Comes before any __except block of host code, and so before a search through the whole stack. */
 static LONG WINAPI on_any_exception(EXCEPTION_POINTERS *exception)
 {
     const EXCEPTION_RECORD *record = exception->ExceptionRecord;
+    if (record->ExceptionCode == FAULT_STACK_OVERFLOW) {
+        fault_handlers.elsewhere(&(HostFault){"Stack overflow", record->ExceptionAddress, true});
+    }
     uintptr_t offset = record->ExceptionInformation[1] - (uintptr_t)xl_base;
     if ((Status)record->ExceptionCode != STATUS_ACCESS_VIOLATION || offset >= FAULT_SPAN) {
         return EXCEPTION_CONTINUE_SEARCH;
@@ -29,8 +32,6 @@ static LONG WINAPI on_unhandled_exception(EXCEPTION_POINTERS *exception)
     HostFault fault = {name, record->ExceptionAddress, false};
     if ((Status)record->ExceptionCode == STATUS_ACCESS_VIOLATION) {
         fault = (HostFault){"Access violation", (void *)record->ExceptionInformation[1], false};
-    } else if (record->ExceptionCode == FAULT_STACK_OVERFLOW) {
-        fault = (HostFault){"Stack overflow", record->ExceptionAddress, true};
     }
     fault_handlers.elsewhere(&fault);
     return EXCEPTION_CONTINUE_SEARCH;
@@ -46,6 +47,14 @@ void xl_host_catch_faults(FaultHandlers handlers)
 void xl_host_begin_thread(void)
 {
     SetThreadStackGuarantee(&(ULONG){FAULT_STACK_SIZE});
+    /* Wine commits a whole stack at once, which leaves its guard page below that room. */
+    ULONG_PTR bottom, top;
+    GetCurrentThreadStackLimits(&bottom, &top);
+    void *guard = (void *)(bottom + FAULT_STACK_SIZE);
+    if (bottom + 2 * FAULT_STACK_SIZE < (uintptr_t)&top &&
+        (uintptr_t)((NT_TIB *)NtCurrentTeb())->StackLimit < (uintptr_t)guard) {
+        VirtualProtect(guard, 1, PAGE_READWRITE | PAGE_GUARD, &(DWORD){0});
+    }
 }
 
 void xl_host_end_thread(void)

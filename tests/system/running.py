@@ -59,12 +59,16 @@ def cross_compilers() -> dict[str, str]:
     return {"CC": str(folder / "CC"), "CXX": str(folder / "CXX"), "LC_ALL": "C.UTF-8"}
 
 
+def guest_environment() -> dict[str, str]:
+    compilers = {} if PLATFORM is platforms.NATIVE else cross_compilers()
+    return {**os.environ, "XDG_CACHE_HOME": str(CACHE), **compilers}
+
+
 def run_guest(
     *arguments: object, status: int = 0, **environment: str
 ) -> "subprocess.CompletedProcess[str]":
-    compilers = {} if PLATFORM is platforms.NATIVE else cross_compilers()
-    variables = {**os.environ, "XDG_CACHE_HOME": str(CACHE), **compilers, **environment}
-    return xenolith("run", *arguments, status=status, env=variables, timeout=600)
+    return xenolith("run", *arguments, status=status, env=guest_environment() | environment,
+                    timeout=600)
 
 
 def configure(executable: pathlib.Path, settings: str) -> pathlib.Path:

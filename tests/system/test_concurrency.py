@@ -31,7 +31,17 @@ JUMPERS = """
 HEAP = """
     #include <malloc.h>
     #include "ppc_recomp_shared.h"
-    PPC_FUNC(__imp__XGetAVPack) { ctx->r3.u64 = mallinfo2().uordblks; }
+    PPC_FUNC(__imp__XGetAVPack)
+    {
+    #ifdef _WIN32
+        ctx->r3.u64 = 0;
+        for (_HEAPINFO block = {0}; _heapwalk(&block) == _HEAPOK;) {
+            ctx->r3.u64 += block._useflag == _USEDENTRY ? block._size : 0;
+        }
+    #else
+        ctx->r3.u64 = mallinfo2().uordblks;
+    #endif
+    }
 """
 
 

@@ -1,6 +1,8 @@
 """The headless kernel, called by the guest in kernel/ under `xenolith run`."""
+import datetime
 import functools
 import pathlib
+import random
 import re
 import subprocess
 import tempfile
@@ -8,7 +10,7 @@ import unittest
 
 import guest
 from harness import TestCase, run
-from running import configure, only_native, run_guest
+from running import IS_WINDOWS, configure, only_native, run_guest
 
 SOURCES = pathlib.Path(__file__).parent / "kernel"
 # GCC passes a ninth argument at 8(r1), and the console expects it at 0x54(r1).
@@ -40,8 +42,8 @@ def program() -> guest.Program:
 class KernelTest(TestCase):
     def setUp(self) -> None:
         super().setUp()
-        self.game = self.folder / "game"
-        self.written = self.folder / "new" / "written"
+        self.game = self.folder / "the gäme 遊"
+        self.written = self.folder / "né w" / "written"
         (self.game / "Media").mkdir(parents=True)
         (self.game / "Media" / "Level.TXT").write_text("0123456789")
 
@@ -57,7 +59,7 @@ class KernelTest(TestCase):
 class Families(KernelTest):
     def test_scenarios_that_check_themselves(self) -> None:
         quiet = ("virtual_memory", "physical_memory", "strings", "calendar", "read_files",
-                 "busy_suspension")
+                 "shared_host_page", "busy_suspension", "late_suspension")
         for name in quiet + THREAD_SCENARIOS:
             with self.subTest(name):
                 self.assertEqual(self.scenario(name).stdout, "")
@@ -77,6 +79,39 @@ class Families(KernelTest):
             "3.142|-5000000000|0.5",
         ])
 
+    def test_the_small_view_is_right_or_stops_the_program(self) -> None:
+        try:
+            self.scenario("small_view")
+        except AssertionError as failure:  # Wine 8 has no placeholders
+            self.assertTrue(IS_WINDOWS, failure)
+            self.assertIn("at 0xE0000000, which this host cannot map", str(failure))
+
+    def test_the_calendar_agrees_with_pythons(self) -> None:
+        step = datetime.timedelta(milliseconds=129970912345)
+        dates = (datetime.datetime(1601, 1, 1) + step * index for index in range(2001))
+        self.assertEqual(self.scenario("many_dates").stdout.splitlines(), [
+            " ".join(map(str, (*date.timetuple()[:6], date.microsecond // 1000,
+                               date.isoweekday() % 7))) for date in dates])
+
+    def test_every_name_is_a_file_of_its_own(self) -> None:
+        self.assertEqual(self.scenario("odd_names").stdout.splitlines(), [
+            "a 1", "a  3", "a. 2", "caf<C3><A9> 5", "caf<E9> 4", "com1.txt 7", "nul 6", "tab<9> 8",
+            "<F0><9F><8E><AE> 9"])
+        self.assertEqual((self.written / "odd" / "café").read_text(), "12345")
+
+    def test_files_are_copied_dated_replaced_and_deleted(self) -> None:
+        large = random.Random(1).randbytes(1 << 20)
+        (self.game / "large").write_bytes(large)
+        self.scenario("file_details")
+        self.assertEqual({path.name: path.read_bytes() for path in self.written.iterdir()},
+                         {"large": large + b"\n", "save": b"new"})
+        self.assertEqual((self.written / "large").stat().st_mtime, 12600000000 - 11644473600)
+
+    def test_a_write_folder_that_cannot_be_made_is_named(self) -> None:
+        self.written.parent.write_text("")
+        self.assertIn(f"cannot create the write folder {self.written}: ",
+                      self.scenario("write_files", status=1).stderr)
+
     def test_writes_go_to_the_write_folder(self) -> None:
         self.scenario("write_files")
         self.assertEqual(contents(self.game), {"Media/Level.TXT": "0123456789"})
@@ -88,14 +123,16 @@ class Families(KernelTest):
         (self.game / "Media" / "a.TXT").write_text("")
         self.assertEqual(
             self.scenario("list_files").stdout.lower().splitlines(),
-            ["a.txt 0", "b.txt 1", "level.txt 3"],
+            ["a.txt 0", "b.txt 1", "level.txt 3", "level.txt 3"],
         )
 
     def test_no_path_leaves_the_game_folder(self) -> None:
         (self.folder / "secret.txt").write_text("secret")
         (self.game / "outside").symlink_to(self.folder)
+        (self.game / "alias").symlink_to(self.folder / "secret.txt")
+        (self.game / "inside").symlink_to("Media")
         self.scenario("escape")
-        self.assertEqual({path.name for path in self.folder.iterdir()}, {"game", "secret.txt"})
+        self.assertEqual({path.name for path in self.folder.iterdir()}, {self.game.name, "secret.txt"})
 
     def test_tracing_lists_calls_and_results(self) -> None:
         trace = self.scenario("semaphores", "--trace-imports").stderr

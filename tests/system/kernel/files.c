@@ -1,14 +1,22 @@
-/* The game folder holds Media/Level.TXT ("0123456789") and a link, `outside`, that leaves it. */
+/* The game folder holds Media/Level.TXT ("0123456789"), and what each scenario's test adds. */
 #include "kernel.h"
 
 Word NtOpenFile(), NtReadFile(), NtWriteFile(), NtQueryInformationFile(), NtSetInformationFile(),
-    NtQueryFullAttributesFile(), ObCreateSymbolicLink();
+    NtQueryFullAttributesFile(), NtQueryVolumeInformationFile(), NtFlushBuffersFile(),
+    ObCreateSymbolicLink();
 /* NtCreateFile and NtQueryDirectoryFile, with the ninth argument where the console has it. */
 Word call_NtCreateFile(), call_NtQueryDirectoryFile();
 
 enum { READ = 0x80000000, WRITE = 0x40000000, APPEND = 4, FOLDER = 1, NOT_FOLDER = 0x40 };
 enum { OPEN = 1, CREATE = 2, OVERWRITE_IF = 5 };
-enum { RENAME = 10, DISPOSITION = 13, POSITION = 14, END_OF_FILE = 20, NETWORK_OPEN = 34 };
+enum {
+    BASIC = 4,
+    RENAME = 10,
+    DISPOSITION = 13,
+    POSITION = 14,
+    END_OF_FILE = 20,
+    NETWORK_OPEN = 34
+};
 enum { NAME_INVALID = 0xC0000033, NAME_NOT_FOUND = 0xC0000034, PATH_NOT_FOUND = 0xC000003A };
 
 static Word file, result[2];
@@ -31,6 +39,31 @@ static void write_and_close(const char *text, Word size)
     CHECK(NtWriteFile(file, 0, 0, 0, result, text, size, 0), SUCCESS);
     CHECK(result[1], size);
     CHECK(NtClose(file), SUCCESS);
+}
+
+static Word rename_to(const char *name, Byte replace)
+{
+    struct {
+        Byte replace;
+        Word root;
+        String name;
+    } rename = {replace, 0, *named(name)->name};
+    return NtSetInformationFile(file, result, &rename, sizeof rename, RENAME);
+}
+
+static void print_listing(const char *folder, const char *mask_text)
+{
+    CHECK(create(folder, READ, OPEN, FOLDER), SUCCESS);
+    Word entry[96], status;
+    const String *mask = named(mask_text)->name;
+    while (!(status =
+                 call_NtQueryDirectoryFile(file, 0, 0, 0, result, entry, sizeof entry, mask, 0))) {
+        for (const Byte *name = (const Byte *)&entry[16]; entry[15]--; name++) {
+            DbgPrint(*name < ' ' || *name > '~' ? "<%X>" : "%c", *name);
+        }
+        DbgPrint(" %d\n", entry[11]);
+    }
+    CHECK(status, 0x80000006);
 }
 
 void read_files(void)
@@ -76,11 +109,7 @@ void write_files(void)
     CHECK(create("game:\\Saves", READ, CREATE, FOLDER), SUCCESS);
     CHECK(create("game:\\saves\\draft", WRITE, OVERWRITE_IF, 0), SUCCESS);
     CHECK(result[1], 2); /* Created */
-    struct {
-        Word replace, root;
-        String name;
-    } rename = {0, 0, *named("game:\\SAVES\\final")->name};
-    CHECK(NtSetInformationFile(file, result, &rename, sizeof rename, RENAME), SUCCESS);
+    CHECK(rename_to("game:\\SAVES\\final", 0), SUCCESS);
     CHECK(NtWriteFile(file, 0, 0, 0, result, "saved", 5, 0), SUCCESS);
     CHECK(NtSetInformationFile(file, result, &size, 8, END_OF_FILE), SUCCESS);
 
@@ -98,21 +127,67 @@ void list_files(void)
         CHECK(create(names[index], WRITE, OVERWRITE_IF, 0), SUCCESS);
         write_and_close("abc", index + 1);
     }
-    CHECK(create("game:\\media", READ, OPEN, FOLDER), SUCCESS);
-    Word entry[32], status;
-    const String *mask = named("*.Txt")->name;
-    while (!(status =
-                 call_NtQueryDirectoryFile(file, 0, 0, 0, result, entry, sizeof entry, mask, 0))) {
-        DbgPrint("%.*s %d\n", entry[15], &entry[16], entry[11]);
-    }
-    CHECK(status, 0x80000006);
+    print_listing("game:\\media", "*.Txt");
+    print_listing("game:\\media", "*e?.*t*");
 }
 
+/* Each is a plain name on the console, and not on every host. */
+void odd_names(void)
+{
+    static const char *const names[] = {
+        "game:\\odd\\a",        "game:\\odd\\a.",          "game:\\odd\\a ",
+        "game:\\odd\\caf\xE9",  "game:\\odd\\caf\xC3\xA9", "game:\\odd\\nul",
+        "game:\\odd\\com1.txt", "game:\\odd\\tab\t",       "game:\\odd\\\xF0\x9F\x8E\xAE",
+    };
+    CHECK(create("game:\\odd", READ, CREATE, FOLDER), SUCCESS);
+    for (Word index = 0; index < sizeof names / sizeof *names; index++) {
+        CHECK(create(names[index], WRITE, CREATE, 0), SUCCESS);
+        write_and_close("123456789", index + 1);
+    }
+    CHECK(create("game:\\odd\\a:stream", WRITE, CREATE, 0), NAME_INVALID);
+    print_listing("game:\\odd", "");
+}
+
+/* The game folder also holds `large`. The test looks at the write folder afterwards. */
+void file_details(void)
+{
+    const Byte yes = 1;
+    Time facts[7] = {0, 0, 126000000000000000LL};
+    CHECK(create("game:\\large", APPEND, OPEN, 0), SUCCESS);
+    CHECK(NtWriteFile(file, 0, 0, 0, result, "\n", 1, 0), SUCCESS);
+    CHECK(NtWriteFile(file, 0, 0, 0, result, 16, 1, 0), 0xC0000005);
+    CHECK(NtFlushBuffersFile(file, result), SUCCESS);
+    CHECK(NtClose(file), SUCCESS);
+    CHECK(create("game:\\large", READ, OPEN, 0), SUCCESS);
+    CHECK(NtReadFile(file, 0, 0, 0, result, 16, 1, 0), 0xC0000005);
+    CHECK(NtSetInformationFile(file, result, facts, 40, BASIC), SUCCESS);
+    CHECK(NtQueryFullAttributesFile(named("game:\\large"), facts), SUCCESS);
+    CHECK(facts[2] == 126000000000000000LL, 1);
+    CHECK(NtQueryVolumeInformationFile(file, result, facts, 24, 3), SUCCESS);
+    CHECK(facts[0] >= facts[1] && facts[1] > 0, 1);
+
+    CHECK(create("game:\\save", WRITE, CREATE, 0), SUCCESS);
+    write_and_close("old", 3);
+    CHECK(create("game:\\folder", READ, CREATE, FOLDER), SUCCESS);
+    Word folder = file;
+    CHECK(create("game:\\folder\\draft", WRITE, CREATE, 0), SUCCESS);
+    CHECK(NtSetInformationFile(folder, result, &yes, 1, DISPOSITION), 0xC0000101);
+    CHECK(rename_to("game:\\save", 0), 0xC0000035);
+    CHECK(rename_to("game:\\save", 1), SUCCESS);
+    write_and_close("new", 3);
+    CHECK(NtSetInformationFile(folder, result, &yes, 1, DISPOSITION), SUCCESS);
+    CHECK(NtClose(folder), SUCCESS);
+}
+
+/* `inside` is a link to Media. The links `outside` and `alias` lead out of the game folder. */
 void escape(void)
 {
     CHECK(create("game:\\..\\secret.txt", READ, OPEN, 0), NAME_INVALID);
     CHECK(create("game:\\media/../../secret.txt", WRITE, OVERWRITE_IF, 0), NAME_INVALID);
     CHECK(create("game:\\outside\\secret.txt", READ, OPEN, 0), ACCESS_DENIED);
     CHECK(create("game:\\outside\\new.txt", WRITE, CREATE, 0), ACCESS_DENIED);
+    CHECK(create("game:\\alias", READ, OPEN, 0), ACCESS_DENIED);
+    CHECK(create("game:\\inside\\level.txt", READ, OPEN, 0), SUCCESS);
+    CHECK(create("z:\\secret.txt", READ, OPEN, 0), PATH_NOT_FOUND);
     CHECK(create("/secret.txt", READ, OPEN, 0), PATH_NOT_FOUND);
 }

@@ -43,9 +43,12 @@ const Attributes *named(const char *name);
 #define SCENARIOS(X)        \
     X(virtual_memory)       \
     X(physical_memory)      \
+    X(small_view)           \
+    X(shared_host_page)     \
     X(strings)              \
     X(formatting)           \
     X(calendar)             \
+    X(many_dates)           \
     X(events)               \
     X(semaphores)           \
     X(mutants)              \
@@ -56,6 +59,7 @@ const Attributes *named(const char *name);
     X(apcs)                 \
     X(suspension)           \
     X(busy_suspension)      \
+    X(late_suspension)      \
     X(timer_routines)       \
     X(deferred_calls)       \
     X(constant_unprotected) \
@@ -63,6 +67,8 @@ const Attributes *named(const char *name);
     X(read_files)           \
     X(write_files)          \
     X(list_files)           \
+    X(odd_names)            \
+    X(file_details)         \
     X(escape)               \
     X(null_pointer)         \
     X(freed_memory)         \

@@ -78,3 +78,25 @@ void physical_memory(void)
     CHECK(*(volatile Word *)memory, 0);
     CHECK(MmAllocatePhysicalMemoryEx(0, 0x200000, READ_WRITE, 0, 0xFFFFF, 0), 0);
 }
+
+/* A host that cannot map this view stops the program. */
+void small_view(void)
+{
+    Word physical = MmGetPhysicalAddress(MmAllocatePhysicalMemoryEx(0, 4, READ_WRITE, 0, -1, 0));
+    *(volatile Word *)(0xA0000000 + physical) = 77;
+    CHECK(*(volatile Word *)(0xE0000000 + physical - 0x1000), 77);
+}
+
+/* The host's pages may be larger than the guest's. */
+void shared_host_page(void)
+{
+    Word start = 0, size = 0x30000;
+    CHECK(NtAllocateVirtualMemory(&start, &size, COMMIT, READ_WRITE, 0), SUCCESS);
+    RtlFillMemoryUlong(start, size, 7);
+    Word part = start + 0xF000, part_size = 0x12000;
+    CHECK(NtFreeVirtualMemory(&part, &part_size, DECOMMIT, 0), SUCCESS);
+    CHECK(NtAllocateVirtualMemory(&part, &part_size, COMMIT, READ_WRITE, 0), SUCCESS);
+    CHECK(RtlCompareMemoryUlong(start, size, 7), 0xF000);
+    CHECK(RtlCompareMemoryUlong(part, size, 0), 0x12000);
+    CHECK(RtlCompareMemoryUlong(part + part_size, 0xF000, 7), 0xF000);
+}

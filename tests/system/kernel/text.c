@@ -45,6 +45,10 @@ void formatting(void)
     CHECK(buffer[3], '4');
     CHECK(_snprintf(buffer, 2, "%d", 98), 2);
     CHECK(buffer[2], '3');
+
+    char long_line[600];
+    CHECK(_snprintf(long_line, sizeof long_line, "%-300d|%200s", 5, "end"), 501);
+    CHECK(same_text(long_line + 497, " end") && long_line[300] == '|', 1);
 }
 
 void calendar(void)
@@ -61,4 +65,17 @@ void calendar(void)
     CHECK(RtlTimeFieldsToTime(leap_day, &now), 0);
     KeQuerySystemTime(&now);
     CHECK(now > time, 1);
+}
+
+/* The test reads what this prints. */
+void many_dates(void)
+{
+    for (Time time = 0, back; time < 2600000000000000000LL; time += 1299709123450000LL) {
+        Half fields[8];
+        RtlTimeToTimeFields(&time, fields);
+        DbgPrint("%d %d %d %d %d %d %d", fields[0], fields[1], fields[2], fields[3], fields[4],
+                 fields[5], fields[6]);
+        DbgPrint(" %d\n", fields[7]);
+        CHECK(RtlTimeFieldsToTime(fields, &back) && back == time, 1);
+    }
 }

@@ -273,6 +273,52 @@ void busy_suspension(void)
     CHECK(join(thread), 0);
 }
 
+static volatile Word has_interrupts_off;
+
+static Word spin_mostly_uninterrupted(Word unused)
+{
+    while (!must_end) {
+        Word state;
+        __asm__ volatile("mfmsr %0; mtmsrd 13, 1" : "=r"(state));
+        has_interrupts_off = 1;
+        for (int round = 0; round < 20; round++) {
+            turns++;
+        }
+        has_interrupts_off = 0;
+        __asm__ volatile("mtmsrd %0, 1" : : "r"(state));
+        for (int round = 0; round < 100; round++) {
+            turns++;
+        }
+    }
+    return unused;
+}
+
+static Word call_the_kernel(Word unused)
+{
+    while (!must_end) {
+        KeTlsFree(KeTlsAlloc());
+        turns++;
+    }
+    return unused;
+}
+
+/* Neither thread can always stop where it is. */
+void late_suspension(void)
+{
+    Word threads[] = {spawn(spin_mostly_uninterrupted, 0, 0), spawn(call_the_kernel, 0, 0)};
+    for (int round = 0; round < 30; round++) {
+        KeDelayExecutionThread(1, 0, &millisecond);
+        CHECK(NtSuspendThread(threads[0], 0) | NtSuspendThread(threads[1], 0), SUCCESS);
+        Word seen = turns;
+        KeDelayExecutionThread(1, 0, &millisecond);
+        CHECK(turns, seen);
+        CHECK(has_interrupts_off, 0);
+        CHECK(NtResumeThread(threads[0], 0) | NtResumeThread(threads[1], 0), SUCCESS);
+    }
+    must_end = 1;
+    CHECK(join(threads[0]) | join(threads[1]), 0);
+}
+
 static void count_expiry(Word *expiries, Word time_low, Word time_high)
 {
     (void)time_low;
