@@ -17,29 +17,13 @@ static void describe_settings(Text *text, const Config *config, const GenerateOp
     }
 }
 
-/* Where the other binaries lie decides this one's names and its share of the entries. */
-static void describe_neighbours(Text *text, Arena *arena, const Title *title, const Config *config)
+static uint64_t fingerprint_inputs(const Config *config, const GenerateOptions *options,
+                                   uint64_t digest)
 {
-    ARRAY_FOR_EACH(other, title) {
-        text_format(text, "%X %X %s\n", other->image->base, other->image->size,
-                    path_relative(arena, config->output_folder, other->config->output_folder));
-    }
-}
-
-uint64_t fingerprint_binary(const Title *title, const Binary *binary,
-                            const GenerateOptions *options)
-{
-    const Config *config = binary->config;
     Arena arena = {0};
     Diagnostics ignored = {0};
     Text text = {0};
-    uint64_t digest = 0;
     describe_settings(&text, config, options);
-    if (title->count > 1) {
-        describe_neighbours(&text, &arena, title, config);
-    }
-    /* Two builds of one version may write different code. */
-    file_digest(system_own_path(&arena), &digest, &ignored);
     ARRAY_FOR_EACH(input, &config->input_files) {
         text_format(&text, "%s %d\n",
                     config->path ? path_relative(&arena, config->output_folder, *input)
@@ -51,4 +35,33 @@ uint64_t fingerprint_binary(const Title *title, const Binary *binary,
     diagnostics_free(&ignored);
     arena_free(&arena);
     return digest;
+}
+
+void fingerprint_title(Title *title, const GenerateOptions *options)
+{
+    Arena arena = {0};
+    Diagnostics ignored = {0};
+    uint64_t tool = 0; /* Two builds of one version may write different code. */
+    file_digest(system_own_path(&arena), &tool, &ignored);
+    ARRAY_FOR_EACH(binary, title) {
+        binary->fingerprint = fingerprint_inputs(binary->config, options, tool);
+    }
+    diagnostics_free(&ignored);
+    arena_free(&arena);
+}
+
+void fingerprint_layout(Title *title)
+{
+    Arena arena = {0};
+    Text text = {0};
+    ARRAY_FOR_EACH(binary, title) {
+        text_format(&text, "%X %X %s\n", binary->image->base, binary->image->size,
+                    path_relative(&arena, title->items->config->output_folder,
+                                  binary->config->output_folder));
+    }
+    ARRAY_FOR_EACH(binary, title) {
+        binary->fingerprint = XXH3_64bits_withSeed(text.data, text.length, binary->fingerprint);
+    }
+    text_free(&text);
+    arena_free(&arena);
 }

@@ -41,6 +41,8 @@ static void check_function(const Checker *checker, const Function *function)
 {
     const Config *config = checker->program->config;
     const Function *owner = find_owner(checker, function->name);
+    const Function *namesake = find(checker, "", function->name);
+    owner = namesake != function ? namesake : owner;
     if (function->kind == FUNCTION_IMPORT) {
         const ConfigMention *mention = owner ? config_find_mention(config, owner->name) : NULL;
         if (mention && owner->kind != FUNCTION_IMPORT) {

@@ -100,14 +100,17 @@ bool project_analyze(Arena *arena, const ConfigProject *project, const GenerateO
         config_check_supported(config, diagnostics);
     }
     const bool *wanted = find_wanted(arena, project, options, diagnostics);
+    fingerprint_title(title, options);
     /* One binary on its own need not even be unpacked to be found up to date. */
     bool loads_first = title->count > 1 || project->binaries.items->patched_path;
     if (diagnostics_error_count(diagnostics) != earlier_errors ||
         (loads_first && !load_images(arena, project, title, diagnostics))) {
         return false;
     }
+    if (title->count > 1) {
+        fingerprint_layout(title);
+    }
     ARRAY_FOR_EACH(binary, title) {
-        binary->fingerprint = fingerprint_binary(title, binary, options);
         if (wanted[binary - title->items] && !is_up_to_date(binary, options) &&
             (loads_first || load_images(arena, project, title, diagnostics))) {
             analyze_binary(arena, title, binary, options, diagnostics);

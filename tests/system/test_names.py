@@ -105,6 +105,10 @@ class Identifiers(TestCase):
                                (self.named("First", hook="First"), 6)):
             self.assertIn(f"guest.toml:{line}: error", self.refused(settings, "--language=c"))
 
+    def test_a_name_that_the_sdk_gives_the_entry_point_is_refused(self) -> None:
+        self.assertIn("guest.toml:5: error: the name xstart clashes",
+                      self.refused("runtime = 'rexglue'\n" + self.named("xstart")))
+
     def test_a_name_from_a_map_is_checked_too(self) -> None:
         (self.folder / "game.map").write_text(f"{self.program['first']:#x} main\n")
         self.assertIn('guest.toml:5: error: "main" is reserved',
