@@ -64,9 +64,10 @@ static bool matches(const char *string, const char *pattern, bool any_case)
 {
     while (!matches_alternative(string, pattern, any_case)) {
         pattern = strchr(pattern, '|');
-        if (!pattern++) {
+        if (!pattern) {
             return false;
         }
+        pattern++;
     }
     return true;
 }
