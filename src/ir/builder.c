@@ -85,6 +85,7 @@ IrValue ir_add(IrBuilder *builder, IrOperation operation)
         builder->contents[operation.variable] = operation.operands[0];
         return append(builder, &operation);
     }
+    /* What is neither simplified nor merged. An effect other than a store may switch the mode. */
     if (operation.opcode > IR_HELPER || ir_is_ordered(&operation)) {
         if (!ir_is_access(&operation) && ir_has_effect(&operation) && ir_is_ordered(&operation)) {
             builder->merge_start = builder->function->operations.count;
@@ -229,13 +230,7 @@ void ir_rewrite(IrFunction *function, IrRewriter *rewriter, void *context)
     IrBuilder builder;
     ir_start(&builder, function);
     ARRAY_FOR_EACH(index, &function->body->postorder) {
-        IrBlock block = builder.old.blocks[*index];
         ir_begin_block(&builder);
-        for (IrValue value = block.first; value < block.end; value++) {
-            if (ir_operation(&builder.old, value)->opcode != IR_NOP) {
-                builder.renamed[value] = rewriter(&builder, value, context);
-            }
-        }
-        ir_end_block(&builder, *index, builder.renamed[block.exit_value]);
+        ir_end_block(&builder, *index, ir_rewrite_block(&builder, *index, rewriter, context));
     }
 }

@@ -51,9 +51,24 @@ static inline IrOperation ir_renamed(const IrBuilder *builder, IrValue old_value
 /* Returns the new value for an old one; ir_copy is the rewriter that changes nothing. */
 typedef IrValue IrRewriter(IrBuilder *builder, IrValue old_value, void *context);
 IrValue ir_copy(IrBuilder *builder, IrValue old_value, void *context);
+
+/* Rewrites the operations of an old block into the current one, and returns its exit value. */
+static inline IrValue ir_rewrite_block(IrBuilder *builder, uint32_t index, IrRewriter *rewriter,
+                                       void *context)
+{
+    IrBlock block = builder->old.blocks[index];
+    for (IrValue value = block.first; value < block.end; value++) {
+        if (ir_operation(&builder->old, value)->opcode != IR_NOP) {
+            builder->renamed[value] = rewriter(builder, value, context);
+        }
+    }
+    return builder->renamed[block.exit_value];
+}
+
+/* The whole function, for a pass that adds nothing at the ends of blocks. */
 void ir_rewrite(IrFunction *function, IrRewriter *rewriter, void *context);
 
-/* For fold.c. */
+/* A simpler value that equals the operation, or 0. It may simplify the operands in place. */
 IrValue ir_fold(IrBuilder *builder, IrOperation *operation);
 /* Bits that are certainly 0 in an integer value. */
 uint64_t ir_known_zeros(const IrFunction *function, IrValue value);

@@ -18,8 +18,8 @@ typedef struct {
     Transfer transfer;
 } IrCall;
 
-/* Beyond those of build.h:
- * IR_CONSTANT       For a vector, `constant` is where it lies in the image, or 0 for zeros.
+/* Beyond what operations.h says:
+ *   IR_CONSTANT       For a vector, `constant` is where it lies in the image, or 0 for zeros.
  *   IR_MARK           The operations up to the next mark come from step `constant` of the body.
  *   IR_PARAMETER      The value passed for `variable`.
  *   IR_READ_CONTEXT   The context's copy of `variable`; IR_WRITE_CONTEXT sets it to the operand.
@@ -87,7 +87,7 @@ typedef struct {
     /* What analyses have found, for later passes to share until one rebuilds the function. */
     const VariableSet *live_in;
     const struct Place *places;
-    const struct Places *places_on_entry;
+    const struct RegisterPlaces *places_on_entry;
 } IrFunction;
 
 #define IR_FOR_EACH_OPERAND(operand, operation)                               \
@@ -102,6 +102,12 @@ static inline IrOperation *ir_operation(const IrFunction *function, IrValue valu
 static inline bool ir_is_access(const IrOperation *operation)
 {
     return operation->opcode == IR_LOAD || operation->opcode == IR_STORE;
+}
+
+/* The step that an IR_MARK stands for. */
+static inline Step ir_marked_step(const IrFunction *function, const IrOperation *mark)
+{
+    return function->body->steps.items[mark->constant];
 }
 
 static inline bool variables_have(const VariableSet *set, uint32_t variable)
@@ -133,5 +139,5 @@ uint32_t ir_add_variable(IrFunction *function, const char *name);
 const char *ir_variable_name(const IrFunction *function, uint32_t variable);
 
 /* Ends the process, showing the function, if an operation breaks the rules above. */
-void ir_verify(const IrFunction *function, const char *after_pass);
+void ir_check(const IrFunction *function, const char *after_pass);
 void ir_print(Text *text, const IrFunction *function);

@@ -1,9 +1,7 @@
-/* The IR as text, and the check that it is well formed. */
-#include <stdio.h>
-
+/* The IR as text, for --dump-ir. */
 #include "ir/function.h"
 
-static const char *const OPCODE_NAMES[IR_OPCODE_COUNT] = {
+static const char *const OPCODE_NAMES[] = {
     "nop",         "add",          "subtract",      "multiply",    "and",
     "or",          "xor",          "shift_left",    "shift_right", "shift_right_signed",
     "rotate_left", "equal",        "less",          "less_signed", "not",
@@ -12,6 +10,7 @@ static const char *const OPCODE_NAMES[IR_OPCODE_COUNT] = {
     "set",         "load",         "store",         "helper",      "mark",
     "parameter",   "read_context", "write_context", "call",        "argument",
     "set_mode",    "pin",          "keep",          "repair_nan"};
+_Static_assert(COUNT_OF(OPCODE_NAMES) == IR_OPCODE_COUNT, "a name for each opcode, in order");
 
 static const char *const TYPE_NAMES[] = {"", ".bool", ".i32", ".i64", ".f32", ".f64", ".vector"};
 
@@ -40,7 +39,7 @@ static void print_detail(Text *text, const IrFunction *function, const IrOperati
                     operation->opcode == IR_HELPER ? operation->helper->name : operation->text);
         break;
     case IR_MARK:
-        step = function->body->steps.items[operation->constant];
+        step = ir_marked_step(function, operation);
         text_format(text, " %08X ", step.address);
         ppc_disassemble(text, body_instruction(function->summaries->program, step), step.address);
         break;
@@ -73,70 +72,5 @@ void ir_print(Text *text, const IrFunction *function)
             text_format(text, " -> %u", *successor);
         }
         text_append_char(text, '\n');
-    }
-}
-
-static bool has_right_types(const IrFunction *function, const IrOperation *operation)
-{
-    IrType first = ir_operation(function, operation->operands[0])->type;
-    IrType second = ir_operation(function, operation->operands[1])->type;
-    IrOpcode opcode = operation->opcode;
-    if (opcode >= IR_ADD && opcode <= IR_LESS_SIGNED) {
-        bool is_count = opcode >= IR_SHIFT_LEFT && opcode <= IR_ROTATE_LEFT;
-        return first <= IR_I64 && second == (is_count ? IR_I32 : first) &&
-               operation->type == (opcode >= IR_EQUAL ? IR_BOOL : first);
-    }
-    switch (opcode) {
-    case IR_CONVERT:
-        return first <= IR_I64;
-    case IR_EXTEND_WORD:
-    case IR_LOAD:
-        return first == IR_I32;
-    case IR_STORE:
-        return first == IR_I32 && second == (operation->size == 16  ? IR_VECTOR
-                                             : operation->size == 8 ? IR_I64
-                                                                    : IR_I32);
-    case IR_WIDEN:
-    case IR_NARROW:
-        return first == (opcode == IR_WIDEN ? IR_F32 : IR_F64);
-    case IR_SELECT:
-        return first == IR_BOOL && second == ir_operation(function, operation->operands[2])->type;
-    case IR_SET:
-        return first == operation->type;
-    case IR_WRITE_CONTEXT:
-        return first == ir_register_type(operation->variable);
-    default:
-        return true;
-    }
-}
-
-static IrValue first_fault(const IrFunction *function, IrBlock block)
-{
-    for (IrValue value = block.first; value < block.end; value++) {
-        const IrOperation *operation = ir_operation(function, value);
-        IR_FOR_EACH_OPERAND(operand, operation) {
-            if (*operand < block.first || *operand >= value ||
-                ir_operation(function, *operand)->type == IR_VOID) {
-                return value;
-            }
-        }
-        if (!has_right_types(function, operation)) {
-            return value;
-        }
-    }
-    return 0;
-}
-
-void ir_verify(const IrFunction *function, const char *after_pass)
-{
-    ARRAY_FOR_EACH(index, &function->body->postorder) {
-        IrValue fault = first_fault(function, function->blocks[*index]);
-        if (fault) {
-            Text text = {0};
-            ir_print(&text, function);
-            fprintf(stderr, "%sxenolith: internal error: %%%u of %s is malformed after '%s'\n",
-                    text_string(&text), fault, function->source->name, after_pass);
-            abort();
-        }
     }
 }

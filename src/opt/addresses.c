@@ -1,3 +1,5 @@
+/* An access at `base + constant` becomes one at the lowest such sum of its block, which wraps at
+ * 4 GiB, and a displacement from there, which does not and so is free on the host. */
 #include "opt/opt.h"
 
 /* Farther apart than this, two accesses are not taken to be of one object. */
@@ -58,8 +60,7 @@ static IrValue share_address(IrBuilder *builder, IrValue old_value, void *contex
 
 void opt_share_addresses(IrFunction *function)
 {
-    /* An open build with no flags is the literal one, and assumes nothing that it can do without.
-     */
+    /* An open build with no flags is the literal one, and makes no needless assumption. */
     const Config *config = function->summaries->program->config;
     if (!config->sealed && registers_empty(config->local_registers)) {
         return;

@@ -1,8 +1,8 @@
 /* Float literals and permute controls are loaded from read-only data. Known, they cost no load or
  * byte swap, and the host compiler can choose a better shuffle. */
-#include "opt/frame_offsets.h"
+#include "opt/places.h"
 
-enum { PAGE_SIZE = 0x1000 };
+enum { PROTECTED_UNIT = 0x1000 }; /* A page */
 
 /* Protection goes by pages, so data that shares one with a writable section could be changed. */
 static bool is_constant(const Image *image, uint32_t address, uint32_t size)
@@ -11,8 +11,8 @@ static bool is_constant(const Image *image, uint32_t address, uint32_t size)
     if (!section || size > section->size - (address - section->address)) {
         return false;
     }
-    uint64_t first = address & -PAGE_SIZE,
-             end = ((uint64_t)address + size + PAGE_SIZE - 1) & -PAGE_SIZE;
+    uint64_t first = address & -PROTECTED_UNIT,
+             end = ((uint64_t)address + size + PROTECTED_UNIT - 1) & -PROTECTED_UNIT;
     ARRAY_FOR_EACH(other, &image->sections) {
         if (other->writable && other->address < end &&
             first < (uint64_t)other->address + other->size) {

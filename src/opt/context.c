@@ -64,24 +64,24 @@ static void scan_function(Placement *placement)
 static void find_local_liveness(Placement *placement)
 {
     const Body *body = placement->function->body;
-    for (bool again = true; again;) {
-        again = false;
-        ARRAY_FOR_EACH(index, &body->postorder) {
-            BlockState *state = &placement->blocks[*index];
-            if (body->nodes.items[*index].exit == EXIT_RETURN) {
-                state->local_out = registers_of(placement->convention->result);
-            }
-            GRAPH_FOR_EACH(successor, &body->flow, *index) {
-                registers_grow(&state->local_out, placement->blocks[*successor].local_in);
-            }
-            RegisterSet live = state->local_out;
-            if (state->call) {
-                live = registers_union(
-                    registers_without(live, state->call->changes),
-                    registers_union(state->kept, state->call->convention.parameters));
-            }
-            live = registers_union(state->gets, registers_without(live, state->sets));
-            again |= registers_grow(&state->local_in, live) && body->has_loop;
+    Flow flow = flow_start(placement->function->arena, body, FLOW_BACKWARD);
+    for (uint32_t index; flow_next(&flow, &index);) {
+        BlockState *state = &placement->blocks[index];
+        if (body->nodes.items[index].exit == EXIT_RETURN) {
+            state->local_out = registers_of(placement->convention->result);
+        }
+        GRAPH_FOR_EACH(successor, &body->flow, index) {
+            registers_grow(&state->local_out, placement->blocks[*successor].local_in);
+        }
+        RegisterSet live = state->local_out;
+        if (state->call) {
+            live =
+                registers_union(registers_without(live, state->call->changes),
+                                registers_union(state->kept, state->call->convention.parameters));
+        }
+        live = registers_union(state->gets, registers_without(live, state->sets));
+        if (registers_grow(&state->local_in, live)) {
+            flow_revisit_predecessors(&flow, index);
         }
     }
 }
@@ -116,23 +116,24 @@ static RegisterSet dirty_at_end(const BlockState *state)
 }
 
 /* Where paths meet, a register stays dirty if every path has it in its variable anyway. */
-static void find_dirty_registers(Placement *placement, const Graph *predecessors)
+static void find_dirty_registers(Placement *placement)
 {
     const Body *body = placement->function->body;
     placement->blocks[0].dirty_in = placement->convention->parameters;
-    for (bool again = true; again;) {
-        again = false;
-        for (uint32_t position = body->postorder.count; position-- > 0;) {
-            uint32_t index = body->postorder.items[position];
-            BlockState *state = &placement->blocks[index];
-            RegisterSet always = index ? ALL_REGISTERS : NO_REGISTERS, ever = {0};
-            GRAPH_FOR_EACH(predecessor, predecessors, index) {
-                always = registers_common(always, placement->blocks[*predecessor].dirty_out);
-                registers_grow(&ever, placement->blocks[*predecessor].dirty_out);
+    Flow flow = flow_start(placement->function->arena, body, FLOW_FORWARD);
+    for (uint32_t index; flow_next(&flow, &index);) {
+        BlockState *state = &placement->blocks[index];
+        RegisterSet always = index ? ALL_REGISTERS : NO_REGISTERS, ever = {0};
+        GRAPH_FOR_EACH(predecessor, &body->predecessors, index) {
+            always = registers_common(always, placement->blocks[*predecessor].dirty_out);
+            registers_grow(&ever, placement->blocks[*predecessor].dirty_out);
+        }
+        registers_grow(&state->dirty_in,
+                       registers_union(always, registers_common(ever, state->local_in)));
+        if (registers_grow(&state->dirty_out, dirty_at_end(state))) {
+            GRAPH_FOR_EACH(successor, &body->flow, index) {
+                flow_revisit(&flow, *successor);
             }
-            registers_grow(&state->dirty_in,
-                           registers_union(always, registers_common(ever, state->local_in)));
-            again |= registers_grow(&state->dirty_out, dirty_at_end(state)) && body->has_loop;
         }
     }
 }
@@ -159,8 +160,12 @@ static void read_context(IrBuilder *builder, RegisterSet set)
     }
 }
 
-static IrValue expand_call(IrBuilder *builder, const BlockState *state, IrValue old_value)
+static IrValue expand_call(IrBuilder *builder, IrValue old_value, void *context)
 {
+    if (ir_operation(&builder->old, old_value)->opcode != IR_CALL) {
+        return ir_copy(builder, old_value, NULL);
+    }
+    const BlockState *state = context;
     const Convention *convention = &state->call->convention;
     write_context(builder, stores_before_call(state));
     PPC_FOR_EACH_REGISTER(member, convention->parameters) {
@@ -194,8 +199,7 @@ static void rebuild_block(Placement *placement, uint32_t index)
 {
     IrBuilder *builder = &placement->builder;
     const Convention *convention = placement->convention;
-    const BlockState *state = &placement->blocks[index];
-    IrBlock block = builder->old.blocks[index];
+    BlockState *state = &placement->blocks[index];
     ir_begin_block(builder);
     if (index == 0) {
         PPC_FOR_EACH_REGISTER(member, convention->parameters) {
@@ -203,19 +207,11 @@ static void rebuild_block(Placement *placement, uint32_t index)
         }
         read_context(builder, registers_without(state->local_in, convention->parameters));
     }
-    for (IrValue value = block.first; value < block.end; value++) {
-        IrOpcode opcode = ir_operation(&builder->old, value)->opcode;
-        if (opcode != IR_NOP) {
-            builder->renamed[value] = opcode == IR_CALL ? expand_call(builder, state, value)
-                                                        : ir_copy(builder, value, NULL);
-        }
-    }
+    IrValue exit_value = ir_rewrite_block(builder, index, expand_call, state);
     write_context(builder, stores_on_leaving(placement, index));
     bool gives_result = placement->function->body->nodes.items[index].exit == EXIT_RETURN &&
                         convention->result != PPC_NO_REGISTER;
-    ir_end_block(builder, index,
-                 gives_result ? ir_get(builder, convention->result)
-                              : builder->renamed[block.exit_value]);
+    ir_end_block(builder, index, gives_result ? ir_get(builder, convention->result) : exit_value);
 }
 
 void opt_place_context_traffic(IrFunction *function)
@@ -226,8 +222,7 @@ void opt_place_context_traffic(IrFunction *function)
                            .blocks = ARENA_NEW(function->arena, BlockState, body->nodes.count)};
     scan_function(&placement);
     find_local_liveness(&placement);
-    Graph predecessors = graph_reversed(function->arena, &body->flow);
-    find_dirty_registers(&placement, &predecessors);
+    find_dirty_registers(&placement);
     ir_start(&placement.builder, function);
     ARRAY_FOR_EACH(index, &body->postorder) {
         rebuild_block(&placement, *index);

@@ -77,16 +77,13 @@ const VariableSet *opt_remove_dead_code(IrFunction *function)
     }
     const Body *body = function->body;
     VariableSet *live_in = ARENA_NEW(function->arena, VariableSet, body->nodes.count);
-    VariableSet *live_out = ARENA_NEW(function->arena, VariableSet, body->nodes.count);
     bool *needed = ARENA_NEW(function->arena, bool, function->operations.count);
-    for (bool first = true, again = true; again; first = false) {
-        again = false;
-        ARRAY_FOR_EACH(index, &body->postorder) {
-            VariableSet live = opt_live_out(function, live_in, *index);
-            if (variables_grow(&live_out[*index], &live) || first) {
-                mark_needed(function, function->blocks[*index], &live, needed);
-                again |= variables_grow(&live_in[*index], &live) && body->has_loop;
-            }
+    Flow flow = flow_start(function->arena, body, FLOW_BACKWARD);
+    for (uint32_t index; flow_next(&flow, &index);) {
+        VariableSet live = opt_live_out(function, live_in, index);
+        mark_needed(function, function->blocks[index], &live, needed);
+        if (variables_grow(&live_in[index], &live)) {
+            flow_revisit_predecessors(&flow, index);
         }
     }
     for (IrValue value = 1; value < function->operations.count; value++) {

@@ -1,6 +1,6 @@
 /* Finding too many accesses costs only a test of the address, so a value that may be a device
  * address on any path counts as one. */
-#include "opt/frame_offsets.h"
+#include "opt/places.h"
 
 /* From the first GPU register to the last of the audio decoder. */
 enum { DEVICES_START = 0x7FC80000, DEVICES_SIZE = 0x280000 };
@@ -62,25 +62,23 @@ static VariableSet trace_block(const IrFunction *function, IrBlock block, Variab
 /* For each value, whether it may be a device address. Null if none may. */
 static const bool *find_suspects(const IrFunction *function)
 {
-    bool changed = false;
+    bool has_constant = false;
     ARRAY_FOR_EACH(operation, &function->operations) {
-        changed |= is_device_constant(operation);
+        has_constant |= is_device_constant(operation);
     }
-    if (!changed) {
+    if (!has_constant) {
         return NULL;
     }
     const Body *body = function->body;
     bool *suspects = ARENA_NEW(function->arena, bool, function->operations.count);
     VariableSet *entering = ARENA_NEW(function->arena, VariableSet, body->nodes.count);
-    while (changed) {
-        changed = false;
-        for (uint32_t position = body->postorder.count; position-- > 0;) {
-            uint32_t index = body->postorder.items[position];
-            VariableSet leaving =
-                trace_block(function, function->blocks[index], entering[index], suspects);
-            Uint32Array successors = graph_successors(&body->flow, index);
-            ARRAY_FOR_EACH(successor, &successors) {
-                changed |= variables_grow(&entering[*successor], &leaving);
+    Flow flow = flow_start(function->arena, body, FLOW_FORWARD);
+    for (uint32_t index; flow_next(&flow, &index);) {
+        VariableSet leaving =
+            trace_block(function, function->blocks[index], entering[index], suspects);
+        GRAPH_FOR_EACH(successor, &body->flow, index) {
+            if (variables_grow(&entering[*successor], &leaving)) {
+                flow_revisit(&flow, *successor);
             }
         }
     }
@@ -126,9 +124,9 @@ void opt_find_device_accesses(IrFunction *function)
     ARRAY_FOR_EACH(operation, &function->operations) {
         bool is_write = operation->opcode == IR_STORE;
         if (operation->opcode == IR_MARK) {
-            address = function->body->steps.items[operation->constant].address;
+            address = ir_marked_step(function, operation).address;
         }
-        if ((!is_write && operation->opcode != IR_LOAD) || operation->size > 8) {
+        if (!ir_is_access(operation) || operation->size > 8) {
             continue;
         }
         IrValue pointer = operation->operands[0];

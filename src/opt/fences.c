@@ -7,15 +7,15 @@ typedef struct {
     bool *held_back; /* Something ordered uses it before the next barrier */
     bool *held_up;   /* It depends on something ordered since the last barrier */
     bool *escapes;   /* It, or a value made from it, is used beyond the next barrier or the block */
+    IrValue barrier; /* The latest in the block that is being rewritten */
 } Fences;
 
 static bool is_barrier(const IrOperation *operation)
 {
     if (operation->opcode == IR_CALL) {
         const Transfer *transfer = &operation->call->transfer;
-        unsigned other_modes = (REACHES_SCALAR_MODE | REACHES_VECTOR_MODE) &
-                               ~mode_reach(transfer->convention.entry_mode);
-        return transfer->reach & (other_modes | REACHES_MODE_SETTING);
+        return transfer->reach &
+               (other_modes_reach(transfer->convention.entry_mode) | REACHES_MODE_SETTING);
     }
     return operation->opcode == IR_SET_MODE ||
            (operation->opcode == IR_HELPER && operation->helper->flags & HELPER_SETS_FLOAT_MODE);
@@ -60,42 +60,38 @@ static bool find_held_back(const IrFunction *function, IrBlock block, bool branc
     return any_barrier;
 }
 
-static void hold_up(IrBuilder *builder, IrValue *operand)
+static IrValue pin(IrBuilder *builder, IrValue value)
 {
-    *operand = ir_add_unary(builder, IR_PIN, ir_type(builder, *operand), *operand);
+    return ir_add_unary(builder, IR_PIN, ir_type(builder, value), value);
 }
 
-static void fence_block(IrBuilder *builder, Fences *fences, uint32_t index)
+static IrValue fence_operation(IrBuilder *builder, IrValue old_value, void *context)
 {
-    IrBlock block = builder->old.blocks[index];
-    IrValue barrier = 0;
-    ir_begin_block(builder);
-    for (IrValue value = block.first; value < block.end; value++) {
-        const IrOperation *old = ir_operation(&builder->old, value);
-        if (old->opcode == IR_NOP) {
-            continue;
-        }
-        bool *held_up = &fences->held_up[value];
-        *held_up = old->opcode == IR_LOAD;
-        IR_FOR_EACH_OPERAND(operand, old) {
-            *held_up |= *operand > barrier && fences->held_up[*operand];
-        }
-        IrOperation operation = ir_renamed(builder, value);
-        if (depends_on_mode(old) && old->operand_count > 0 && !*held_up) {
-            hold_up(builder, &operation.operands[0]);
-            *held_up = true;
-        }
-        builder->renamed[value] = ir_add(builder, operation);
-        if (depends_on_mode(old) && old->type == IR_BOOL &&
-            (fences->escapes[value] || !fences->held_back[value])) {
-            /* Clang repeats a comparison beside each use, so uses must not see that it is one. */
-            hold_up(builder, &builder->renamed[value]);
-        } else if (depends_on_mode(old) && old->type != IR_VOID && !fences->held_back[value]) {
-            ir_add_unary(builder, IR_KEEP, IR_VOID, builder->renamed[value]);
-        }
-        barrier = is_barrier(old) ? value : barrier;
+    Fences *fences = context;
+    const IrOperation *old = ir_operation(&builder->old, old_value);
+    bool *held_up = &fences->held_up[old_value];
+    *held_up = old->opcode == IR_LOAD;
+    IR_FOR_EACH_OPERAND(operand, old) {
+        *held_up |= *operand > fences->barrier && fences->held_up[*operand];
     }
-    ir_end_block(builder, index, builder->renamed[block.exit_value]);
+    fences->barrier = is_barrier(old) ? old_value : fences->barrier;
+    IrOperation operation = ir_renamed(builder, old_value);
+    if (!depends_on_mode(old)) {
+        return ir_add(builder, operation);
+    }
+    if (old->operand_count > 0 && !*held_up) {
+        operation.operands[0] = pin(builder, operation.operands[0]);
+        *held_up = true;
+    }
+    IrValue value = ir_add(builder, operation);
+    if (old->type == IR_BOOL && (fences->escapes[old_value] || !fences->held_back[old_value])) {
+        /* Clang repeats a comparison beside each use, so uses must not see that it is one. */
+        return pin(builder, value);
+    }
+    if (old->type != IR_VOID && !fences->held_back[old_value]) {
+        ir_add_unary(builder, IR_KEEP, IR_VOID, value);
+    }
+    return value;
 }
 
 void opt_fence_float_operations(IrFunction *function)
@@ -105,9 +101,9 @@ void opt_fence_float_operations(IrFunction *function)
     }
     const Body *body = function->body;
     uint32_t count = function->operations.count;
-    Fences fences = {ARENA_NEW(function->arena, bool, count),
-                     ARENA_NEW(function->arena, bool, count),
-                     ARENA_NEW(function->arena, bool, count)};
+    Fences fences = {.held_back = ARENA_NEW(function->arena, bool, count),
+                     .held_up = ARENA_NEW(function->arena, bool, count),
+                     .escapes = ARENA_NEW(function->arena, bool, count)};
     bool any_barrier = false;
     ARRAY_FOR_EACH(index, &body->postorder) {
         any_barrier |= find_held_back(function, function->blocks[*index],
@@ -117,7 +113,10 @@ void opt_fence_float_operations(IrFunction *function)
         IrBuilder builder;
         ir_start(&builder, function);
         ARRAY_FOR_EACH(index, &body->postorder) {
-            fence_block(&builder, &fences, *index);
+            ir_begin_block(&builder);
+            fences.barrier = 0;
+            ir_end_block(&builder, *index,
+                         ir_rewrite_block(&builder, *index, fence_operation, &fences));
         }
     }
 }

@@ -32,10 +32,10 @@ typedef struct {
     IrBuilder builder;
     const Program *program;
     const Body *body;
-    Graph predecessors;
     RegisterSet captured;
     uint32_t *final_regions; /* For each node: what the record says when control leaves it */
-    uint32_t region;
+    const Node *node;        /* The one being rewritten */
+    uint32_t region;         /* What the record says at this point of it */
 } Recorder;
 
 /* NO_REGION for code from elsewhere, which counts as part of the branch that leads to it. */
@@ -54,7 +54,7 @@ static uint32_t initial_region(const Recorder *recorder, uint32_t index)
 {
     uint32_t region = PROLOGUE_REGION;
     bool is_first = true;
-    GRAPH_FOR_EACH(source, &recorder->predecessors, index) {
+    GRAPH_FOR_EACH(source, &recorder->body->predecessors, index) {
         uint32_t incoming = recorder->final_regions[*source];
         region = is_first || incoming == region ? incoming : NO_REGION;
         is_first = false;
@@ -79,10 +79,10 @@ static void find_final_regions(Recorder *recorder)
 }
 
 /* A call always gives its address; anything else only where the region changes. */
-static void pass_step(Recorder *recorder, const Node *node, uint32_t address)
+static void pass_step(Recorder *recorder, uint32_t address)
 {
     uint32_t region = region_at(recorder, address);
-    bool is_call = node->links && node->site_address == address;
+    bool is_call = recorder->node->links && recorder->node->site_address == address;
     if (region > PROLOGUE_REGION && (region != recorder->region || is_call)) {
         IR_HELP(&recorder->builder, &note_place, ir_constant(&recorder->builder, IR_I32, address));
     }
@@ -128,7 +128,7 @@ static void enter(Recorder *recorder)
 static void capture_after_sites(Recorder *recorder, uint32_t index)
 {
     RegisterSet changed = {0};
-    GRAPH_FOR_EACH(source, &recorder->predecessors, index) {
+    GRAPH_FOR_EACH(source, &recorder->body->predecessors, index) {
         const Node *node = &recorder->body->nodes.items[*source];
         registers_grow(&changed,
                        node->site == SITE_SETJMP
@@ -138,33 +138,37 @@ static void capture_after_sites(Recorder *recorder, uint32_t index)
     capture(recorder, changed);
 }
 
+static IrValue record_operation(IrBuilder *builder, IrValue old_value, void *context)
+{
+    Recorder *recorder = context;
+    const IrOperation *operation = ir_operation(&builder->old, old_value);
+    if (operation->opcode == IR_CALL && recorder->node->exit == EXIT_RETURN) {
+        IR_HELP(builder, &leave_frame, 0);
+    }
+    IrValue value = ir_copy(builder, old_value, NULL);
+    if (operation->opcode == IR_MARK) {
+        pass_step(recorder, ir_marked_step(&builder->old, operation).address);
+    } else if (operation->opcode == IR_SET && operation->variable < IR_FIRST_EXTRA_VARIABLE) {
+        capture(recorder, registers_of(operation->variable));
+    }
+    return value;
+}
+
 static void record_block(Recorder *recorder, uint32_t index)
 {
     IrBuilder *builder = &recorder->builder;
-    const Node *node = &recorder->body->nodes.items[index];
-    IrBlock block = builder->old.blocks[index];
-    ir_begin_block(builder);
+    recorder->node = &recorder->body->nodes.items[index];
     recorder->region = initial_region(recorder, index);
+    ir_begin_block(builder);
     if (index == 0) {
         enter(recorder);
     }
     capture_after_sites(recorder, index);
-    for (IrValue value = block.first; value < block.end; value++) {
-        const IrOperation *operation = ir_operation(&builder->old, value);
-        if (operation->opcode == IR_CALL && node->exit == EXIT_RETURN) {
-            IR_HELP(builder, &leave_frame, 0);
-        }
-        builder->renamed[value] = ir_copy(builder, value, NULL);
-        if (operation->opcode == IR_MARK) {
-            pass_step(recorder, node, recorder->body->steps.items[operation->constant].address);
-        } else if (operation->opcode == IR_SET && operation->variable < IR_FIRST_EXTRA_VARIABLE) {
-            capture(recorder, registers_of(operation->variable));
-        }
-    }
-    if (node->site == SITE_NONE && node->exit == EXIT_RETURN) {
+    IrValue exit_value = ir_rewrite_block(builder, index, record_operation, recorder);
+    if (recorder->node->site == SITE_NONE && recorder->node->exit == EXIT_RETURN) {
         IR_HELP(builder, &leave_frame, 0);
     }
-    ir_end_block(builder, index, builder->renamed[block.exit_value]);
+    ir_end_block(builder, index, exit_value);
 }
 
 static void drop_unread_captures(IrFunction *function)
@@ -190,7 +194,6 @@ static void record_frame(IrFunction *function)
     const Body *body = function->body;
     Recorder recorder = {.program = function->summaries->program,
                          .body = body,
-                         .predecessors = graph_reversed(function->arena, &body->flow),
                          .final_regions = ARENA_NEW(function->arena, uint32_t, body->nodes.count)};
     if (body->landing) {
         recorder.captured = registers_union(SAVED_REGISTERS, STACK_AND_LINK);

@@ -4,10 +4,7 @@
 
 #include "opt/opt.h"
 
-enum {
-    UNREACHED = FLOAT_MODE_VECTOR + 1,
-    MODE_REACHES = REACHES_SCALAR_MODE | REACHES_VECTOR_MODE
-};
+enum { UNREACHED = FLOAT_MODE_VECTOR + 1 };
 
 typedef struct {
     uint8_t on_entry;  /* FloatMode, or UNREACHED */
@@ -26,8 +23,8 @@ static FloatMode needed_by(const IrOperation *operation)
 static FloatMode mode_after(const IrOperation *operation, FloatMode mode)
 {
     mode = needed_by(operation) ? needed_by(operation) : mode;
-    bool may_leave = operation->opcode == IR_CALL &&
-                     operation->call->transfer.reach & MODE_REACHES & ~mode_reach(mode);
+    bool may_leave =
+        operation->opcode == IR_CALL && operation->call->transfer.reach & other_modes_reach(mode);
     return may_leave ? FLOAT_MODE_ANY : mode;
 }
 
@@ -78,21 +75,20 @@ static void find_known_modes(const IrFunction *function, BlockModes *blocks)
 {
     const Body *body = function->body;
     blocks[0].on_entry = function->summary->convention.entry_mode;
-    for (bool again = true; again;) {
-        again = false;
-        for (uint32_t position = body->postorder.count; position-- > 0;) {
-            uint32_t index = body->postorder.items[position];
-            FloatMode mode = blocks[index].on_entry;
-            for (IrValue value = function->blocks[index].first; value < function->blocks[index].end;
-                 value++) {
-                mode = mode_after(ir_operation(function, value), mode);
-            }
-            mode = blocks[index].on_exit ? blocks[index].on_exit : mode;
-            GRAPH_FOR_EACH(successor, &body->flow, index) {
-                uint8_t *known = &blocks[*successor].on_entry;
-                uint8_t merged = *known == UNREACHED || *known == mode ? mode : FLOAT_MODE_ANY;
-                again |= *known != UNREACHED && merged != *known;
+    Flow flow = flow_start(function->arena, body, FLOW_FORWARD);
+    for (uint32_t index; flow_next(&flow, &index);) {
+        IrBlock block = function->blocks[index];
+        FloatMode mode = blocks[index].on_entry;
+        for (IrValue value = block.first; value < block.end; value++) {
+            mode = mode_after(ir_operation(function, value), mode);
+        }
+        mode = blocks[index].on_exit ? blocks[index].on_exit : mode;
+        GRAPH_FOR_EACH(successor, &body->flow, index) {
+            uint8_t *known = &blocks[*successor].on_entry;
+            uint8_t merged = *known == UNREACHED || *known == mode ? mode : FLOAT_MODE_ANY;
+            if (merged != *known) {
                 *known = merged;
+                flow_revisit(&flow, *successor);
             }
         }
     }
@@ -107,6 +103,15 @@ static void require(IrBuilder *builder, FloatMode current, FloatMode needed)
     }
 }
 
+static IrValue copy_in_its_mode(IrBuilder *builder, IrValue old_value, void *context)
+{
+    FloatMode *mode = context;
+    const IrOperation *operation = ir_operation(&builder->old, old_value);
+    require(builder, *mode, needed_by(operation));
+    *mode = mode_after(operation, *mode);
+    return ir_copy(builder, old_value, NULL);
+}
+
 void opt_place_float_modes(IrFunction *function)
 {
     const Body *body = function->body;
@@ -119,18 +124,10 @@ void opt_place_float_modes(IrFunction *function)
     IrBuilder builder;
     ir_start(&builder, function);
     ARRAY_FOR_EACH(index, &body->postorder) {
-        IrBlock block = builder.old.blocks[*index];
         FloatMode mode = blocks[*index].on_entry;
         ir_begin_block(&builder);
-        for (IrValue value = block.first; value < block.end; value++) {
-            const IrOperation *operation = ir_operation(&builder.old, value);
-            if (operation->opcode != IR_NOP) {
-                require(&builder, mode, needed_by(operation));
-                builder.renamed[value] = ir_copy(&builder, value, NULL);
-                mode = mode_after(operation, mode);
-            }
-        }
+        IrValue exit_value = ir_rewrite_block(&builder, *index, copy_in_its_mode, &mode);
         require(&builder, mode, blocks[*index].on_exit);
-        ir_end_block(&builder, *index, builder.renamed[block.exit_value]);
+        ir_end_block(&builder, *index, exit_value);
     }
 }

@@ -1,3 +1,6 @@
+/* A chain is a tree of operations through which a NaN spreads. They run unchecked, and the last is
+ * tested wherever its use can tell one NaN from another. The repair is the same tree as the text of
+ * a C expression, of exact helpers over the chain's leaves. */
 #include "opt/opt.h"
 
 /* The host passes this many floats in registers, and each leaf holds one until the chain ends. */

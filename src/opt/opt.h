@@ -1,6 +1,7 @@
 /* The passes. Each changes only its function, so functions may run in parallel. */
 #pragma once
 #include "ir/builder.h"
+#include "summary/flow.h"
 
 /* Runs them all in order. If `dump` is not null, appends the IR after each. */
 void optimize(IrFunction *function, Text *dump);
@@ -53,7 +54,7 @@ void opt_share_addresses(IrFunction *function);
 
 /* Sends the accesses that may reach a device's registers through the PPC_MM_* macros: those that
  * are configured, that an eieio follows, or whose address may come from a constant among the
- * registers' addresses. Needs the function as it was lifted. */
+ * registers' addresses. Runs before the context pass. */
 void opt_find_device_accesses(IrFunction *function);
 
 static inline unsigned mode_reach(FloatMode mode)
@@ -61,4 +62,9 @@ static inline unsigned mode_reach(FloatMode mode)
     return mode == FLOAT_MODE_SCALAR   ? REACHES_SCALAR_MODE
            : mode == FLOAT_MODE_VECTOR ? REACHES_VECTOR_MODE
                                        : 0;
+}
+
+static inline unsigned other_modes_reach(FloatMode mode)
+{
+    return (REACHES_SCALAR_MODE | REACHES_VECTOR_MODE) & ~mode_reach(mode);
 }

@@ -1,3 +1,4 @@
+/* The passes in their order. */
 #include "opt/opt.h"
 
 static void remove_dead_code(IrFunction *function)
@@ -39,7 +40,7 @@ void optimize(IrFunction *function, Text *dump)
             stages[i].run(function);
         }
         if (dump || i == COUNT_OF(stages) - 1) {
-            ir_verify(function, stages[i].name);
+            ir_check(function, stages[i].name);
         }
         if (dump) {
             text_format(dump, "== %s after %s\n", function->source->name, stages[i].name);

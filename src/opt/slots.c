@@ -2,7 +2,7 @@
  * there. Each piece of the frame gets a variable that mirrors it. In a private frame the variable
  * is always right; otherwise only within a block, from a store until anything else could write. */
 #include "base/map.h"
-#include "opt/frame_offsets.h"
+#include "opt/places.h"
 
 enum { CELL_SIZE = 16, WORDS_PER_CELL = CELL_SIZE / 4 };
 
@@ -221,8 +221,9 @@ static void write_cell(IrBuilder *builder, Slots *slots, const Cell *cell, unsig
     }
 }
 
-static IrValue rewrite_access(IrBuilder *builder, Slots *slots, IrValue old_value)
+static IrValue rewrite_access(IrBuilder *builder, IrValue old_value, void *context)
 {
+    Slots *slots = context;
     IrOperation operation = ir_renamed(builder, old_value);
     Place place = slots->places[ir_operation(&builder->old, old_value)->operands[0]];
     if (!ir_is_access(&operation) || place.kind != PLACE_FRAME) {
@@ -274,17 +275,11 @@ void opt_mirror_stack_slots(IrFunction *function)
     IrBuilder builder;
     ir_start(&builder, function);
     ARRAY_FOR_EACH(index, &function->body->postorder) {
-        IrBlock block = builder.old.blocks[*index];
         ir_begin_block(&builder);
         slots.valid = (RegisterSet){0};
         if (*index == 0 && slots.is_private) {
             load_initial_contents(&builder, &slots);
         }
-        for (IrValue value = block.first; value < block.end; value++) {
-            if (ir_operation(&builder.old, value)->opcode != IR_NOP) {
-                builder.renamed[value] = rewrite_access(&builder, &slots, value);
-            }
-        }
-        ir_end_block(&builder, *index, builder.renamed[block.exit_value]);
+        ir_end_block(&builder, *index, ir_rewrite_block(&builder, *index, rewrite_access, &slots));
     }
 }

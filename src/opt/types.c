@@ -122,22 +122,22 @@ static bool has_wide_type(const IrOperation *operation)
     return operation->type == IR_I64 || operation->type == IR_F64;
 }
 
-static void find_wide_values(Webs *webs)
+/* One round, as is spread_need_of_upper_words. Returns whether another is needed. */
+static bool spread_width(Webs *webs)
 {
     const IrFunction *function = webs->function;
-    for (bool again = true; again;) {
-        again = false;
-        for (uint32_t position = function->body->postorder.count; position-- > 0;) {
-            IrBlock block = function->blocks[function->body->postorder.items[position]];
-            for (IrValue value = block.first; value < block.end; value++) {
-                const IrOperation *operation = ir_operation(function, value);
-                if (has_wide_type(operation) && !is_wide(webs, value) && gives_wide(webs, value)) {
-                    webs->wide[web_of(webs, value)] = true;
-                    again |= operation->opcode == IR_SET;
-                }
+    bool again = false;
+    for (uint32_t position = function->body->postorder.count; position-- > 0;) {
+        IrBlock block = function->blocks[function->body->postorder.items[position]];
+        for (IrValue value = block.first; value < block.end; value++) {
+            const IrOperation *operation = ir_operation(function, value);
+            if (has_wide_type(operation) && !is_wide(webs, value) && gives_wide(webs, value)) {
+                webs->wide[web_of(webs, value)] = true;
+                again |= operation->opcode == IR_SET;
             }
         }
     }
+    return again;
 }
 
 /* Whether the low word of the result comes from the low words of the operands alone. */
@@ -166,28 +166,27 @@ static bool needs_upper_operands(Webs *webs, IrValue value)
     return operation->type == IR_I64 && needs_upper(webs, value);
 }
 
-static void find_needed_upper_words(Webs *webs)
+static bool spread_need_of_upper_words(Webs *webs)
 {
     const IrFunction *function = webs->function;
-    for (bool again = true; again;) {
-        again = false;
-        ARRAY_FOR_EACH(index, &function->body->postorder) {
-            IrBlock block = function->blocks[*index];
-            again |= !webs->upper_needed[web_of(webs, block.exit_value)];
-            webs->upper_needed[web_of(webs, block.exit_value)] = true;
-            for (IrValue value = block.end; value-- > block.first;) {
-                const IrOperation *operation = ir_operation(function, value);
-                if (operation->operand_count == 0 || !needs_upper_operands(webs, value)) {
-                    continue;
-                }
-                IR_FOR_EACH_OPERAND(operand, operation) {
-                    bool *needed = &webs->upper_needed[web_of(webs, *operand)];
-                    again |= !*needed && ir_operation(function, *operand)->opcode == IR_GET;
-                    *needed = true;
-                }
+    bool again = false;
+    ARRAY_FOR_EACH(index, &function->body->postorder) {
+        IrBlock block = function->blocks[*index];
+        again |= !webs->upper_needed[web_of(webs, block.exit_value)];
+        webs->upper_needed[web_of(webs, block.exit_value)] = true;
+        for (IrValue value = block.end; value-- > block.first;) {
+            const IrOperation *operation = ir_operation(function, value);
+            if (operation->operand_count == 0 || !needs_upper_operands(webs, value)) {
+                continue;
+            }
+            IR_FOR_EACH_OPERAND(operand, operation) {
+                bool *needed = &webs->upper_needed[web_of(webs, *operand)];
+                again |= !*needed && ir_operation(function, *operand)->opcode == IR_GET;
+                *needed = true;
             }
         }
     }
+    return again;
 }
 
 static IrValue narrow_operation(IrBuilder *builder, IrValue old_value, void *context)
@@ -216,11 +215,24 @@ static IrValue narrow_operation(IrBuilder *builder, IrValue old_value, void *con
     return operation.opcode == IR_SET ? value : ir_resize(builder, type, value);
 }
 
+/* Compiled code settles in a few rounds. A function built to take one for each of its loops is left
+ * as it is. */
+static bool settles(Webs *webs, bool (*round)(Webs *))
+{
+    enum { MOST_ROUNDS = 64 };
+    for (int count = 0; count < MOST_ROUNDS; count++) {
+        if (!round(webs)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void opt_narrow_types(IrFunction *function)
 {
     Webs webs = {.function = function};
     find_webs(&webs);
-    find_wide_values(&webs);
-    find_needed_upper_words(&webs);
-    ir_rewrite(function, narrow_operation, &webs);
+    if (settles(&webs, spread_width) && settles(&webs, spread_need_of_upper_words)) {
+        ir_rewrite(function, narrow_operation, &webs);
+    }
 }

@@ -1,8 +1,10 @@
 /* The guest has no unaligned vector access, so compilers build one from aligned pieces and
- * permutes. The host has, so these sequences become one access: lvlx a | lvrx a+16 vperm of lvx a,
- * lvx a+16 (or a+15) by lvsl a stvlx a, stvrx a+16 four stvewx at a, a+4, a+8, a+12 of a vector
- * rotated by lvsr a */
-#include "opt/frame_offsets.h"
+ * permutes. The host has, so each of these sequences becomes one access at address a:
+ *  - vor of lvlx a and lvrx a+16;
+ *  - vperm of lvx a and lvx a+16 (or a+15), by lvsl a;
+ *  - stvlx a, then stvrx a+16;
+ *  - four stvewx, at a, a+4, a+8 and a+12, of a vector rotated by lvsr a. */
+#include "opt/places.h"
 
 typedef struct {
     IrValue base;
@@ -13,7 +15,8 @@ typedef struct {
     const IrFunction *function; /* As it was */
     const Place *places;
     IrValue last_write; /* The latest operation that may have changed memory */
-    bool *absorbed;     /* Stores that an earlier one has done */
+    IrValue block_end;
+    bool *absorbed; /* Stores that an earlier one has done */
 } Matcher;
 
 static const IrHelper permute = {.name = "xl_vperm", .result = IR_VECTOR};
@@ -94,9 +97,9 @@ static IrValue match_left_and_right(const Matcher *matcher, IrValue left, IrValu
 }
 
 /* The next operation of the block that touches memory, or 0. */
-static IrValue next_ordered(const Matcher *matcher, IrValue value, IrValue end)
+static IrValue next_ordered(const Matcher *matcher, IrValue value)
 {
-    while (++value < end) {
+    while (++value < matcher->block_end) {
         if (ir_is_ordered(at(matcher, value))) {
             return value;
         }
@@ -104,11 +107,10 @@ static IrValue next_ordered(const Matcher *matcher, IrValue value, IrValue end)
     return 0;
 }
 
-static bool merge_left_and_right_stores(IrBuilder *builder, Matcher *matcher, IrValue value,
-                                        IrValue end)
+static bool merge_left_and_right_stores(IrBuilder *builder, Matcher *matcher, IrValue value)
 {
     const IrOperation *left = at(matcher, value);
-    IrValue next = next_ordered(matcher, value, end);
+    IrValue next = next_ordered(matcher, value);
     const IrOperation *right = at(matcher, next);
     if (!is_helper(right, "xl_stvrx") || right->operands[1] != left->operands[1] ||
         distance(matcher, left->operands[0], right->operands[0]) != 16) {
@@ -129,7 +131,7 @@ static IrValue word_source(const Matcher *matcher, IrValue store, IrValue start,
                : 0;
 }
 
-static bool merge_word_stores(IrBuilder *builder, Matcher *matcher, IrValue value, IrValue end)
+static bool merge_word_stores(IrBuilder *builder, Matcher *matcher, IrValue value)
 {
     IrValue start = unrounded(matcher, at(matcher, value), IR_STORE, 4), stores[4] = {value};
     IrValue source = start ? word_source(matcher, value, start, 0) : 0;
@@ -140,7 +142,7 @@ static bool merge_word_stores(IrBuilder *builder, Matcher *matcher, IrValue valu
         return false;
     }
     for (uint32_t i = 1; i < 4; i++) {
-        stores[i] = next_ordered(matcher, stores[i - 1], end);
+        stores[i] = next_ordered(matcher, stores[i - 1]);
         if (word_source(matcher, stores[i], start, 4 * i) != source) {
             return false;
         }
@@ -166,7 +168,7 @@ static bool takes_alignment(const IrOperation *operation)
            is_helper(operation, "xl_lvlx") || is_helper(operation, "xl_word_at");
 }
 
-static IrValue rewrite(IrBuilder *builder, Matcher *matcher, IrValue value, IrValue end)
+static IrValue merge_or_copy(IrBuilder *builder, Matcher *matcher, IrValue value)
 {
     const IrOperation *old = at(matcher, value);
     IrValue address = 0;
@@ -176,8 +178,8 @@ static IrValue rewrite(IrBuilder *builder, Matcher *matcher, IrValue value, IrVa
         address = match_left_and_right(matcher, old->operands[0], old->operands[1]) |
                   match_left_and_right(matcher, old->operands[1], old->operands[0]);
     } else if ((is_helper(old, "xl_stvlx") &&
-                merge_left_and_right_stores(builder, matcher, value, end)) ||
-               (old->opcode == IR_STORE && merge_word_stores(builder, matcher, value, end))) {
+                merge_left_and_right_stores(builder, matcher, value)) ||
+               (old->opcode == IR_STORE && merge_word_stores(builder, matcher, value))) {
         return 0;
     }
     if (address) {
@@ -197,6 +199,17 @@ static IrValue rewrite(IrBuilder *builder, Matcher *matcher, IrValue value, IrVa
             ir_constant(builder, IR_I32, matcher->places[old->operands[last]].offset & 15);
     }
     return ir_add(builder, operation);
+}
+
+static IrValue rewrite(IrBuilder *builder, IrValue old_value, void *context)
+{
+    Matcher *matcher = context;
+    IrValue value = matcher->absorbed[old_value] ? 0 : merge_or_copy(builder, matcher, old_value);
+    const IrOperation *old = at(matcher, old_value);
+    if (old->opcode != IR_LOAD && ir_is_ordered(old) && ir_has_effect(old)) {
+        matcher->last_write = old_value;
+    }
+    return value;
 }
 
 static bool has_unaligned_pieces(const IrFunction *function)
@@ -221,19 +234,9 @@ void opt_merge_unaligned_accesses(IrFunction *function)
     Matcher matcher = {&builder.old, places,
                        .absorbed = ARENA_NEW(function->arena, bool, builder.old.operations.count)};
     ARRAY_FOR_EACH(index, &function->body->postorder) {
-        IrBlock block = builder.old.blocks[*index];
         ir_begin_block(&builder);
         matcher.last_write = 0;
-        for (IrValue value = block.first; value < block.end; value++) {
-            const IrOperation *operation = at(&matcher, value);
-            if (operation->opcode != IR_NOP && !matcher.absorbed[value]) {
-                builder.renamed[value] = rewrite(&builder, &matcher, value, block.end);
-            }
-            if (operation->opcode != IR_LOAD && ir_is_ordered(operation) &&
-                ir_has_effect(operation)) {
-                matcher.last_write = value;
-            }
-        }
-        ir_end_block(&builder, *index, builder.renamed[block.exit_value]);
+        matcher.block_end = builder.old.blocks[*index].end;
+        ir_end_block(&builder, *index, ir_rewrite_block(&builder, *index, rewrite, &matcher));
     }
 }

@@ -2,8 +2,7 @@
 #include "summary/register_sets.h"
 #include "summary/solver.h"
 
-/* Past these counts the host would pass them in memory too, so they may as well be in the context.
- */
+/* The host would pass any more in memory too, so they may as well be in the context. */
 enum { MOST_INTEGER_PARAMETERS = 6, MOST_FLOAT_PARAMETERS = 8 };
 
 /* Only functions of one signature can be sure to hand over without growing the host's stack, so a
@@ -99,7 +98,7 @@ static void choose_convention(const Solver *solver, uint32_t index)
 
 static bool any_tail_call_through_link(const Solver *solver)
 {
-    GRAPH_FOR_EACH(caller, &solver->callers, solver->count + 1) {
+    GRAPH_FOR_EACH(caller, &solver->callers, solver->count + INDIRECT_ANY) {
         ARRAY_FOR_EACH(node, &solver->summaries->items[*caller].body.nodes) {
             if (node->site == SITE_THROUGH_LR && !node->links && node->reaches_return) {
                 return true;
@@ -116,16 +115,18 @@ static void add_shared_outputs(Arena *arena, const Solver *solver)
 {
     Summaries *summaries = solver->summaries;
     Summary *items = summaries->items;
-    RegisterSet shared = registers_common(items[solver->count].demanded, SAVED_REGISTERS);
-    RegisterSet linked = registers_common(items[solver->count + 1].demanded, SAVED_REGISTERS);
+    RegisterSet shared =
+        registers_common(items[solver->count + INDIRECT_ORDINARY].demanded, SAVED_REGISTERS);
+    RegisterSet linked =
+        registers_common(items[solver->count + INDIRECT_ANY].demanded, SAVED_REGISTERS);
     if (any_tail_call_through_link(solver)) {
         registers_grow(&shared, linked);
     }
     summaries->guarded = registers_without(linked, registers_union(shared, summaries->resident));
-    GRAPH_FOR_EACH(target, &solver->calls, solver->count) {
+    GRAPH_FOR_EACH(target, &solver->calls, solver->count + INDIRECT_ORDINARY) {
         registers_grow(&items[*target].convention.outputs, shared);
     }
-    GRAPH_FOR_EACH(target, &solver->calls, solver->count + 1) {
+    GRAPH_FOR_EACH(target, &solver->calls, solver->count + INDIRECT_ANY) {
         const Function *function = &summaries->program->functions.items[*target];
         if (registers_overlap(items[*target].behaviour.changes,
                               registers_union(linked, STACK_POINTER))) {
@@ -138,8 +139,8 @@ static void add_shared_outputs(Arena *arena, const Solver *solver)
 void choose_conventions(Arena *arena, Solver *solver)
 {
     Summaries *summaries = solver->summaries;
-    summaries->ambient =
-        registers_common(summaries->items[solver->count].behaviour.uses, SAVED_REGISTERS);
+    summaries->ambient = registers_common(
+        summaries->items[solver->count + INDIRECT_ORDINARY].behaviour.uses, SAVED_REGISTERS);
     find_tail_cycles(solver);
     for (uint32_t index = 0; index < solver->count; index++) {
         choose_convention(solver, index);

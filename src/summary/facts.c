@@ -20,7 +20,7 @@ static void note_float_use(Summary *summary, PpcInstruction instruction)
     }
 }
 
-static void add_effects(LocalFacts *facts, NodeFlow *flow, PpcEffects effects, StepRole role)
+static void add_effects(LocalFacts *facts, NodeEffects *steps, PpcEffects effects, StepRole role)
 {
     if (role == STEP_SPILL) {
         registers_grow(&facts->spills, registers_without(effects.reads, STACK_POINTER));
@@ -30,27 +30,29 @@ static void add_effects(LocalFacts *facts, NodeFlow *flow, PpcEffects effects, S
         registers_common(STICKY_BITS, registers_common(effects.reads, effects.writes));
     RegisterSet reads = registers_without(effects.reads, sticky);
     RegisterSet writes = registers_without(effects.writes, sticky);
-    registers_grow(&flow->reads, registers_without(reads, flow->writes));
-    registers_grow(&facts->reads_restored, registers_common(reads, flow->restores));
-    registers_grow(&flow->writes, writes);
-    flow->restores = role == STEP_RESTORE ? registers_union(flow->restores, writes)
-                                          : registers_without(flow->restores, writes);
+    registers_grow(&steps->reads, registers_without(reads, steps->writes));
+    registers_grow(&facts->reads_restored, registers_common(reads, steps->restores));
+    registers_grow(&steps->writes, writes);
+    steps->restores = role == STEP_RESTORE ? registers_union(steps->restores, writes)
+                                           : registers_without(steps->restores, writes);
 }
 
-void facts_gather(Arena *arena, StepDecoder *decoder, const Program *program, Summary *summary,
-                  LocalFacts *facts)
+void facts_gather(Solver *solver, Worker *worker, uint32_t index)
 {
+    const Program *program = solver->summaries->program;
+    Summary *summary = &solver->summaries->items[index];
+    LocalFacts *facts = &solver->facts[index];
     const Body *body = &summary->body;
     if (!facts->nodes) {
-        facts->nodes = ARENA_NEW(arena, NodeFlow, body->nodes.count);
+        facts->nodes = ARENA_NEW(&worker->temporary, NodeEffects, body->nodes.count);
     }
     for (uint32_t position = body->postorder.count; position-- > 0;) {
         const Node *node = &body->nodes.items[body->postorder.items[position]];
-        NodeFlow flow = {0};
+        NodeEffects steps = {0};
         for (uint32_t i = 0; i < node->step_count; i++) {
             Step step = body->steps.items[node->first_step + i];
-            const DecodedStep *decoded = step_decode(decoder, program, step);
-            add_effects(facts, &flow, decoded->effects, step.role);
+            const DecodedStep *decoded = step_decode(worker->decoder, program, step);
+            add_effects(facts, &steps, decoded->effects, step.role);
             if (node->reaches_return) {
                 registers_grow(&facts->writes, decoded->effects.writes);
             }
@@ -61,10 +63,10 @@ void facts_gather(Arena *arena, StepDecoder *decoder, const Program *program, Su
         if (body->handler && node == body->nodes.items) {
             registers_add(&leaving.reads, PPC_R(1)); /* Handlers know a frame by it. */
         }
-        add_effects(facts, &flow, leaving, STEP_PLAIN);
+        add_effects(facts, &steps, leaving, STEP_PLAIN);
         if (node->knows_return_address) {
             registers_add(&facts->reads_restored, PPC_LR);
         }
-        facts->nodes[body->postorder.items[position]] = flow;
+        facts->nodes[body->postorder.items[position]] = steps;
     }
 }

@@ -1,6 +1,7 @@
 /* Register liveness over the whole program, in two sweeps. The first finds what each function needs
  * whoever calls it; the second, what its callers need of it. Keeping them apart means that one
  * caller's interest in a register never makes other callers supply it. */
+#include "summary/flow.h"
 #include "summary/register_sets.h"
 #include "summary/solver.h"
 
@@ -52,25 +53,24 @@ static void sweep_function(Sweep *sweep, Arena *scratch)
 {
     const Body *body = sweep->body;
     sweep->on_entry = ARENA_NEW(scratch, Liveness, body->nodes.count);
-    for (bool again = true; again;) {
-        again = false;
-        ARRAY_FOR_EACH(index, &body->postorder) {
-            const Node *node = &body->nodes.items[*index];
-            const NodeFlow *flow = &sweep->facts->nodes[*index];
-            Liveness live = live_after(sweep, *index);
-            if (node->site != SITE_NONE) {
-                cross_site(sweep, node, &live);
-            }
-            liveness_grow(&sweep->restored,
-                          &(Liveness){.uses = registers_common(live.uses, flow->restores),
-                                      .offered = registers_common(live.offered, flow->restores),
-                                      .passes = registers_common(live.passes, flow->restores)});
-            live.uses = registers_union(flow->reads, registers_without(live.uses, flow->writes));
-            live.offered = registers_without(live.offered, flow->writes);
-            live.passes = registers_without(live.passes, flow->writes);
-            again |= liveness_grow(&sweep->on_entry[*index], &live);
+    Flow flow = flow_start(scratch, body, FLOW_BACKWARD);
+    for (uint32_t index; flow_next(&flow, &index);) {
+        const Node *node = &body->nodes.items[index];
+        const NodeEffects *steps = &sweep->facts->nodes[index];
+        Liveness live = live_after(sweep, index);
+        if (node->site != SITE_NONE) {
+            cross_site(sweep, node, &live);
         }
-        again &= body->has_loop;
+        liveness_grow(&sweep->restored,
+                      &(Liveness){.uses = registers_common(live.uses, steps->restores),
+                                  .offered = registers_common(live.offered, steps->restores),
+                                  .passes = registers_common(live.passes, steps->restores)});
+        live.uses = registers_union(steps->reads, registers_without(live.uses, steps->writes));
+        live.offered = registers_without(live.offered, steps->writes);
+        live.passes = registers_without(live.passes, steps->writes);
+        if (liveness_grow(&sweep->on_entry[index], &live)) {
+            flow_revisit_predecessors(&flow, index);
+        }
     }
 }
 
@@ -114,8 +114,8 @@ void solve_inputs(Solver *solver)
         Behaviour *behaviour = &solver->summaries->items[index].behaviour;
         registers_grow(&behaviour->passes, registers_without(ALL_REGISTERS, behaviour->changes));
     }
-    Worklist worklist = solver_worklist(solver, true);
-    for (uint32_t index; worklist_take(&worklist, &index);) {
+    Agenda agenda = agenda_of_all(solver, CALLEES_FIRST);
+    for (uint32_t index; agenda_take(&agenda, &index);) {
         Liveness inputs = index < solver->count ? inputs_of_function(solver, index, &scratch)
                                                 : inputs_of_any_target(solver, index);
         Behaviour *behaviour = &solver->summaries->items[index].behaviour;
@@ -123,7 +123,7 @@ void solve_inputs(Solver *solver)
         if (liveness_grow(&known, &inputs)) {
             *behaviour = (Behaviour){known.uses, known.offered, behaviour->changes, known.passes};
             GRAPH_FOR_EACH(caller, &solver->callers, index) {
-                worklist_add(&worklist, *caller);
+                agenda_add(&agenda, *caller);
             }
         }
         arena_reset(&scratch);
@@ -131,10 +131,10 @@ void solve_inputs(Solver *solver)
     arena_free(&scratch);
 }
 
-static void demand(const Solver *solver, Worklist *worklist, Summary *callee, RegisterSet wanted)
+static void demand(const Solver *solver, Agenda *agenda, Summary *callee, RegisterSet wanted)
 {
     if (registers_grow(&callee->demanded, registers_common(wanted, callee->behaviour.changes))) {
-        worklist_add(worklist, (uint32_t)(callee - solver->summaries->items));
+        agenda_add(agenda, (uint32_t)(callee - solver->summaries->items));
     }
 }
 
@@ -159,7 +159,7 @@ static RegisterSet leftovers(const Summaries *summaries, const Node *node)
     return registers_without(VOLATILE_REGISTERS, meant);
 }
 
-static void demand_of_callees(Solver *solver, Worklist *worklist, uint32_t index,
+static void demand_of_callees(Solver *solver, Agenda *agenda, uint32_t index,
                               RegisterSet read_indirectly, Arena *scratch)
 {
     const Summary *summary = &solver->summaries->items[index];
@@ -175,7 +175,7 @@ static void demand_of_callees(Solver *solver, Worklist *worklist, uint32_t index
                 live.offered, leftovers(solver->summaries, &summary->body.nodes.items[*node]));
             RegisterSet wanted =
                 registers_union(live.uses, registers_common(offered, read_indirectly));
-            demand(solver, worklist, callee, registers_union(wanted, solver->summaries->resident));
+            demand(solver, agenda, callee, registers_union(wanted, solver->summaries->resident));
         }
     }
 }
@@ -185,7 +185,7 @@ void solve_demands(Solver *solver)
     Arena scratch = {0};
     Summary *summaries = solver->summaries->items;
     RegisterSet read_indirectly = {0};
-    GRAPH_FOR_EACH(target, &solver->calls, solver->count + 1) {
+    GRAPH_FOR_EACH(target, &solver->calls, solver->count + INDIRECT_ANY) {
         registers_grow(&read_indirectly, summaries[*target].behaviour.uses);
     }
     /* Code reads stale float and vector registers all the time, to fill some of their lanes or on
@@ -194,14 +194,14 @@ void solve_demands(Solver *solver)
         registers_union(registers_range(PPC_F(0), PPC_F(13)), registers_range(PPC_V(0), PPC_V(63)));
     scratch_floats = registers_without(scratch_floats, second_float_result(solver->summaries));
     read_indirectly = registers_without(read_indirectly, scratch_floats);
-    Worklist worklist = solver_worklist(solver, false);
-    for (uint32_t index; worklist_take(&worklist, &index);) {
+    Agenda agenda = agenda_of_all(solver, CALLERS_FIRST);
+    for (uint32_t index; agenda_take(&agenda, &index);) {
         if (index >= solver->count) {
             GRAPH_FOR_EACH(target, &solver->calls, index) {
-                demand(solver, &worklist, &summaries[*target], summaries[index].demanded);
+                demand(solver, &agenda, &summaries[*target], summaries[index].demanded);
             }
         } else if (graph_successors(&solver->calls, index).count > 0) {
-            demand_of_callees(solver, &worklist, index, read_indirectly, &scratch);
+            demand_of_callees(solver, &agenda, index, read_indirectly, &scratch);
             arena_reset(&scratch);
         }
     }

@@ -15,9 +15,10 @@ Summary *site_callee(const Summaries *summaries, const Node *node)
         return &summaries->items[node->target];
     case SITE_THROUGH_CTR:
     case SITE_COMPUTED_RETURN:
-        return &summaries->items[count + node->leaves_frame_open];
+        return &summaries
+                    ->items[count + (node->leaves_frame_open ? INDIRECT_ANY : INDIRECT_ORDINARY)];
     case SITE_THROUGH_LR:
-        return &summaries->items[count + 1];
+        return &summaries->items[count + INDIRECT_ANY];
     default:
         return NULL;
     }

@@ -45,11 +45,17 @@ typedef struct {
     bool in_tail_cycle;
 } Summary;
 
+typedef enum {
+    INDIRECT_ORDINARY, /* Functions whose address is taken */
+    /* For blrl, and a bctr with the frame open: also funclets, and pieces that pop a frame. */
+    INDIRECT_ANY,
+    INDIRECT_KIND_COUNT
+} IndirectKind;
+
 typedef struct {
     const Program *program;
     const PassSelection *passes;
-    /* One for each function, then one for all targets of ordinary indirect calls, and one that
-     * adds funclets and pieces that pop a frame, for blrl and for a bctr with the frame open. */
+    /* One for each function, then one for all targets of each IndirectKind. */
     Summary *items;
     /* Registers that the context holds at every call and return, because host code may look. */
     RegisterSet resident;

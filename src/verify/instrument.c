@@ -101,6 +101,18 @@ static void announce_step(Instrumenter *state, Step step)
     }
 }
 
+static IrValue announce_operation(IrBuilder *builder, IrValue old_value, void *context)
+{
+    Instrumenter *state = context;
+    const IrOperation *operation = ir_operation(&builder->old, old_value);
+    if (operation->opcode == IR_MARK) {
+        announce_step(state, state->subject->body.steps.items[operation->constant]);
+    } else if (operation->opcode == IR_CALL) {
+        set_purpose(state, &begin_plain, 0);
+    }
+    return ir_copy(builder, old_value, NULL);
+}
+
 void instrument_reference(IrFunction *function, const Builds *builds, uint32_t index)
 {
     Instrumenter state = {.program = builds->aligned->program,
@@ -111,20 +123,11 @@ void instrument_reference(IrFunction *function, const Builds *builds, uint32_t i
     IrBuilder *builder = &state.builder;
     ir_start(builder, function);
     ARRAY_FOR_EACH(node, &function->body->postorder) {
-        IrBlock block = builder->old.blocks[*node];
         ir_begin_block(builder);
         announce_node(&state, &state.subject->body.nodes.items[*node],
                       builds->first_blocks[index] + *node);
-        for (IrValue value = block.first; value < block.end; value++) {
-            const IrOperation *operation = ir_operation(&builder->old, value);
-            if (operation->opcode == IR_MARK) {
-                announce_step(&state, state.subject->body.steps.items[operation->constant]);
-            } else if (operation->opcode == IR_CALL) {
-                set_purpose(&state, &begin_plain, 0);
-            }
-            builder->renamed[value] = ir_copy(builder, value, NULL);
-        }
+        IrValue exit_value = ir_rewrite_block(builder, *node, announce_operation, &state);
         set_purpose(&state, &begin_plain, 0);
-        ir_end_block(builder, *node, builder->renamed[block.exit_value]);
+        ir_end_block(builder, *node, exit_value);
     }
 }

@@ -1,14 +1,13 @@
-/* Which values are addresses in the function's own frame, and whether one can get out of sight. */
-#include "opt/frame_offsets.h"
+#include "opt/places.h"
 
 #include "summary/register_sets.h"
 
 enum { GENERAL_REGISTERS = 32, STACK_ALIGNMENT = 16 };
 
-typedef struct Places {
+typedef struct RegisterPlaces {
     Place registers[GENERAL_REGISTERS];
-    bool reached, stale;
-} Places;
+    bool reached;
+} RegisterPlaces;
 
 static Place sum_of(Place left, Place right)
 {
@@ -19,7 +18,8 @@ static Place sum_of(Place left, Place right)
                     : (Place){0};
 }
 
-static Place place_of(const IrOperation *operation, const Place *places, const Places *state)
+static Place place_of(const IrOperation *operation, const Place *places,
+                      const RegisterPlaces *state)
 {
     Place left = places[operation->operands[0]], right = places[operation->operands[1]];
     if (operation->type != IR_I32 && operation->type != IR_I64) {
@@ -51,7 +51,8 @@ static bool are_same(Place left, Place right)
     return left.kind == right.kind && (!left.kind || left.offset == right.offset);
 }
 
-static void follow_block(const IrFunction *function, uint32_t index, Place *places, Places *state)
+static void follow_block(const IrFunction *function, uint32_t index, Place *places,
+                         RegisterPlaces *state)
 {
     IrBlock block = function->blocks[index];
     for (IrValue value = block.first; value < block.end; value++) {
@@ -72,7 +73,7 @@ static void follow_block(const IrFunction *function, uint32_t index, Place *plac
     }
 }
 
-static bool merge(Places *target, const Places *source)
+static bool merge(RegisterPlaces *target, const RegisterPlaces *source)
 {
     if (!target->reached) {
         *target = *source;
@@ -89,8 +90,7 @@ static bool merge(Places *target, const Places *source)
     return changed;
 }
 
-/* Whether the operation lets its operand, a frame address, become something that is not followed.
- */
+/* Whether the operand, a frame address, becomes something that is not followed. */
 static bool loses(const IrOperation *operation, const IrValue *operand, Place result,
                   const Place *places)
 {
@@ -125,7 +125,8 @@ static bool block_exposes_frame(const IrFunction *function, uint32_t index, cons
     return false;
 }
 
-static bool edge_loses_address(const Places *before, const Places *after, RegisterSet live)
+static bool edge_loses_address(const RegisterPlaces *before, const RegisterPlaces *after,
+                               RegisterSet live)
 {
     for (int number = 0; number < GENERAL_REGISTERS; number++) {
         if (before->registers[number].kind == PLACE_FRAME && !after->registers[number].kind &&
@@ -143,23 +144,15 @@ const Place *find_places(IrFunction *function)
     }
     const Body *body = function->body;
     Place *places = ARENA_NEW(function->arena, Place, function->operations.count);
-    Places *states = ARENA_NEW(function->arena, Places, body->nodes.count);
-    states[0] = (Places){.registers[1] = {PLACE_FRAME, 0}, .reached = true, .stale = true};
-    for (uint32_t stale_count = 1; stale_count > 0;) {
-        for (uint32_t position = body->postorder.count; position-- > 0;) {
-            uint32_t index = body->postorder.items[position];
-            if (!states[index].stale) {
-                continue;
-            }
-            states[index].stale = false;
-            stale_count--;
-            Places state = states[index];
-            follow_block(function, index, places, &state);
-            GRAPH_FOR_EACH(successor, &body->flow, index) {
-                if (merge(&states[*successor], &state) && !states[*successor].stale) {
-                    states[*successor].stale = true;
-                    stale_count++;
-                }
+    RegisterPlaces *states = ARENA_NEW(function->arena, RegisterPlaces, body->nodes.count);
+    states[0] = (RegisterPlaces){.registers[1] = {PLACE_FRAME, 0}, .reached = true};
+    Flow flow = flow_start(function->arena, body, FLOW_FORWARD);
+    for (uint32_t index; flow_next(&flow, &index);) {
+        RegisterPlaces state = states[index];
+        follow_block(function, index, places, &state);
+        GRAPH_FOR_EACH(successor, &body->flow, index) {
+            if (merge(&states[*successor], &state)) {
+                flow_revisit(&flow, *successor);
             }
         }
     }
@@ -181,9 +174,9 @@ bool has_private_frame(IrFunction *function)
     const VariableSet *live_in = opt_remove_dead_code(function);
     Place *places = arena_copy(function->arena, find_places(function),
                                function->operations.count * sizeof(Place));
-    const Places *states = function->places_on_entry;
+    const RegisterPlaces *states = function->places_on_entry;
     ARRAY_FOR_EACH(index, &body->postorder) {
-        Places state = states[*index];
+        RegisterPlaces state = states[*index];
         follow_block(function, *index, places, &state);
         bool exposes = block_exposes_frame(function, *index, places) ||
                        (body->nodes.items[*index].exit == EXIT_RETURN &&

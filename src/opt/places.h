@@ -1,3 +1,6 @@
+/* Which values are constants or addresses in the function's own frame, and whether such an address
+ * can get out of sight. summary/frame.h follows r1 too, but before there is any IR, and only far
+ * enough to recognise saves and returns. */
 #pragma once
 #include "opt/opt.h"
 
