@@ -30,7 +30,7 @@ static Comparands comparands(IrBuilder *ir, PpcInstruction instruction, bool has
 {
     IrType type = instruction.flags & PPC_READS_UPPER_WORD ? IR_I64 : IR_I32;
     IrValue left = lift_general(ir, type, instruction.a);
-    return (Comparands){left, has_immediate ? lift_immediate(ir, type, instruction.immediate)
+    return (Comparands){left, has_immediate ? ir_constant(ir, type, instruction.immediate)
                                             : lift_general(ir, type, instruction.b)};
 }
 
@@ -88,15 +88,14 @@ static void combine(IrBuilder *ir, PpcInstruction instruction, IrOpcode operatio
 
 static void move_field(IrBuilder *ir, PpcInstruction instruction)
 {
-    static const PpcRegister xer_flags[] = {PPC_SO, PPC_OV, PPC_CA};
     IrValue clear = ir_constant(ir, IR_BOOL, false);
     for (unsigned bit = 0; bit < 4; bit++) {
         IrValue value = clear;
         if (instruction.opcode == PPC_MCRF) {
             value = ir_get(ir, PPC_CR(instruction.a / 4, bit));
-        } else if (bit < 3) {
-            value = ir_get(ir, xer_flags[bit]);
-            ir_set(ir, xer_flags[bit], clear);
+        } else if (bit < COUNT_OF(XER_FLAGS)) {
+            value = ir_get(ir, XER_FLAGS[bit]);
+            ir_set(ir, XER_FLAGS[bit], clear);
         }
         ir_set(ir, PPC_CR(instruction.d / 4, bit), value);
     }

@@ -1,17 +1,16 @@
 /* Scalar floating point. Registers hold doubles; a single-precision result is a widened IR_F32, so
  * that the optimiser can see it and choose each helper's twin on floats. */
-#include "lift/lifter.h"
+#include "lift/integer.h"
 
-#define HELPER(text, type, ...) (&(const IrHelper){.name = text, .result = type, __VA_ARGS__})
-
+/* See ir/helper.h for the members that these fill in. Each names its helpers in runtime/. */
 #define COMPUTES(name, type, ...)                 \
     HELPER(name, type, .mode = FLOAT_MODE_SCALAR, \
            .unchecked = HELPER(name "_unchecked", type, .mode = FLOAT_MODE_SCALAR), __VA_ARGS__)
-#define ARITHMETIC(name, type, type_on_singles)         \
+#define ON_SINGLES(name, type)                          \
     COMPUTES(name, type, .flags = HELPER_TAKES_SINGLES, \
-             .on_singles = COMPUTES(name "_singles", type_on_singles, .flags = 0))
+             .on_singles = COMPUTES(name "_singles", IR_F32, .flags = 0))
 #define DOUBLE(name) COMPUTES(name, IR_F64, .flags = 0)
-#define SINGLE(name) ARITHMETIC(name, IR_F32, IR_F32)
+#define SINGLE(name) ON_SINGLES(name, IR_F32)
 
 /* Addition and subtraction, which can take over a negation. */
 #define OPPOSED(name, opposite_name, type) \
@@ -64,8 +63,8 @@ static const Operation operations[PPC_OPCODE_COUNT] = {
     [PPC_FADDS] = {"ab", OPPOSED_SINGLE("xl_fadds", "xl_fsubs")},
     [PPC_FSUBS] = {"ab", OPPOSED_SINGLE("xl_fsubs", "xl_fadds")},
     [PPC_FMULS] = {"ac", SINGLE("xl_fmuls")},
-    [PPC_FDIVS] = {"ab", ARITHMETIC("xl_fdivs", IR_F64, IR_F32)},
-    [PPC_FSQRTS] = {"b", ARITHMETIC("xl_fsqrts", IR_F64, IR_F32)},
+    [PPC_FDIVS] = {"ab", ON_SINGLES("xl_fdivs", IR_F64)},
+    [PPC_FSQRTS] = {"b", ON_SINGLES("xl_fsqrts", IR_F64)},
     [PPC_FMADDS] = {"acb", SINGLE("xl_fmadds")},
     [PPC_FMSUBS] = {"acb", SINGLE("xl_fmsubs")},
     [PPC_FNMADDS] = {"acb", SINGLE("xl_fnmadds")},
@@ -131,7 +130,7 @@ static IrValue as_register(IrBuilder *ir, IrValue value)
     }
 }
 
-static void lift_access(Lifter *lifter, PpcInstruction instruction)
+static void load_or_store(Lifter *lifter, PpcInstruction instruction)
 {
     IrBuilder *ir = lifter->ir;
     PpcRegister target = PPC_F(instruction.d);
@@ -159,7 +158,7 @@ static uint32_t operation_code(PpcInstruction instruction)
     return ppc_bits(instruction, has_field_c ? 26 : 21, 30) + (single ? 1024 : 0);
 }
 
-static IrValue lift_operation(Lifter *lifter, PpcInstruction instruction, Operation operation)
+static IrValue compute(Lifter *lifter, PpcInstruction instruction, Operation operation)
 {
     IrBuilder *ir = lifter->ir;
     IrValue operands[IR_MAX_OPERANDS] = {0};
@@ -182,7 +181,7 @@ static IrValue lift_operation(Lifter *lifter, PpcInstruction instruction, Operat
     return operation.helper->result == IR_F32 ? ir_widen(ir, ir_narrow(ir, result)) : result;
 }
 
-static void lift_compare(Lifter *lifter, PpcInstruction instruction)
+static void compare(Lifter *lifter, PpcInstruction instruction)
 {
     IrBuilder *ir = lifter->ir;
     IrValue left = ir_get(ir, PPC_F(instruction.a));
@@ -205,8 +204,7 @@ static void copy_status_field(IrBuilder *ir, unsigned target, unsigned source)
 {
     IrValue status = IR_HELP(ir, read_fpscr, 0);
     for (int bit = PPC_LT; bit <= PPC_UN; bit++) {
-        IrValue shifted = ir_binary_constant(ir, IR_SHIFT_RIGHT, status, 31 - 4 * source - bit);
-        ir_set(ir, PPC_CR(target, bit), ir_convert(ir, IR_BOOL, shifted));
+        lift_extract_flag(ir, status, 4 * source + bit, PPC_CR(target, bit));
     }
 }
 
@@ -215,7 +213,7 @@ static void write_status(IrBuilder *ir, uint32_t mask, IrValue value)
     IR_HELP(ir, write_fpscr, word(ir, mask), value);
 }
 
-static bool lift_status(IrBuilder *ir, PpcInstruction instruction)
+static bool move_status(IrBuilder *ir, PpcInstruction instruction)
 {
     const uint32_t exception_bits = 0x9FF80700;
     uint32_t bit = 0x80000000 >> instruction.d;
@@ -261,17 +259,17 @@ bool lift_float(Lifter *lifter, PpcInstruction instruction)
         operation.helper = fast_reciprocal;
     }
     if (instruction.flags & (PPC_LOADS | PPC_STORES)) {
-        lift_access(lifter, instruction);
+        load_or_store(lifter, instruction);
     } else if (operation.helper) {
-        ir_set(ir, target, lift_operation(lifter, instruction, operation));
+        ir_set(ir, target, compute(lifter, instruction, operation));
     } else if (instruction.opcode == PPC_FMR) {
         ir_set(ir, target, ir_get(ir, PPC_F(instruction.b)));
     } else if (instruction.opcode == PPC_FNABS) {
         IrValue magnitude = IR_HELP(ir, absolute, ir_get(ir, PPC_F(instruction.b)));
         ir_set(ir, target, IR_HELP(ir, negate, magnitude));
     } else if (instruction.opcode == PPC_FCMPU || instruction.opcode == PPC_FCMPO) {
-        lift_compare(lifter, instruction);
-    } else if (!lift_status(ir, instruction)) {
+        compare(lifter, instruction);
+    } else if (!move_status(ir, instruction)) {
         return false;
     }
     if (instruction.record) {

@@ -1,5 +1,4 @@
-/* Integer arithmetic and logic. Each flag is an expression of its own, so dead ones cost nothing.
- */
+/* Integer arithmetic and logic. Each flag is an expression of its own, so dead ones are free. */
 #include "lift/integer.h"
 
 static const IrHelper multiply_high = {.name = "xl_mulhd", .result = IR_I64};
@@ -26,7 +25,7 @@ static IrValue addition_overflows(IrBuilder *ir, IrValue left, IrValue right, Ir
     return ir_binary_constant(ir, IR_LESS_SIGNED, unlike_both, 0);
 }
 
-/* What an addition or subtraction combines with register a. */
+/* What an arithmetic instruction combines with register a. */
 static IrValue second_operand(IrBuilder *ir, PpcInstruction instruction)
 {
     switch (instruction.opcode) {
@@ -34,14 +33,14 @@ static IrValue second_operand(IrBuilder *ir, PpcInstruction instruction)
     case PPC_ADDIC_RECORD:
     case PPC_SUBFIC:
     case PPC_MULLI:
-        return lift_immediate(ir, IR_I64, instruction.immediate);
+        return ir_constant(ir, IR_I64, instruction.immediate);
     case PPC_ADDME:
     case PPC_SUBFME:
-        return lift_immediate(ir, IR_I64, -1);
+        return ir_constant(ir, IR_I64, -1);
     case PPC_ADDZE:
     case PPC_SUBFZE:
     case PPC_NEG:
-        return lift_immediate(ir, IR_I64, 0);
+        return ir_constant(ir, IR_I64, 0);
     default:
         return ir_get(ir, PPC_R(instruction.b));
     }
@@ -89,11 +88,6 @@ static Result add_extended(IrBuilder *ir, PpcInstruction instruction, IrValue le
     return (Result){sum, instruction.overflow ? addition_overflows(ir, left, right, sum) : 0};
 }
 
-static IrValue shift_right_signed(IrBuilder *ir, IrValue value, unsigned count)
-{
-    return ir_binary(ir, IR_SHIFT_RIGHT_SIGNED, value, ir_constant(ir, IR_I32, count));
-}
-
 static Result multiply_words(IrBuilder *ir, PpcInstruction instruction, IrValue left, IrValue right)
 {
     left = ir_extend_word(ir, lift_word_of(ir, left));
@@ -112,7 +106,7 @@ static Result multiply(IrBuilder *ir, PpcInstruction instruction, IrValue left, 
     Result result = {ir_binary(ir, IR_MULTIPLY, left, right), 0};
     if (instruction.overflow) {
         IrValue high = IR_HELP(ir, &multiply_high, left, right);
-        IrValue sign = shift_right_signed(ir, result.value, 63);
+        IrValue sign = ir_binary_constant(ir, IR_SHIFT_RIGHT_SIGNED, result.value, 63);
         result.overflow = lift_not(ir, ir_binary(ir, IR_EQUAL, high, sign));
     }
     return result;
@@ -168,7 +162,7 @@ static Result arithmetic(IrBuilder *ir, PpcInstruction instruction)
         return multiply_words(ir, instruction, left, right);
     case PPC_MULHW: {
         IrValue product = multiply_words(ir, instruction, left, right).value;
-        return (Result){shift_right_signed(ir, product, 32), 0};
+        return (Result){ir_binary_constant(ir, IR_SHIFT_RIGHT_SIGNED, product, 32), 0};
     }
     case PPC_MULHWU: {
         IrValue product = on_low_words(ir, IR_MULTIPLY, left, right);
@@ -194,7 +188,7 @@ static Result arithmetic(IrBuilder *ir, PpcInstruction instruction)
 static IrValue add_immediate(IrBuilder *ir, PpcInstruction instruction)
 {
     int64_t scale = instruction.opcode == PPC_ADDIS ? 0x10000 : 1;
-    IrValue constant = lift_immediate(ir, IR_I64, instruction.immediate * scale);
+    IrValue constant = ir_constant(ir, IR_I64, instruction.immediate * scale);
     return instruction.a ? ir_binary(ir, IR_ADD, ir_get(ir, PPC_R(instruction.a)), constant)
                          : constant;
 }

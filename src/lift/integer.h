@@ -1,6 +1,5 @@
-/* What the integer, condition, memory and system families share.
- * Titles run in 32-bit mode: results are 64 bits wide, but flags and addresses come from low words.
- */
+/* General registers and flags, for all families.
+ * Titles run in 32-bit mode: results have 64 bits, but flags and addresses come from low words. */
 #pragma once
 #include "lift/lifter.h"
 
@@ -13,11 +12,6 @@ static inline IrValue lift_word_of(IrBuilder *ir, IrValue value)
 static inline IrValue lift_general(IrBuilder *ir, IrType type, unsigned number)
 {
     return ir_convert(ir, type, ir_get(ir, PPC_R(number)));
-}
-
-static inline IrValue lift_immediate(IrBuilder *ir, IrType type, int64_t value)
-{
-    return ir_constant(ir, type, type == IR_I32 ? (uint32_t)value : (uint64_t)value);
 }
 
 /* Zero-extends a word. */
@@ -38,6 +32,9 @@ void lift_compare(IrBuilder *ir, unsigned field, IrOpcode less, IrValue left, Ir
 /* The result of a shift or rotate, as an IR_I64 or a word to zero-extend; 0 for any other
  * instruction. Sets CA where the instruction does. */
 IrValue lift_shift(IrBuilder *ir, PpcInstruction instruction);
+
+/* The top bits of XER, in order. */
+static const PpcRegister XER_FLAGS[] = {PPC_SO, PPC_OV, PPC_CA};
 
 /* Between single-bit registers and the bits of an IR_I32, numbered from its top. */
 IrValue lift_insert_flag(IrBuilder *ir, IrValue word, unsigned bit, PpcRegister source);

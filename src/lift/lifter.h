@@ -12,6 +12,9 @@ typedef struct {
     bool tracks_float_status;
 } Lifter;
 
+/* For tables of helpers. */
+#define HELPER(text, type, ...) (&(const IrHelper){.name = (text), .result = (type), __VA_ARGS__})
+
 /* Each returns false for a row of the table that it lacks, and a test sees that there is none.
  * Branches, traps and PPC_CALLS_HOST instructions never come here. */
 bool lift_integer(Lifter *lifter, PpcInstruction instruction);
@@ -28,5 +31,7 @@ IrValue lift_trap_condition(Lifter *lifter, PpcInstruction instruction);
 
 /* The IR_I32 address of a load, store or cache instruction. */
 IrValue lift_address(Lifter *lifter, PpcInstruction instruction);
+/* Rounds an address down to a multiple of `size`. */
+IrValue lift_align(IrBuilder *ir, IrValue address, uint32_t size);
 /* For a PPC_UPDATES form, the IR_I64 that goes to register a; take it before any write. */
 IrValue lift_updated_base(Lifter *lifter, PpcInstruction instruction);

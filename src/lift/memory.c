@@ -95,7 +95,7 @@ static void transfer_counted(IrBuilder *ir, PpcInstruction instruction, IrValue 
     IrValue size = ir_get(ir, PPC_BYTE_COUNT);
     for (unsigned i = 0; i < ppc_transferred_registers(instruction); i++) {
         PpcRegister member = PPC_R((instruction.d + i) % 32);
-        IrValue offset = lift_immediate(ir, IR_I32, 4 * i);
+        IrValue offset = ir_constant(ir, IR_I32, 4 * i);
         IrValue value = ir_get(ir, member);
         if (instruction.flags & PPC_LOADS) {
             ir_set(ir, member, IR_HELP(ir, &load_string, start, size, offset, value));

@@ -11,7 +11,7 @@ static uint64_t mask_between(unsigned first, unsigned last)
 
 static IrValue shift_by(IrBuilder *ir, IrOpcode opcode, IrValue value, unsigned count)
 {
-    return count ? ir_binary(ir, opcode, value, ir_constant(ir, IR_I32, count)) : value;
+    return count ? ir_binary_constant(ir, opcode, value, count) : value;
 }
 
 static IrValue rotate_and_mask(IrBuilder *ir, IrValue value, unsigned count, uint64_t mask)

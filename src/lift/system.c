@@ -21,22 +21,15 @@ static const IrHelper acquire_fence = {.name = "xl_isync", .flags = HELPER_WRITE
 static const IrHelper clear_block = {.name = "xl_dcbz",
                                      .flags = HELPER_TAKES_BASE | HELPER_WRITES_STATE};
 
-enum {
-    MSR_INTERRUPTS_ENABLED = 0x8000,
-    LIGHT_SYNC = 1,
-    BYTE_COUNT_MASK = 0x7F,
-    XER_FLAG_COUNT = 3
-};
-
-static const PpcRegister xer_flags[XER_FLAG_COUNT] = {PPC_SO, PPC_OV, PPC_CA};
+enum { MSR_INTERRUPTS_ENABLED = 0x8000, LIGHT_SYNC = 1, BYTE_COUNT_MASK = 0x7F };
 
 static IrValue read_special(IrBuilder *ir, uint32_t number)
 {
     switch (number) {
     case PPC_SPR_XER: {
         IrValue word = ir_get(ir, PPC_BYTE_COUNT);
-        for (unsigned bit = 0; bit < XER_FLAG_COUNT; bit++) {
-            word = lift_insert_flag(ir, word, bit, xer_flags[bit]);
+        for (unsigned bit = 0; bit < COUNT_OF(XER_FLAGS); bit++) {
+            word = lift_insert_flag(ir, word, bit, XER_FLAGS[bit]);
         }
         return word;
     }
@@ -48,10 +41,8 @@ static IrValue read_special(IrBuilder *ir, uint32_t number)
         return IR_HELP(ir, &read_vrsave, 0);
     case PPC_SPR_TIME_BASE:
         return IR_HELP(ir, &time_base, 0);
-    default: {
-        IrValue time = IR_HELP(ir, &time_base, 0);
-        return ir_binary(ir, IR_SHIFT_RIGHT, time, ir_constant(ir, IR_I32, 32));
-    }
+    default:
+        return ir_binary_constant(ir, IR_SHIFT_RIGHT, IR_HELP(ir, &time_base, 0), 32);
     }
 }
 
@@ -60,8 +51,8 @@ static void write_special(IrBuilder *ir, uint32_t number, IrValue value)
     if (number == PPC_SPR_XER) {
         IrValue word = lift_word_of(ir, value);
         ir_set(ir, PPC_BYTE_COUNT, ir_binary_constant(ir, IR_AND, word, BYTE_COUNT_MASK));
-        for (unsigned bit = 0; bit < XER_FLAG_COUNT; bit++) {
-            lift_extract_flag(ir, word, bit, xer_flags[bit]);
+        for (unsigned bit = 0; bit < COUNT_OF(XER_FLAGS); bit++) {
+            lift_extract_flag(ir, word, bit, XER_FLAGS[bit]);
         }
     } else if (number == PPC_SPR_VRSAVE) {
         IR_HELP(ir, &write_vrsave, lift_word_of(ir, value));
@@ -73,7 +64,7 @@ static void write_special(IrBuilder *ir, uint32_t number, IrValue value)
 static void clear_cache_block(Lifter *lifter, PpcInstruction instruction, uint32_t size)
 {
     IrBuilder *ir = lifter->ir;
-    IrValue start = ir_binary_constant(ir, IR_AND, lift_address(lifter, instruction), ~(size - 1));
+    IrValue start = lift_align(ir, lift_address(lifter, instruction), size);
     IR_HELP(ir, &clear_block, start, ir_constant(ir, IR_I32, size));
 }
 

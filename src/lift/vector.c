@@ -1,6 +1,7 @@
 /* AltiVec and VMX128 instructions that are one call of a helper on their operands. Each flag is a
  * pure helper of its own, so that it costs nothing where nothing reads it. */
 #include "lift/vector.h"
+#include "lift/integer.h"
 #include "ppc/table.h"
 
 typedef struct {
@@ -12,13 +13,13 @@ typedef struct {
 } Operation;
 
 #define IN_VECTOR_MODE(name, type, ...) \
-    VECTOR_HELPER("xl_" name, type, .mode = FLOAT_MODE_VECTOR, __VA_ARGS__)
+    HELPER("xl_" name, type, .mode = FLOAT_MODE_VECTOR, __VA_ARGS__)
 #define FLOAT(name) IN_VECTOR_MODE(name, IR_VECTOR, .flags = 0)
 #define EXAMINES(name) IN_VECTOR_MODE(name, IR_VECTOR, .flags = HELPER_IGNORES_NAN_BITS)
 /* Not for products: their own check also mends one that x86 rounds up to the smallest normal. */
 #define CHECKED(name) IN_VECTOR_MODE(name, IR_VECTOR, .unchecked = FLOAT(name "_unchecked"))
 #define FAST(name, kind) .fast = FLOAT(name "_fast"), .setting = FAST_##kind
-#define TEST(name) VECTOR_HELPER("xl_" name, IR_BOOL, .flags = 0)
+#define TEST(name) HELPER("xl_" name, IR_BOOL, .flags = 0)
 
 #define PLAIN(name) {.helper = PURE_VECTOR("xl_" name)}
 #define CLAMPS(name, opcode) {PURE_VECTOR("xl_" name), .modular = (opcode)}
@@ -233,10 +234,10 @@ static const IrHelper *const any_true = TEST("any_true");
 static const IrHelper *const any_set = TEST("any_set");
 static const IrHelper *const status_saturated = TEST("mtvscr_saturates");
 static const IrHelper *const read_status =
-    VECTOR_HELPER("xl_mfvscr", IR_VECTOR, .flags = HELPER_TAKES_CONTEXT | HELPER_READS_STATE);
+    HELPER("xl_mfvscr", IR_VECTOR, .flags = HELPER_TAKES_CONTEXT | HELPER_READS_STATE);
 static const IrHelper *const write_status =
-    VECTOR_HELPER("xl_mtvscr", IR_VOID,
-                  .flags = HELPER_TAKES_CONTEXT | HELPER_WRITES_STATE | HELPER_SETS_FLOAT_MODE);
+    HELPER("xl_mtvscr", IR_VOID,
+           .flags = HELPER_TAKES_CONTEXT | HELPER_WRITES_STATE | HELPER_SETS_FLOAT_MODE);
 
 /* The source registers and the scale, in the assembler's order. */
 static void read_operands(IrBuilder *ir, PpcInstruction instruction, IrValue *operands)
@@ -273,11 +274,11 @@ static void record_comparison(IrBuilder *ir, IrValue result, bool of_bounds)
     ir_set(ir, PPC_CR(6, PPC_LT), of_bounds ? never : IR_HELP(ir, all_true, result));
     ir_set(ir, PPC_CR(6, PPC_GT), never);
     IrValue any = IR_HELP(ir, of_bounds ? any_set : any_true, result);
-    ir_set(ir, PPC_CR(6, PPC_EQ), ir_binary_constant(ir, IR_XOR, any, true));
+    ir_set(ir, PPC_CR(6, PPC_EQ), lift_not(ir, any));
     ir_set(ir, PPC_CR(6, PPC_UN), never);
 }
 
-static bool lift_operation(Lifter *lifter, PpcInstruction instruction, PpcOpcode opcode)
+static bool compute(Lifter *lifter, PpcInstruction instruction, PpcOpcode opcode)
 {
     const Operation *operation = &operations[opcode];
     if (!operation->helper) {
@@ -313,8 +314,8 @@ bool lift_vector(Lifter *lifter, PpcInstruction instruction)
         IR_HELP(ir, write_status, status);
         ir_set(ir, PPC_SATURATED, IR_HELP(ir, status_saturated, status));
     } else {
-        return lift_operation(lifter, instruction, opcode) ||
-               lift_vector_memory(lifter, instruction) || lift_vector_shuffle(lifter, instruction);
+        return compute(lifter, instruction, opcode) || lift_vector_memory(lifter, instruction) ||
+               lift_vector_shuffle(lifter, instruction);
     }
     return true;
 }

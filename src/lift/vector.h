@@ -2,11 +2,9 @@
 #pragma once
 #include "lift/lifter.h"
 
-#define VECTOR_HELPER(text, type, ...) \
-    (&(const IrHelper){.name = (text), .result = (type), __VA_ARGS__})
-#define PURE_VECTOR(text) VECTOR_HELPER(text, IR_VECTOR, .flags = 0)
+#define PURE_VECTOR(text) HELPER(text, IR_VECTOR, .flags = 0)
 
-/* Each returns false for an instruction that is not of its kind, or not valid. */
+/* Each returns false for an instruction that is not of its kind. */
 bool lift_vector_memory(Lifter *lifter, PpcInstruction instruction);
 /* Instructions whose immediate says which lanes go where. */
 bool lift_vector_shuffle(Lifter *lifter, PpcInstruction instruction);

@@ -5,21 +5,16 @@ static const IrHelper *const shift_left_control = PURE_VECTOR("xl_lvsl");
 static const IrHelper *const shift_right_control = PURE_VECTOR("xl_lvsr");
 static const IrHelper *const load_left = PURE_VECTOR("xl_lvlx");
 static const IrHelper *const load_right =
-    VECTOR_HELPER("xl_lvrx", IR_VECTOR, .flags = HELPER_TAKES_BASE | HELPER_READS_STATE);
+    HELPER("xl_lvrx", IR_VECTOR, .flags = HELPER_TAKES_BASE | HELPER_READS_STATE);
 static const IrHelper *const store_left =
-    VECTOR_HELPER("xl_stvlx", IR_VOID, .flags = HELPER_TAKES_BASE | HELPER_WRITES_STATE);
+    HELPER("xl_stvlx", IR_VOID, .flags = HELPER_TAKES_BASE | HELPER_WRITES_STATE);
 static const IrHelper *const store_right =
-    VECTOR_HELPER("xl_stvrx", IR_VOID, .flags = HELPER_TAKES_BASE | HELPER_WRITES_STATE);
+    HELPER("xl_stvrx", IR_VOID, .flags = HELPER_TAKES_BASE | HELPER_WRITES_STATE);
 static const IrHelper *const element_of_size[] = {
-    [1] = VECTOR_HELPER("xl_byte_at", IR_I32, .flags = 0),
-    [2] = VECTOR_HELPER("xl_half_at", IR_I32, .flags = 0),
-    [4] = VECTOR_HELPER("xl_word_at", IR_I32, .flags = 0),
+    [1] = HELPER("xl_byte_at", IR_I32, .flags = 0),
+    [2] = HELPER("xl_half_at", IR_I32, .flags = 0),
+    [4] = HELPER("xl_word_at", IR_I32, .flags = 0),
 };
-
-static IrValue align(IrBuilder *ir, IrValue address, uint32_t size)
-{
-    return ir_binary_constant(ir, IR_AND, address, ~(size - 1));
-}
 
 static IrValue load(IrBuilder *ir, PpcInstruction instruction, IrValue address)
 {
@@ -34,14 +29,14 @@ static IrValue load(IrBuilder *ir, PpcInstruction instruction, IrValue address)
     case PPC_LVLXL:
     case PPC_LVLX128:
     case PPC_LVLXL128:
-        return IR_HELP(ir, load_left, ir_load(ir, 16, align(ir, address, 16)), address);
+        return IR_HELP(ir, load_left, ir_load(ir, 16, lift_align(ir, address, 16)), address);
     case PPC_LVRX:
     case PPC_LVRXL:
     case PPC_LVRX128:
     case PPC_LVRXL128:
         return IR_HELP(ir, load_right, address);
     default: /* An element load leaves the other lanes undefined, so it may fill them. */
-        return ir_load(ir, 16, align(ir, address, 16));
+        return ir_load(ir, 16, lift_align(ir, address, 16));
     }
 }
 
@@ -66,7 +61,7 @@ static void store(IrBuilder *ir, PpcInstruction instruction, IrValue address)
         if (size < 16) {
             value = IR_HELP(ir, element_of_size[size], value, address);
         }
-        ir_store(ir, size, align(ir, address, size), value);
+        ir_store(ir, size, lift_align(ir, address, size), value);
     }
 }
 

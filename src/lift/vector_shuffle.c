@@ -2,7 +2,7 @@
  * that the host compiler sees one shuffle. Lanes are numbered in the guest's order. */
 #include "lift/vector.h"
 
-enum { LANES = 4, FORMAT_COUNT = 7 };
+enum { LANES = 4 };
 
 static const IrHelper *const splat = PURE_VECTOR("xl_splat");
 static const IrHelper *const splat_byte = PURE_VECTOR("XL_VSPLTB");
@@ -10,10 +10,11 @@ static const IrHelper *const splat_half = PURE_VECTOR("XL_VSPLTH");
 static const IrHelper *const shift_double = PURE_VECTOR("XL_VSLDOI");
 static const IrHelper *const pick = PURE_VECTOR("XL_PICK_WORDS");
 
+/* ppc_decode refuses any other. */
 #define FORMAT(name) {PURE_VECTOR("xl_pack_" name), PURE_VECTOR("xl_unpack_" name)}
 static const struct {
     const IrHelper *pack, *unpack;
-} direct3d_formats[FORMAT_COUNT] = {
+} direct3d_formats[] = {
     FORMAT("color"),  FORMAT("short2"), FORMAT("packed32"), FORMAT("half2"),
     FORMAT("short4"), FORMAT("half4"),  FORMAT("packed64"),
 };
@@ -66,7 +67,7 @@ static unsigned packed_lanes(unsigned mask, unsigned rotation)
     return (mask < 2 ? 1U : 3U) << rotation;
 }
 
-/* Returns 0 for an instruction of another kind, or an unknown format. */
+/* Returns 0 for an instruction of another kind. */
 static IrValue shuffle(IrBuilder *ir, PpcInstruction instruction)
 {
     uint32_t control = (uint32_t)instruction.immediate, format = control >> 2;
@@ -96,15 +97,11 @@ static IrValue shuffle(IrBuilder *ir, PpcInstruction instruction)
     case PPC_VRLIMI128:
         return rotate_and_insert(ir, instruction, ir_get(ir, b), control);
     case PPC_VPKD3D128:
-        if (format >= FORMAT_COUNT) {
-            return 0;
-        }
         return rotate_and_insert(ir, instruction,
                                  IR_HELP(ir, direct3d_formats[format].pack, ir_get(ir, b)),
                                  packed_lanes(control & 3, instruction.c));
     case PPC_VUPKD3D128:
-        return format < FORMAT_COUNT ? IR_HELP(ir, direct3d_formats[format].unpack, ir_get(ir, b))
-                                     : 0;
+        return IR_HELP(ir, direct3d_formats[format].unpack, ir_get(ir, b));
     default:
         return 0;
     }
