@@ -11,11 +11,10 @@ static RegisterSet resident_registers(const Config *config)
         RegisterSet anyway = registers_union(ARGUMENT_REGISTERS, STACK_AND_LINK);
         return registers_union(resident, registers_without(config->mentioned_registers, anyway));
     }
-    /* XenonRecomp's context has no SAT bit, so host code that wants it has to mention it. */
+    /* Host code gets what it mentions despite the flags. XenonRecomp's context has no SAT bit. */
     RegisterSet absent = config->local_registers;
-    if (!registers_have(config->mentioned_registers, PPC_SATURATED)) {
-        registers_add(&absent, PPC_SATURATED);
-    }
+    registers_add(&absent, PPC_SATURATED);
+    absent = registers_without(absent, config->mentioned_registers);
     return registers_union(resident, registers_without(ALL_REGISTERS, absent));
 }
 
