@@ -28,9 +28,12 @@ if(NOT CMAKE_SCRIPT_MODE_FILE)
     endwhile()
     get_property(sources TARGET recompiled PROPERTY SOURCES)
     list(FILTER sources INCLUDE REGEX "\\.cpp$")
+    # In a file, since a command on Windows may have only 8,191 characters.
+    set(lists "${CMAKE_CURRENT_BINARY_DIR}/${target}_overrides_$<CONFIG>.cmake")
+    file(GENERATE OUTPUT "${lists}" CONTENT
+         "set(LIBRARIES [==[${libraries}]==])\nset(OBJECTS [==[$<TARGET_OBJECTS:${target}>]==])\n")
     add_custom_target(${target}_overrides ALL
-      COMMAND ${CMAKE_COMMAND} "-DNM=${CMAKE_NM}" "-DIS_CPP=$<BOOL:${sources}>"
-              "-DLIBRARIES=${libraries}" "-DOBJECTS=$<TARGET_OBJECTS:${target}>"
+      COMMAND ${CMAKE_COMMAND} "-DNM=${CMAKE_NM}" "-DIS_CPP=$<BOOL:${sources}>" "-DLISTS=${lists}"
               -P "${CMAKE_CURRENT_FUNCTION_LIST_FILE}"
       COMMENT "Checking that each override takes effect" VERBATIM)
     add_dependencies(${target}_overrides ${target})
@@ -38,25 +41,40 @@ if(NOT CMAKE_SCRIPT_MODE_FILE)
   return()
 endif()
 
+cmake_minimum_required(VERSION 3.20)
+include("${LISTS}")
+if(NOT NM)
+  message(FATAL_ERROR "Overrides cannot be checked without nm: set CMAKE_NM to llvm-nm")
+endif()
+
+# Each has the forms of GCC, of macOS with its extra underscore, and of clang-cl.
 string(REPEAT "[0-9A-F]" 8 digits)
 set(name "sub_${digits}")
+set(in_c "_?${name}")
+set(in_cpp "_?_Z12${name}[RP]10PPCContextPh|\\?${name}@@YAX[AP]EI?AUPPCContext@@PEAE@Z")
+set(in_namespace
+    "_?_ZN[^\n]*12${name}E[RP]10PPCContextPh|\\?${name}@[^@\n][^\n]*@YAX[AP]EI?AUPPCContext@@PEAE@Z")
+set(without_restrict "\\?${name}@@YAXAEAUPPCContext@@PEAE@Z")
 
-function(refuse files pattern cause)
-  foreach(file IN LISTS files)
-    execute_process(COMMAND "${NM}" --defined-only "${file}" OUTPUT_VARIABLE symbols ERROR_QUIET)
-    if(symbols MATCHES " T (${pattern})\n")
-      string(REGEX MATCH "${name}" function "${CMAKE_MATCH_1}")
-      message(SEND_ERROR "${file} defines ${function}, which will never run: ${cause}")
-    endif()
-  endforeach()
+function(refuse pattern cause)
+  if(symbols MATCHES " T (${pattern})\r?\n")
+    string(REGEX MATCH "${name}" function "${CMAKE_MATCH_1}")
+    message(SEND_ERROR "${file} defines ${function}, which will never run: ${cause}")
+  endif()
 endfunction()
 
-refuse("${LIBRARIES}" "${name}|_Z12${name}[RP]10PPCContextPh"
-       "an override must be in the program's own sources or an OBJECT library")
-refuse("${OBJECTS}" "_ZN[^\n]*12${name}E[RP]10PPCContextPh" "it is in a namespace")
-if(IS_CPP)
-  refuse("${OBJECTS}" "${name}" "it has C linkage, and the generated code is C++")
-else()
-  refuse("${OBJECTS}" "_Z12${name}[RP]10PPCContextPh"
-         "it has C++ linkage, and the generated code is C")
-endif()
+foreach(file IN LISTS LIBRARIES OBJECTS)
+  execute_process(COMMAND "${NM}" --defined-only "${file}" OUTPUT_VARIABLE symbols ERROR_QUIET)
+  if(file IN_LIST LIBRARIES)
+    refuse("${in_c}|${in_cpp}"
+           "an override must be in the program's own sources or an OBJECT library")
+    continue()
+  endif()
+  refuse("${in_namespace}" "it is in a namespace")
+  if(IS_CPP)
+    refuse("${in_c}" "it has C linkage, and the generated code is C++")
+    refuse("${without_restrict}" "it lacks __restrict, which clang-cl counts; use PPC_FUNC")
+  else()
+    refuse("${in_cpp}" "it has C++ linkage, and the generated code is C")
+  endif()
+endforeach()
