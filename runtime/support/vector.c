@@ -26,7 +26,14 @@ static XlDoubles xl_multiply_add_to_odd(XlDoubles a, XlDoubles c, XlDoubles b)
     return (XlDoubles)(((XlDoublewords)sum - (overshoots & inexact)) | inexact);
 }
 
+#ifdef XL_WIDE_VECTORS
 typedef double XlFourDoubles __attribute__((vector_size(32)));
+#define XL_CONVERT_LANES(lanes, Type, Lane) __builtin_convertvector(lanes, Type)
+#else
+typedef double XlFourDoubles[4];
+#define XL_CONVERT_LANES(lanes, Type, Lane) \
+    {(Lane)(lanes)[0], (Lane)(lanes)[1], (Lane)(lanes)[2], (Lane)(lanes)[3]}
+#endif
 
 typedef union {
     XlFourDoubles whole;
@@ -35,7 +42,7 @@ typedef union {
 
 XL_INLINE XlWideLanes xl_widen_lanes(XlVector value)
 {
-    XlWideLanes wide = {__builtin_convertvector((XlFloats)value, XlFourDoubles)};
+    XlWideLanes wide = {XL_CONVERT_LANES((XlFloats)value, XlFourDoubles, double)};
     return wide;
 }
 
@@ -49,7 +56,9 @@ XL_INLINE XlWideLanes xl_wide_multiply_add(XlVector a, XlVector c, XlVector b)
 
 XL_C_FUNCTION XlVector xl_emulate_multiply_add(XlVector a, XlVector c, XlVector b)
 {
-    return (XlVector) __builtin_convertvector(xl_wide_multiply_add(a, c, b).whole, XlFloats);
+    XlWideLanes sum = xl_wide_multiply_add(a, c, b);
+    XlFloats result = XL_CONVERT_LANES(sum.whole, XlFloats, float);
+    return (XlVector)result;
 }
 
 XL_C_FUNCTION XlVector xl_repair_vector_nans(XlVector result, XlVector a, XlVector b)

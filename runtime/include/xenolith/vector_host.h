@@ -63,6 +63,11 @@ typedef double XlDoubles __attribute__((vector_size(16)));
 #define XL_SHUFFLES_BYTES 1
 #endif
 
+/* GCC for Windows cannot align the stack for a vector of 32 bytes, but takes it to be aligned. */
+#if defined(__clang__) || !defined(_WIN32)
+#define XL_WIDE_VECTORS 1
+#endif
+
 #define XL_SIGN 0x80000000U
 #define XL_MAGNITUDE 0x7FFFFFFFU
 #define XL_INFINITY 0x7F800000U /* Also the mask of the exponent */
@@ -190,7 +195,7 @@ XL_INLINE XlVector xl_look_up(const uint32_t *table, int size, XlVector indices)
                 : "v28", "v29", "v30", "v31");
     }
     return result;
-#elif defined(__AVX2__)
+#elif defined(__AVX2__) && defined(XL_WIDE_VECTORS)
     typedef int Row __attribute__((vector_size(32), aligned(4), may_alias));
     Row wide = (Row)__builtin_shufflevector(indices, indices, 0, 1, 2, 3, -1, -1, -1, -1);
     XlFloats found[4];
