@@ -3,9 +3,9 @@
 #pragma once
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "ppc_recomp_shared.h"
+#include "system.h"
 #include "xenolith/float.h"
 
 /* Only a vector register has an upper half: its first eight bytes. */
@@ -13,17 +13,19 @@ typedef struct {
     uint64_t upper, lower;
 } XlValue;
 
+static inline void xl_machine_fill_table(uint8_t *base)
+{
+    for (const PPCFuncMapping *mapping = PPCFuncMappings; mapping->guest; mapping++) {
+        PPC_LOOKUP_FUNC(base, mapping->guest) = mapping->host;
+    }
+}
+
 /* All of guest memory, zeroed and writable, with the function table filled. Null on failure. */
 static inline uint8_t *xl_machine_memory(void)
 {
-    void *memory = mmap(NULL, PPC_MEMORY_SIZE + 0x10000, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANON | MAP_NORESERVE, -1, 0);
-    if (memory == MAP_FAILED) {
-        return NULL;
-    }
-    uint8_t *base = (uint8_t *)memory;
-    for (const PPCFuncMapping *mapping = PPCFuncMappings; mapping->guest; mapping++) {
-        PPC_LOOKUP_FUNC(base, mapping->guest) = mapping->host;
+    uint8_t *base = xl_reserve_memory(PPC_MEMORY_SIZE + 0x10000);
+    if (base) {
+        xl_machine_fill_table(base);
     }
     return base;
 }

@@ -2,8 +2,6 @@
 #pragma once
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "machine.h"
 
@@ -70,9 +68,17 @@ static inline bool xl_check_memory(const uint8_t *base, const XlTest *test,
     return true;
 }
 
-static inline bool xl_run_test(uint8_t *base, const XlTest *test, const XlDirective *directives)
+typedef struct {
+    const XlSuite *suite;
+    uint8_t *base;
+} XlLoadedSuite;
+
+static inline bool xl_run_test(const void *loaded, size_t number)
 {
-    const XlDirective *first = directives + test->first_directive,
+    const XlSuite *suite = ((const XlLoadedSuite *)loaded)->suite;
+    uint8_t *base = ((const XlLoadedSuite *)loaded)->base;
+    const XlTest *test = &suite->tests[number];
+    const XlDirective *first = suite->directives + test->first_directive,
                       *end = first + test->directive_count;
     PPCContext context;
     xl_machine_reset(&context);
@@ -95,26 +101,14 @@ static inline bool xl_run_test(uint8_t *base, const XlTest *test, const XlDirect
     return passed;
 }
 
-/* In a process of its own, so that it starts with clean memory, and a trap ends no other test. */
-static inline bool xl_run_test_apart(uint8_t *base, const XlTest *test,
-                                     const XlDirective *directives)
+static inline bool xl_run_test_apart(const XlLoadedSuite *loaded, const XlTest *test)
 {
-    enum { LONGEST_SECONDS = 10 };
     fflush(stdout);
-    pid_t child = fork();
-    if (child == 0) {
-        alarm(LONGEST_SECONDS);
-        bool passed = xl_run_test(base, test, directives);
-        fflush(stdout);
-        _exit(!passed);
+    const char *cause = xl_run_apart(xl_run_test, loaded, (size_t)(test - loaded->suite->tests));
+    if (cause && *cause) {
+        printf("%s: %s: %s\n", test->file, test->name, cause);
     }
-    int status = 1;
-    if (child < 0 || waitpid(child, &status, 0) < 0) {
-        perror("cannot run a test");
-    } else if (WIFSIGNALED(status)) {
-        printf("%s: %s: %s\n", test->file, test->name, strsignal(WTERMSIG(status)));
-    }
-    return status == 0;
+    return !cause;
 }
 
 /* Runs the tests whose name or file contains one of `words`, which ends at a null; or all. */
@@ -128,13 +122,15 @@ static inline int xl_run_suite(const XlSuite *suite, char **words)
     for (size_t i = 0; i < suite->word_count; i++) {
         PPC_STORE_U32(PPC_IMAGE_BASE + 4 * i, suite->code[i]);
     }
+    const XlLoadedSuite loaded = {suite, base};
+    xl_serve_parent(xl_run_test, &loaded);
     unsigned passed = 0, failed = 0;
     for (const XlTest *test = suite->tests; test < suite->tests + suite->test_count; test++) {
         bool chosen = !*words;
         for (char **word = words; *word; word++) {
             chosen |= strstr(test->name, *word) || strstr(test->file, *word);
         }
-        if (chosen && xl_run_test_apart(base, test, suite->directives)) {
+        if (chosen && xl_run_test_apart(&loaded, test)) {
             passed++;
         } else if (chosen) {
             printf("FAILED %s\n", test->name);

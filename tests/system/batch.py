@@ -1,7 +1,7 @@
 """Translates many short guest routines at once, and runs them on states given at run time.
 
     cases = [Case((0x7C642A14, 0x4E800020), State({"r4": 1, "r5": 2}), read=["r3", "cr"])]
-    [result] = batch.run_cases(self.folder, cases, Build(compiler=batch.GCC))
+    [result] = batch.run_cases(self.folder, cases, Build(batch.GCC))
     result.registers["r3"]  # 3
 
 Cases with the same code share one function. Registers are rN, fN (the bits of a double), vN
@@ -12,21 +12,23 @@ names of it is cleared afterwards. The code is not in guest memory, so it cannot
 """
 import concurrent.futures
 import dataclasses
+import os
 import pathlib
-import platform
 import subprocess
 from typing import Iterable, Iterator, Mapping, Sequence, Union
 
 import guest
+import platforms
 from harness import ROOT, run, xenolith
+from platforms import Platform
 
 # Instruction words, or assembly that uses only numbered labels. Either must end in a return.
 Code = Union[tuple[int, ...], str]
 
-CLANG = "clang++-19"
-GCC = "g++"
-ARM64_GCC = "aarch64-linux-gnu-g++"
-ON_X86 = platform.machine() == "x86_64"
+HOSTS = ROOT / "tests" / "system" / "hosts"
+CLANG = platforms.CHOSEN
+GCC = platforms.NATIVE_GCC if CLANG is platforms.NATIVE else CLANG
+ON_X86 = os.uname().machine == "x86_64" and not CLANG.name.startswith("arm64")
 BASELINE = ("-march=x86-64",) if ON_X86 else ()
 V2 = ("-march=x86-64-v2",) if ON_X86 else ()
 V3 = ("-march=x86-64-v3",) if ON_X86 else ()
@@ -48,7 +50,7 @@ class Case:
 
 @dataclasses.dataclass(frozen=True)
 class Build:
-    compiler: str = CLANG
+    platform: Platform = CLANG
     flags: Sequence[str] = ("-O2", *V3)
     language: str = "c++"  # Or "c"
     settings: str = ""  # Lines of TOML that follow [main]
@@ -56,13 +58,24 @@ class Build:
 
     def command(self) -> list[str]:
         standard = "-std=gnu17" if self.language == "c" else "-std=c++17"
-        return [self.compiler, "-x", self.language, standard, "-Wall", "-Werror", *self.flags]
+        compiler = self.platform.c if self.language == "c" else self.platform.cxx
+        return [*compiler, "-x", self.language, standard, "-Wall", "-Werror", *self.flags]
 
-    def link_flags(self) -> list[str]:
-        return [*self.flags, "-pthread", *["-static"] * (self.compiler == ARM64_GCC)]
+    def link(self, folder: pathlib.Path, *sources: pathlib.Path) -> list[object]:
+        """Builds the sources, with all of folder/generated. Returns the command that runs them."""
+        generated = folder / "generated"
+        includes = [generated, ROOT / "runtime" / "testing", ROOT / "runtime" / "include"]
 
-    def launcher(self) -> list[str]:
-        return ["qemu-aarch64"] * (self.compiler == ARM64_GCC and ON_X86)
+        def compile_one(source: pathlib.Path) -> pathlib.Path:
+            output = folder / f"{source.name}.o"
+            run(*self.command(), *(f"-I{path}" for path in includes), "-c", source, "-o", output)
+            return output
+
+        with concurrent.futures.ThreadPoolExecutor(2) as pool:
+            objects = list(pool.map(compile_one, [*generated.glob("ppc_*.c*"), *sources]))
+        program = self.platform.program(folder / "program")
+        run(*self.platform.cxx, *objects, *self.platform.link_flags, "-o", program)
+        return [*self.platform.runner(), program]
 
 
 def assembly(code: Code) -> str:
@@ -87,22 +100,6 @@ def translate(folder: pathlib.Path, codes: Sequence[Code], build: Build) -> gues
     return program
 
 
-def _compile(generated: pathlib.Path, build: Build) -> pathlib.Path:
-    sources = [*generated.glob("ppc_*.c*"), ROOT / "tests" / "system" / "hosts" / "batch_driver.c"]
-
-    def compile_one(source: pathlib.Path) -> pathlib.Path:
-        output = generated.parent / f"{source.name}.o"
-        run(*build.command(), "-I", generated, "-I", ROOT / "runtime" / "testing", "-c", source,
-            "-o", output)
-        return output
-
-    with concurrent.futures.ThreadPoolExecutor(2) as pool:
-        objects = list(pool.map(compile_one, sources))
-    driver = generated.parent / "driver"
-    run(build.compiler, *objects, *build.link_flags(), "-lm", "-o", driver)
-    return driver
-
-
 def _commands(case: Case, address: int) -> Iterator[str]:
     yield "n - 0 0"
     for name, value in case.start.registers.items():
@@ -125,7 +122,7 @@ class Batch:
         distinct = list(dict.fromkeys(codes))
         program = translate(folder, distinct, build)
         self._addresses = {code: program[f"code_{index}"] for index, code in enumerate(distinct)}
-        self._command = [*build.launcher(), str(_compile(folder / "generated", build))]
+        self._command = [*map(str, build.link(folder, HOSTS / "batch_driver.c"))]
 
     def run(self, cases: Sequence[Case], forbidden: Iterable[int] = ()) -> list[State]:
         """Fails if any case touches the 64 KiB from one of the `forbidden` addresses."""

@@ -1,7 +1,7 @@
 """`xenolith run` with a cache in the build folder, which the tests share.
 
-With XENOLITH_PLATFORM set to a name in FOREIGN, guests are built for that platform and run under
-its emulator. The tool itself stays native.
+With XENOLITH_PLATFORM set, guests are built for that platform and run under its
+emulator. The tool itself stays native.
 """
 import functools
 import os
@@ -14,9 +14,7 @@ import platforms
 from harness import BUILD, xenolith
 
 CACHE = BUILD.resolve() / "test-cache"
-FOREIGN = {platform.name: platform
-           for platform in (platforms.WINDOWS, platforms.WINDOWS_CLANG, platforms.ARM64)}
-PLATFORM = FOREIGN[name] if (name := os.environ.get("XENOLITH_PLATFORM")) else platforms.NATIVE
+PLATFORM = platforms.CHOSEN
 IS_WINDOWS = PLATFORM.suffix == ".exe"
 only_native = unittest.skipIf(PLATFORM is not platforms.NATIVE, "needs the native compiler")
 

@@ -323,13 +323,13 @@ class Calls(TestCase):
         self.check(Build(settings=SEALED, options=["--passes=none"], flags=["-O0"]))
 
     def test_sealed_as_c_with_gcc(self) -> None:
-        self.check(Build(settings=SEALED, compiler=batch.GCC, language="c"))
+        self.check(Build(settings=SEALED, platform=batch.GCC, language="c"))
 
     def test_tail_calls_with_gcc_below_full_optimisation(self) -> None:
         for settings, level in (("", "-O0"), (SEALED, "-O0"), (SEALED, "-O1")):
             with self.subTest(settings=settings, level=level):
                 batch.check(self.folder, TAIL_CALLS,
-                            Build(settings=settings, compiler=batch.GCC, flags=[level]))
+                            Build(settings=settings, platform=batch.GCC, flags=[level]))
 
     def test_return_past_the_caller_by_way_of_a_piece_stops(self) -> None:
         code = (framed(f"{address_in_r5('1f')}; bl 2f; li r3,1")

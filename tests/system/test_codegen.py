@@ -4,6 +4,7 @@ import pathlib
 import textwrap
 
 import guest
+from batch import Build
 from harness import TestCase, run, xenolith
 from test_calls import FLAGS, framed, through_ctr
 
@@ -23,17 +24,11 @@ caller:  {framed("bl DbgBreakPoint")}
 """
 
 HOST = """
-#include "ppc_recomp_shared.h"
-#include <stdio.h>
-#include <sys/mman.h>
+#include "machine.h"
 %s
 int main(int count, char **arguments)
 {
-    uint8_t *base = (uint8_t *)mmap(0, PPC_MEMORY_SIZE, PROT_READ | PROT_WRITE,
-                                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    for (PPCFuncMapping *row = PPCFuncMappings; row->guest; row++) {
-        PPC_LOOKUP_FUNC(base, row->guest) = row->host;
-    }
+    uint8_t *base = xl_machine_memory();
     static PPCContext context;
     context.r1.u64 = 0x70000000;
     unsigned address = 0;
@@ -71,48 +66,16 @@ class Project(TestCase):
         )
         return config
 
-    def build(
-        self, settings: str = "", host: str = "", language: str = "c++", status: int = 0
-    ) -> str:
-        """Returns the compiler's messages."""
-        xenolith("codegen", self.configure(settings, host), "--language", language)
-        return run(
-            "clang++-19",
-            "-x",
-            language,
-            "-O1",
-            "-Wall",
-            "-Werror",
-            "-I",
-            self.generated,
-            *self.generated.glob("ppc_*.c*"),
-            self.folder / "host.cpp",
-            "-o",
-            self.folder / "game",
-            status=status,
-        ).stderr
+    def build(self, settings: str = "", host: str = "") -> None:
+        xenolith("codegen", self.configure(settings, host))
+        self.game = Build(flags=["-O1"]).link(self.folder, self.folder / "host.cpp")
 
     def assert_result(self, expected: int) -> None:
-        output = run(self.folder / "game", f"{self.program['_start']:x}").stdout
+        output = run(*self.game, f"{self.program['_start']:x}").stdout
         self.assertEqual(output, f"{expected} 70000000")
 
 
 class Overrides(Project):
-    def test_override_catches_direct_tail_and_indirect_calls(self) -> None:
-        twice = self.name("twice")
-        host = f"""
-            PPC_FUNC_IMPL(__imp__{twice});
-            PPC_FUNC({twice}) {{ __imp__{twice}(ctx, base); XL_OBJECT(ctx).r3.u64 += 100; }}
-        """
-        for settings, language in (("", "c++"), (FLAGS, "c"), ("sealed = true", "c++")):
-            with self.subTest(settings=settings, language=language):
-                self.build(settings, host, language)
-                self.assert_result(((5 * 2 + 100 + 1) * 2 + 100) * 2 + 100 + 7 + 1000)
-
-    def test_sealed_override_that_the_scan_missed_does_not_link(self) -> None:
-        host = f"PPC_FUNC(PPC_JOIN(sub_, {self.program['twice']:08X})) {{}}"
-        self.assertIn("multiple definition", self.build("sealed = true", host, status=1))
-
     def test_override_where_no_function_starts_is_an_error(self) -> None:
         config = self.configure(host=f"PPC_FUNC({self.name('middle')}) {{}}")
         self.assertRegex(
@@ -124,7 +87,7 @@ class Overrides(Project):
     def test_missing_import_stops_with_its_name_and_caller(self) -> None:
         self.build("sealed = true")
         self.assert_result(UNHOOKED)
-        message = run(self.folder / "game", f"{self.program['caller']:x}", status=1).stderr
+        message = run(*self.game, f"{self.program['caller']:x}", status=1).stderr
         self.assertIn("DbgBreakPoint", message)
         self.assertRegex(
             message, f"{self.program['caller'] + 12:X}|{self.program['caller'] + 16:X}"

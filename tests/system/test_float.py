@@ -8,6 +8,7 @@ import batch
 import harness
 from batch import Build, Case, Example, State
 from harness import ROOT, run
+from platforms import ARM64, NATIVE, NATIVE_GCC
 
 NEAREST, TO_ZERO, UP, DOWN = range(4)
 FX, FEX, VX, OX, UX, ZX, XX, VXSNAN, VXISI, VXIDI, VXZDZ, VXIMZ, VXVC, FR, FI = (
@@ -22,7 +23,6 @@ NAN = 0x7FF8000000000000
 SIGNALLING = 0x7FF4000000000000
 MFFS = 0xFFF80000 << 32
 DATA = 0x1000
-HOSTS = ROOT / "tests" / "system" / "hosts"
 SEED, ROUTINES = 1, 80
 
 
@@ -209,7 +209,7 @@ class Instructions(harness.TestCase):
         batch.check(self.folder, examples(), Build(batch.GCC, ("-O2", *batch.BASELINE), "c"))
 
     def test_on_arm64(self) -> None:
-        batch.check(self.folder, examples(), Build(batch.ARM64_GCC, ("-O2",)))
+        batch.check(self.folder, examples(), Build(ARM64, ("-O2",)))
 
 
 EDGE_SINGLES = (
@@ -275,35 +275,31 @@ class Chains(harness.TestCase):
 class Helpers(harness.TestCase):
     def test_the_host_unit_and_the_integer_model_agree(self) -> None:
         baseline = Build(batch.GCC, ("-O1", *batch.BASELINE), "c")
-        arm64 = Build(batch.ARM64_GCC, ("-O1",))
         without_fma = ["qemu-x86_64", "-cpu", "qemu64"] * batch.ON_X86
         for build, launcher, rounds in (
-            (Build(), [], 200000), (baseline, [], 200000), (baseline, without_fma, 5000),
-            (arm64, arm64.launcher(), 10000),
+            (Build(), [], 200000), (baseline, [], 200000), (Build(ARM64, ("-O1",)), [], 10000),
+            (dataclasses.replace(baseline, platform=NATIVE_GCC), without_fma, 5000),
         ):
             with self.subTest(build):
-                program = self.folder / "forms"
-                run(*build.command(), *build.link_flags(), "-I", ROOT / "runtime" / "include",
-                    HOSTS / "float_forms.c", "-o", program)
-                output = run(*launcher, program, rounds).stdout
+                program = build.link(self.folder, batch.HOSTS / "float_forms.c")
+                output = run(*launcher, *program, rounds).stdout
                 self.assertRegex(output, r"^[1-9]\d+ checks, 0 failures")
 
     def test_a_port_can_switch_modes(self) -> None:
-        for build in (Build(), Build(batch.ARM64_GCC, ("-O2",))):
-            run(*build.command(), *build.link_flags(), "-I", ROOT / "runtime" / "include",
-                HOSTS / "fpscr_members.cpp", "-o", self.folder / "port")
-            self.assertEqual(run(*build.launcher(), self.folder / "port").stdout.splitlines(), [
+        for build in (Build(), Build(ARM64, ("-O2",))):
+            program = build.link(self.folder, batch.HOSTS / "fpscr_members.cpp")
+            self.assertEqual(run(*program).stdout.splitlines(), [
                 f"rounding {UP}, NJ 1", "vector: flushes, nearest", "scalar: keeps, up",
                 "stored: keeps, nearest", "forced: flushes, nearest", "zeroed: keeps, nearest",
             ])
 
     def test_fast_math_is_refused(self) -> None:
         header = ROOT / "runtime" / "include" / "xenolith" / "float.h"
-        result = run(batch.CLANG, "-xc++", "-fsyntax-only", "-ffast-math", header, status=1)
+        result = run(*batch.CLANG.cxx, "-xc++", "-fsyntax-only", "-ffast-math", header, status=1)
         self.assertIn("without -ffast-math", result.stderr)
 
     def test_rare_calls_keep_the_upper_halves_of_wide_registers(self) -> None:
-        assembly = run(*Build().command(), "-I", ROOT / "runtime" / "include", "-S", "-o", "-",
-                       ROOT / "runtime" / "support" / "float.c").stdout
+        assembly = run(*Build(NATIVE).command(), "-I", ROOT / "runtime" / "include", "-S",
+                       "-o", "-", ROOT / "runtime" / "support" / "float.c").stdout
         self.assertIn("xl_evaluate_slowly", assembly)
         self.assertNotIn("vzeroupper", assembly)

@@ -3,6 +3,7 @@ import dataclasses
 import re
 
 import guest
+from batch import CLANG, GCC, Build
 from harness import TestCase, run, xenolith
 from test_calls import FLAGS, SEALED, framed
 
@@ -213,32 +214,26 @@ TYPED = {
 }
 
 HOST = r"""
-#include "ppc_recomp_shared.h"
+#include "machine.h"
 #include "xenolith/hooks.h"
-#include <stdio.h>
-#include <sys/mman.h>
 static uint8_t *memory;
 %s
 int main(int count, char **arguments)
 {
-    uint8_t *base = memory = (uint8_t *)mmap(0, PPC_MEMORY_SIZE, PROT_READ | PROT_WRITE,
-                                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    uint8_t *base = memory = xl_machine_memory();
     for (int index = 1; index < count; index++) {
         PPCContext context;
         __builtin_memset(&context, 0, sizeof context);
-        size_t address = 0;
-        sscanf(arguments[index], "%%zx", &address);
-        PPCFuncMapping *row = PPCFuncMappings;
-        while (row->guest != address) row++;
+        uint32_t address = (uint32_t)strtoul(arguments[index], NULL, 16);
         context.r1.u64 = 0x70000000;
-        row->host(XL_PASS(context), base);
+        PPC_LOOKUP_FUNC(base, address)(XL_PASS(context), base);
         printf("%%d\n", context.r1.u32 == 0x70000000 ? context.r3.s32 : -1);
     }
 }
 """
 
 
-class Hooks(TestCase):
+class HookedProgram(TestCase):
     def generate(
         self, cases: dict[str, Case], settings: str, prelude: str = "", status: int = 0
     ) -> str:
@@ -273,41 +268,25 @@ class Hooks(TestCase):
         )
         return xenolith("codegen", self.folder / "game.toml", status=status).stderr
 
-    def check(
-        self, cases: dict[str, Case], compiler: str = "clang++-19", language: str = "c++"
-    ) -> None:
-        generated = self.folder / "generated"
-        run(
-            compiler,
-            "-x",
-            language,
-            "-std=c17" if language == "c" else "-std=c++17",
-            "-D_GNU_SOURCE",
-            "-O1",
-            "-Wall",
-            "-Werror",
-            "-I",
-            generated,
-            *generated.glob("ppc_*.c*"),
-            self.folder / "host.cpp",
-            "-lm",
-            "-o",
-            self.folder / "game",
-        )
-        results = run(
-            self.folder / "game", *(f"{self.program[name]:x}" for name in cases)
-        ).stdout.split()
+    def check(self, cases: dict[str, Case], build: Build) -> None:
+        self.maxDiff = None
+        program = build.link(self.folder, self.folder / "host.cpp")
+        results = run(*program, *(f"{self.program[name]:x}" for name in cases)).stdout.split()
         self.assertEqual(
             dict(zip(cases, map(int, results))), {name: case.result for name, case in cases.items()}
         )
 
-    def test_every_form_in_every_kind_of_build(self) -> None:
-        self.maxDiff = None
+    def check_every_form(self, build: Build) -> None:
         cases = REGISTERS | CONTROL | DECLARED | TYPED
-        for settings, compiler in (("", "clang++-19"), (FLAGS, "g++"), (SEALED, "clang++-19")):
+        self.generate(cases, build.settings, "using Word = xenolith::BigEndian<u32>;")
+        self.check(cases, build)
+
+
+class Hooks(HookedProgram):
+    def test_every_form_in_every_kind_of_build(self) -> None:
+        for settings, platform in (("", CLANG), (FLAGS, GCC), (SEALED, CLANG)):
             with self.subTest(settings=settings):
-                self.generate(cases, settings, "using Word = xenolith::BigEndian<u32>;")
-                self.check(cases, compiler)
+                self.check_every_form(Build(platform, ["-O1"], settings=settings))
 
     def test_declared_hook_and_shim_in_c(self) -> None:
         cases = {
@@ -323,7 +302,7 @@ class Hooks(TestCase):
         }
         messages = self.generate(cases, f'{SEALED}\nlanguage = "c"\nrexcrt.strlen = $length')
         self.assertNotIn("warning", messages)
-        self.check(cases, "gcc", "c")
+        self.check(cases, Build(GCC, ["-O1", "-std=c17", "-D_GNU_SOURCE"], "c"))
 
     def test_shim_that_host_code_lacks_is_reported(self) -> None:
         messages = self.generate({"first": Case("$at: blr", 0, "")}, "shim.strlen = $at")

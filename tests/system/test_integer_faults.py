@@ -6,7 +6,7 @@ import batch
 import guest
 import harness
 from batch import Example, State
-from harness import ROOT, run, xenolith
+from harness import run, xenolith
 from instruction_table import Flag, describe, rows
 
 ONES = 2**64 - 1
@@ -153,11 +153,8 @@ class IntegerFaultsTest(harness.TestCase):
             *((word, 0x4E800020) for word in privileged),
             "mfspr r3,287\naddi r3,r3,1\nblr",
         ], batch.Build())
-        generated, host = self.folder / "generated", self.folder / "host"
-        source = ROOT / "tests" / "system" / "hosts" / "system_instructions.cpp"
-        run(*batch.Build().command(), "-I", generated, "-I", ROOT / "runtime" / "testing",
-            *generated.glob("*.cpp"), source, "-pthread", "-o", host)
-        self.assertEqual(run(host).stdout.splitlines(), [
+        host = batch.Build().link(self.folder, batch.HOSTS / "system_instructions.cpp")
+        self.assertEqual(run(*host).stdout.splitlines(), [
             "counted 400000", "counted 400000", "the time base is between the two readings",
             *(f"handled {word:08x}" for word in [*privileged, 0x7C7F42A6]), "r3 is 42",
         ])

@@ -6,6 +6,7 @@ import batch
 import harness
 import vector_loops
 from batch import Build
+from platforms import ARM64, ARM64_CLANG
 
 # Instructions that take one lane out of a vector, put one in, or compute on one alone.
 X86_LANE = r"v?(pextr|pinsr|insertps|extractps|(?!v?broadcast)\w+s[sd]\s|punpckldq|mov[zs][bw])"
@@ -53,11 +54,10 @@ class VectorCode(harness.TestCase):
         self.assertEqual(self.lane_by_lane(Build(batch.GCC), X86_LANE), {})
 
     def test_with_clang_for_arm64(self) -> None:
-        build = Build(flags=("-O2", "--target=aarch64-linux-gnu"))
-        self.assertEqual(self.lane_by_lane(build, ARM64_LANE), {})
+        self.assertEqual(self.lane_by_lane(Build(ARM64_CLANG, ("-O2",)), ARM64_LANE), {})
 
     def test_with_gcc_for_arm64(self) -> None:
-        self.assertEqual(self.lane_by_lane(Build(batch.ARM64_GCC, ("-O2",)), ARM64_LANE), {})
+        self.assertEqual(self.lane_by_lane(Build(ARM64, ("-O2",)), ARM64_LANE), {})
 
     @unittest.skipUnless(batch.ON_X86, "needs an x86-64 host")
     def test_the_fallbacks_of_older_hosts_are_noticed(self) -> None:

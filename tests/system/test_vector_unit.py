@@ -11,6 +11,7 @@ from typing import Iterator, Sequence
 import batch
 import harness
 from batch import Build, Case, Example, State
+from platforms import ARM64
 
 SIGN, INFINITY, NAN, QUIET = 0x80000000, 0x7F800000, 0x7FC00000, 0x400000
 ONE, THREE, SMALLEST, LARGEST = 0x3F800000, 0x40400000, 0x00800000, 0x7F7FFFFF
@@ -415,7 +416,7 @@ class VectorUnit(harness.TestCase):
         batch.check(self.folder, examples(), Build(batch.GCC, ("-O1", *batch.BASELINE), "c"))
 
     def test_on_arm64(self) -> None:
-        batch.check(self.folder, examples(), Build(batch.ARM64_GCC, ("-O1",), "c"))
+        batch.check(self.folder, examples(), Build(ARM64, ("-O1",), "c"))
 
     def test_vmx128_forms_equal_their_classic_twins(self) -> None:
         chance = random.Random(1)

@@ -8,6 +8,7 @@ from typing import Any, Mapping, Optional
 import batch
 import harness
 from batch import Build, Example, State
+from platforms import ARM64
 
 BLR = 0x4E800020
 UNTOUCHED = (0x10010000, 0x20000000)  # Where aligned lvrx and stvrx cases point
@@ -145,4 +146,4 @@ class RecordedCases(harness.TestCase):
         self.check(sample(200), Build(flags=("-O2", "-ffp-contract=fast", *batch.BASELINE)))
 
     def test_on_arm64(self) -> None:
-        self.check(sample(100), Build(batch.ARM64_GCC, ("-O2",)))
+        self.check(sample(100), Build(ARM64, ("-O2",)))

@@ -64,7 +64,7 @@ static void obey(PPCContext *context, uint8_t *base, char command, const char *w
         memset(base + value.upper, 0, value.lower);
         break;
     default:
-        mprotect(base + value.upper, value.lower, PROT_NONE);
+        xl_forbid_memory(base + value.upper, value.lower);
     }
 }
 
@@ -75,6 +75,10 @@ int main(void)
     if (!base) {
         xenolith_stop("no room for guest memory");
     }
+#ifdef BASE_OFFSET
+    base += BASE_OFFSET;
+    xl_machine_fill_table(base);
+#endif
     signal(SIGSEGV, stop_on_fault);
     signal(SIGILL, stop_on_fault);
     signal(SIGFPE, stop_on_fault);
