@@ -135,10 +135,12 @@ bool file_replace(const char *path, const void *data, size_t size, Diagnostics *
 bool file_write(const char *path, const void *data, size_t size, Diagnostics *diagnostics)
 {
     Arena arena = {0};
-    const char *target = system_is_link(path) ? system_real_path(&arena, path) : path;
+    bool is_link = system_is_link(path);
+    const char *target = is_link ? system_real_path(&arena, path) : path;
+    FileKind kind = system_status(path).kind;
     bool done = false;
     /* Renaming would replace a device such as /dev/stdout, or a link that leads to no name. */
-    if (!target || (path_exists(path) && system_status(path).kind != FILE_KIND_REGULAR)) {
+    if ((is_link && !target) || kind == FILE_KIND_DEVICE || kind == FILE_KIND_FOLDER) {
         done = write_whole(path, "wb", data, size) || fail(diagnostics, path, "write the file");
     } else if (folder_create(path_folder(&arena, target), diagnostics)) {
         FolderLock lock = system_lock_folder(path_folder(&arena, target));

@@ -200,4 +200,5 @@ class Limits(ConfigCase):
             ("a = [}", "not valid TOML"),
         ):
             self.assertIn(message, self.capped(text))
-        self.assertIn("game.xex", self.capped(f"{FLAT}# {'.' * 2000}\nguest_path = '{'.' * 99}'", 0))
+        dots = "." * 2000
+        self.assertIn("game.xex", self.capped(f"{FLAT}# {dots}\nguest_path = '{dots}'", 0))

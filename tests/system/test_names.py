@@ -95,8 +95,9 @@ class Identifiers(TestCase):
         run("c++", "-fsyntax-only", *self.folder.glob("generated/*.cpp"))
 
     def test_reserved_and_clashing_names_are_refused_by_line(self) -> None:
-        for name in ("class _Bool main ctx NULL linux uint32_t FILE std PPCContext PPC_FUNC XlVector "
-                     "xl_imports xenolith_stop direct_Second __imp__Second DbgPrint").split():
+        for name in ("class _Bool main ctx NULL linux uint32_t FILE std PPCContext PPC_FUNC "
+                     "XlVector xl_imports xenolith_stop direct_Second __imp__Second DbgPrint"
+                     ).split():
             with self.subTest(name):
                 self.assertRegex(self.refused(self.named(name)),
                                  f"guest.toml:4: error: .*{name}.*\n  hint: choose another")
@@ -120,7 +121,7 @@ class Identifiers(TestCase):
         objects = [BUILD / f"CMakeFiles/xenolith_runtime.dir/{path.relative_to(ROOT)}.o"
                    for path in sources]
         listed = run("nm", "--undefined-only", "--format=just-symbols", *objects).stdout
-        names = sorted(set(re.findall(r"(?m)^(?!xl_|xenolith_|std(?:in|out|err)$)[a-z]\w+$", listed)))
+        names = sorted(set(re.findall(r"(?m)^(?!xl_|xenolith_|std...?$)[a-z]\w+$", listed)))
         self.assertIn("mmap", names)
         program = guest.xex(self.folder, f".rept {len(names)}; blr; .endr", name="many")
         entries = "".join(f"{guest.BASE + 0x10000 + 4 * index:X}"
@@ -161,7 +162,7 @@ class InBuilds(TestCase):
                  guest.xex(assets, "blr").path, cwd=self.folder)
         run("cmake", "-B", "build", "-G", "Unix Makefiles", cwd=self.folder)
         run("make", "-C", "build", "cmake_check_build_system", cwd=self.folder)
-        flags = (self.folder / "build/generated/guest/CMakeFiles/program.dir/flags.make").read_text()
+        flags = next(self.folder.rglob("program.dir/flags.make")).read_text()
         self.assertIn(bytes(assets).hex(), re.sub(r"\\+x", "", flags))
 
     def test_a_name_that_toml_cannot_hold_creates_no_project(self) -> None:
@@ -202,7 +203,8 @@ class InBuilds(TestCase):
                               xenolith("codegen", cwd=self.folder, status=1).stderr)
 
     def test_make_and_ninja_follow_each_input_and_run_none(self) -> None:
-        names = ("a;touch ran #.c", "b\n\ttouch ran.c", "$(shell touch ran).c", "c=d|e%.c", "f:\\.c")
+        names = ("a;touch ran #.c", "b\n\ttouch ran.c", "$(shell touch ran).c", "c=d|e%.c",
+                 "f:\\.c")
         self.generate_with_sources(*names)
         (self.folder / "Makefile").write_text(
             "include generated/codegen.d\ngenerated/codegen.stamp:\n\t@echo again\n")

@@ -54,7 +54,8 @@ class Disturbed(TestCase):
         """Returns whether the command got as far as that call."""
         process = start(
             command, self.work, LD_PRELOAD=str(self.library), FAIL_AT=str(call), FAIL_WITH=fault,
-            ASAN_OPTIONS="verify_asan_link_order=0", XENOLITH_THREADS="1", **variables)
+            ASAN_OPTIONS=f"{os.environ.get('ASAN_OPTIONS', '')}:verify_asan_link_order=0",
+            XENOLITH_THREADS="1", **variables)
         messages = process.communicate()[1]
         if process.returncode:
             self.assertEqual(process.returncode, -signal.SIGKILL if fault == "kill" else 1)
@@ -216,7 +217,9 @@ class RunsThatMeet(Folder):
     def test_no_module_is_lost(self) -> None:
         xenolith("init", "--project-name=game", "--xex-path=guest.xex", cwd=self.folder)
         library = guest.xex(self.folder, "blr", name="library", base=0x88000000, dll=True).path
-        names = [pathlib.Path(shutil.copy(library, self.folder / f"{n}.dll")).name for n in range(8)]
+        names = [f"{number}.dll" for number in range(8)]
+        for name in names:
+            shutil.copy(library, self.folder / name)
         self.race(("init", "module", "--xex-path", name, "--guest-path", name) for name in names)
         binaries = json.loads(xenolith("config", "--json", cwd=self.folder).stdout)["binaries"]
         self.assertCountEqual([binary["guest_path"] for binary in binaries[1:]], names)

@@ -38,19 +38,19 @@ static bool fails(void)
     return --calls_left <= 0 && fail();
 }
 
-FILE *fopen(const char *path, const char *mode)
+FILE *fopen(const char *filename, const char *modes)
 {
-    return *mode != 'r' && fails() ? NULL : REAL(fopen)(path, mode);
+    return *modes != 'r' && fails() ? NULL : REAL(fopen)(filename, modes);
 }
 
-/* A write that fails leaves half of its data. */
-size_t fwrite(const void *data, size_t size, size_t count, FILE *file)
+/* A write that fails leaves half of its data. The parameters have the C library's names. */
+size_t fwrite(const void *ptr, size_t size, size_t n, FILE *s)
 {
-    if (file == stdout || file == stderr || --calls_left > 0) {
-        return REAL(fwrite)(data, size, count, file);
+    if (s == stdout || s == stderr || --calls_left > 0) {
+        return REAL(fwrite)(ptr, size, n, s);
     }
-    size_t written = REAL(fwrite)(data, size, count / 2, file);
-    fflush(file);
+    size_t written = REAL(fwrite)(ptr, size, n / 2, s);
+    fflush(s);
     fail();
     return written;
 }
@@ -66,7 +66,7 @@ int rename(const char *old, const char *new)
 }
 
 /* This needs no room. */
-int remove(const char *path)
+int remove(const char *filename)
 {
-    return !fills_disk && fails() ? -1 : REAL(remove)(path);
+    return !fills_disk && fails() ? -1 : REAL(remove)(filename);
 }
