@@ -29,8 +29,9 @@ typedef enum { FILE_KIND_NONE, FILE_KIND_REGULAR, FILE_KIND_FOLDER, FILE_KIND_DE
 typedef struct {
     FileKind kind;
     bool is_program;
-    uint64_t size, time_written;
-    uint64_t identity[2]; /* The same by every path to the file */
+    uint64_t size;
+    uint64_t time_written; /* In seconds since 1970 */
+    uint64_t identity[2];  /* The same by every path to the file */
 } FileStatus;
 
 /* Follows links. */
@@ -42,6 +43,8 @@ const char *system_real_path(Arena *arena, const char *path);
 bool system_rename(const char *from, const char *to);
 /* A file, a link or an empty folder. */
 bool system_remove(const char *path);
+/* Sets the time at which it was written to now. */
+void system_touch(const char *path);
 bool system_create_folder(const char *path);
 /* Appends the names in no order, "." and ".." among them. */
 bool system_list_folder(Arena *arena, const char *path, StringArray *names);

@@ -65,6 +65,11 @@ bool system_remove(const char *path)
     return remove(path) == 0;
 }
 
+void system_touch(const char *path)
+{
+    utimensat(AT_FDCWD, path, NULL, 0);
+}
+
 bool system_create_folder(const char *path)
 {
     return mkdir(path, 0777) == 0;

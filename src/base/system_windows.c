@@ -66,10 +66,11 @@ bool system_is_terminal(FILE *stream)
     return GetConsoleMode(handle_of(stream), &mode) && mode & ENABLE_VIRTUAL_TERMINAL_PROCESSING;
 }
 
-/* Only to ask about it, which works for folders too and hinders nobody. */
-static bool open_any(const char *path, HANDLE *file)
+/* Not for its contents, so this works for folders too and hinders nobody. */
+static bool open_any(const char *path, DWORD access, HANDLE *file)
 {
-    *file = CreateFileA(path, 0, SHARED, NULL, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, NULL);
+    *file =
+        CreateFileA(path, access, SHARED, NULL, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, NULL);
     return succeeded(*file != INVALID_HANDLE_VALUE);
 }
 
@@ -78,10 +79,16 @@ static uint64_t join_words(DWORD high, DWORD low)
     return (uint64_t)high << 32 | low;
 }
 
+/* Windows counts in steps of 100 ns, from 1601. */
+static uint64_t seconds_since_1970(FILETIME time)
+{
+    return join_words(time.dwHighDateTime, time.dwLowDateTime) / 10000000 - 11644473600;
+}
+
 FileStatus system_status(const char *path)
 {
     HANDLE file;
-    if (!open_any(path, &file)) {
+    if (!open_any(path, 0, &file)) {
         return (FileStatus){0};
     }
     FileStatus status = {.kind = FILE_KIND_DEVICE};
@@ -93,8 +100,7 @@ FileStatus system_status(const char *path)
             /* A batch file would hand its arguments to a shell. */
             .is_program = !is_folder && string_matches_any_case(path, "*.exe"),
             .size = join_words(facts.nFileSizeHigh, facts.nFileSizeLow),
-            .time_written = join_words(facts.ftLastWriteTime.dwHighDateTime,
-                                       facts.ftLastWriteTime.dwLowDateTime),
+            .time_written = seconds_since_1970(facts.ftLastWriteTime),
             .identity = {facts.dwVolumeSerialNumber,
                          join_words(facts.nFileIndexHigh, facts.nFileIndexLow)},
         };
@@ -125,7 +131,7 @@ static const char *plain_path(Arena *arena, char *path)
 const char *system_real_path(Arena *arena, const char *path)
 {
     HANDLE file;
-    if (!open_any(path, &file)) {
+    if (!open_any(path, 0, &file)) {
         return NULL;
     }
     char resolved[LONGEST_PATH];
@@ -144,6 +150,17 @@ bool system_remove(const char *path)
     DWORD attributes = GetFileAttributesA(path);
     return succeeded(attributes & FILE_ATTRIBUTE_DIRECTORY ? RemoveDirectoryA(path)
                                                            : DeleteFileA(path));
+}
+
+void system_touch(const char *path)
+{
+    HANDLE file;
+    if (open_any(path, FILE_WRITE_ATTRIBUTES, &file)) {
+        FILETIME now;
+        GetSystemTimeAsFileTime(&now);
+        SetFileTime(file, NULL, NULL, &now);
+        CloseHandle(file);
+    }
 }
 
 bool system_create_folder(const char *path)

@@ -7,6 +7,9 @@
 
 enum { EXIT_OK = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };
 
+/* A word with more differences from a name was not meant for it. */
+enum { MOST_SLIPS = 2 };
+
 /* One run of a command. main() prints the diagnostics when the command returns, and turns
  * EXIT_OK into EXIT_FAILED if there is an error among them. */
 typedef struct {
@@ -72,9 +75,6 @@ bool cli_find_place(Invocation *invocation, const Program *program, const char *
 /* For commands that take [--target NAME] FILE|CONFIG [ADDRESS], where a function's name may stand
  * for the address. Null after an error. `address` is left alone if there is none. */
 const Survey *cli_survey_place(Invocation *invocation, bool needs_address, uint32_t *address);
-
-/* The folder for what is built and kept. Null after an error. */
-const char *cli_find_cache(Invocation *invocation);
 
 /* The value of the last option; ends the process on a bad one. */
 uint32_t cli_number(const Invocation *invocation, uint32_t least, uint32_t most);

@@ -119,7 +119,7 @@ static bool build(Invocation *invocation, const Request *request, const ConfigPr
 /* Sources beside a program are those of a killed run, and building again clears them. */
 static bool is_built(const Request *request, const Config *config, const HostBuild *host)
 {
-    return is_self_contained(request, config) && path_exists(host->program) &&
+    return is_self_contained(request, config) && cache_holds(host->program) &&
            !path_exists(host->folder);
 }
 
@@ -132,6 +132,7 @@ static bool build_once(Invocation *invocation, const Request *request, const Con
     if (!folder_create(lock_path, &invocation->diagnostics)) {
         return false;
     }
+    system_touch(lock_path);
     FolderLock lock = system_lock_folder(lock_path);
     bool built = is_built(request, project->binaries.items, host) ||
                  build(invocation, request, project, host);
@@ -201,18 +202,20 @@ static int run(Invocation *invocation)
         diagnose_error(&invocation->diagnostics, in_file(request.game_folder), "not a folder");
         return EXIT_FAILED;
     }
-    const char *cache = cli_find_cache(invocation);
-    const char *name = cache ? name_program(invocation, &request, config) : NULL;
+    Cache cache;
+    const char *name = cache_find(arena, &cache, &invocation->diagnostics)
+                           ? name_program(invocation, &request, config)
+                           : NULL;
     if (!name) {
         return EXIT_FAILED;
     }
     HostBuild host = {
-        .folder = arena_format(arena, "%s/sources/%s", cache, name),
+        .folder = path_join(arena, cache.sources, name),
         .host_sources = request.host_sources,
         /* The header gives overrides in C++ the linkage of generated C. */
         .host_cpp_option = config->language == LANGUAGE_C ? "--include=ppc_recomp_shared.h" : NULL,
-        .object_folder = path_join(arena, cache, "objects"),
-        .program = arena_format(arena, "%s/programs/%s" SYSTEM_PROGRAM_SUFFIX, cache, name),
+        .cache = cache,
+        .program = arena_format(arena, "%s/%s" SYSTEM_PROGRAM_SUFFIX, cache.programs, name),
     };
     direct_into_cache(arena, &project, &host);
     bool built =

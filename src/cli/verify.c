@@ -133,17 +133,21 @@ static bool compare(Invocation *invocation, const Request *request, const HostBu
 
 /* The sources stay behind if they do not compile, since the messages refer to them. */
 static bool build_and_compare(Invocation *invocation, const Request *request,
-                              const Program *program, const bool *selected, const char *cache)
+                              const Program *program, const bool *selected)
 {
     Arena *arena = &invocation->arena;
     Diagnostics *diagnostics = &invocation->diagnostics;
-    char *folder = arena_format(arena, "%s/sources/verify-%u", cache, system_process_number());
+    Cache cache;
+    if (!cache_find(arena, &cache, diagnostics)) {
+        return false;
+    }
+    char *folder = arena_format(arena, "%s/verify-%u", cache.sources, system_process_number());
     folder_remove(folder);
     if (!folder_create(folder, diagnostics)) {
         return false;
     }
     HostBuild build = {.folder = folder,
-                       .object_folder = path_join(arena, cache, "objects"),
+                       .cache = cache,
                        .program = path_join(arena, folder, "runner" SYSTEM_PROGRAM_SUFFIX),
                        .generated_option = arena_format(arena, "-O%u", request->level),
                        .report_progress = show_progress};
@@ -167,9 +171,8 @@ static bool verify(Invocation *invocation, Request *request)
     const Program *program = cli_inspect(invocation, operands[0], request->target, &problems);
     cli_mention_problems(invocation, operands[0], &problems);
     const bool *selected = program ? select_functions(invocation, program, operands + 1) : NULL;
-    const char *cache = selected ? cli_find_cache(invocation) : NULL;
-    return cache && cli_report(invocation) &&
-           build_and_compare(invocation, request, program, selected, cache);
+    return selected && cli_report(invocation) &&
+           build_and_compare(invocation, request, program, selected);
 }
 
 static int run(Invocation *invocation)

@@ -98,11 +98,11 @@ static bool add_source(Builder *builder, const Group *group, const char *source)
                              builder->objects.count);
     job.log = arena_format(arena, "%s.log", job.fresh);
     job.object = group->is_cached
-                     ? arena_format(arena, "%s/%016llx%016llx.o", builder->build->object_folder,
+                     ? arena_format(arena, "%s/%016llx%016llx.o", builder->build->cache.objects,
                                     (unsigned long long)key.high64, (unsigned long long)key.low64)
                      : job.fresh;
     ARRAY_PUSH(arena, &builder->objects, job.object);
-    if (!group->is_cached || !path_exists(job.object)) {
+    if (!group->is_cached || !cache_holds(job.object)) {
         ARRAY_PUSH(arena, &builder->jobs, job);
     }
     return true;
@@ -240,9 +240,10 @@ static bool link_program(Builder *builder)
 bool host_build(const HostBuild *build, Diagnostics *diagnostics)
 {
     Builder builder = {.build = build, .diagnostics = diagnostics};
-    bool built = folder_create(build->object_folder, diagnostics) &&
+    bool built = folder_create(build->cache.objects, diagnostics) &&
                  folder_create(path_folder(&builder.arena, build->program), diagnostics) &&
                  plan(&builder) && compile_all(&builder) && link_program(&builder);
     arena_free(&builder.arena);
+    cache_prune(&build->cache);
     return built;
 }

@@ -1,6 +1,6 @@
-/* Compiles and links a standalone folder, in parallel, reusing objects whose inputs are unchanged.
- */
+/* Compiles and links a standalone folder in parallel, reusing the objects of unchanged inputs. */
 #pragma once
+#include "project/cache.h"
 #include "project/host_compiler.h"
 
 typedef struct {
@@ -8,7 +8,7 @@ typedef struct {
     StringArray module_folders;   /* Inside `folder` */
     StringArray host_sources;     /* The user's, in C or C++; these are compiled every time */
     const char *host_cpp_option;  /* For those of them in C++; may be null */
-    const char *object_folder;    /* The cache, which other builds may be using */
+    Cache cache;                  /* Other builds may be using it */
     const char *program;          /* To write; on the same file system as `folder` */
     const char *generated_option; /* For the sources at the top of the folder; may be null */
     /* May be null. Called from several threads. */
