@@ -39,7 +39,7 @@ FileStatus system_status(const char *path);
 bool system_is_link(const char *path);
 /* Absolute, without links and with forward slashes. Null if there is no such file. */
 const char *system_real_path(Arena *arena, const char *path);
-/* Atomic, also where `to` exists. */
+/* Atomic, also where `to` exists. Outside Windows, that keeps its permissions. */
 bool system_rename(const char *from, const char *to);
 /* A file, a link or an empty folder. */
 bool system_remove(const char *path);

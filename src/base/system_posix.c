@@ -57,6 +57,10 @@ const char *system_real_path(Arena *arena, const char *path)
 
 bool system_rename(const char *from, const char *to)
 {
+    struct stat old;
+    if (lstat(to, &old) == 0 && S_ISREG(old.st_mode)) {
+        chmod(from, old.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO));
+    }
     return rename(from, to) == 0;
 }
 

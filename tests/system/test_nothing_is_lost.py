@@ -334,6 +334,12 @@ class FilesOfOthers(Folder):
                 self.assertRegex(messages, "also an input|would overwrite")
                 self.assertEqual(tree(self.folder), before)
 
+    def test_a_replaced_file_keeps_its_permissions(self) -> None:
+        image = self.folder / "image"
+        image.touch(0o600)
+        xenolith("unpack", "guest.xex", "-o", image, cwd=self.folder)
+        self.assertEqual((image.read_bytes()[:2], image.stat().st_mode & 0o777), (b"MZ", 0o600))
+
     def test_a_link_named_as_the_output_is_followed(self) -> None:
         xenolith("unpack", "guest.xex", "-o", "image", cwd=self.folder)
         image = (self.folder / "image").read_bytes()
