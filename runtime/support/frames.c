@@ -6,7 +6,7 @@
 
 #include "xenolith/generated.h"
 
-__thread XlFrame *xl_newest_frame;
+XL_DEFINE_NEWEST_FRAME();
 
 /* EXCEPTION_RECORD, and its flags. */
 enum {

@@ -357,7 +357,7 @@ void xl_longjmp(PPCContext *context, uint8_t *base)
 }
 
 /* No exception is ever raised here, so nothing reads the records of frames. */
-__thread XlFrame *xl_newest_frame;
+XL_DEFINE_NEWEST_FRAME();
 
 void xl_capture_context(XlSnapshot *snapshot, const PPCContext *context)
 {

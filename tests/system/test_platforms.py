@@ -15,7 +15,7 @@ import test_calls
 import test_float
 import test_vector_unit
 import test_vectors
-from batch import Build, Example, State
+from batch import HOSTS, Build, Example, State
 from harness import ROOT, run
 from instruction_table import Row, describe, rows
 from platforms import ARM64, ARM64_CLANG, CLANG_CL, NATIVE, WINDOWS, WINDOWS_CLANG
@@ -73,6 +73,12 @@ class Results(harness.TestCase):
                                  runner=lambda: ("qemu-x86_64", "-cpu", "qemu64,-sse3"))
         examples = [*test_float.examples(), *test_vector_unit.examples(), *test_calls.UNALIGNED]
         batch.check(self.folder, examples, Build(oldest, ("-O1", "-DBASE_OFFSET=8")))
+
+    def test_a_fiber_leaves_its_frame_in_the_thread_that_it_has_moved_to(self) -> None:
+        for platform in (NATIVE, WINDOWS, WINDOWS_CLANG, ARM64, ARM64_CLANG):
+            program = Build(platform, ["-O2"], "c").link(self.folder, HOSTS / "moving_frame.c")
+            self.assertEqual(run(*program).stdout.splitlines(),
+                             ["the second thread has none", "the first thread has a frame"])
 
 
 @needs_x86

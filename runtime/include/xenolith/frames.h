@@ -2,6 +2,7 @@
  * frame. Instead each function with a handler keeps a record on the host's stack while it runs. */
 #pragma once
 #include "host_jump.h"
+#include "newest_frame.h"
 #include "program.h"
 #include "vector_type.h"
 
@@ -28,15 +29,13 @@ typedef struct XlFrame {
     bool is_unwound;     /* It stays on the stack while a catch block runs, but is finished */
 } XlFrame;
 
-/* Host code that switches fibers must switch this too, with xl_trade_unwinding. */
-XL_EXTERN_C __thread XlFrame *xl_newest_frame;
-
 /* The handler of a fault must see memory as the program has it at that point. */
 #define XL_FRAME_FENCE() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 
 XL_INLINE void xl_enter_frame(XlFrame *frame, PPCContext *context, uint32_t entry, uint32_t stack)
 {
-    frame->older = xl_newest_frame;
+    XlFrame **newest = xl_locate_newest_frame();
+    frame->older = *newest;
     frame->context = context;
     frame->snapshot = 0;
     frame->entry = entry;
@@ -45,7 +44,7 @@ XL_INLINE void xl_enter_frame(XlFrame *frame, PPCContext *context, uint32_t entr
     frame->next_scope = 0;
     frame->is_unwound = false;
     XL_FRAME_FENCE();
-    xl_newest_frame = frame;
+    *newest = frame;
     XL_FRAME_FENCE();
 }
 

@@ -93,7 +93,7 @@ XL_C_FUNCTION XL_WEAK bool xenolith_holds_global_lock(void)
     }
 
 /* With this SDK no function keeps a record of its frame, so longjmp has none to unwind. */
-__thread XlFrame *xl_newest_frame;
+XL_DEFINE_NEWEST_FRAME();
 
 XL_C_FUNCTION void xl_unwind_for_jump(PPCContext *, uint8_t *, XlFrame *, uint32_t, uint32_t)
 {
