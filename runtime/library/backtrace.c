@@ -16,7 +16,7 @@ typedef struct {
  * split off. */
 static Name guest_name(const char *symbol)
 {
-    static const char *const prefixes[] = {"__imp__", "direct_"};
+    static const char *const prefixes[] = {"__imp__", "xl_original_", "direct_"};
     Name name = {symbol, strcspn(symbol, ".")};
     if (strncmp(symbol, "_Z", 2) == 0) {
         char *text;

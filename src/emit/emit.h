@@ -16,6 +16,9 @@ typedef struct {
 /* Adds a function, or the entry of one that is called by value, and declares what it refers to. */
 void emit_function(Unit *unit, const IrFunction *function);
 
+/* Whether __imp__NAME might mean something else to a linker for Windows. */
+bool emit_renames_original(const Program *program, const Function *function);
+
 /* Appends the member of CTX that holds the register. */
 void emit_member(Text *text, PpcRegister member);
 

@@ -262,6 +262,13 @@ static void emit_description(Text *text, const char *description)
     text_append(text, "\n");
 }
 
+/* A ReXGlue port declares the original by the SDK's macros, which would not know the new name. */
+bool emit_renames_original(const Program *program, const Function *function)
+{
+    return function->name[0] != '_' && !strstr(function->name, "sub_") &&
+           function->kind != FUNCTION_IMPORT && program->config->runtime == RUNTIME_XENOLITH;
+}
+
 static void emit_head(Text *text, const IrFunction *function)
 {
     const Summary *summary = function->summary;
@@ -276,7 +283,8 @@ static void emit_head(Text *text, const IrFunction *function)
                     summary->overridable ? "__imp__" : "", source->name);
     }
     if (summary->overridable) {
-        text_append(text, "XL_OVERRIDABLE(");
+        bool is_renamed = emit_renames_original(function->summaries->program, source);
+        text_append(text, is_renamed ? "XL_OVERRIDABLE_NAMED(" : "XL_OVERRIDABLE(");
         text_append(text, source->name);
         text_append(text, ")");
     } else {

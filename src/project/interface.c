@@ -1,6 +1,7 @@
 /* The files of XenonRecomp's interface that hold no guest code: what host code includes, the
  * function table, and the support code that makes the folder self-contained. */
 #include "base/file.h"
+#include "emit/emit.h"
 #include "project/common_files.h"
 #include "project/module_names.h"
 #include "project/standalone.h"
@@ -20,6 +21,9 @@ static void write_shared_header(Output *output, const Program *program)
         text_append(&text, "PPC_EXTERN_FUNC(");
         text_append(&text, function->name);
         text_append(&text, ");\n");
+        if (emit_renames_original(program, function)) {
+            text_format(&text, "XL_DECLARE_ORIGINAL(%s)\n", function->name);
+        }
     }
     text_append(&text, is_c ? "#ifdef __cplusplus\n}\n#endif\n" : "");
     output_add(output, "ppc_recomp_shared.h", &text);
@@ -155,7 +159,9 @@ static void write_defaults(Output *output, const Title *title, const Binary *bin
             text_format(&text, "XL_DEFAULT(%d, %s, %sxl_import_%d)\n", (int)strlen(name), name,
                         prefix, import_index(program, function));
         } else if (summary_is_overridable(program, function)) {
-            text_format(&text, "XL_DEFAULT(%d, %s, __imp__%s)\n", (int)strlen(name), name, name);
+            text_format(&text, "XL_DEFAULT(%d, %s, %s%s)\n", (int)strlen(name), name,
+                        emit_renames_original(program, function) ? "xl_original_" : "__imp__",
+                        name);
         }
     }
     text_append(&text, "#endif\n");

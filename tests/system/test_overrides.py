@@ -27,11 +27,13 @@ peek:    blr
 importing: {calls("KeGetCurrentProcessType")}
 unimplemented: {framed("bl DbgBreakPoint")}
 trapping: trap; blr
+named:   li r3,21; blr
 small:   addi r3,r3,2; blr
 padding: {framed("bl plain; bl small; " + PADDING * 6)}
 far:     {calls("hooked")}
 """
 
+# The C library of Windows has an __imp__lock of its own.
 OVERRIDES = r"""
 #include "ppc_recomp_shared.h"
 #include "xenolith/program.h"
@@ -39,6 +41,8 @@ OVERRIDES = r"""
 PPC_FUNC_IMPL(__imp__sub_#hooked);
 PPC_FUNC(sub_#hooked) { __imp__sub_#hooked(ctx, base); R3 += 1000; }
 PPC_FUNC(sub_#peek) { R3 = XL_OBJECT(ctx).r31.u64; (void)base; }
+PPC_FUNC_IMPL(__imp__lock);
+PPC_FUNC(lock) { __imp__lock(ctx, base); R3 *= 2; }
 PPC_FUNC(__imp__KeGetCurrentProcessType) { R3 += 5; (void)base; }
 XL_C_FUNCTION void xenolith_trap(PPCContext *context, uint8_t *base, uint32_t at, uint32_t word)
 {
@@ -67,7 +71,8 @@ int main(int count, char **arguments)
     return 0;
 }
 """
-RESULTS = {"plain": 1, "near": 4040, "far": 4040, "peeking": 77, "importing": 20, "trapping": 3}
+RESULTS = {"plain": 1, "near": 4040, "far": 4040, "peeking": 77, "importing": 20, "trapping": 3,
+           "named": 42}
 
 
 class Overriding(TestCase):
@@ -87,7 +92,8 @@ class Overriding(TestCase):
         hosts = [self.write("overrides.cpp", OVERRIDES), self.write("main.cpp", MAIN)]
         config = self.write("game.toml", f"""[main]
             file_path = "guest.xex"\nout_directory_path = "generated"\nfile_count = 2
-            hook_sources = ["overrides.cpp", "main.cpp"]\n{build.settings}""")
+            hook_sources = ["overrides.cpp", "main.cpp"]
+            functions = [{{ address = {self.program["named"]}, name = "lock" }}]\n{build.settings}""")
         xenolith("codegen", config, "--language", build.language)
         return hosts
 
@@ -145,6 +151,22 @@ class Running(Overriding):
             with self.subTest(platform.name), self.assertRaisesRegex(
                     AssertionError, f"(multiple definition|duplicate).*{self.program['small']:X}"):
                 build.link(self.folder, *self.generate(build), missed)
+
+    def test_two_binaries_with_one_import_link_on_windows(self) -> None:
+        guest.xex(self.folder, "_start: b DbgBreakPoint", name="mod", base=0x88000000, dll=True)
+        manifest = self.write("game.toml", """
+            project = { name = "game", language = "c", runtime = "xenolith" }
+            entrypoint = { file_path = "guest.xex", out_directory_path = "generated" }
+            modules = [{ file_path = "mod.xex", out_directory_path = "mod", guest_path = "mod" }]
+        """)
+        xenolith("codegen", manifest)
+        module = [path.rename(path.with_name(f"module_{path.name}"))
+                  for path in self.folder.glob("mod/ppc_*.c")]
+        main = self.write("main.c", MAIN)
+        for platform in (platforms.WINDOWS, platforms.CLANG_CL):
+            game = Build(platform, ["-O0"], "c").link(self.folder, main, *module)
+            self.assertIn("the import DbgBreakPoint",
+                          run(*game, f"{self.program['unimplemented']:X}", status=1).stderr)
 
 
 class Inspecting(Overriding):

@@ -4,6 +4,7 @@
 
 #include "float.h"
 #include "integer.h"
+#include "overridable.h"
 #include "program.h"
 
 /* A guest may well compare a constant, or recurse without end. */
@@ -30,45 +31,6 @@
 #define XL_DIRECT XL_C_FUNCTION XL_HIDDEN __attribute__((noinline))
 
 #define XL_SHARED_ENTRY __attribute__((noinline))
-
-/* A weak name, which host code may define, for a body that stays reachable as __imp__name. */
-#ifdef __APPLE__
-/* Mach-O has no weak aliases. */
-#define XL_OVERRIDABLE(name)                                \
-    PPC_FUNC_IMPL(__imp__##name) __attribute__((noinline)); \
-    PPC_FUNC(name);                                         \
-    PPC_WEAK_FUNC(name)                                     \
-    {                                                       \
-        XL_TAIL_CALL(__imp__##name);                        \
-    }                                                       \
-    PPC_FUNC_IMPL(__imp__##name)
-#else
-#define XL_OVERRIDABLE(name)                                     \
-    PPC_FUNC(name);                                              \
-    __attribute__((alias("__imp__" #name))) PPC_WEAK_FUNC(name); \
-    PPC_FUNC_IMPL(__imp__##name)
-#endif
-
-/* The weak default of the import at that index. Each binary that has the import defines it. */
-#if defined(__MINGW32__)
-/* GNU as gets the address of a weak function wrong unless that starts a section. */
-#define XL_IMPORT_HEAD(name, body)                                \
-    __attribute__((alias(#body))) PPC_WEAK_FUNC(name);            \
-    PPC_FUNC_IMPL(body) __attribute__((section(".text$" #body))); \
-    PPC_FUNC_IMPL(body)
-#elif defined(_WIN32)
-/* The linker wants a weak name to have the same default everywhere. */
-#define XL_IMPORT_HEAD(name, body)                                   \
-    __attribute__((alias("xl_default_" #name))) PPC_WEAK_FUNC(name); \
-    XL_EXTERN_C inline __attribute__((used)) PPC_FUNC(xl_default_##name)
-#else
-#define XL_IMPORT_HEAD(name, body) PPC_WEAK_FUNC(name)
-#endif
-#define XL_IMPORT(name, body, index)                          \
-    XL_IMPORT_HEAD(name, body)                                \
-    {                                                         \
-        xenolith_call_import(&CTX, base, &xl_imports[index]); \
-    }
 
 /* GCC before 15 has no such guarantee, but makes these calls jumps when it optimises. XL_HANDS_OVER
  * marks a function in a cycle of them, which has to be optimised for that reason. */

@@ -2,7 +2,7 @@
 #pragma once
 #include "../ppc_config.h"
 
-#include "../ppc_context.h"
+#include "overridable.h"
 
 /* XenonRecomp's header brings these in, and ports rely on that. */
 #ifdef __cplusplus
