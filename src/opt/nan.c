@@ -18,14 +18,19 @@ typedef struct {
     Chain *chains; /* For each operation that can go unchecked: what it is computed from */
 } Deferral;
 
-static bool spreads_nan(const IrOperation *operation)
+/* In a chain a change of sign needs the scalar mode, which a function without scalar arithmetic
+ * has promised its callers not to enter. */
+static bool spreads_nan(const IrFunction *function, const IrOperation *operation)
 {
-    return operation->opcode == IR_HELPER && operation->helper->unchecked;
+    const IrHelper *unchecked =
+        operation->opcode == IR_HELPER ? operation->helper->unchecked : NULL;
+    return unchecked &&
+           (!unchecked->mode || function->summary->reach & mode_reach(unchecked->mode));
 }
 
 static bool is_unchecked(const IrFunction *function, const Deferral *deferral, IrValue value)
 {
-    return spreads_nan(ir_operation(function, value)) && !deferral->exact[value];
+    return spreads_nan(function, ir_operation(function, value)) && !deferral->exact[value];
 }
 
 static int leaf_index(const Chain *chain, IrValue value)
@@ -92,7 +97,7 @@ static void find_chains(const IrFunction *function, Deferral *deferral, IrBlock 
         unsigned flags = operation->opcode == IR_HELPER ? operation->helper->flags : 0;
         mode_changes |= flags & HELPER_SETS_FLOAT_MODE;
         IR_FOR_EACH_OPERAND(operand, operation) {
-            if (spreads_nan(operation)) {
+            if (spreads_nan(function, operation)) {
                 reaches_exact[*operand] |= deferral->exact[value] || reaches_exact[value];
                 /* Every chain through it would keep all of its leaves in registers. */
                 deferral->exact[*operand] |=
@@ -106,7 +111,7 @@ static void find_chains(const IrFunction *function, Deferral *deferral, IrBlock 
     for (IrValue value = block.first; value < block.end; value++) {
         /* A chain must be redone in the mode that it ran in. */
         deferral->exact[value] |= mode_changes;
-        if (spreads_nan(ir_operation(function, value)) &&
+        if (spreads_nan(function, ir_operation(function, value)) &&
             (deferral->exact[value] || reaches_exact[value])) {
             shorten_chain(function, deferral, value);
         }
@@ -133,7 +138,7 @@ static IrValue defer_check(IrBuilder *builder, IrValue old_value, void *context)
 {
     const Deferral *deferral = context;
     IrOperation operation = ir_renamed(builder, old_value);
-    if (!spreads_nan(&operation)) {
+    if (!spreads_nan(builder->function, &operation)) {
         return ir_add(builder, operation);
     }
     Chain chain = {0};
