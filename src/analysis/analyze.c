@@ -24,6 +24,7 @@ const Program *analyze(Arena *arena, const Image *image, const Config *config,
     attach_handlers(&graph);
     validate_program(&graph);
 
+    arena_free(&graph.reading);
     arena_free(&graph.scratch);
     return program;
 }

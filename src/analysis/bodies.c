@@ -11,6 +11,7 @@ enum { MOST_COPIES = 4, FREE_WORDS = 1 << 18 };
 typedef struct {
     Graph *graph;
     uint32_t function;
+    bool is_ladder;
     Uint32Array pending;
     ARRAY(Block) blocks;
     uint64_t own_words, shared_words;
@@ -33,7 +34,9 @@ static bool shares_entry(const Walk *walk, const Entry *entry, uint32_t source, 
     if (function->kind != FUNCTION_ORDINARY) {
         return false;
     }
-    if (is_chunk_of(entry, walk->function) || graph_has(walk->graph, source, MARK_DETOUR)) {
+    /* A rung that cannot be copied as a ladder still restores this function's return address. */
+    if (is_chunk_of(entry, walk->function) || function->authority == AUTHORITY_HELPER ||
+        graph_has(walk->graph, source, MARK_DETOUR)) {
         return true;
     }
     /* A guess never cuts the body that runs into it. */
@@ -64,19 +67,19 @@ static void follow(Walk *walk, uint32_t source, uint32_t target, bool runs_in)
     }
 }
 
-static void follow_hooks(Walk *walk, uint32_t address)
+static void follow_hook(Walk *walk, uint32_t address)
 {
-    uint32_t count;
-    const ConfigHook *hooks = graph_hooks_at(walk->graph, address, &count);
-    for (uint32_t i = 0; i < 2 * count; i++) {
-        HookOutcome outcome = i % 2 ? hooks[i / 2].on_false : hooks[i / 2].on_true;
+    const ConfigHook *hook = graph_hook_at(walk->graph, address);
+    for (int result = 1; result >= 0; result--) {
+        HookOutcome outcome = result ? hook->on_true : hook->on_false;
         if (outcome.action == HOOK_JUMP) {
             follow(walk, address, outcome.jump_address, false);
         }
     }
 }
 
-static void follow_branch(Walk *walk, PpcInstruction instruction, uint32_t address)
+/* Returns how many entries its jump table has. */
+static uint32_t follow_branch(Walk *walk, PpcInstruction instruction, uint32_t address)
 {
     Graph *graph = walk->graph;
     if (is_direct_branch(instruction)) {
@@ -85,15 +88,16 @@ static void follow_branch(Walk *walk, PpcInstruction instruction, uint32_t addre
             !(graph_has(graph, target, MARK_ENTRY) && is_past_function(graph, address, target))) {
             follow(walk, address, target, false);
         }
-        return;
+        return 0;
     }
     const Dispatch *dispatch = graph_dispatch_at(graph, address);
-    for (uint32_t i = 0; dispatch && i < dispatch->table.targets.count; i++) {
-        uint32_t target = dispatch->table.targets.items[i];
-        if (graph_has(graph, target, MARK_CASE)) {
-            follow(walk, address, target, false);
+    Uint32Array targets = dispatch ? dispatch->table.targets : (Uint32Array){0};
+    ARRAY_FOR_EACH(target, &targets) {
+        if (graph_has(graph, *target, MARK_CASE)) {
+            follow(walk, address, *target, false);
         }
     }
+    return targets.count;
 }
 
 /* The word's branch instruction if it has no link bit; cheaper than decoding every word. */
@@ -118,16 +122,18 @@ static void walk_block(Walk *walk, uint32_t start)
     Graph *graph = walk->graph;
     uint32_t address = start;
     /* A ladder is one block, whichever rungs others enter by. */
-    uint32_t stops = graph_has(graph, walk->function, MARK_HELPER) ? 0 : MARK_LABEL | MARK_ENTRY;
+    uint32_t stops = walk->is_ladder ? 0 : MARK_LABEL | MARK_ENTRY;
     for (;; address += 4) {
-        *(graph_has(graph, address, MARK_OWNED) ? &walk->shared_words : &walk->own_words) += 1;
+        bool is_shared = graph_has(graph, address, MARK_OWNED);
+        *(is_shared ? &walk->shared_words : &walk->own_words) += 1;
         graph_mark(graph, address, MARK_OWNED);
         if (graph_has(graph, address, MARK_HOOKED)) {
-            follow_hooks(walk, address);
+            follow_hook(walk, address);
         }
         bool is_jump = is_jump_at(graph, address);
         if (is_jump) {
-            follow_branch(walk, graph_decode(graph, address), address);
+            uint32_t cases = follow_branch(walk, graph_decode(graph, address), address);
+            walk->shared_words += is_shared ? cases : 0;
         }
         if (!graph_has(graph, address + 4, MARK_FALLS_IN)) {
             break;
@@ -145,7 +151,7 @@ static void add_resume_points(Walk *walk, Function *function)
 {
     Graph *graph = walk->graph;
     const Extent *extent = graph_extent_at(graph, function->address);
-    if (!extent || extent->address != function->address) {
+    if (!extent || extent->address != function->address || walk->is_ladder) {
         return;
     }
     for (uint32_t i = ARRAY_LOWER_BOUND(&graph->resume_points, extent->address + 1);
@@ -163,6 +169,7 @@ static void walk_function(Walk *walk, uint32_t index)
     Graph *graph = walk->graph;
     Function *function = &graph->entries.items[index].function;
     walk->function = function->address;
+    walk->is_ladder = function->kind == FUNCTION_LADDER;
     walk->blocks.count = 0;
     graph->visit++;
     if (function->kind != FUNCTION_IMPORT) {
@@ -184,8 +191,26 @@ static void walk_function(Walk *walk, uint32_t index)
     function->never_returns = !graph_has(graph, function->address, MARK_RETURNS);
 }
 
+/* A rung is copied into its callers, so nothing may happen between it and its return. */
+static bool runs_straight(const Graph *graph, uint32_t address)
+{
+    for (; !graph_has(graph, address, MARK_HOOKED | MARK_DATA | MARK_THUNK); address += 4) {
+        if (image_word(graph->image, address) == WORD_BLR) {
+            const Dispatch *dispatch = graph_dispatch_at(graph, address);
+            return !dispatch || dispatch->table.targets.count == 0;
+        }
+    }
+    return false;
+}
+
 void merge_bodies(Graph *graph)
 {
+    ARRAY_FOR_EACH(entry, &graph->entries) {
+        Function *function = &entry->function;
+        if (function->kind == FUNCTION_LADDER && !runs_straight(graph, function->address)) {
+            function->kind = FUNCTION_ORDINARY;
+        }
+    }
     Walk walk = {.graph = graph};
     for (uint32_t i = 0; i < graph->entries.count; i++) {
         if (graph->entries.items[i].state != ENTRY_WITHDRAWN) {

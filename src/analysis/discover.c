@@ -176,12 +176,11 @@ static void explore_jump(Graph *graph, PpcInstruction instruction, uint32_t addr
     }
 }
 
-static void explore_hooks(Graph *graph, uint32_t address, const Tracker *tracker)
+static void explore_hook(Graph *graph, uint32_t address, const Tracker *tracker)
 {
-    uint32_t count;
-    const ConfigHook *hooks = graph_hooks_at(graph, address, &count);
-    for (uint32_t i = 0; i < 2 * count; i++) {
-        HookOutcome outcome = i % 2 ? hooks[i / 2].on_false : hooks[i / 2].on_true;
+    const ConfigHook *hook = graph_hook_at(graph, address);
+    for (int result = 1; result >= 0; result--) {
+        HookOutcome outcome = result ? hook->on_true : hook->on_false;
         if (outcome.action == HOOK_JUMP) {
             jump(graph, address, outcome.jump_address, EDGE_BRANCH, tracker);
         } else if (outcome.action == HOOK_RETURN) {
@@ -196,7 +195,7 @@ static bool explore_word(Graph *graph, uint32_t address, Tracker *tracker)
     bool is_framed = tracker_frame_is_open(tracker);
     graph_mark(graph, address, is_framed ? MARK_CODE | MARK_FRAME : MARK_CODE);
     if (graph_has(graph, address, MARK_HOOKED)) {
-        explore_hooks(graph, address, tracker);
+        explore_hook(graph, address, tracker);
     }
     PpcInstruction instruction = graph_decode(graph, address);
     if (instruction.opcode == PPC_INVALID) {

@@ -144,9 +144,19 @@ Dispatch *graph_dispatch_at(const Graph *graph, uint32_t address)
     return index == MAP_ABSENT ? NULL : &graph->dispatches.items[index];
 }
 
-const ConfigHook *graph_hooks_at(const Graph *graph, uint32_t address, uint32_t *count)
+bool graph_claim_table_entries(Graph *graph, uint32_t address, uint32_t count)
 {
-    uint32_t first = ARRAY_LOWER_BOUND(&graph->config->hooks, address);
-    *count = ARRAY_LOWER_BOUND(&graph->config->hooks, address + 1) - first;
-    return graph->config->hooks.items + first;
+    if (graph_tables_are_full(graph)) {
+        return false;
+    }
+    graph->table_entry_count += count;
+    if (graph_tables_are_full(graph)) {
+        diagnose_error(graph->diagnostics, graph_location(graph, address),
+                       "with this one the jump tables have more entries than the limit of %d",
+                       MOST_TABLE_ENTRIES);
+        diagnose_hint(graph->diagnostics,
+                      "if it calls through a table of functions, say so: indirect_calls = [0x%08X]",
+                      address);
+    }
+    return !graph_tables_are_full(graph);
 }

@@ -111,6 +111,8 @@ typedef struct {
     ARRAY(Extent) extents; /* Sorted and disjoint once registration ends */
     ARRAY(Dispatch) dispatches;
     Map dispatch_indices;
+    uint64_t table_entry_count; /* Of all dispatches, and of the first that was refused */
+    Arena reading;              /* Of one attempt to read a jump table */
     ARRAY(Pointer) pointers;
     ARRAY(Span) metadata;   /* Tables whose words say nothing about whose address is taken */
     uint8_t *object_starts; /* A bit for each byte of the image that an address leads to */
@@ -204,8 +206,22 @@ void graph_add_metadata(Graph *graph, uint32_t address, uint32_t size);
 const Extent *graph_extent_at(const Graph *graph, uint32_t address);
 Dispatch *graph_dispatch_at(const Graph *graph, uint32_t address);
 
-/* The first of the hooks at an address; the others follow it. */
-const ConfigHook *graph_hooks_at(const Graph *graph, uint32_t address, uint32_t *count);
+/* Branches that share a table each have all its entries, so a small file could have billions. */
+enum { MOST_TABLE_ENTRIES = 1 << 21 };
+
+static inline bool graph_tables_are_full(const Graph *graph)
+{
+    return graph->table_entry_count > MOST_TABLE_ENTRIES;
+}
+
+/* Whether the branch may have that many more targets. The first refusal is an error. */
+bool graph_claim_table_entries(Graph *graph, uint32_t address, uint32_t count);
+
+/* The hook at a word with MARK_HOOKED. The configuration has one for an address at most. */
+static inline const ConfigHook *graph_hook_at(const Graph *graph, uint32_t address)
+{
+    return ARRAY_FIND(&graph->config->hooks, address);
+}
 
 static inline Location graph_location(const Graph *graph, uint32_t address)
 {

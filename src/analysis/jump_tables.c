@@ -144,7 +144,7 @@ static Uint32Array read_targets(Graph *graph, Dispatch *dispatch, const Slice *s
             graph_is_code(graph, slice->entries_address & ~3U)) {
             lowest_case = MINIMUM(lowest_case, target);
         }
-        ARRAY_PUSH(&graph->scratch, &targets, target);
+        ARRAY_PUSH(&graph->reading, &targets, target);
     }
     if (!is_guarded) {
         drop_padding(&targets, slice->base);
@@ -241,7 +241,7 @@ static void add_targets(Graph *graph, Dispatch *dispatch, const Slice *slice, Ui
         graph_mark(graph, slice->base, MARK_CASE_BASE);
     }
     ARRAY_FOR_EACH(target, &targets) {
-        ARRAY_PUSH(&graph->scratch, &dispatch->table.targets, *target);
+        ARRAY_PUSH(&graph->reading, &dispatch->table.targets, *target);
     }
 }
 
@@ -277,11 +277,30 @@ static void resolve_slices(Graph *graph, Dispatch *dispatch, Slice *slices, uint
                                                    : COMPUTED_TAIL_CALL;
 }
 
+/* What has been explored stays. */
+static void keep_if_longer(Graph *graph, Dispatch *dispatch, Dispatch found)
+{
+    uint32_t known = dispatch->table.targets.count, count = found.table.targets.count;
+    if ((count > known || known == 0) &&
+        graph_claim_table_entries(graph, found.table.address, count - known)) {
+        found.table.targets = (Uint32Array){
+            arena_copy(&graph->scratch, found.table.targets.items, count * sizeof(uint32_t)), count,
+            count};
+        *dispatch = found;
+    } else if (known == 0) {
+        dispatch->kind = COMPUTED_UNEXPLAINED;
+    }
+}
+
 bool resolve_dispatch(Graph *graph, Dispatch *dispatch, bool may_guess)
 {
     uint32_t address = dispatch->table.address;
     if (ARRAY_FIND(&graph->config->analysis.indirect_calls, address)) {
         dispatch->kind = COMPUTED_TAIL_CALL;
+        return true;
+    }
+    if (graph_tables_are_full(graph)) {
+        dispatch->kind = dispatch->table.targets.count ? COMPUTED_SWITCH : COMPUTED_UNEXPLAINED;
         return true;
     }
     Slice slices[MOST_SLICES];
@@ -301,10 +320,7 @@ bool resolve_dispatch(Graph *graph, Dispatch *dispatch, bool may_guess)
         found.table.shape = TABLE_CONFIGURED;
         found.table.targets = configured->targets;
     }
-    /* What has been explored stays. */
-    if (found.table.targets.count > dispatch->table.targets.count ||
-        dispatch->table.targets.count == 0) {
-        *dispatch = found;
-    }
+    keep_if_longer(graph, dispatch, found);
+    arena_reset(&graph->reading);
     return true;
 }

@@ -115,6 +115,11 @@ static void match_ladder(Graph *graph, const Ladder *ladder, uint32_t return_add
         !(is_complete && image_word(graph->image, start - 4) == WORD_BLR)) {
         return;
     }
+    for (uint32_t word = start; word <= return_address; word += 4) {
+        if (!graph_is_code(graph, word) || graph_has(graph, word, MARK_THUNK)) {
+            return;
+        }
+    }
     for (uint32_t rung = start; rung < tail + ladder->tail_is_rung; rung += size) {
         register_rung(graph, ladder, rung, number++);
     }

@@ -165,6 +165,10 @@ static void resolve_computed_gotos(Graph *graph)
         dispatch->table.targets = first == MAP_ABSENT
                                       ? find_labels(graph, span)
                                       : graph->dispatches.items[first].table.targets;
+        if (!graph_claim_table_entries(graph, address, dispatch->table.targets.count)) {
+            dispatch->table.targets.count = 0;
+            return;
+        }
         if (dispatch->table.targets.count) {
             dispatch->table.shape = TABLE_LABELS;
             dispatch->kind = COMPUTED_SWITCH;

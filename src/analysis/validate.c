@@ -34,7 +34,8 @@ static void check_target(const Graph *graph, uint32_t address, uint32_t target, 
 {
     Location location = graph_location(graph, address);
     const Entry *entry = graph_entry_at(graph, target);
-    bool is_rung = entry && (entry->function.kind != FUNCTION_ORDINARY || entry->configured);
+    bool is_rung = entry && (entry->function.kind != FUNCTION_ORDINARY || entry->configured ||
+                             entry->function.authority == AUTHORITY_HELPER);
     if (graph->image->format == IMAGE_ELF && target % BRANCH_RANGE == 0 &&
         !graph_is_code(graph, target)) {
         /* What GNU ld leaves of a call to a weak symbol that nothing defines */
@@ -76,7 +77,7 @@ static void check_dispatch(const Graph *graph, const Dispatch *dispatch)
                          limits->max_jump_extension);
         diagnose_hint(graph->diagnostics, "to read on, set: analysis.max_jump_extension = %u",
                       MAXIMUM(2 * limits->max_jump_extension, 65536U));
-    } else if (dispatch->kind == COMPUTED_UNEXPLAINED &&
+    } else if (dispatch->kind == COMPUTED_UNEXPLAINED && !graph_tables_are_full(graph) &&
                graph_decode(graph, address).opcode == PPC_BCCTR) {
         diagnose_warning(graph->diagnostics, location,
                          "this bctr is neither a known switch nor a tail call; the program will "
