@@ -42,6 +42,7 @@ static void print_summary(Arena *arena, const Image *image)
     }
     print_identity(arena, image->xex_header);
     printf("Base          0x%08X\nSize          0x%08X\n", image->base, image->size);
+    printf("Image hash    %s\n", image_hash(arena, image));
     if (image->entry_point) {
         printf("Entry point   0x%08X\n", image->entry_point);
     }

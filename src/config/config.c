@@ -98,6 +98,21 @@ static bool require_file(const Config *config, const char *key, const char *path
     return path_require(path, key, location, diagnostics);
 }
 
+static bool is_wanted_version(Arena *arena, const Config *config, const Image *image,
+                              Diagnostics *diagnostics)
+{
+    const char *found = config->image_hash ? image_hash(arena, image) : NULL;
+    if (!found || string_equals_any_case(config->image_hash, found)) {
+        return true;
+    }
+    diagnose_error(diagnostics, config->image_hash_location,
+                   "these settings are for another version than %s %s a title update", image->path,
+                   config->patch_path ? "with" : "without");
+    diagnose_hint(diagnostics,
+                  "get that version, or check every address and set: image_hash = \"%s\"", found);
+    return false;
+}
+
 const Image *config_load_image(Arena *arena, const Config *config, Bytes *patched,
                                Diagnostics *diagnostics)
 {
@@ -107,10 +122,12 @@ const Image *config_load_image(Arena *arena, const Config *config, Bytes *patche
         !require_file(config, "map_file_path", config->map_path, diagnostics)) {
         return NULL;
     }
+    const Image *image = NULL;
     if (!config->patch_path) {
-        return image_load(arena, config->executable_path, diagnostics);
+        image = image_load(arena, config->executable_path, diagnostics);
+    } else if (update_apply(arena, config->executable_path, config->patch_path, patched,
+                            diagnostics)) {
+        image = image_parse(arena, config->executable_path, *patched, diagnostics);
     }
-    return update_apply(arena, config->executable_path, config->patch_path, patched, diagnostics)
-               ? image_parse(arena, config->executable_path, *patched, diagnostics)
-               : NULL;
+    return image && is_wanted_version(arena, config, image, diagnostics) ? image : NULL;
 }

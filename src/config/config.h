@@ -164,6 +164,8 @@ typedef struct Config {
     const char *map_path;     /* A linker map, or null */
     const char *patch_path;   /* A title update, or null */
     const char *patched_path; /* Where the updated executable is to be written, or null */
+    const char *image_hash;   /* Of the version that the addresses are for, or null */
+    Location image_hash_location;
     const char *output_folder;
     const char *template_folder; /* Or null */
 

@@ -36,6 +36,10 @@ static void read_identity(Table *table, Config *config)
     table_input_path(table, "file_path", &config->executable_path);
     table_input_path(table, "patch_file_path", &config->patch_path);
     table_output_path(table, "patched_file_path", &config->patched_path);
+    table_string(table, "image_hash", &config->image_hash);
+    if (table_find(table, "image_hash")) {
+        config->image_hash_location = table_find(table, "image_hash")->location;
+    }
     table_input_path(table, "map_file_path", &config->map_path);
     table_output_path(table, "out_directory_path", &config->output_folder);
     table_input_path(table, "template_dir", &config->template_folder);

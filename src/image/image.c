@@ -24,6 +24,17 @@ const Image *image_load(Arena *arena, const char *path, Diagnostics *diagnostics
                : NULL;
 }
 
+const char *image_hash(Arena *arena, const Image *image)
+{
+    uint8_t digest[XEX_DIGEST_SIZE];
+    xex_digest((Bytes){image->memory, image->size}, (Bytes){0}, digest);
+    const char *text = "";
+    for (size_t i = 0; i < sizeof digest; i += 4) {
+        text = arena_format(arena, "%s%08x", text, load_big32(digest + i));
+    }
+    return text;
+}
+
 const ImageSection *image_section_at(const Image *image, uint32_t address)
 {
     uint32_t after = ARRAY_LOWER_BOUND(&image->sections, address + 1);

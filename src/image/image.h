@@ -67,6 +67,9 @@ const Image *image_load(Arena *arena, const char *path, Diagnostics *diagnostics
 /* The same for contents already in memory, which must last as long as the image. */
 const Image *image_parse(Arena *arena, const char *path, Bytes file, Diagnostics *diagnostics);
 
+/* The SHA-1 digest of `memory` in hexadecimal, by which a configuration names its version. */
+const char *image_hash(Arena *arena, const Image *image);
+
 /* Null unless all `size` bytes lie inside the image. */
 static inline const uint8_t *image_bytes(const Image *image, uint32_t address, uint32_t size)
 {

@@ -1,10 +1,7 @@
 #include "image/loader.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
-
-#include "base/file.h"
 
 bool loader_require(const Loader *loader, Bytes file, uint64_t offset, uint64_t size,
                     const char *what)
@@ -38,73 +35,6 @@ const char *loader_string(Bytes bytes, uint64_t offset)
     const uint8_t *start = bytes.data + offset;
     size_t room = MINIMUM(bytes.size - offset, IMAGE_LONGEST_NAME + 1);
     return memchr(start, 0, room) ? (const char *)start : NULL;
-}
-
-#define SIGNATURE(offset, text) offset, text, sizeof(text) - 1
-static const char package_advice[] =
-    "extract default.xex from it (default.xexp from a title update) with an STFS tool such as "
-    "Velocity or wxPirs";
-static const char disc_advice[] = "extract default.xex from it with a tool such as extract-xiso";
-static const char archive_advice[] = "extract the .xex file from it";
-static const char early_advice[] = "only XEX2, the format of released titles, is supported";
-static const char title_advice[] = "give the title's default.xex, or one of its modules";
-
-static const struct {
-    uint32_t offset;
-    const char *signature;
-    size_t size;
-    const char *kind, *advice;
-} foreign_formats[] = {
-    {SIGNATURE(0, "XEX1"), "a XEX1 file, from before the console's launch", early_advice},
-    {SIGNATURE(0, "XEX%"), "a XEX% file, from before the console's launch", early_advice},
-    {SIGNATURE(0, "XEX-"), "a XEX- file, from before the console's launch", early_advice},
-    {SIGNATURE(0, "XEX?"), "a XEX? file, from before the console's launch", early_advice},
-    {SIGNATURE(0, "XEX0"), "a XEX0 file, from before the console's launch", early_advice},
-    {SIGNATURE(0, "CON "), "an STFS package", package_advice},
-    {SIGNATURE(0, "LIVE"), "an STFS package", package_advice},
-    {SIGNATURE(0, "PIRS"), "an STFS package", package_advice},
-    {SIGNATURE(0, "XBEH"), "a program for the original Xbox", title_advice},
-    {SIGNATURE(0, "\177ELF"), "an ELF file", title_advice},
-    {SIGNATURE(0, "MZ"), "a Windows program or an image already unpacked", title_advice},
-    {SIGNATURE(0, "PK\3\4"), "a ZIP archive", archive_advice},
-    {SIGNATURE(0, "7z\xBC\xAF"), "a 7-Zip archive", archive_advice},
-    {SIGNATURE(0, "Rar!"), "a RAR archive", archive_advice},
-    {SIGNATURE(0, "version https://git-lfs"), "a Git LFS pointer", "run 'git lfs pull'"},
-    /* A bare game partition, and the video partition with which a whole disc starts. */
-    {SIGNATURE(0x10000, "MICROSOFT*XBOX*MEDIA"), "a disc image", disc_advice},
-    {SIGNATURE(0x8001, "CD001"), "a disc image", disc_advice},
-};
-
-bool loader_refuse_foreign(const Loader *loader, Bytes file, const char *wanted)
-{
-    if (file.size == 0) {
-        return loader_fail(loader, "the file is empty");
-    }
-    for (size_t i = 0; i < COUNT_OF(foreign_formats); i++) {
-        size_t offset = foreign_formats[i].offset, size = foreign_formats[i].size;
-        if (bytes_contain(file, offset, size) &&
-            memcmp(file.data + offset, foreign_formats[i].signature, size) == 0) {
-            (void)loader_fail(loader, "this is %s, not %s", foreign_formats[i].kind, wanted);
-            diagnose_hint(loader->diagnostics, "%s", foreign_formats[i].advice);
-            return false;
-        }
-    }
-    return loader_fail(loader, "this is not %s", wanted);
-}
-
-bool loader_read_file(const Loader *loader, const char *wanted, Bytes *file)
-{
-    enum { TELLING_SIZE = 0x10800 }; /* Covers every signature above */
-    FILE *stream = fopen(loader->path, "rb");
-    if (stream) {
-        uint8_t *start = ARENA_NEW(loader->arena, uint8_t, TELLING_SIZE);
-        size_t size = fread(start, 1, TELLING_SIZE, stream);
-        fclose(stream);
-        if (size > 0 && memcmp(start, "XEX2", 4) != 0 && memcmp(start, "\177ELF", 4) != 0) {
-            return loader_refuse_foreign(loader, (Bytes){start, size}, wanted);
-        }
-    }
-    return file_read(loader->arena, loader->path, file, loader->diagnostics);
 }
 
 void loader_add_section(const Loader *loader, Image *image, ImageSection section)

@@ -33,11 +33,6 @@ bool loader_check_extent(const Loader *loader, uint32_t base, uint64_t size);
 /* The terminated string at an offset; null if it does not end in time. */
 const char *loader_string(Bytes bytes, uint64_t offset);
 
-/* Says what a file is that was expected to be `wanted`, and what to do with it. Always false. */
-bool loader_refuse_foreign(const Loader *loader, Bytes file, const char *wanted);
-/* Reads a XEX or ELF file. Any other is refused by its start, since it may be a whole disc. */
-bool loader_read_file(const Loader *loader, const char *wanted, Bytes *file);
-
 /* Adds the part of a section that lies inside the image, if any. */
 void loader_add_section(const Loader *loader, Image *image, ImageSection section);
 /* Reads the .pdata records in a range of the image. */
@@ -45,3 +40,10 @@ bool loader_read_unwind_records(const Loader *loader, Image *image, uint32_t add
                                 uint32_t size);
 /* Puts the lists in order and checks them against each other. */
 bool loader_finish(const Loader *loader, Image *image);
+
+/* foreign.c */
+
+/* Says what a file is that was expected to be `wanted`, and what to do with it. Always false. */
+bool loader_refuse_foreign(const Loader *loader, Bytes file, const char *wanted);
+/* Reads a XEX or ELF file. Any other is refused unread, since it may be a whole disc. */
+bool loader_read_file(const Loader *loader, const char *wanted, Bytes *file);

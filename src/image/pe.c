@@ -63,6 +63,11 @@ bool pe_read(const Loader *loader, Image *image, uint32_t *initialised)
     }
     uint32_t start = load_little32(memory.data + PE_HEADER_POINTER);
     const uint8_t *header = memory.data + start;
+    uint32_t machine = load_little16(header + PE_MACHINE);
+    if (machine != PE_BIG_ENDIAN_POWERPC) {
+        return loader_fail(loader, "the image is for machine 0x%X, not for the console's PowerPC",
+                           machine);
+    }
     uint32_t count = load_little16(header + PE_SECTION_COUNT);
     uint32_t header_size = PE_OPTIONAL_HEADER + load_little16(header + PE_OPTIONAL_HEADER_SIZE);
     if (!bytes_contain(memory, start, header_size + count * PE_SECTION_HEADER_SIZE)) {

@@ -1,6 +1,7 @@
 /* From an unpacked XEX to an Image: integrity, imports, exports and the start-up settings. */
 #include <string.h>
 
+#include "base/map.h"
 #include "image/ordinals.h"
 #include "image/pe.h"
 #include "image/xex.h"
@@ -38,7 +39,9 @@ static bool read_library_names(const Loader *loader, Bytes table, uint32_t count
     for (size_t offset = 0; names->count < count && offset < table.size;) {
         const char *name = loader_string(table, offset);
         if (!name) {
-            return loader_damaged(loader, "the name of an imported library has no end");
+            return loader_damaged(loader,
+                                  "the name of an imported library does not end within %d bytes",
+                                  IMAGE_LONGEST_NAME);
         }
         ARRAY_PUSH(loader->arena, names, name);
         offset += (strlen(name) + 4) / 4 * 4;
@@ -46,8 +49,13 @@ static bool read_library_names(const Loader *loader, Bytes table, uint32_t count
     return true;
 }
 
-/* A function has two records in a row: its slot, as a variable has, and then its thunk. */
-static bool read_import_record(const Loader *loader, Image *image, const char *library,
+/* One library's records. A function has two: its slot, as a variable has, and later its thunk. */
+typedef struct {
+    const char *name;
+    Map slots; /* The index of the latest import with each ordinal */
+} Library;
+
+static bool read_import_record(const Loader *loader, Image *image, Library *library,
                                uint32_t address)
 {
     uint32_t word = image_word(image, address), kind = word >> 24, ordinal = word & 0xFFFF;
@@ -56,36 +64,37 @@ static bool read_import_record(const Loader *loader, Image *image, const char *l
         return loader_damaged(loader, "there is no import record at 0x%08X", address);
     }
     if (kind == XEX_IMPORT_THUNK) {
-        ImageImport *last = image->imports.count ? &ARRAY_LAST(&image->imports) : NULL;
-        if (!last || last->library != library || last->ordinal != ordinal || last->thunk_address) {
+        uint32_t slot = map_get(&library->slots, ordinal);
+        if (slot >= image->imports.count || image->imports.items[slot].thunk_address) {
             return loader_damaged(loader, "the import thunk at 0x%08X has no slot", address);
         }
-        last->thunk_address = address;
+        image->imports.items[slot].thunk_address = address;
         return true;
     }
     if (image->imports.count == IMAGE_MOST_IMPORTS) {
         return loader_fail(loader, "it has more imports than the limit of %d", IMAGE_MOST_IMPORTS);
     }
-    const SystemExport *known = system_export_by_ordinal(library, ordinal);
+    const SystemExport *known = system_export_by_ordinal(library->name, ordinal);
+    map_put(loader->arena, &library->slots, ordinal, image->imports.count);
     ARRAY_PUSH(loader->arena, &image->imports,
                (ImageImport){.record_address = address,
                              .ordinal = ordinal,
-                             .library = library,
+                             .library = library->name,
                              .name = known ? known->name : NULL});
     return true;
 }
 
-static bool read_library(const Loader *loader, Image *image, Bytes library,
-                         const StringArray *names)
+static bool read_library(const Loader *loader, Image *image, Bytes table, const StringArray *names)
 {
-    uint32_t index = library.data[XEX_LIBRARY_NAME_INDEX];
-    uint32_t count = load_big16(library.data + XEX_LIBRARY_RECORD_COUNT);
-    if (index >= names->count || !bytes_contain(library, XEX_LIBRARY_RECORDS, 4 * count)) {
+    uint32_t index = table.data[XEX_LIBRARY_NAME_INDEX];
+    uint32_t count = load_big16(table.data + XEX_LIBRARY_RECORD_COUNT);
+    if (index >= names->count || !bytes_contain(table, XEX_LIBRARY_RECORDS, 4 * count)) {
         return loader_damaged(loader, "an imported library has no name, or too many records");
     }
+    Library library = {.name = names->items[index]};
     for (uint32_t i = 0; i < count; i++) {
-        if (!read_import_record(loader, image, names->items[index],
-                                load_big32(library.data + XEX_LIBRARY_RECORDS + 4 * i))) {
+        uint32_t address = load_big32(table.data + XEX_LIBRARY_RECORDS + 4 * i);
+        if (address && !read_import_record(loader, image, &library, address)) {
             return false;
         }
     }
@@ -130,6 +139,10 @@ static bool read_export_table(const Loader *loader, Image *image, uint32_t table
         return loader_damaged(loader, "the export table lies outside the image");
     }
     uint32_t base = image_word(image, table + XEX_EXPORT_BASE) << 16;
+    /* Only the RSA signature covers the table's address. */
+    if (base != (image->base & 0xFFFF0000)) {
+        return loader_damaged(loader, "there is no export table at 0x%08X", table);
+    }
     uint32_t first_ordinal = image_word(image, table + XEX_EXPORT_FIRST_ORDINAL);
     for (uint32_t i = 0; i < count; i++) {
         uint32_t offset = image_word(image, table + XEX_EXPORT_OFFSETS + 4 * i);

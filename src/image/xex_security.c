@@ -1,8 +1,8 @@
 /* The ciphers and digests of a XEX. The RSA signature is not checked. */
 #include <nettle/aes.h>
 #include <nettle/cbc.h>
-#include <nettle/nettle-meta.h>
 #include <nettle/sha1.h>
+#include <nettle/version.h>
 #include <string.h>
 
 #include "image/xex.h"
@@ -15,22 +15,20 @@ const uint8_t *xex_master_key(XexKey key)
     return key == XEX_KEY_RETAIL ? retail : development;
 }
 
+typedef struct CBC_CTX(struct aes128_ctx, AES_BLOCK_SIZE) Cipher;
+
 void xex_decrypt(const uint8_t *key, uint8_t *data, size_t size)
 {
-    struct aes128_ctx cipher;
-    uint8_t vector[AES_BLOCK_SIZE] = {0};
-    aes128_set_decrypt_key(&cipher, key);
-    cbc_decrypt(&cipher, nettle_aes128.decrypt, AES_BLOCK_SIZE, vector,
-                size - size % AES_BLOCK_SIZE, data, data);
+    Cipher cipher = {0};
+    aes128_set_decrypt_key(&cipher.ctx, key);
+    CBC_DECRYPT(&cipher, aes128_decrypt, size - size % AES_BLOCK_SIZE, data, data);
 }
 
 void xex_encrypt(const uint8_t *key, uint8_t *data, size_t size)
 {
-    struct aes128_ctx cipher;
-    uint8_t vector[AES_BLOCK_SIZE] = {0};
-    aes128_set_encrypt_key(&cipher, key);
-    cbc_encrypt(&cipher, nettle_aes128.encrypt, AES_BLOCK_SIZE, vector,
-                size - size % AES_BLOCK_SIZE, data, data);
+    Cipher cipher = {0};
+    aes128_set_encrypt_key(&cipher.ctx, key);
+    CBC_ENCRYPT(&cipher, aes128_encrypt, size - size % AES_BLOCK_SIZE, data, data);
 }
 
 void xex_unwrap_key(const uint8_t *key, const uint8_t *wrapped, uint8_t *result)
@@ -47,7 +45,11 @@ void xex_digest(Bytes first, Bytes second, uint8_t *digest)
     if (second.size > 0) {
         sha1_update(&hash, second.size, second.data);
     }
+#if NETTLE_VERSION_MAJOR >= 4
+    sha1_digest(&hash, digest);
+#else
     sha1_digest(&hash, XEX_DIGEST_SIZE, digest);
+#endif
 }
 
 bool xex_digest_matches(Bytes first, Bytes second, const uint8_t *digest)

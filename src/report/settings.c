@@ -114,6 +114,7 @@ static void set_texts(json_t *binary, const Config *config)
         {"file_path", config->executable_path},
         {"patch_file_path", config->patch_path},
         {"patched_file_path", config->patched_path},
+        {"image_hash", config->image_hash},
         {"map_file_path", config->map_path},
         {"out_directory_path", config->output_folder},
         {"template_dir", config->template_folder},

@@ -176,7 +176,7 @@ static void write_section_header(uint8_t *header, const Image *image, const Imag
 
 static bool write_pe_headers(const Loader *loader, Module *module, uint32_t room)
 {
-    enum { BIG_ENDIAN_POWERPC = 0x1F2, PROGRAM = 0x102, LIBRARY = 0x2102, XBOX = 14 };
+    enum { PROGRAM = 0x102, LIBRARY = 0x2102, XBOX = 14 };
     const Image *image = &module->image;
     uint32_t table = PE_START + PE_OPTIONAL_HEADER + PE_OPTIONAL_SIZE;
     uint32_t size = table + image->sections.count * PE_SECTION_HEADER_SIZE;
@@ -188,7 +188,7 @@ static bool write_pe_headers(const Loader *loader, Module *module, uint32_t room
     /* Neighbouring 16-bit fields are written together. */
     const uint32_t fields[][2] = {
         {0, 'P' | 'E' << 8},
-        {PE_MACHINE, BIG_ENDIAN_POWERPC | image->sections.count << 16},
+        {PE_MACHINE, PE_BIG_ENDIAN_POWERPC | image->sections.count << 16},
         {PE_OPTIONAL_HEADER_SIZE, PE_OPTIONAL_SIZE | (image->is_library ? LIBRARY : PROGRAM) << 16},
         {PE_OPTIONAL_HEADER, 0x10B}, /* PE32 */
         {PE_OPTIONAL_HEADER + 16, image->entry_point ? image->entry_point - image->base : 0},
