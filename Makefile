@@ -1,7 +1,7 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
 
-.PHONY: all bench demo package test clean
+.PHONY: all bench demo fuzz package test sanitize clean
 
 all:
 	@scripts/install-packages build
@@ -24,7 +24,22 @@ package:
 test:
 	@scripts/install-packages build guest test package cross windows arm64
 	@$(MAKE) --no-print-directory all CMAKE_OPTIONS="-DXENOLITH_BUILD_TESTS=ON $(CMAKE_OPTIONS)"
-	@ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
+	@ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure $(CTEST_OPTIONS)
+
+SANITIZED = -DXENOLITH_BUILD_TESTS=ON -DXENOLITH_SANITIZE=ON -DCMAKE_C_COMPILER=clang-19 \
+	-DCMAKE_CXX_COMPILER=clang++-19 $(CMAKE_OPTIONS)
+FUZZ_OPTIONS ?= -max_total_time=600
+
+# docs/fuzzing.md describes these two.
+sanitize:
+	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitize CMAKE_OPTIONS="$(SANITIZED)" \
+		CTEST_OPTIONS="--label-exclude other_builds"
+
+fuzz:
+	@scripts/install-packages build guest test
+	@cmake -S . -B $(BUILD)/fuzz -G Ninja $(SANITIZED) -DXENOLITH_BUILD_FUZZERS=ON >/dev/null
+	@cmake --build $(BUILD)/fuzz --target xexpack fuzz_executable fuzz_text fuzz_translation
+	@XENOLITH_BUILD=$(BUILD)/fuzz python3 tests/system/fuzz.py $(FUZZ_OPTIONS)
 
 # docs/benchmark.md and docs/build-times.md describe the variables.
 bench: all

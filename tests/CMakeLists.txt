@@ -1,13 +1,17 @@
 pkg_check_modules(TEST_LIBRARIES REQUIRED IMPORTED_TARGET cmocka libmspack)
 find_package(Python3 3.9 REQUIRED)
 
+add_library(test_support STATIC fuzz/support.c)
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC xexpack_core)
+
 # Each unit/NAME_test.c is a cmocka program.
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.c)
 foreach(source IN LISTS unit_tests)
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-  target_link_libraries(${name} PRIVATE xenolith_core xexpack_core PkgConfig::TEST_LIBRARIES)
+  target_link_libraries(${name} PRIVATE test_support PkgConfig::TEST_LIBRARIES)
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
@@ -21,18 +25,31 @@ foreach(source IN LISTS system_tests)
   set_tests_properties(${name} PROPERTIES
     ENVIRONMENT "XENOLITH_BUILD=${PROJECT_BINARY_DIR}"
     SKIP_RETURN_CODE 77)
+  # These spend their time on builds for other systems, which no sanitizer sees.
+  if(name MATCHES "platforms|packag|windows|arm64|cross|build_order")
+    set_tests_properties(${name} PROPERTIES LABELS other_builds)
+  endif()
 endforeach()
 
-# Each fuzz/NAME.c is a libFuzzer target; system/fuzz.py builds and runs them.
-option(XENOLITH_BUILD_FUZZERS "Build the fuzz targets, which needs Clang" OFF)
-if(XENOLITH_BUILD_FUZZERS)
-  file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.c)
-  foreach(source IN LISTS fuzzers)
-    get_filename_component(name ${source} NAME_WE)
-    add_executable(fuzz_${name} ${source})
-    target_link_libraries(fuzz_${name} PRIVATE xexpack_core)
+# Each fuzz/NAME folder is a libFuzzer target, which system/fuzz.py builds in a folder of its own.
+# Elsewhere they are compiled but not linked.
+foreach(name executable text translation)
+  file(GLOB sources CONFIGURE_DEPENDS fuzz/${name}/*.c)
+  if(XENOLITH_BUILD_FUZZERS)
+    add_executable(fuzz_${name} ${sources})
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
-  endforeach()
+  else()
+    add_library(fuzz_${name} OBJECT ${sources})
+  endif()
+  target_link_libraries(fuzz_${name} PRIVATE test_support)
+endforeach()
+
+if(XENOLITH_BUILD_FUZZERS)
+  # Tracing comparisons finds the parsers' magic numbers; in the other folders it only costs time.
+  get_target_property(sources xenolith_core SOURCES)
+  list(FILTER sources EXCLUDE REGEX "/src/(image|config|project)/[^/]*$")
+  set_source_files_properties(${sources} TARGET_DIRECTORY xenolith_core
+    PROPERTIES COMPILE_OPTIONS -fno-sanitize-coverage=trace-cmp)
 endif()
 
 # Shows the instruction table to the system tests.

@@ -5,6 +5,7 @@ shows as "Skipped", when every one of them skipped.
 """
 import os
 import pathlib
+import resource
 import subprocess
 import sys
 import tempfile
@@ -36,6 +37,17 @@ def run(*command: object, status: int = 0, **options: Any) -> "subprocess.Comple
 
 def xenolith(*arguments: object, **options: Any) -> "subprocess.CompletedProcess[str]":
     return run(BUILD / "xenolith", *arguments, **options)
+
+
+def xenolith_within(
+    mebibytes: int, *arguments: object, **options: Any
+) -> "subprocess.CompletedProcess[str]":
+    """Under a cap on its memory, unless it has AddressSanitizer, which reserves terabytes."""
+    def cap() -> None:
+        resource.setrlimit(resource.RLIMIT_AS, (mebibytes << 20, mebibytes << 20))
+
+    is_plain = b"__asan_init" not in (BUILD / "xenolith").read_bytes()
+    return xenolith(*arguments, timeout=120, preexec_fn=cap if is_plain else None, **options)
 
 
 class TestCase(unittest.TestCase):

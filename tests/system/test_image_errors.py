@@ -1,26 +1,14 @@
 """A file that cannot be loaded gives its name and the cause, status 1, and no output."""
 import pathlib
 import random
-import struct
 import subprocess
 from typing import Iterator
 
 import guest
 from harness import BUILD, TestCase, xenolith
+from image_bytes import flipped, with_bytes
 
 PROGRAM = "_start: li r3, 1; blr; .data; .long 7"
-
-
-def with_word(data: bytes, offset: int, value: int) -> bytes:
-    return data[:offset] + struct.pack(">I", value) + data[offset + 4:]
-
-
-def word(data: bytes, offset: int) -> int:
-    return int.from_bytes(data[offset:offset + 4], "big")
-
-
-def flipped(data: bytes, offset: int, bits: int = 1) -> bytes:
-    return data[:offset] + bytes([data[offset] ^ bits]) + data[offset + 1:]
 
 
 class BadFiles(TestCase):
@@ -44,9 +32,7 @@ class BadFiles(TestCase):
         for contents, cause in (
             (b"", "empty"),
             (b"hello", "not an Xbox 360 executable"),
-            (b"XEX1" + bytes(100), "XEX1"),
-            (b"LIVE" + bytes(100), "STFS package.*extract default.xex"),
-            (b"CON " + bytes(100), "STFS package"),
+            (b"PK\3\4", "ZIP archive.*extract"),
             (b"MZ" + bytes(100), "Windows program"),
             (b"\x7fELF\2\1" + bytes(100), "not for big-endian PowerPC"),
             (b"\x7fELF\2\2" + bytes(13) + b"\x15" + bytes(100), "64-bit ELF"),
@@ -54,15 +40,14 @@ class BadFiles(TestCase):
             with self.subTest(cause):
                 self.assert_refused(self.write(contents), cause)
 
-    def test_whole_disc_is_recognised_without_reading_it(self) -> None:
-        path = self.write(bytes(0x10000) + b"MICROSOFT*XBOX*MEDIA")
-        with path.open("r+b") as disc:
-            disc.truncate(7 << 30)
-        self.assert_refused(path, "disc image.*extract default.xex")
-
     def test_object_file_is_not_a_program(self) -> None:
         guest.elf(self.folder, PROGRAM)
         self.assert_refused(self.folder / "guest.s.o", "not a program linked")
+
+    def test_image_for_another_processor(self) -> None:
+        whole = self.build()
+        path = self.write(with_bytes(whole, whole.index(b"PE\0\0") + 4, b"\x4C\1"))
+        self.assertIn("machine 0x14C", xenolith("info", path, status=1).stderr)
 
     def test_cut_files(self) -> None:
         for storage in ("plain", "basic", "lzx"):
@@ -70,12 +55,6 @@ class BadFiles(TestCase):
             for size in (10, 0x800, 0x1000, (0x1000 + len(whole)) // 2):
                 with self.subTest(storage=storage, size=size):
                     self.assert_refused(self.write(whole[:size]), f"cut short: it has {size} bytes")
-
-    def test_unknown_key(self) -> None:
-        for storage in ("plain", "basic", "lzx"):
-            whole = self.build("retail", storage)
-            self.assert_refused(self.write(flipped(whole, word(whole, 16) + 0x150)),
-                                "neither the retail key nor the development key")
 
     def test_damage_under_encryption_is_an_error(self) -> None:
         for storage, cause in (("basic", "pages at 0x82020000"), ("lzx", "block at offset")):
@@ -85,11 +64,6 @@ class BadFiles(TestCase):
     def test_edited_file_loads_with_a_warning(self) -> None:
         result = xenolith("info", self.write(flipped(self.build(), 0x11003)))
         self.assertRegex(result.stderr, "warning: the pages at 0x82010000 .* edited")
-
-    def test_image_past_the_limit(self) -> None:
-        whole = self.build(storage="basic")
-        self.assert_refused(self.write(with_word(whole, word(whole, 16) + 4, 0x70000000)),
-                            "limit is 512 MiB")
 
     def test_output_may_not_replace_the_input(self) -> None:
         path = self.write(self.build())

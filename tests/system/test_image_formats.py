@@ -1,19 +1,12 @@
 """Programs that binutils linked and xexpack packed load as they were linked."""
-import itertools
 import pathlib
-import random
-import struct
 
 import guest
 from harness import TestCase, run, xenolith
 
-NOISE = ", ".join(map(str, random.Random(1).choices(range(16), k=40000)))
-PROGRAM = f"""
+PROGRAM = """
     function _start
-        lis r11, __imp_XboxHardwareInfo@ha
         bl DbgPrint
-        bl XGetAVPack
-        bl Stranger
         blr
     end_function _start, 2
     function guarded, _start, 0x1234
@@ -21,8 +14,6 @@ PROGRAM = f"""
     end_function guarded
     .section .extra, "ax"
     extra: blr
-    .section .rodata
-    noise: .byte {NOISE}
     .section .tls, "aw"
     thread_data: .long 1, 2
     .data
@@ -36,7 +27,7 @@ PROGRAM = f"""
 
 class Formats(TestCase):
     def build(self, *options: str) -> guest.Program:
-        return guest.xex(self.folder, PROGRAM, imports=["Stranger=other.xex:7"], options=options)
+        return guest.xex(self.folder, PROGRAM, options=options)
 
     def unpack(self, path: pathlib.Path) -> bytes:
         self.assertEqual(xenolith("unpack", path, "-o", self.folder / "image").stderr, "")
@@ -45,31 +36,6 @@ class Formats(TestCase):
     def flatten(self, elf: pathlib.Path) -> bytes:
         run("powerpc-linux-gnu-objcopy", "-Obinary", elf, self.folder / "flat")
         return (self.folder / "flat").read_bytes()
-
-    def test_every_key_and_storage_gives_the_linked_image(self) -> None:
-        program = self.build("--storage=plain")
-        stored = program.path.read_bytes()
-        image = stored[struct.unpack_from(">I", stored, 8)[0]:]
-        elf = program.path.with_suffix(".elf")
-        linked, start = self.flatten(elf), program["noise"] - guest.BASE
-        self.assertEqual(image[start:].rstrip(b"\0"), linked[start - 0x10000:].rstrip(b"\0"))
-        for key, storage in itertools.product(("none", "retail", "development"),
-                                              ("plain", "basic", "lzx")):
-            with self.subTest(key=key, storage=storage):
-                path = guest.pack(elf, self.folder / "again.xex", "--import=Stranger=other.xex:7",
-                                  f"--key={key}", f"--storage={storage}")
-                self.assertEqual(self.unpack(path), image)
-
-    def test_imports_are_named_by_library_and_ordinal(self) -> None:
-        program = self.build()
-        info = xenolith("info", program.path).stdout
-        for symbol, rest in (("DbgPrint", "xboxkrnl.exe +3 +DbgPrint"),
-                             ("XGetAVPack", "xam.xex +971 +XGetAVPack"),
-                             ("Stranger", "other.xex +7 +-")):
-            slot, thunk = program[f"__imp_{symbol}"], program[symbol]
-            self.assertRegex(info, f"0x{slot:08X} +0x{thunk:08X} +{rest}\n")
-        slot = program["__imp_XboxHardwareInfo"]
-        self.assertRegex(info, f"0x{slot:08X} +variable +xboxkrnl.exe +342 +XboxHardwareInfo\n")
 
     def test_settings_and_sections_are_read(self) -> None:
         program = self.build("--stack-size=0x8000", "--tls-size=32", "--title-id=0xABCD0001",

@@ -1,10 +1,9 @@
 """A first day's mistakes: each message has the place, the cause and what to do."""
 import json
 import os
-import resource
 
 import guest
-from harness import BUILD, TestCase, xenolith
+from harness import TestCase, xenolith, xenolith_within
 from test_config import FLAT, MANIFEST, ConfigCase
 from test_drop_in import SWITCH
 
@@ -155,14 +154,8 @@ class AsUsersSaveThem(TestCase):
 
 class Limits(ConfigCase):
     def capped(self, text: str, status: int = 1) -> str:
-        """With 256 MiB, unless a sanitizer needs the address space."""
-        def cap() -> None:
-            resource.setrlimit(resource.RLIMIT_AS, (256 << 20, 256 << 20))
-
         self.write("game.toml", text)
-        is_plain = b"__asan_init" not in (BUILD / "xenolith").read_bytes()
-        result = xenolith("config", "game.toml", cwd=self.folder, status=status, timeout=120,
-                          preexec_fn=cap if is_plain else None)
+        result = xenolith_within(256, "config", "game.toml", cwd=self.folder, status=status)
         return result.stderr + result.stdout
 
     def test_twice_the_functions_of_a_large_game_load(self) -> None:

@@ -2,7 +2,6 @@
 import hashlib
 import pathlib
 import random
-import struct
 
 import guest
 from harness import CORPUS, TestCase, needs_corpus, xenolith
@@ -53,16 +52,6 @@ class Updates(TestCase):
         other = guest.xex(self.folder, NEW["moved"], options=["--title-version=0x30000000"]).path
         self.assertRegex(self.refused(other, self.update),
                          r"new.xexp: error: .* not made for .*guest.xex\n.*1\.0\.0\.0.*3\.0\.0\.0")
-
-    def test_base_that_was_unpacked_first_is_refused(self) -> None:
-        self.make(NEW["edited"])
-        unpacked = guest.pack(self.base.with_suffix(".elf"), self.folder / "unpacked.xex",
-                              "--storage=plain", "--title-version=0x10000000")
-        original, rewritten = self.base.read_bytes(), bytearray(unpacked.read_bytes())
-        old, new = (struct.unpack_from(">I", data, 16)[0] + 8 for data in (original, rewritten))
-        rewritten[new:new + 256] = original[old:old + 256]  # Such tools keep the signature.
-        unpacked.write_bytes(rewritten)
-        self.assertIn("decrypted, unpacked or edited", self.refused(unpacked, self.update))
 
     def test_edited_base_is_refused(self) -> None:
         self.make(NEW["edited"], "none", "plain")

@@ -23,6 +23,24 @@ static Bytes read_corpus_file(const Loader *loader, const char *name)
     return file;
 }
 
+static void assert_damage_is_seen(Bytes update, const XexHeader *header, const uint8_t *memory,
+                                  Bytes right)
+{
+    Arena arena = {0};
+    Diagnostics diagnostics = {0};
+    Bytes updated;
+    update.data = arena_copy(&arena, update.data, update.size);
+    if (update_apply_to_image(&(Loader){&arena, "update", &diagnostics}, update, "base", header,
+                              memory, &updated)) {
+        assert_int_equal(updated.size, right.size);
+        assert_int_equal(memcmp(updated.data, right.data, right.size), 0);
+    } else {
+        assert_int_equal(diagnostics_error_count(&diagnostics), 1);
+    }
+    diagnostics_free(&diagnostics);
+    arena_free(&arena);
+}
+
 static void real_update_gives_the_image_that_its_digests_describe(void **state)
 {
     (void)state;
@@ -45,6 +63,15 @@ static void real_update_gives_the_image_that_its_digests_describe(void **state)
     const Image *image = image_parse(&arena, "updated", updated, &diagnostics);
     assert_int_equal(diagnostics.list.count, 0);
     assert_string_equal(image->memory + VERSION_TEXT_OFFSET, "1.0.1");
+
+    /* Cut at any length, or with any byte changed, it gives a message or that same result. */
+    uint8_t *damaged = arena_copy(&arena, update.data, update.size);
+    for (size_t offset = 0; offset < update.size; offset++) {
+        assert_damage_is_seen((Bytes){update.data, offset}, &header, contents.memory, updated);
+        damaged[offset] ^= 1 + offset % 255;
+        assert_damage_is_seen((Bytes){damaged, update.size}, &header, contents.memory, updated);
+        damaged[offset] = update.data[offset];
+    }
     arena_free(&arena);
 }
 
