@@ -143,7 +143,10 @@ static IrValue defer_check(IrBuilder *builder, IrValue old_value, void *context)
     }
     Chain chain = {0};
     if (deferral->exact[old_value]) {
-        collect_chain(&builder->old, deferral, old_value, &chain);
+        /* Ending a later chain may have given this one another leaf. It then stays as it was. */
+        if (!collect_chain(&builder->old, deferral, old_value, &chain)) {
+            chain = deferral->chains[old_value];
+        }
         if (chain.length == 1) {
             return ir_add(builder, operation);
         }
