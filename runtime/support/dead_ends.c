@@ -10,8 +10,8 @@ XL_C_FUNCTION XL_NORETURN void xl_dead_end(uint32_t address)
 
 XL_C_FUNCTION XL_NORETURN void xl_stray_return(uint32_t address, uint32_t target)
 {
-    xenolith_stop("the blr at 0x%08X leads to 0x%08X in the end, which is neither its caller nor "
-                  "a function",
+    xenolith_stop("the branch at 0x%08X leads to 0x%08X in the end, and not back to the caller; "
+                  "override its function with host code",
                   address, target);
 }
 

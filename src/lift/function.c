@@ -99,11 +99,23 @@ static IrValue incoming_word(const FunctionLifter *state, PpcRegister member)
     return ir_convert(ir, IR_I32, ir_get_variable(ir, state->incoming[member], IR_I64));
 }
 
+static void check_return_address(const FunctionLifter *state, const Node *node)
+{
+    static const IrHelper check = {.name = "xl_check_tail_call",
+                                   .flags = HELPER_TAKES_BASE | HELPER_WRITES_STATE};
+    IrBuilder *ir = state->lifter.ir;
+    IrValue link = ir_convert(ir, IR_I32, ir_get(ir, PPC_LR));
+    IrValue expected = incoming_word(state, PPC_LR);
+    IR_HELP(ir, &check, link, expected, ir_constant(ir, IR_I32, node->site_address));
+}
+
 static IrValue lift_site(const FunctionLifter *state, const Node *node, IrValue target)
 {
     const IrFunction *function = state->function;
     if (node->links) {
         set_link(state->lifter.ir, node->site_address);
+    } else if (node->checks_return_address) {
+        check_return_address(state, node);
     }
     IrCall *call = ARENA_NEW(function->arena, IrCall, 1);
     *call = (IrCall){node, site_transfer(function->summaries, function->summary, node)};

@@ -2,7 +2,7 @@
 
 #include "summary/register_sets.h"
 
-enum { GENERAL_REGISTERS = 32, STACK_ALIGNMENT = 16 };
+enum { GENERAL_REGISTERS = 32 };
 
 typedef struct RegisterPlaces {
     Place registers[GENERAL_REGISTERS];
@@ -18,7 +18,7 @@ static Place sum_of(Place left, Place right)
                     : (Place){0};
 }
 
-static Place place_of(const IrOperation *operation, const Place *places,
+static Place place_of(const IrFunction *function, const IrOperation *operation, const Place *places,
                       const RegisterPlaces *state)
 {
     Place left = places[operation->operands[0]], right = places[operation->operands[1]];
@@ -37,7 +37,8 @@ static Place place_of(const IrOperation *operation, const Place *places,
     case IR_ADD:
         return sum_of(left, right);
     case IR_AND:
-        if (right.kind == PLACE_NUMBER && right.offset < 0 && right.offset >= -STACK_ALIGNMENT) {
+        if (right.kind == PLACE_NUMBER && right.offset < 0 && right.offset >= -STACK_ALIGNMENT &&
+            place_tells_alignment(function, left)) {
             return (Place){left.kind, left.offset & right.offset};
         }
         return (Place){0};
@@ -57,7 +58,7 @@ static void follow_block(const IrFunction *function, uint32_t index, Place *plac
     IrBlock block = function->blocks[index];
     for (IrValue value = block.first; value < block.end; value++) {
         const IrOperation *operation = ir_operation(function, value);
-        places[value] = place_of(operation, places, state);
+        places[value] = place_of(function, operation, places, state);
         if (operation->opcode == IR_SET && operation->variable < GENERAL_REGISTERS) {
             state->registers[operation->variable] = places[value];
         } else if (operation->opcode == IR_CALL) {

@@ -12,7 +12,14 @@ typedef struct Place {
     int32_t offset;
 } Place;
 
-/* For each value. Takes the stack pointer to be a multiple of 16, as the console requires. */
+/* Whether the low four bits of the value are those of `offset`. */
+static inline bool place_tells_alignment(const IrFunction *function, Place place)
+{
+    return place.kind == PLACE_NUMBER ||
+           (place.kind == PLACE_FRAME && !function->summary->has_unaligned_stack);
+}
+
+/* For each value. */
 const Place *find_places(IrFunction *function);
 
 /* Whether no other code runs while the frame exists, and every address of it is a known place or

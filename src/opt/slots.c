@@ -270,8 +270,14 @@ void opt_mirror_stack_slots(IrFunction *function)
         return;
     }
     find_cells(&slots);
+    /* A routine that makes no frame and only stores below r1 saves something for its caller. */
+    bool is_for_itself = loads;
+    ARRAY_FOR_EACH(cell, &slots.cells) {
+        is_for_itself |= cell->holds_address;
+    }
     /* An open build leaves in memory what the console would, even below the stack pointer. */
-    slots.drops_stores = slots.is_private && function->summaries->program->config->sealed;
+    slots.drops_stores =
+        slots.is_private && is_for_itself && function->summaries->program->config->sealed;
     IrBuilder builder;
     ir_start(&builder, function);
     ARRAY_FOR_EACH(index, &function->body->postorder) {

@@ -91,9 +91,10 @@ static IrValue match_left_and_right(const Matcher *matcher, IrValue left, IrValu
         right < matcher->last_write) {
         return 0;
     }
-    IrValue address = loaded_from(matcher, at(matcher, left)->operands[0]);
-    return address && distance(matcher, address, at(matcher, right)->operands[0]) == 16 ? address
-                                                                                        : 0;
+    IrValue address = at(matcher, left)->operands[1];
+    bool matches = loaded_from(matcher, at(matcher, left)->operands[0]) &&
+                   distance(matcher, address, at(matcher, right)->operands[0]) == 16;
+    return matches ? address : 0;
 }
 
 /* The next operation of the block that touches memory, or 0. */
@@ -194,7 +195,8 @@ static IrValue merge_or_copy(IrBuilder *builder, Matcher *matcher, IrValue value
     }
     IrOperation operation = ir_renamed(builder, value);
     int last = old->operand_count - 1;
-    if (takes_alignment(old) && matcher->places[old->operands[last]].kind) {
+    if (takes_alignment(old) &&
+        place_tells_alignment(matcher->function, matcher->places[old->operands[last]])) {
         operation.operands[last] =
             ir_constant(builder, IR_I32, matcher->places[old->operands[last]].offset & 15);
     }

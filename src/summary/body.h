@@ -60,8 +60,9 @@ typedef struct {
     bool hook_returns : 1; /* A hook leaves the function here, with no epilogue */
     bool nested : 1; /* Only one branch leads here, and it has no place in the guest's layout */
     bool reaches_return : 1;
-    bool knows_return_address : 1; /* For a computed return: it is what LR held on entry */
-    bool leaves_frame_open : 1;    /* A tail call through CTR, whose target must do the epilogue */
+    bool knows_return_address : 1;  /* For a computed return: it is what LR held on entry */
+    bool checks_return_address : 1; /* A tail call that may be told to return elsewhere */
+    bool leaves_frame_open : 1;     /* A tail call through CTR, whose target must do the epilogue */
 } Node;
 
 typedef struct {

@@ -63,8 +63,11 @@ void facts_gather(Solver *solver, Worker *worker, uint32_t index)
         if (body->handler && node == body->nodes.items) {
             registers_add(&leaving.reads, PPC_R(1)); /* Handlers know a frame by it. */
         }
+        if (node->checks_return_address) {
+            registers_add(&leaving.reads, PPC_LR);
+        }
         add_effects(facts, &steps, leaving, STEP_PLAIN);
-        if (node->knows_return_address) {
+        if (node->knows_return_address || node->checks_return_address) {
             registers_add(&facts->reads_restored, PPC_LR);
         }
         facts->nodes[body->postorder.items[position]] = steps;

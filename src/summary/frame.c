@@ -86,6 +86,9 @@ static void follow_step(Analysis *analysis, FrameState *state, uint32_t index)
     PpcRegister holder = step->role == STEP_PLAIN
                              ? follow_instruction(analysis, &before, state, index)
                              : PPC_NO_REGISTER;
+    if (registers_have(effects->writes, PPC_LR)) {
+        state->link_is_moved = analysis->instructions[index].opcode == PPC_MTSPR;
+    }
     if (analysis->saves.settled) {
         analysis->holders[index] = holder;
         registers_grow(&analysis->written, effects->writes);
@@ -139,6 +142,9 @@ static void note_return(Analysis *analysis, const FrameState *state, Node *node)
     bool popped = value_is(state->values[1], VALUE_STACK, 0);
     if (node->site == SITE_NONE && !registers_have(state->intact, PPC_LR)) {
         make_computed_return(node, state->values[1]);
+    } else if (node->site == SITE_DIRECT || node->site == SITE_THROUGH_CTR) {
+        node->checks_return_address = node->is_tail && popped && state->link_is_moved &&
+                                      !registers_have(state->intact, PPC_LR);
     }
     if (node->exit == EXIT_RETURN && node->is_default &&
         !can_leave_switch(analysis, state, popped)) {
@@ -165,6 +171,7 @@ static void follow_call(Analysis *analysis, FrameState *state, const Node *node)
     if (node->site == SITE_HOOK) {
         saves_expose_registers(&analysis->saves, state, changes);
     }
+    state->link_is_moved &= !node->links;
     state_forget(state, node->links ? registers_union(changes, LINK_REGISTER) : changes);
     if (registers_have(changes, PPC_R(1))) {
         state->values[1] = value_of(VALUE_DYNAMIC, 0);
@@ -181,9 +188,16 @@ static void follow_node(Analysis *analysis, FrameState *state, Node *node)
     bool settled = analysis->saves.settled;
     if (settled && (node->site != SITE_NONE || node->exit == EXIT_RETURN)) {
         note_arguments(analysis, state);
+        analysis->frame.misaligns_stack |= node->site != SITE_NONE &&
+                                           state->values[1].kind == VALUE_STACK &&
+                                           state->values[1].number % STACK_ALIGNMENT != 0;
     }
     if (node->site != SITE_NONE && !node->is_tail) {
         follow_call(analysis, state, node);
+    }
+    if (node->exit == EXIT_SWITCH &&
+        node_target_register(analysis->summaries->program, node) == PPC_LR) {
+        state->link_is_moved = false;
     }
     if (settled && node->exit == EXIT_RETURN && !node->hook_returns) {
         note_return(analysis, state, node);
@@ -211,7 +225,8 @@ static void follow_function(Analysis *analysis, Arena *scratch)
     }
     analysis->saves.settled = true;
     ARRAY_FOR_EACH(index, &body->postorder) {
-        follow_node(analysis, &analysis->states[*index], &body->nodes.items[*index]);
+        FrameState state = analysis->states[*index];
+        follow_node(analysis, &state, &body->nodes.items[*index]);
     }
 }
 
@@ -263,11 +278,7 @@ static void assign_roles(const Analysis *analysis)
                 role_in_save(analysis->instructions[i], analysis->holders[i]);
         }
     }
-    mark_general_spills(body, analysis->instructions);
-    for (uint32_t index = 0; index < body->nodes.count; index++) {
-        mark_float_spills(body, analysis->instructions, &body->nodes.items[index],
-                          analysis->states[index].intact);
-    }
+    mark_spills(body, analysis->instructions, analysis->states);
 }
 
 /* Takes back the roles that an earlier analysis gave. */

@@ -11,6 +11,7 @@ typedef struct {
     RegisterSet preserved; /* Written, yet as on entry at every return */
     RegisterSet relied_on; /* The result holds only while callees change none of these anew */
     bool walks_stack;      /* It looks at its callers' frames, or hands out its own */
+    bool misaligns_stack;  /* It calls with an r1 that is no multiple of 16 away from its own */
 } Frame;
 
 /* Sets the roles of the body's steps and the sites of its returns. May be called again when

@@ -90,7 +90,11 @@ bool state_merge(FrameState *target, const FrameState *source)
         *target = *source;
         return true;
     }
-    bool changed = !registers_include(source->intact, target->intact);
+    bool changed = !registers_include(source->intact, target->intact) ||
+                   !registers_include(source->saved, target->saved) ||
+                   source->link_is_moved > target->link_is_moved;
+    target->link_is_moved |= source->link_is_moved;
+    target->saved = registers_common(target->saved, source->saved);
     target->intact = registers_common(target->intact, source->intact);
     for (int number = 0; number < 32; number++) {
         Value merged = merge_values(target->values[number], source->values[number], number == 1);

@@ -21,6 +21,8 @@ typedef struct {
 typedef struct {
     Value values[32];   /* Of the general registers */
     RegisterSet intact; /* As on entry */
+    RegisterSet saved;  /* The holders that every path here has put in their slots */
+    bool link_is_moved; /* On some path an mtlr has set LR, and no branch has used that up */
     bool reached;
 } FrameState;
 

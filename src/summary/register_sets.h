@@ -3,6 +3,8 @@
 #pragma once
 #include "ppc/registers.h"
 
+enum { STACK_ALIGNMENT = 16 };
+
 #define REGISTER_BITS(first, last) \
     ((UINT64_MAX >> (63 - (last) % 64)) & (UINT64_MAX << (first) % 64))
 #define REGISTER_BIT(member) REGISTER_BITS(member, member)

@@ -74,20 +74,21 @@ static bool has_slot(const Saves *saves, PpcRegister holder)
     return false;
 }
 
-static PpcRegister follow_store(Saves *saves, const FrameState *state, PpcRegister source,
-                                int32_t offset, int32_t size)
+static PpcRegister follow_store(Saves *saves, const FrameState *before, FrameState *after,
+                                PpcRegister source, int32_t offset, int32_t size)
 {
-    PpcRegister holder = saved_by(saves, state, source, offset, size);
+    PpcRegister holder = saved_by(saves, before, source, offset, size);
     const SaveSlot *slot = saves_find(saves, offset, size);
-    if (holder != PPC_NO_REGISTER && slot && slot->holder == holder) {
-        return holder;
-    }
     /* A second copy is no save: it is there for someone to read. */
     if (holder != PPC_NO_REGISTER && !slot && !saves->settled && saves->count < MOST_SAVE_SLOTS &&
         !has_slot(saves, holder)) {
+        slot = &saves->slots[saves->count];
         saves->slots[saves->count++] =
-            (SaveSlot){offset, size, holder, value_is(state->values[1], VALUE_STACK, 0)};
+            (SaveSlot){offset, size, holder, value_is(before->values[1], VALUE_STACK, 0)};
         saves->lowest_offset = MINIMUM(saves->lowest_offset, offset);
+    }
+    if (slot && slot->holder == holder) {
+        registers_add(&after->saved, holder);
         return holder;
     }
     refute_slots(saves, offset, size, false);
@@ -98,11 +99,12 @@ static PpcRegister follow_load(Saves *saves, FrameState *state, PpcRegister targ
                                int32_t size)
 {
     const SaveSlot *slot = saves_find(saves, offset, size);
-    if (slot && slot->holder == target) {
+    bool is_filled = slot && registers_have(state->saved, slot->holder);
+    if (is_filled && slot->holder == target) {
         registers_add(&state->intact, target);
         return target;
     }
-    if (slot && target < PPC_F0 && holder_has_carrier(slot->holder)) {
+    if (is_filled && target < PPC_F0 && holder_has_carrier(slot->holder)) {
         state->values[target] = value_of(slot->holder == PPC_LR ? VALUE_LINK : VALUE_CONDITION, 0);
         return slot->holder;
     }
@@ -119,7 +121,7 @@ static PpcRegister follow_multiple(Saves *saves, const FrameState *before, Frame
     PPC_FOR_EACH_REGISTER(member, all) {
         int32_t place = offset + 4 * (int32_t)(member - instruction.d);
         whole &= member == (instruction.opcode == PPC_STMW
-                                ? follow_store(saves, before, member, place, 4)
+                                ? follow_store(saves, before, after, member, place, 4)
                                 : follow_load(saves, after, member, place, 4));
     }
     if (saves->settled && (!whole || registers_overlap(all, saves->refuted))) {
@@ -128,10 +130,10 @@ static PpcRegister follow_multiple(Saves *saves, const FrameState *before, Frame
     return whole ? PPC_R(instruction.d) : PPC_NO_REGISTER;
 }
 
-/* The stack is aligned, and a vector access stays inside its 16 bytes. */
+/* Refutes every slot that the access may touch. */
 static void refute_access(Saves *saves, PpcInstruction instruction, int32_t offset)
 {
-    int32_t size = MAXIMUM(instruction.access_size, 1);
+    int32_t size = instruction.access_size, aligned = offset & -STACK_ALIGNMENT;
     switch (instruction.opcode) {
     case PPC_LVRX:
     case PPC_LVRXL:
@@ -141,13 +143,19 @@ static void refute_access(Saves *saves, PpcInstruction instruction, int32_t offs
     case PPC_STVRXL:
     case PPC_STVRX128:
     case PPC_STVRXL128:
-        refute_slots(saves, offset & ~15, offset & 15, false);
+        refute_slots(saves, aligned, offset - aligned, false);
+        break;
+    case PPC_DCBZ:
+    case PPC_DCBZ128:
+        refute_slots(saves, aligned + STACK_ALIGNMENT - size, 2 * size - STACK_ALIGNMENT, false);
         break;
     default:
-        refute_slots(saves, offset,
-                     instruction.family == PPC_FAMILY_VECTOR ? MINIMUM(size, 16 - (offset & 15))
-                                                             : size,
-                     false);
+        if (instruction.family == PPC_FAMILY_VECTOR) {
+            size = MINIMUM(size, aligned + STACK_ALIGNMENT - offset);
+        } else if (size == 0) {
+            size = 4 * (int32_t)ppc_transferred_registers(instruction);
+        }
+        refute_slots(saves, offset, size, false);
     }
 }
 
@@ -163,8 +171,9 @@ PpcRegister saves_follow_access(Saves *saves, const FrameState *before, FrameSta
         return PPC_NO_REGISTER;
     }
     PpcRegister data = ppc_data_register(instruction);
+    offset &= instruction.family == PPC_FAMILY_VECTOR ? -STACK_ALIGNMENT : -1;
     return instruction.flags & PPC_STORES
-               ? follow_store(saves, before, data, offset, instruction.access_size)
+               ? follow_store(saves, before, after, data, offset, instruction.access_size)
                : follow_load(saves, after, data, offset, instruction.access_size);
 }
 

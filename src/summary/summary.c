@@ -109,6 +109,23 @@ static void solve_reach(Solver *solver)
     }
 }
 
+static void find_unaligned_stacks(Solver *solver)
+{
+    Summary *summaries = solver->summaries->items;
+    Agenda agenda = agenda_of_all(solver, CALLERS_FIRST);
+    for (uint32_t index; agenda_take(&agenda, &index);) {
+        if (summaries[index].has_unaligned_stack ||
+            (index < solver->count && solver->facts[index].frame.misaligns_stack)) {
+            GRAPH_FOR_EACH(callee, &solver->calls, index) {
+                if (!summaries[*callee].has_unaligned_stack) {
+                    summaries[*callee].has_unaligned_stack = true;
+                    agenda_add(&agenda, *callee);
+                }
+            }
+        }
+    }
+}
+
 const Summaries *summarize(Arena *arena, const Program *program, const PassSelection *passes)
 {
     uint32_t count = program->functions.count;
@@ -134,6 +151,7 @@ const Summaries *summarize(Arena *arena, const Program *program, const PassSelec
     parallel_for(count, build_body, &solver);
     solve_changes(&solver);
     solve_reach(&solver);
+    find_unaligned_stacks(&solver);
     solve_inputs(&solver);
     solve_demands(&solver);
     choose_conventions(arena, &solver);

@@ -151,6 +151,15 @@ XL_EXTERN_C XL_COLD XL_NORETURN void xl_dead_end(uint32_t address);
 XL_EXTERN_C XL_COLD XL_NORETURN void xl_unknown_case(uint32_t address);
 XL_EXTERN_C XL_COLD XL_NORETURN void xl_stray_return(uint32_t address, uint32_t target);
 
+/* A tail call returns to the caller, so it cannot honour an LR that names other code. */
+XL_INLINE void xl_check_tail_call(uint8_t *base, uint32_t link, uint32_t return_address,
+                                  uint32_t address)
+{
+    if (XL_UNLIKELY(link != return_address) && xl_find_function(base, link & ~3U, PPC_CODE_SIZE)) {
+        xl_stray_return(address, link);
+    }
+}
+
 #ifdef __clang__
 #define XL_ROTATE_32 __builtin_rotateleft32
 #define XL_ROTATE_64 __builtin_rotateleft64
