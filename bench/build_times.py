@@ -14,10 +14,10 @@ import time
 from typing import Any, Iterator, Optional
 
 import shapes
-from run import note, optional_path
+from settings import make_parser, note, optional_path
 from toolchain import Failure, run
+from workloads import GAME
 
-GAME = "hillclimb-box2d"
 MILLION = 1_000_000
 Row = list[str]
 
@@ -178,18 +178,10 @@ class BuildTimes:
 def main() -> int:
     parts = {"generate": BuildTimes.generate, "compile": BuildTimes.compile,
              "scale": BuildTimes.scale, "commands": BuildTimes.commands}
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = make_parser(__doc__, compares=True)
     add = parser.add_argument
     add("parts", nargs="+", choices=[*parts, "all"])
-    add("--tool", type=optional_path, default="build/xenolith")
-    add("--output", type=pathlib.Path, default="build/bench", help="where to build")
-    add("--corpus", type=optional_path, help=f"the folder with {GAME}.xex")
-    add("--rival", type=optional_path, help=f"XenonRecomp's output, in {GAME}/")
-    add("--rival-tool", type=optional_path, help="XenonRecomp")
     add("--rival-config", type=optional_path, help="its configuration for the game")
-    add("--rival-header", type=optional_path, help="its ppc_context.h")
-    add("--compiler", default="clang++-19")
-    add("--options", default="-O2 -march=x86-64-v3", help="for the compiler, on both sides")
     add("--sample", type=int, default=1, choices=range(1, 20), metavar="N",
         help="compile every Nth file, and scale the result")
     add("--jobs", type=int, default=os.cpu_count(), help="files compiled at once")

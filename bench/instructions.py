@@ -1,10 +1,9 @@
 """Times each vector and estimate instruction, exact and fast, in a loop of its own."""
-import argparse
 import pathlib
 import shlex
 import sys
 
-from run import FAST_INSTRUCTIONS
+from settings import FAST_INSTRUCTIONS, FAST_MATH, make_parser, note
 from toolchain import Failure, Toolchain, run
 
 ROOT = pathlib.Path(__file__).resolve().parents[1]
@@ -14,8 +13,6 @@ sys.path.append(str(ROOT / "tests" / "system"))
 
 import batch  # noqa: E402
 import vector_loops  # noqa: E402
-
-FAST = "".join(f'vector_math.{name} = "fast"\n' for name in FAST_INSTRUCTIONS)
 
 
 def measure(
@@ -43,11 +40,7 @@ def print_table(exact: dict[str, float], fast: dict[str, float]) -> None:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--output", type=pathlib.Path, default="build/bench", help="where to build")
-    parser.add_argument("--compiler", default="clang++-19")
-    parser.add_argument("--options", default="-O2 -march=x86-64-v3", help="for the compiler")
-    arguments = parser.parse_args()
+    arguments = make_parser(__doc__, compares=False).parse_args()
     output = arguments.output.resolve() / "instructions"
     options = ["-std=c++17", *shlex.split(arguments.options)]
     toolchain = Toolchain(arguments.compiler, options, output / "objects")
@@ -58,9 +51,9 @@ def main() -> int:
     }
     try:
         print_table(measure(loops, "", output / "exact", toolchain),
-                    measure(choices, FAST, output / "fast", toolchain))
+                    measure(choices, FAST_MATH, output / "fast", toolchain))
     except (AssertionError, Failure, OSError) as error:
-        print(f"bench: {error}", file=sys.stderr)
+        note(f"bench: {error}")
         return 1
     print("\nNanoseconds of CPU time, with the loop and the loads around the instruction; vand "
           f"shows what those cost. {arguments.compiler} {arguments.options}")

@@ -6,8 +6,9 @@ import re
 import shutil
 
 from build import DRIVERS
+from settings import RIVAL_FLAGS
 from toolchain import Failure, Toolchain, digest, run
-from workloads import RIVAL_FLAGS, Workload
+from workloads import Workload
 
 PROGRAMS = DRIVERS.parent / "programs"
 LIBRARY = PROGRAMS / "library.c"
@@ -132,9 +133,8 @@ def rival_config(xex: pathlib.Path, tool: pathlib.Path) -> tuple[str, str]:
     config = (
         f'[main]\nfile_path = "{xex.name}"\nout_directory_path = "."\n'
         'switch_table_file_path = "switch_tables.toml"\n'
-        + "".join(f"{flag} = true\n" for flag in RIVAL_FLAGS)
-        + f"functions = [\n{functions}]\n"
-        + "invalid_instructions = [{ data = 0, size = 4 }, { data = 0x60000000, size = 4 }]\n"
+        f"{RIVAL_FLAGS}functions = [\n{functions}]\n"
+        "invalid_instructions = [{ data = 0, size = 4 }, { data = 0x60000000, size = 4 }]\n"
     )
     return config, "".join(
         f"[[switch]]\nbase = {table['address']:#x}\nr = {CASE_REGISTER}\n"

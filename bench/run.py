@@ -10,46 +10,23 @@ from typing import Iterator, Optional
 import build
 import programs
 import report
+from settings import FAST_MATH, RIVAL_FLAGS, make_parser, note, optional_path
 from toolchain import Failure, Toolchain, run
-from workloads import RIVAL_FLAGS, WORKLOADS, Workload
+from workloads import WORKLOADS, Workload
 
-FAST_INSTRUCTIONS = (
-    "vmaddfp", "vnmsubfp", "vmsum3fp128", "vmsum4fp128", "vrefp", "vrsqrtefp", "vexptefp", "fres",
-    "frsqrte",
-)
 # What each of our columns adds to the configuration.
-SETTINGS = {
-    "exact": "sealed = true\n",
-    "fast": "sealed = true\n" + "".join(
-        f'vector_math.{name} = "fast"\n' for name in FAST_INSTRUCTIONS
-    ),
-    "open": "".join(f"{flag} = true\n" for flag in RIVAL_FLAGS),
-}
+SETTINGS = {"exact": "sealed = true\n", "fast": f"sealed = true\n{FAST_MATH}", "open": RIVAL_FLAGS}
 COLUMNS = [*SETTINGS, "rival", "native"]
 
 Command = list[pathlib.Path]
 
 
-def optional_path(text: str) -> Optional[pathlib.Path]:
-    if text and not pathlib.Path(text).exists():
-        raise argparse.ArgumentTypeError(f"{text} does not exist")
-    return pathlib.Path(text).resolve() if text else None
-
-
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = make_parser(__doc__, compares=True)
     add = parser.add_argument
-    add("--tool", type=optional_path, default="build/xenolith")
-    add("--output", type=pathlib.Path, default="build/bench", help="where to build")
     add("--chart", type=pathlib.Path, help="where to draw it, if not in the output folder")
-    add("--corpus", type=optional_path, help="the folder with PROGRAM.xex")
     add("--symbols", type=optional_path, help="the folder with PROGRAM.symbols.tsv")
-    add("--rival", type=optional_path, help="XenonRecomp's output, in a folder per PROGRAM")
-    add("--rival-tool", type=optional_path, help="XenonRecomp, for workloads built from source")
-    add("--rival-header", type=optional_path, help="its ppc_context.h")
     add("--box2d", type=optional_path, help="the game's Box2D folder")
-    add("--compiler", default="clang++-19")
-    add("--options", default="-O2 -march=x86-64-v3", help="for the compiler, in every column")
     add("--codegen", default="", help="options for xenolith codegen")
     add("--columns", nargs="+", choices=COLUMNS, default=COLUMNS)
     add("--workloads", nargs="+", choices=[workload.name for workload in WORKLOADS])
@@ -157,10 +134,6 @@ class Bench:
                 times[column] = min(times[column], seconds)
         check_results(workload, results)
         return times
-
-
-def note(message: str) -> None:
-    print(message, file=sys.stderr)
 
 
 def check_results(workload: Workload, results: dict[str, list[float]]) -> None:

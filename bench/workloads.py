@@ -3,10 +3,7 @@ exists, drivers/NAME_native.cpp. A row built from source is programs/NAME.c inst
 import dataclasses
 from typing import Optional
 
-RIVAL_FLAGS = (
-    "skip_lr", "skip_msr", "ctr_as_local", "xer_as_local", "reserved_as_local", "cr_as_local",
-    "non_argument_as_local", "non_volatile_as_local",
-)
+GAME = "hillclimb-box2d"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,9 +40,15 @@ def from_source(
                     held_out=held_out)
 
 
+def after_start_up(name: str, **symbols: str) -> Workload:
+    """Runs in place of the game's main, because it needs the C runtime."""
+    return Workload(name, GAME, {"MAIN": "main", **symbols}, 0, overrides=("MAIN",),
+                    whole_program=True, held_out=True)
+
+
 BOX2D = Workload(
     name="box2d",
-    program="hillclimb-box2d",
+    program=GAME,
     symbols={
         "ALLOCATE": "?b2Alloc@@YAPAXH@Z",
         "FREE": "?b2Free@@YAXPAX@Z",
@@ -72,7 +75,7 @@ WORKLOADS = [
     dataclasses.replace(BOX2D, name="box2d-rain"),
     Workload(
         name="matrices",
-        program="hillclimb-box2d",
+        program=GAME,
         symbols={
             "SCALING": "D3DXMatrixScaling",
             "TRANSLATION": "D3DXMatrixTranslation",
@@ -84,29 +87,13 @@ WORKLOADS = [
     ),
     Workload(
         name="trigonometry",
-        program="hillclimb-box2d",
+        program=GAME,
         symbols={"SIN": "sin", "COS": "cos"},
         tolerance=1e-6,
     ),
-    Workload(name="memcpy", program="hillclimb-box2d", symbols={"MEMCPY": "memcpy"}, tolerance=0),
-    Workload(
-        name="sprintf",
-        program="hillclimb-box2d",
-        symbols={"MAIN": "main", "SPRINTF": "sprintf_s"},
-        tolerance=0,
-        overrides=("MAIN",),
-        whole_program=True,
-        held_out=True,
-    ),
-    Workload(
-        name="shaders",
-        program="hillclimb-box2d",
-        symbols={"MAIN": "main", "COMPILE": "D3DXCompileShader"},
-        tolerance=0,
-        overrides=("MAIN",),
-        whole_program=True,
-        held_out=True,
-    ),
+    Workload(name="memcpy", program=GAME, symbols={"MEMCPY": "memcpy"}, tolerance=0),
+    after_start_up("sprintf", SPRINTF="sprintf_s"),
+    after_start_up("shaders", COMPILE="D3DXCompileShader"),
     from_source("jpeg", input="picture.jpg"),
     from_source("png", input="picture.png", held_out=True),
     from_source("font", 0.1, "/usr/share/fonts/truetype/dejavu/DejaVuSerif.ttf", held_out=True),
