@@ -4,13 +4,6 @@ from typing import Any
 
 from harness import xenolith
 
-PROLOGUE = "mflr r12; stw r12,-8(r1); stwu r1,-96(r1)"
-EPILOGUE = "addi r1,r1,96; lwz r12,-8(r1); mtlr r12; blr"
-
-
-def address_of(register: str, label: str) -> str:
-    return f"lis {register},({label})@ha; addi {register},{register},({label})@l"
-
 
 def ladder(prefix: str, rung: str, tail: str, registers: range = range(14, 32)) -> str:
     """In `rung`, {n} is the register's number."""

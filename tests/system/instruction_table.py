@@ -7,18 +7,9 @@ from typing import Iterable, Mapping
 
 from harness import BUILD, run
 
-Family = enum.IntEnum(
-    "Family", "INTEGER CONDITION MEMORY BRANCH TRAP SYSTEM FLOAT VECTOR", start=0
-)
-
-
-class Flag(enum.IntFlag):
-    LOADS = 1 << 0
-    STORES = 1 << 1
-    INDEXED = 1 << 2
-    UPDATES = 1 << 3
-    VECTOR_MODE = 1 << 9
-    CALLS_HOST = 1 << 12
+# The tool gives these by name, so their numbers here mean nothing.
+Family = enum.Enum("Family", "INTEGER CONDITION MEMORY BRANCH TRAP SYSTEM FLOAT VECTOR")
+Flag = enum.Flag("Flag", "LOADS STORES INDEXED UPDATES VECTOR_MODE CALLS_HOST")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,8 +17,8 @@ class Row:
     name: str
     match: int
     mask: int
-    family: int
-    flags: int
+    family: Family
+    flags: Flag
     operands: Mapping[str, int]  # The name in operands.def, and its bits
 
     @property
@@ -71,9 +62,14 @@ def _ask(words: Iterable[int]) -> list[str]:
 @functools.lru_cache(maxsize=None)
 def rows() -> dict[str, Row]:
     table = {}
-    for name, match, mask, family, flags, *rest in map(str.split, _ask([])[0].splitlines()):
-        operands = {operand: int(bits) for operand, bits in (pair.split(":") for pair in rest)}
-        table[name] = Row(name, int(match), int(mask), int(family), int(flags), operands)
+    for name, match, mask, family, *rest in map(str.split, _ask([])[0].splitlines()):
+        flags, operands = Flag(0), {}
+        for word, _, bits in (item.partition(":") for item in rest):
+            if bits:
+                operands[word] = int(bits)
+            else:
+                flags |= Flag[word]
+        table[name] = Row(name, int(match), int(mask), Family[family], flags, operands)
     return table
 
 

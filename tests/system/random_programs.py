@@ -68,7 +68,8 @@ class _Function:
         return word
 
     def integer(self) -> None:
-        table = [row for row in rows().values() if row.family <= Family.CONDITION]
+        table = [row for row in rows().values()
+                 if row.family in (Family.INTEGER, Family.CONDITION)]
         row = self.sampler.choice([self.sampler.choice(table), rows()[self.sampler.choice(COMMON)]])
         word = self.word(row)
         if row.name.startswith("DIV"):

@@ -2,8 +2,9 @@
 import pathlib
 
 import guest
-from analysis import EPILOGUE, GPR_LADDERS, PROLOGUE, Analysis, address_of, ladder
+from analysis import GPR_LADDERS, Analysis, ladder
 from harness import TestCase, run, xenolith
+from snippets import EPILOGUE, PROLOGUE, address_of
 
 SWITCH = f"""
 _start: {{guard}}

@@ -7,50 +7,15 @@ import struct
 import batch
 from batch import Build, Example, State
 from harness import TestCase
+from samples import double_bits
+from snippets import FLAGS, PADDING, SEALED, address_of, framed, through_ctr, through_memory
 
-FLAGS = "\n".join(
-    f"{flag} = true" for flag in (
-        "skip_lr", "skip_msr", "ctr_as_local", "xer_as_local", "reserved_as_local", "cr_as_local",
-        "non_argument_as_local", "non_volatile_as_local",
-    )
-)
-SEALED = "sealed = true"
 DATA = 0x10001000
-
-
-def framed(body: str, saved: tuple[int, ...] = ()) -> str:
-    """Wraps the body in the prologue and epilogue that the console's compiler writes."""
-    slots = [(number, -8 * (33 - number)) for number in saved]
-    return "; ".join([
-        "mflr r12; stw r12,-8(r1)", *(f"std r{number},{slot}(r1)" for number, slot in slots),
-        "stwu r1,-256(r1)", body, "addi r1,r1,256; lwz r12,-8(r1); mtlr r12",
-        *(f"ld r{number},{slot}(r1)" for number, slot in slots), "blr",
-    ])
-
-
-def through_ctr(label: str, branch: str = "bctrl") -> str:
-    return f"lis r11,{label}@ha; addi r11,r11,{label}@l; mtctr r11; {branch}"
-
-
-def address_in_r5(label: str) -> str:
-    return f"lis r5,{label}@ha; addi r5,r5,{label}@l"
-
-
-def through_memory(label: str) -> str:
-    """Leaves the label's address in r5, where no analysis can follow it."""
-    return f"{address_in_r5(label)}; stw r5,0(r13); li r5,0; lwzx r5,r13,r5"
-
-
-def double(value: float) -> int:
-    return int.from_bytes(struct.pack(">d", value), "big")
 
 
 def gives(name: str, code: str, result: int, **start: int) -> Example:
     return Example(name, code, State(start), State({"r3": result}))
 
-
-# Long enough that it stays a function of its own.
-PADDING = "nop; " * 80
 
 CONVENTIONS = [
     gives("a funclet gets its parent's frame in r12",
@@ -168,18 +133,18 @@ LINK_REGISTER = [
           framed(f"li r31,4; {through_memory('1f')}; mtlr r5; blr; li r31,9; 1: addi r3,r31,1",
                  (31,)), 5),
     *(gives("one blr is a return or a jump",
-            f"mflr r6; cmpwi r3,0; beq 2f; {address_in_r5('1f')}; mtlr r5; 2: blr; "
+            f"mflr r6; cmpwi r3,0; beq 2f; {address_of('r5', '1f')}; mtlr r5; 2: blr; "
             "1: li r3,8; mtlr r6; blr", result, r3=argument)
       for argument, result in ((0, 0), (1, 8))),
     gives("a callee returns to a label of its caller",
-          framed(f"{address_in_r5('1f')}; bl 2f; li r3,1; b 3f; 1: addi r3,r3,2; 3: nop")
+          framed(f"{address_of('r5', '1f')}; bl 2f; li r3,1; b 3f; 1: addi r3,r3,2; 3: nop")
           + "; 2: mtlr r5; blr", 2),
     gives("a callee skips the instruction after each call",
           framed("bl 1f; li r3,9; bl 2f; addi r3,r3,1") + "; 2: "
           + framed("bl 1f; li r3,9; addi r3,r3,10") + "; 1: mflr r5; addi r5,r5,4; mtlr r5; blr",
           11),
     gives("a tail call is given a label to return to",
-          f"mflr r6; {address_in_r5('1f')}; mtlr r5; b 2f; 1: addi r3,r3,1; mtlr r6; blr; "
+          f"mflr r6; {address_of('r5', '1f')}; mtlr r5; b 2f; 1: addi r3,r3,1; mtlr r6; blr; "
           + framed("bl 2f") + f"; 2: {PADDING} li r3,4; blr", 5),
     gives("a callee returns for its caller",
           "mflr r5; bl 1f; li r3,0; mtlr r5; blr; 1: li r3,1; mtlr r5; blr", 1),
@@ -216,7 +181,7 @@ MODES = [
         "a callee changes the rounding mode between two equal divisions",
         framed("fdiv f3,f1,f2; bl 1f; fdiv f4,f1,f2; mtfsfi 7,0; stfd f4,8(r4); stfd f3,0(r4)")
         + f"; 1: {PADDING} mtfsfi 7,2; blr",
-        State({"r4": DATA, "f1": double(1), "f2": double(3)}),
+        State({"r4": DATA, "f1": double_bits(1), "f2": double_bits(3)}),
         State({}, {DATA: struct.pack(">QQ", 0x3FD5555555555555, 0x3FD5555555555556)})),
     Example(
         "a caller reads the status that its callee's 0 / 0 leaves",
@@ -230,7 +195,7 @@ MODES = [
         "a long double result is the next, indirect callee's argument",
         framed("bl 1f; " + through_ctr("2f")) + f"; 1: {PADDING} fneg f2,f1; blr"
         "; 2: stfd f2,0(r4); blr",
-        State({"r4": DATA, "f1": double(1)}), State({}, {DATA: struct.pack(">d", -1)})),
+        State({"r4": DATA, "f1": double_bits(1)}), State({}, {DATA: struct.pack(">d", -1)})),
     Example(
         "a NaN made inside a chain is the console's",
         "lfs f1,0(r4); lfs f2,4(r4); fsubs f3,f1,f1; fmuls f3,f3,f2; fnmsubs f3,f2,f2,f3; "
@@ -270,7 +235,7 @@ SLOTS = [
 ROUNDING = [
     Example(f"{conversion} and back of {value}",
             f"mtfsfi 7,{mode}; {conversion} f1,f1; fcfid f1,f1; mtfsfi 7,0; blr",
-            State({"f1": double(value)}), State({"f1": double(whole)}))
+            State({"f1": double_bits(value)}), State({"f1": double_bits(whole)}))
     for conversion, mode, value, whole in (
         ("fctid", 0, 2.5, 2), ("fctid", 0, -0.25, 0), ("fctid", 3, -0.25, -1), ("fctid", 3, 0.5, 0),
         ("fctidz", 0, -1.75, -1), ("fctidz", 0, -0.75, 0), ("fctid", 0, 1e30, 2.0**63),
@@ -332,7 +297,7 @@ class Calls(TestCase):
                             Build(settings=settings, platform=batch.GCC, flags=[level]))
 
     def test_return_past_the_caller_by_way_of_a_piece_stops(self) -> None:
-        code = (framed(f"{address_in_r5('1f')}; bl 2f; li r3,1")
+        code = (framed(f"{address_of('r5', '1f')}; bl 2f; li r3,1")
                 + "; 1: li r3,2; addi r1,r1,256; lwz r12,-8(r1); mtlr r12; blr"
                 + f"; 2: {PADDING} mtlr r5; blr")
         with self.assertRaisesRegex(AssertionError, "leads to 0xBCBCBCBC in the end"):

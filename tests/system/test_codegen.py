@@ -6,7 +6,7 @@ import textwrap
 import guest
 from batch import Build
 from harness import TestCase, run, xenolith
-from test_calls import FLAGS, framed, through_ctr
+from snippets import FLAGS, framed, through_ctr
 
 PROGRAM = f"""
 _start:  {framed("li r3,5; bl twice; bl tail; " + through_ctr("twice") + "; bl plain")}

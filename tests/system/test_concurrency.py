@@ -4,7 +4,7 @@ import pathlib
 import guest
 from harness import TestCase
 from running import configure, only_native, run_guest
-from test_calls import FLAGS
+from snippets import FLAGS
 
 SOURCES = pathlib.Path(__file__).parent / "concurrency"
 OPEN, SEALED = "", 'sealed = true\nlanguage = "c"'

@@ -8,8 +8,9 @@ import tempfile
 import unittest
 
 import guest
-from analysis import EPILOGUE, GPR_LADDERS, PROLOGUE, Analysis, address_of, ladder
+from analysis import GPR_LADDERS, Analysis, ladder
 from running import run_guest
+from snippets import EPILOGUE, PROLOGUE, address_of
 
 
 def cases(name: str, count: int) -> str:

@@ -5,7 +5,7 @@ The expected output follows from the languages' rules: each guest is short enoug
 import guest
 from harness import TestCase, xenolith
 from running import configure, only_native, run_guest
-from test_calls import FLAGS
+from snippets import FLAGS
 from unwinding import MACROS
 
 STRUCTURED = """

@@ -3,8 +3,8 @@
 Each takes a second or two. Data flow that went over everything for each step would take minutes.
 """
 import guest
-from analysis import EPILOGUE, PROLOGUE
 from harness import TestCase, xenolith
+from snippets import EPILOGUE, PROLOGUE
 
 SIZE = 50_000
 
@@ -29,7 +29,8 @@ class Growth(TestCase):
         self.assertIn("xl_device_store_32", text)
 
     def test_calls_that_end_in_a_function_that_moves_the_stack_pointer(self) -> None:
-        self.assertIn("XL_COMPUTED_RETURN", self.translate(f"{CHAIN}link_{SIZE}: addi r1,r1,16; blr"))
+        text = self.translate(f"{CHAIN}link_{SIZE}: addi r1,r1,16; blr")
+        self.assertIn("XL_COMPUTED_RETURN", text)
 
     def test_a_function_that_calls_every_link_of_a_cycle(self) -> None:
         calls = "".join(f"bl link_{n}\n" for n in range(SIZE))

@@ -5,7 +5,8 @@ import batch
 import qemu
 from batch import Build, Case, Example, State
 from harness import TestCase
-from test_calls import DATA, PADDING, address_in_r5, framed, gives, through_memory
+from snippets import PADDING, address_of, framed, through_memory
+from test_calls import DATA, gives
 
 BUILDS = (Build(flags=["-O1"], language="c"),
           Build(flags=["-O1"], language="c", settings="sealed = true"))
@@ -63,7 +64,7 @@ CALLEE = framed("bl 2f") + f"; 2: {PADDING} li r3,4; blr"
 RETURN_ELSEWHERE = [
     f"mflr r6; {before}; 1: addi r3,r3,1; mtlr r6; blr; {CALLEE}" for before in (
         f"{through_memory('1f')}; mtlr r5; b 2f",
-        f"{address_in_r5('1f')}; mtlr r5; {through_memory('2f')}; mtctr r5; bctr",
+        f"{address_of('r5', '1f')}; mtlr r5; {through_memory('2f')}; mtctr r5; bctr",
     )
 ]
 

@@ -5,7 +5,7 @@ import re
 import guest
 from batch import CLANG, GCC, Build
 from harness import TestCase, run, xenolith
-from test_calls import FLAGS, SEALED, framed
+from snippets import FLAGS, SEALED, framed
 
 
 @dataclasses.dataclass

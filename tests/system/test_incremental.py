@@ -10,7 +10,7 @@ import subprocess
 
 import guest
 from harness import BUILD, TestCase, run, xenolith
-from test_calls import framed
+from snippets import framed
 from test_codegen import snapshot
 
 COUNT = 400

@@ -5,7 +5,7 @@ import subprocess
 
 import guest
 from harness import TestCase, run, xenolith
-from test_calls import framed
+from snippets import framed
 from test_codegen import snapshot
 from test_modules import GUEST_PATHS, OUTPUT, Title
 

@@ -6,10 +6,11 @@ import random
 import struct
 
 import guest
-from analysis import EPILOGUE, PROLOGUE, Analysis, address_of
+from analysis import Analysis
 from harness import TestCase, run, xenolith
 from image_bytes import HEADER_SIZE, SECURITY, flipped, with_bytes, with_import_records, word
 from running import configure, run_guest
+from snippets import EPILOGUE, PROLOGUE, address_of
 
 KEYS, STORAGES = ("none", "retail", "development"), ("plain", "basic", "lzx")
 IN_C = 'language = "c"'

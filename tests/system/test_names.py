@@ -8,7 +8,7 @@ import shutil
 import guest
 from harness import BUILD, ROOT, TestCase, run, xenolith
 from running import configure, run_guest
-from test_calls import framed
+from snippets import framed
 from test_init import cmake
 
 HOSTILE = 'a*/ "b"\\ ??/ $<0:c> ${d} @e@ #f; `g` </script> %s%n \x1b[2J\x9b \u00e9]\nint h;\\'

@@ -7,7 +7,7 @@ import platforms
 from batch import Build
 from harness import TestCase, run, xenolith
 from platforms import Platform
-from test_calls import FLAGS, PADDING, SEALED, framed, through_ctr
+from snippets import FLAGS, PADDING, SEALED, framed, through_ctr
 
 
 def calls(target: str) -> str:

@@ -19,7 +19,9 @@ from batch import HOSTS, Build, Example, State
 from harness import ROOT, run
 from instruction_table import Row, describe, rows
 from platforms import ARM64, ARM64_CLANG, CLANG_CL, NATIVE, WINDOWS, WINDOWS_CLANG
-from test_calls import DATA, DENORMAL, PADDING, SEALED, double, framed
+from samples import double_bits
+from snippets import PADDING, SEALED, framed
+from test_calls import DATA, DENORMAL
 from test_hooks import HookedProgram
 
 V3, BASELINE = "-march=x86-64-v3", "-march=x86-64"
@@ -39,7 +41,7 @@ JUMPS = [
             around_a_jump("fadd f0,f0,f0", "mtfsfi 7,2",
                           "lfd f1,0(r31); lfd f2,8(r31); fdiv f1,f1,f2; mtfsfi 7,0"),
             State({"r4": DATA}, {DATA: struct.pack(">dd", 1, 3)}),
-            State({"f1": double(1 / 3) + 1})),
+            State({"f1": double_bits(1 / 3) + 1})),
     Example("vector mode outlives longjmp",
             around_a_jump("fadd f0,f0,f0", "vaddfp v1,v1,v1", "lvx v2,0,r31; vaddfp v1,v2,v2"),
             State({"r4": DATA}, {DATA: DENORMAL.to_bytes(4, "big") * 4}), State({"v1": 0})),

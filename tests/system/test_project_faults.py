@@ -7,7 +7,7 @@ import re
 import guest
 from harness import ROOT, TestCase, run, xenolith
 from running import configure, run_guest
-from test_calls import framed
+from snippets import framed
 from test_codegen import snapshot
 from test_drop_in import SWITCH
 from test_incremental import Folder

@@ -7,13 +7,10 @@ import harness
 import qemu
 import random_programs
 from samples import ROUNDS, SEED, Sampler
+from snippets import FLAGS, SEALED
 
 PROGRAMS = 20 * ROUNDS
 STATES_FOR_EACH_PROGRAM = 12
-ALL_FLAGS = "\n".join(f"{flag} = true" for flag in (
-    "skip_lr", "skip_msr", "ctr_as_local", "xer_as_local", "reserved_as_local", "cr_as_local",
-    "non_argument_as_local", "non_volatile_as_local",
-))
 RESULTS = ["r1", "r3", "f1"]
 EVERYTHING = ["r1", "r12", "r26", "r27", "cr", "xer", "ctr"] + [
     f"{file}{number}" for file in "rfv" for number in random_programs.WORKING[file]
@@ -44,13 +41,13 @@ class QemuProgramsTest(harness.TestCase):
         self.compare(batch.Build(), EVERYTHING)
 
     def test_open_with_all_flags(self) -> None:
-        self.compare(batch.Build(settings=ALL_FLAGS), RESULTS)
+        self.compare(batch.Build(settings=FLAGS), RESULTS)
 
     def test_sealed(self) -> None:
-        self.compare(batch.Build(settings="sealed = true"), RESULTS)
+        self.compare(batch.Build(settings=SEALED), RESULTS)
 
     def test_sealed_as_c_with_gcc(self) -> None:
-        self.compare(batch.Build(batch.GCC, language="c", settings="sealed = true"), RESULTS)
+        self.compare(batch.Build(batch.GCC, language="c", settings=SEALED), RESULTS)
 
     def test_without_passes(self) -> None:
         self.compare(batch.Build(flags=("-O1",), options=["--passes=none"]), EVERYTHING)

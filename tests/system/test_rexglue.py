@@ -11,7 +11,7 @@ import unittest
 
 import guest
 from harness import CORPUS, ROOT, TestCase, needs_corpus, run, xenolith
-from test_calls import FLAGS, framed, through_ctr
+from snippets import FLAGS, framed, through_ctr
 
 STAND_IN = ROOT / "tests" / "system" / "hosts" / "rexglue"
 SDK_HEADERS = ("ppc", "ppc/context", "platform", "image_info", "logging", "chrono/clock",

@@ -7,7 +7,8 @@ import tempfile
 
 import guest
 from harness import BUILD, CORPUS, TestCase, needs_corpus, run
-from test_calls import CONVENTIONS, FLAGS, PADDING, framed
+from snippets import FLAGS, PADDING, framed
+from test_calls import CONVENTIONS
 
 FAULTS = {
     "result": ("li r3,0x1234; blr", r"the return .*r3 is 0x0*1235 optimised and 0x0*1234 unopt"),

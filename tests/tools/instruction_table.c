@@ -11,6 +11,21 @@ static const char *const row_names[] = {
 #include "ppc/instructions.def"
 };
 
+#undef INSTRUCTION
+
+static const char *const family_names[] = {
+    "",
+#define INSTRUCTION(id, text, match, family, ...) #family,
+#include "ppc/instructions.def"
+};
+
+#define FLAG(name) {PPC_##name, #name}
+static const struct {
+    PpcFlag bit;
+    const char *name;
+} flags[] = {FLAG(LOADS),   FLAG(STORES),      FLAG(INDEXED),
+             FLAG(UPDATES), FLAG(VECTOR_MODE), FLAG(CALLS_HOST)};
+
 static const char *const operand_names[] = {
 #define OPERAND(name, ...) #name,
 #include "ppc/operands.def"
@@ -20,8 +35,13 @@ int main(void)
 {
     for (int opcode = PPC_INVALID + 1; opcode < PPC_OPCODE_COUNT; opcode++) {
         const PpcRow *row = &ppc_rows[opcode];
-        printf("%s %u %u %u %u", row_names[opcode], row->match, ppc_row_mask(row), row->family,
-               row->flags);
+        printf("%s %u %u %s", row_names[opcode], row->match, ppc_row_mask(row),
+               family_names[opcode]);
+        for (size_t i = 0; i < COUNT_OF(flags); i++) {
+            if (row->flags & flags[i].bit) {
+                printf(" %s", flags[i].name);
+            }
+        }
         for (const uint8_t *operand = row->operands; *operand; operand++) {
             printf(" %s:%u", operand_names[*operand], ppc_operands[*operand].bits);
         }
