@@ -2,7 +2,7 @@
 
 #include <assert.h>
 
-static const IrOperation *at(const IrBuilder *builder, IrValue value)
+static const IrOperation *operation_of(const IrBuilder *builder, IrValue value)
 {
     return ir_operation(builder->function, value);
 }
@@ -64,7 +64,7 @@ static IrValue append_pure(IrBuilder *builder, const IrOperation *operation)
     IrValue *bucket = builder->recent[(key * 0x9E3779B97F4A7C15U >> 32) % IR_RECENT_BUCKETS];
     IrValue oldest = is_helper ? builder->merge_start : builder->block_start;
     for (int i = 0; builder->folds && i < IR_BUCKET_SIZE && bucket[i] >= oldest; i++) {
-        if (are_equal(at(builder, bucket[i]), operation)) {
+        if (are_equal(operation_of(builder, bucket[i]), operation)) {
             return bucket[i];
         }
     }
@@ -98,7 +98,7 @@ IrValue ir_add(IrBuilder *builder, IrOperation operation)
 
 IrType ir_type(const IrBuilder *builder, IrValue value)
 {
-    return at(builder, value)->type;
+    return operation_of(builder, value)->type;
 }
 
 IrValue ir_constant(IrBuilder *builder, IrType type, uint64_t bits)

@@ -2,7 +2,7 @@
  * because later passes must see through these forms, and because less text compiles sooner. */
 #include "ir/builder.h"
 
-static IrOperation at(const IrBuilder *builder, IrValue value)
+static IrOperation operation_of(const IrBuilder *builder, IrValue value)
 {
     return *ir_operation(builder->function, value);
 }
@@ -107,7 +107,7 @@ static uint64_t evaluate(IrOpcode opcode, IrType type, uint64_t left, uint64_t r
 static IrValue fold_with_constant(IrBuilder *builder, const IrOperation *operation, uint64_t right)
 {
     IrValue left = operation->operands[0];
-    IrOperation inner = at(builder, left);
+    IrOperation inner = operation_of(builder, left);
     uint64_t mask = mask_of(inner.type);
     if (operation->opcode == IR_SUBTRACT) {
         return ir_binary_constant(builder, IR_ADD, left, -right);
@@ -123,7 +123,7 @@ static IrValue fold_with_constant(IrBuilder *builder, const IrOperation *operati
         return operation->opcode == IR_MULTIPLY && right == 1 ? left : 0;
     }
     if (operation->opcode == IR_ADD && inner.opcode == IR_ADD) {
-        IrOperation addend = at(builder, inner.operands[1]);
+        IrOperation addend = operation_of(builder, inner.operands[1]);
         if (addend.opcode == IR_CONSTANT) {
             return ir_binary_constant(builder, IR_ADD, inner.operands[0], addend.constant + right);
         }
@@ -135,7 +135,8 @@ static IrValue fold_binary(IrBuilder *builder, IrOperation *operation)
 {
     IrOpcode opcode = operation->opcode;
     IrValue *operands = operation->operands;
-    IrOperation left = at(builder, operands[0]), right = at(builder, operands[1]);
+    IrOperation left = operation_of(builder, operands[0]),
+                right = operation_of(builder, operands[1]);
     if (left.opcode == IR_CONSTANT && right.opcode == IR_CONSTANT) {
         return ir_constant(builder, operation->type,
                            evaluate(opcode, left.type, left.constant, right.constant));
@@ -158,7 +159,7 @@ static IrValue fold_binary(IrBuilder *builder, IrOperation *operation)
 static IrValue fold_unary(IrBuilder *builder, const IrOperation *operation)
 {
     IrOpcode opcode = operation->opcode;
-    IrOperation inner = at(builder, operation->operands[0]);
+    IrOperation inner = operation_of(builder, operation->operands[0]);
     IrValue source = inner.operands[0];
     if (inner.opcode == IR_CONSTANT && opcode != IR_WIDEN && opcode != IR_NARROW) {
         return ir_constant(builder, operation->type,
@@ -189,12 +190,12 @@ static IrValue fold_helper(IrBuilder *builder, IrOperation *operation)
 {
     if (operation->helper->flags & HELPER_TAKES_SINGLES) {
         IR_FOR_EACH_OPERAND(operand, operation) {
-            if (at(builder, *operand).opcode == IR_WIDEN) {
-                *operand = at(builder, *operand).operands[0];
+            if (operation_of(builder, *operand).opcode == IR_WIDEN) {
+                *operand = operation_of(builder, *operand).operands[0];
             }
         }
     }
-    IrOperation first = at(builder, operation->operands[0]);
+    IrOperation first = operation_of(builder, operation->operands[0]);
     if (operation->helper->flags & HELPER_FROM_INTEGER && first.opcode == IR_HELPER &&
         first.helper->round_trip && operation->operands[0] >= builder->merge_start) {
         return ir_helper(builder, first.helper->round_trip, first.operands);
@@ -202,7 +203,7 @@ static IrValue fold_helper(IrBuilder *builder, IrOperation *operation)
     const IrHelper *twin = operation->helper->on_singles;
     IrValue operands[IR_MAX_OPERANDS] = {0};
     for (int i = 0; twin && i < operation->operand_count; i++) {
-        IrOperation operand = at(builder, operation->operands[i]);
+        IrOperation operand = operation_of(builder, operation->operands[i]);
         if (operand.type == IR_F64 && operand.opcode != IR_WIDEN) {
             return 0;
         }
@@ -217,7 +218,7 @@ IrValue ir_fold(IrBuilder *builder, IrOperation *operation)
         return fold_helper(builder, operation);
     }
     if (operation->opcode == IR_SELECT) {
-        IrOperation condition = at(builder, operation->operands[0]);
+        IrOperation condition = operation_of(builder, operation->operands[0]);
         return condition.opcode == IR_CONSTANT ? operation->operands[condition.constant ? 1 : 2]
                                                : 0;
     }

@@ -6,7 +6,8 @@
 /* Runs them all in order. If `dump` is not null, appends the IR after each. */
 void optimize(IrFunction *function, Text *dump);
 
-/* Removes operations whose results nothing needs. Returns the variables live into each block. */
+/* Removes operations whose results nothing needs. Returns the variables live into each block.
+ * Does nothing if the function has not been rebuilt since the last time. */
 const VariableSet *opt_remove_dead_code(IrFunction *function);
 /* Much quicker, for after a pass that leaves the variables as they were. */
 void opt_remove_unused_values(IrFunction *function);

@@ -22,7 +22,7 @@ typedef struct {
 static const IrHelper permute = {.name = "xl_vperm", .result = IR_VECTOR};
 static const IrHelper rotation = {.name = "xl_lvsr", .result = IR_VECTOR};
 
-static const IrOperation *at(const Matcher *matcher, IrValue value)
+static const IrOperation *operation_of(const Matcher *matcher, IrValue value)
 {
     return ir_operation(matcher->function, value);
 }
@@ -35,8 +35,8 @@ static bool is_helper(const IrOperation *operation, const char *name)
 static Address split(const Matcher *matcher, IrValue value)
 {
     Address address = {value, 0};
-    for (const IrOperation *sum = at(matcher, value); sum->opcode == IR_ADD;
-         sum = at(matcher, address.base)) {
+    for (const IrOperation *sum = operation_of(matcher, value); sum->opcode == IR_ADD;
+         sum = operation_of(matcher, address.base)) {
         int side = matcher->places[sum->operands[1]].kind == PLACE_NUMBER;
         if (matcher->places[sum->operands[side]].kind != PLACE_NUMBER) {
             break;
@@ -58,7 +58,7 @@ static uint32_t distance(const Matcher *matcher, IrValue from, IrValue to)
 static IrValue unrounded(const Matcher *matcher, const IrOperation *access, IrOpcode opcode,
                          unsigned size)
 {
-    const IrOperation *rounding = at(matcher, access->operands[0]);
+    const IrOperation *rounding = operation_of(matcher, access->operands[0]);
     Place mask = matcher->places[rounding->operands[1]];
     bool matches = access->opcode == opcode && access->size == size && rounding->opcode == IR_AND &&
                    mask.kind == PLACE_NUMBER && mask.offset == -(int32_t)size;
@@ -67,7 +67,9 @@ static IrValue unrounded(const Matcher *matcher, const IrOperation *access, IrOp
 
 static IrValue loaded_from(const Matcher *matcher, IrValue value)
 {
-    return value > matcher->last_write ? unrounded(matcher, at(matcher, value), IR_LOAD, 16) : 0;
+    return value > matcher->last_write
+               ? unrounded(matcher, operation_of(matcher, value), IR_LOAD, 16)
+               : 0;
 }
 
 /* Each of these returns the address of the unaligned load that the operation amounts to, or 0. */
@@ -75,7 +77,7 @@ static IrValue match_permuted_pair(const Matcher *matcher, const IrOperation *op
 {
     IrValue first = loaded_from(matcher, operation->operands[0]),
             second = loaded_from(matcher, operation->operands[1]);
-    const IrOperation *control = at(matcher, operation->operands[2]);
+    const IrOperation *control = operation_of(matcher, operation->operands[2]);
     if (!first || !second || !is_helper(control, "xl_lvsl")) {
         return 0;
     }
@@ -87,13 +89,13 @@ static IrValue match_permuted_pair(const Matcher *matcher, const IrOperation *op
 
 static IrValue match_left_and_right(const Matcher *matcher, IrValue left, IrValue right)
 {
-    if (!is_helper(at(matcher, left), "xl_lvlx") || !is_helper(at(matcher, right), "xl_lvrx") ||
-        right < matcher->last_write) {
+    if (!is_helper(operation_of(matcher, left), "xl_lvlx") ||
+        !is_helper(operation_of(matcher, right), "xl_lvrx") || right < matcher->last_write) {
         return 0;
     }
-    IrValue address = at(matcher, left)->operands[1];
-    bool matches = loaded_from(matcher, at(matcher, left)->operands[0]) &&
-                   distance(matcher, address, at(matcher, right)->operands[0]) == 16;
+    IrValue address = operation_of(matcher, left)->operands[1];
+    bool matches = loaded_from(matcher, operation_of(matcher, left)->operands[0]) &&
+                   distance(matcher, address, operation_of(matcher, right)->operands[0]) == 16;
     return matches ? address : 0;
 }
 
@@ -101,7 +103,7 @@ static IrValue match_left_and_right(const Matcher *matcher, IrValue left, IrValu
 static IrValue next_ordered(const Matcher *matcher, IrValue value)
 {
     while (++value < matcher->block_end) {
-        if (ir_is_ordered(at(matcher, value))) {
+        if (ir_is_ordered(operation_of(matcher, value))) {
             return value;
         }
     }
@@ -110,9 +112,9 @@ static IrValue next_ordered(const Matcher *matcher, IrValue value)
 
 static bool merge_left_and_right_stores(IrBuilder *builder, Matcher *matcher, IrValue value)
 {
-    const IrOperation *left = at(matcher, value);
+    const IrOperation *left = operation_of(matcher, value);
     IrValue next = next_ordered(matcher, value);
-    const IrOperation *right = at(matcher, next);
+    const IrOperation *right = operation_of(matcher, next);
     if (!is_helper(right, "xl_stvrx") || right->operands[1] != left->operands[1] ||
         distance(matcher, left->operands[0], right->operands[0]) != 16) {
         return false;
@@ -125,8 +127,8 @@ static bool merge_left_and_right_stores(IrBuilder *builder, Matcher *matcher, Ir
 /* The vector that a stvewx takes its word from, or 0. */
 static IrValue word_source(const Matcher *matcher, IrValue store, IrValue start, uint32_t offset)
 {
-    IrValue address = unrounded(matcher, at(matcher, store), IR_STORE, 4);
-    const IrOperation *word = at(matcher, at(matcher, store)->operands[1]);
+    IrValue address = unrounded(matcher, operation_of(matcher, store), IR_STORE, 4);
+    const IrOperation *word = operation_of(matcher, operation_of(matcher, store)->operands[1]);
     return address && is_helper(word, "xl_word_at") && distance(matcher, start, address) == offset
                ? word->operands[0]
                : 0;
@@ -134,12 +136,14 @@ static IrValue word_source(const Matcher *matcher, IrValue store, IrValue start,
 
 static bool merge_word_stores(IrBuilder *builder, Matcher *matcher, IrValue value)
 {
-    IrValue start = unrounded(matcher, at(matcher, value), IR_STORE, 4), stores[4] = {value};
+    IrValue start = unrounded(matcher, operation_of(matcher, value), IR_STORE, 4),
+            stores[4] = {value};
     IrValue source = start ? word_source(matcher, value, start, 0) : 0;
-    const IrOperation *rotated = at(matcher, source);
+    const IrOperation *rotated = operation_of(matcher, source);
     if (!is_helper(rotated, "xl_vperm") || rotated->operands[0] != rotated->operands[1] ||
-        !is_helper(at(matcher, rotated->operands[2]), "xl_lvsr") ||
-        distance(matcher, at(matcher, rotated->operands[2])->operands[0], start) % 16 != 0) {
+        !is_helper(operation_of(matcher, rotated->operands[2]), "xl_lvsr") ||
+        distance(matcher, operation_of(matcher, rotated->operands[2])->operands[0], start) % 16 !=
+            0) {
         return false;
     }
     for (uint32_t i = 1; i < 4; i++) {
@@ -153,10 +157,11 @@ static bool merge_word_stores(IrBuilder *builder, Matcher *matcher, IrValue valu
     }
     /* The words are aligned even if the address is not, so that much of the rotation remains. */
     IrValue address = builder->renamed[start], vector = builder->renamed[rotated->operands[0]];
-    IrValue control = IR_HELP(
-        builder, &rotation,
-        ir_binary_constant(builder, IR_AND,
-                           builder->renamed[at(matcher, rotated->operands[2])->operands[0]], 3));
+    IrValue control =
+        IR_HELP(builder, &rotation,
+                ir_binary_constant(
+                    builder, IR_AND,
+                    builder->renamed[operation_of(matcher, rotated->operands[2])->operands[0]], 3));
     address = ir_binary_constant(builder, IR_AND, address, ~3U);
     ir_store(builder, 16, address, IR_HELP(builder, &permute, vector, vector, control));
     return true;
@@ -171,7 +176,7 @@ static bool takes_alignment(const IrOperation *operation)
 
 static IrValue merge_or_copy(IrBuilder *builder, Matcher *matcher, IrValue value)
 {
-    const IrOperation *old = at(matcher, value);
+    const IrOperation *old = operation_of(matcher, value);
     IrValue address = 0;
     if (is_helper(old, "xl_vperm")) {
         address = match_permuted_pair(matcher, old);
@@ -186,8 +191,8 @@ static IrValue merge_or_copy(IrBuilder *builder, Matcher *matcher, IrValue value
     if (address) {
         /* The new load stands for the pieces, which remain only if something else uses them. */
         IR_FOR_EACH_OPERAND(operand, old) {
-            IrValue piece = is_helper(at(matcher, *operand), "xl_lvlx")
-                                ? at(matcher, *operand)->operands[0]
+            IrValue piece = is_helper(operation_of(matcher, *operand), "xl_lvlx")
+                                ? operation_of(matcher, *operand)->operands[0]
                                 : *operand;
             ir_operation(builder->function, builder->renamed[piece])->is_optional = true;
         }
@@ -207,7 +212,7 @@ static IrValue rewrite(IrBuilder *builder, IrValue old_value, void *context)
 {
     Matcher *matcher = context;
     IrValue value = matcher->absorbed[old_value] ? 0 : merge_or_copy(builder, matcher, old_value);
-    const IrOperation *old = at(matcher, old_value);
+    const IrOperation *old = operation_of(matcher, old_value);
     if (old->opcode != IR_LOAD && ir_is_ordered(old) && ir_has_effect(old)) {
         matcher->last_write = old_value;
     }

@@ -75,7 +75,7 @@ typedef struct {
     uint32_t landing;                 /* The node that leads to its resume points, or 0 */
 } Body;
 
-/* `inlined_lengths` has inlined_length for each function, or is null to inline none. */
+/* `inlined_lengths` has inlined_length() of each function, or is null to inline none. */
 Body body_build(Arena *arena, Arena *scratch, const Program *program, const Function *function,
                 const uint32_t *inlined_lengths);
 /* The body of a function that only calls the function at `index`. */

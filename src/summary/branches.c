@@ -106,7 +106,6 @@ static void add_switch(Draft *draft, PpcInstruction instruction, const JumpTable
 static void add_taken_branch(Draft *draft, PpcInstruction instruction, uint32_t address,
                              bool ends_block)
 {
-    const JumpTable *table = program_jump_table_at(draft->program, address);
     if (instruction.opcode == PPC_B || instruction.opcode == PPC_BC) {
         uint32_t target = ppc_branch_target(instruction, address);
         if (call_is_jump(draft->program->image, instruction, address)) {
@@ -123,10 +122,13 @@ static void add_taken_branch(Draft *draft, PpcInstruction instruction, uint32_t 
         draft_node(draft)->links = true;
     } else if (draft->copy) {
         draft_jump_to(draft, AFTER_COPY);
-    } else if (table) {
-        add_switch(draft, instruction, table);
     } else {
-        add_computed_exit(draft, instruction, address);
+        const JumpTable *table = program_jump_table_at(draft->program, address);
+        if (table) {
+            add_switch(draft, instruction, table);
+        } else {
+            add_computed_exit(draft, instruction, address);
+        }
     }
 }
 

@@ -165,6 +165,30 @@ static bool can_guarantee_tail(const Summaries *summaries, const Summary *caller
                               transfer->disturbed);
 }
 
+static RegisterSet disturbed_registers(const Summaries *summaries, const Transfer *transfer)
+{
+    /* Nothing saves a sticky bit, so what a callback does to one shows on the console too. */
+    RegisterSet overwritten = transfer->reach & REACHES_HOST
+                                  ? registers_without(ALL_REGISTERS, STICKY_BITS)
+                                  : registers_union(SAVED_REGISTERS, STACK_AND_LINK);
+    RegisterSet looked_after = registers_union(summaries->resident, summaries->ambient);
+    return registers_without(overwritten, registers_union(transfer->changes, looked_after));
+}
+
+/* Those of `changes` that can be had afterwards. */
+static RegisterSet site_outputs(const Summaries *summaries, const Node *node, RegisterSet changes)
+{
+    if (node->site != SITE_DIRECT || calls_import(summaries, node)) {
+        return changes;
+    }
+    const Summary *callee = &summaries->items[node->target];
+    RegisterSet outputs = registers_union(callee->convention.outputs, summaries->resident);
+    if (callee->overridable) {
+        registers_grow(&outputs, RESULT_REGISTERS);
+    }
+    return registers_common(outputs, changes);
+}
+
 Transfer site_transfer(const Summaries *summaries, const Summary *caller, const Node *node)
 {
     if (node->site == SITE_RESUME) {
@@ -173,37 +197,23 @@ Transfer site_transfer(const Summaries *summaries, const Summary *caller, const 
                           .changes = ALL_REGISTERS,
                           .reach = REACHES_ANYTHING};
     }
-    const Summary *callee = site_callee(summaries, node);
     Behaviour behaviour = site_behaviour(summaries, node);
     Transfer transfer = {.convention = {.result = PPC_NO_REGISTER},
+                         .used = behaviour.uses,
+                         .changes = node->site == SITE_SETJMP ? ALL_REGISTERS : behaviour.changes,
                          .reach = site_reach(summaries, node)};
-    if (node->site == SITE_DIRECT) {
-        transfer.convention = callee->convention;
-    }
     Convention *convention = &transfer.convention;
-    RegisterSet shown = shown_registers(summaries, node), resident = summaries->resident;
-    transfer.used = behaviour.uses;
-    transfer.stored = registers_union(registers_union(behaviour.uses, behaviour.offered),
-                                      registers_union(resident, shown));
-    transfer.stored = registers_without(transfer.stored, convention->parameters);
-    transfer.changes = node->site == SITE_SETJMP ? ALL_REGISTERS : behaviour.changes;
-    transfer.disturbed = registers_union(SAVED_REGISTERS, STACK_AND_LINK);
+    if (node->site == SITE_DIRECT) {
+        *convention = summaries->items[node->target].convention;
+    }
+    RegisterSet visible = registers_union(summaries->resident, shown_registers(summaries, node));
+    RegisterSet inputs = registers_union(behaviour.uses, behaviour.offered);
+    transfer.stored = registers_without(registers_union(inputs, visible), convention->parameters);
     if (transfer.reach & REACHES_HOST) {
-        registers_grow(&transfer.changes, registers_union(resident, shown));
-        /* Nothing saves a sticky bit, so what a callback does to one shows on the console too. */
-        transfer.disturbed = registers_without(ALL_REGISTERS, STICKY_BITS);
+        registers_grow(&transfer.changes, visible);
     }
-    transfer.disturbed = registers_without(
-        transfer.disturbed,
-        registers_union(transfer.changes, registers_union(resident, summaries->ambient)));
-    if (node->site == SITE_DIRECT && !calls_import(summaries, node)) {
-        registers_grow(&convention->outputs, callee->overridable
-                                                 ? registers_union(resident, RESULT_REGISTERS)
-                                                 : resident);
-        convention->outputs = registers_common(convention->outputs, transfer.changes);
-    } else {
-        convention->outputs = transfer.changes;
-    }
+    transfer.disturbed = disturbed_registers(summaries, &transfer);
+    convention->outputs = site_outputs(summaries, node, transfer.changes);
     transfer.carried = registers_common(
         convention->outputs, registers_without(behaviour.passes, convention->parameters));
     transfer.is_guaranteed_tail = can_guarantee_tail(summaries, caller, node, &transfer);

@@ -3,7 +3,6 @@
 #include <assert.h>
 
 #include "ir/builder.h"
-#include "summary/register_sets.h"
 #include "verify/builds.h"
 
 #define RUNNER_CALL(call) \
