@@ -98,7 +98,9 @@ XL_EXTERN_C PPCFuncMapping PPCFuncMappings[];
 #define PPC_FUNC(name) void name(XL_REFERENCE(PPCContext) __restrict ctx, uint8_t *base)
 #define PPC_FUNC_IMPL(name) XL_C_FUNCTION PPC_FUNC(name)
 #define PPC_EXTERN_FUNC(name) extern PPC_FUNC(name)
+#ifndef PPC_WEAK_FUNC
 #define PPC_WEAK_FUNC(name) __attribute__((weak, noinline)) PPC_FUNC(name)
+#endif
 #define PPC_FUNC_PROLOGUE() (void)0
 
 #define PPC_MEMORY_SIZE 0x100000000ULL

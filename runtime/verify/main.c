@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host.h"
 #include "run.h"
 
 enum {
@@ -84,6 +85,15 @@ static void verify_function(Session *session, const VerifyFunction *function)
     }
 }
 
+static void verify_selected(void *session)
+{
+    for (uint32_t index = 0; index < verify_plan.function_count; index++) {
+        if (verify_plan.functions[index].flags & VERIFY_SELECTED) {
+            verify_function(session, &verify_plan.functions[index]);
+        }
+    }
+}
+
 static void print_finding(const Session *session, const Finding *finding)
 {
     const Outcome *outcome = &finding->outcome;
@@ -132,12 +142,11 @@ static void print_report(const Session *session)
     print_share("functions that differ", session->differing, session->functions);
 }
 
-static uint8_t *read_image(const char *path)
+static uint8_t *read_image(FILE *file)
 {
     uint8_t *image = calloc(verify_plan.image_size, 1);
-    FILE *file = image ? fopen(path, "rb") : NULL;
-    if (!file || !fread(image, 1, verify_plan.image_size, file)) {
-        perror(path);
+    if (!image || !file || !fread(image, 1, verify_plan.image_size, file)) {
+        perror("cannot read the image");
         exit(EXIT_FAILURE);
     }
     fclose(file);
@@ -151,17 +160,13 @@ int main(int count, char **arguments)
     if (count != 6 || !session.block_sizes) {
         return EXIT_FAILURE;
     }
-    session.image = read_image(arguments[1]);
+    session.image = read_image(host_open_argument(arguments, 1));
     session.patience = (uint32_t)strtoul(arguments[2], NULL, 10);
     session.only_state = strtol(arguments[3], NULL, 10);
     session.is_verbose = strcmp(arguments[4], "1") == 0;
-    session.command = arguments[5];
+    session.command = host_argument_text(arguments, 5);
     run_prepare(session.block_sizes);
-    for (uint32_t index = 0; index < verify_plan.function_count; index++) {
-        if (verify_plan.functions[index].flags & VERIFY_SELECTED) {
-            verify_function(&session, &verify_plan.functions[index]);
-        }
-    }
+    host_supervise(verify_selected, &session);
     print_report(&session);
     return session.differing ? EXIT_FAILURE : EXIT_SUCCESS;
 }

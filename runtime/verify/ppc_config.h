@@ -9,6 +9,9 @@
 #define XL_INLINE static inline __attribute__((unused))
 #endif
 
+/* Nothing is overridden, and not every linker resolves a weak name unaided. */
+#define PPC_WEAK_FUNC(name) __attribute__((noinline)) PPC_FUNC(name)
+
 /* The runner decides what is code. */
 #define PPC_CODE_BASE 0ULL
 #define PPC_CODE_SIZE 0xF0000000ULL

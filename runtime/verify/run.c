@@ -1,17 +1,15 @@
 #include "run.h"
 
-#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/time.h>
 
 #include "memory.h"
 #include "xenolith/frames.h"
 #include "xenolith/integer.h"
 #include "xenolith/jump.h"
 
-enum { MOST_EVENTS = 48, MOST_VISITS = 1 << 18, DEEPEST_CALL = 64, PATIENCE_IN_SECONDS = 2 };
+enum { MOST_EVENTS = 48, MOST_VISITS = 1 << 18, DEEPEST_CALL = 64 };
 
 typedef enum { EVENT_RETURN, EVENT_CALL, EVENT_HANDLER, EVENT_HOOK, EVENT_STOP } EventKind;
 
@@ -33,8 +31,8 @@ static struct {
     bool is_reference;
     uint32_t lock_depth, missing_target;
     Outcome outcome;
-    sigjmp_buf end;
-    volatile sig_atomic_t is_running, has_ticked;
+    jmp_buf end;
+    volatile bool is_running, has_ticked;
     uint32_t *block_sizes;
     /* Of the reference alone: */
     struct {
@@ -53,7 +51,7 @@ static struct {
 
 static XL_NORETURN void end_run(void)
 {
-    siglongjmp(run.end, 1);
+    XL_HOST_LONGJMP(run.end);
 }
 
 static const VerifyFunction *function_at(uint32_t address)
@@ -86,7 +84,7 @@ static Phrase describe_event(EventKind kind, uint32_t address)
     return phrase;
 }
 
-static XL_NORETURN __attribute__((format(printf, 1, 2))) void differ(const char *format, ...)
+static XL_NORETURN XL_PRINTF(1) void differ(const char *format, ...)
 {
     const Event *event = &run.events[run.event_count];
     char *text = run.outcome.difference;
@@ -413,32 +411,19 @@ bool xenolith_holds_global_lock(void)
 
 /* Running. */
 
-static void on_signal(int number)
+const char *run_judge(bool has_crashed)
 {
-    if (number != SIGVTALRM && !run.is_running) {
-        signal(number, SIG_DFL);
-    } else if (number != SIGVTALRM) {
-        run_abandon("crashes");
-    } else if (run.is_running && run.has_ticked) {
-        run_abandon("goes on without end");
-    }
+    bool is_overdue = run.has_ticked;
     run.has_ticked = true;
+    if (!run.is_running) {
+        return NULL;
+    }
+    return has_crashed ? "crashes" : is_overdue ? "goes on without end" : NULL;
 }
 
 void run_prepare(uint32_t *block_sizes)
 {
-    static char signal_stack[1 << 17];
-    static const int signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGVTALRM};
     run.block_sizes = block_sizes;
-    sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, NULL);
-    struct sigaction action = {.sa_handler = on_signal,
-                               .sa_flags = SA_ONSTACK | SA_NODEFER | SA_RESTART};
-    for (size_t index = 0; index < sizeof signals / sizeof *signals; index++) {
-        sigaction(signals[index], &action, NULL);
-    }
-    /* Processor time, and hundreds of times what a run takes, so load cannot trip it. */
-    struct timeval period = {.tv_sec = PATIENCE_IN_SECONDS};
-    setitimer(ITIMER_VIRTUAL, &(struct itimerval){period, period}, NULL);
 }
 
 static void run_side(bool is_reference)
@@ -446,7 +431,7 @@ static void run_side(bool is_reference)
     run.is_reference = is_reference;
     run.event_count = run.lock_depth = 0;
     state_fill_context(run.state, &run.context);
-    if (!sigsetjmp(run.end, false)) {
+    if (!XL_HOST_SETJMP(run.end)) {
         run.has_ticked = false;
         run.is_running = true;
         /* NOLINTNEXTLINE(performance-no-int-to-ptr): it is never read through */

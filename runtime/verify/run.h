@@ -27,6 +27,8 @@ const Outcome *run_compare(const VerifyFunction *function, const State *state, u
 
 /* The reference just stops; for the subject, which has an event still to come, it differs. */
 XL_NORETURN void run_abandon(const char *deed);
+/* At a crash or a tick of host_supervise: the deed for which to abandon the run, or null. */
+const char *run_judge(bool has_crashed);
 void run_doubt(const char *deed);
 /* As the current block began, which is when a variadic function stores its arguments. */
 bool run_is_garbage(uint64_t scalars);

@@ -1,5 +1,4 @@
 """`xenolith verify`, on the tool and on a copy whose addresses pass turns 0x1234 into 0x1235."""
-import os
 import pathlib
 import re
 import shlex
@@ -7,6 +6,7 @@ import tempfile
 
 import guest
 from harness import BUILD, CORPUS, TestCase, needs_corpus, run
+from running import guest_environment
 from snippets import FLAGS, PADDING, framed
 from test_calls import CONVENTIONS
 
@@ -26,6 +26,9 @@ FAULTS = {
              "goes on without end"),
     "callee": (f"{PADDING} li r7,0x1234; stw r7,0(r3); blr", "0x00001235 optimised"),
     "caller": (framed("bl callee"), "0x00001235 optimised"),
+    **{name: ("li r3,0x1230; 1: mflr r12; addi r3,r3,4; cmpwi r3,0x1234; beqlr; bl 1b; "
+              "mtlr r12; blr", "does not arrive: it crashes")
+       for name in ("recursion", "second_recursion")},
 }
 
 # Each does something that optimised code need not imitate.
@@ -60,13 +63,13 @@ class Verify(TestCase):
 
     @classmethod
     def setUpClass(cls) -> None:
-        cache = tempfile.TemporaryDirectory(prefix="xenolith-")
+        cache = tempfile.TemporaryDirectory(prefix="xenolith-é遊-")
         cls.addClassCleanup(cache.cleanup)
         cls.cache = cache.name
 
     def verify(self, *arguments: object, tool: str = "xenolith", status: int = 0) -> str:
         result = run(BUILD / tool, "verify", *arguments, status=status,
-                     env={**os.environ, "XDG_CACHE_HOME": self.cache})
+                     env=guest_environment() | {"XDG_CACHE_HOME": self.cache})
         return result.stdout + result.stderr
 
     def test_finds_each_effect_of_a_planted_fault(self) -> None:
@@ -80,7 +83,7 @@ class Verify(TestCase):
 
     def test_a_difference_can_be_repeated_and_bisected(self) -> None:
         routines = {name: FAULTS[name][0] for name in ("callee", "caller")}
-        program = program_of(self.folder, routines, name="it's a game")
+        program = program_of(self.folder, routines, name="it's a gäme")
         callee, caller = (f"{program[name]:08X}" for name in routines)
         report = self.verify(program.path, f"sub_{caller}", tool="xenolith_faulty", status=1)
         self.assertIn(f"functions that ran: {caller} {callee}\n", report)
