@@ -148,7 +148,7 @@ static void clear_part(uint64_t start, uint64_t end)
 static void discard(uint64_t start, uint64_t end)
 {
     if (start >= PHYSICAL_LARGE_VIEW) {
-        xl_host_clear_view(xl_base + start, end - start);
+        xl_host_clear_physical((uint32_t)(start - PHYSICAL_LARGE_VIEW), (uint32_t)(end - start));
         return;
     }
     uint64_t first_whole = MINIMUM(round_up(start, space.host.page_size), end);

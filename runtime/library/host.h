@@ -49,8 +49,7 @@ typedef struct {
 HostSpace xl_host_map_space(void);
 /* For whole host pages below the views. Pages that become uncommitted lose their data. */
 bool xl_host_protect(uint8_t *start, size_t size, HostAccess access);
-/* Zeroes physical memory. */
-void xl_host_clear_view(uint8_t *start, size_t size);
+void xl_host_clear_physical(uint32_t offset, uint32_t size);
 
 /* Time, in ticks of 100 ns */
 

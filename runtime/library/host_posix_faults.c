@@ -14,6 +14,18 @@
 static FaultHandlers fault_handlers;
 static _Thread_local void *signal_stack;
 
+#if defined(__linux__) && defined(__aarch64__)
+/* For an instruction that has accessed memory. */
+static bool is_store(uint32_t instruction)
+{
+    enum { LOAD = 1 << 22, SIGNED = 1 << 23, VECTOR = 1 << 26 };
+    bool is_atomic = (instruction & 0x3F200C00) == 0x38200000 ||
+                     (instruction & 0x3FA07C00) == 0x08A07C00; /* The second is CAS */
+    bool is_single_integer = (instruction & (0x38000000 | VECTOR)) == 0x38000000;
+    return is_atomic || !(instruction & (is_single_integer ? LOAD | SIGNED : LOAD));
+}
+#endif
+
 static bool is_write(const ucontext_t *state)
 {
     enum { X86_WRITE = 1 << 1, ARM_WRITE = 1 << 6 };
@@ -24,13 +36,14 @@ static bool is_write(const ucontext_t *state)
 #elif defined(__x86_64__)
     return state->uc_mcontext.gregs[REG_ERR] & X86_WRITE;
 #else
-    /* Records of a tag and a size follow the registers; one has the syndrome of the fault. */
+    /* Records of a tag and a size follow the registers; one has the syndrome of the fault,
+     * unless this is an emulator. */
     enum { SYNDROME_TAG = 0x45535201 };
     const uint32_t *record = (const uint32_t *)state->uc_mcontext.__reserved;
     while (record[0] && record[0] != SYNDROME_TAG) {
         record += record[1] / sizeof *record;
     }
-    return record[0] && record[2] & ARM_WRITE;
+    return record[0] ? record[2] & ARM_WRITE : is_store(*(const uint32_t *)state->uc_mcontext.pc);
 #endif
 }
 

@@ -40,6 +40,8 @@ uint64_t xl_system_time(void)
     return START_OF_1970 + read_clock(CLOCK_REALTIME);
 }
 
+static int physical_memory; /* Its descriptor */
+
 static int create_shared_memory(void)
 {
 #ifdef __linux__ /* Where shm_open would be limited by the size of /dev/shm */
@@ -53,10 +55,10 @@ static int create_shared_memory(void)
 #endif
 }
 
-static bool map_view(uint8_t *start, int memory, uint32_t skipped)
+static bool map_view(uint8_t *start, uint32_t skipped)
 {
     return mmap(start, PHYSICAL_SIZE - skipped, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
-                memory, skipped) != MAP_FAILED;
+                physical_memory, skipped) != MAP_FAILED;
 }
 
 static uint8_t *reserve(uint8_t *start, size_t size)
@@ -71,16 +73,12 @@ HostSpace xl_host_map_space(void)
     uint32_t page_size = (uint32_t)sysconf(_SC_PAGESIZE);
     bool has_small_view = page_size == SMALL_PAGE;
     uint8_t *base = reserve(NULL, PPC_MEMORY_SIZE + ZEROS_SIZE);
-    int memory = base ? create_shared_memory() : -1;
-    if (memory < 0) {
-        return (HostSpace){0};
-    }
-    bool is_mapped =
-        ftruncate(memory, PHYSICAL_SIZE) == 0 && map_view(base + PHYSICAL_LARGE_VIEW, memory, 0) &&
-        map_view(base + PHYSICAL_HUGE_VIEW, memory, 0) &&
-        (!has_small_view || map_view(base + PHYSICAL_SMALL_VIEW, memory, SMALL_PAGE)) &&
-        mprotect(base + PPC_MEMORY_SIZE, ZEROS_SIZE, PROT_READ) == 0;
-    close(memory);
+    bool is_mapped = base && (physical_memory = create_shared_memory()) >= 0 &&
+                     ftruncate(physical_memory, PHYSICAL_SIZE) == 0 &&
+                     map_view(base + PHYSICAL_LARGE_VIEW, 0) &&
+                     map_view(base + PHYSICAL_HUGE_VIEW, 0) &&
+                     (!has_small_view || map_view(base + PHYSICAL_SMALL_VIEW, SMALL_PAGE)) &&
+                     mprotect(base + PPC_MEMORY_SIZE, ZEROS_SIZE, PROT_READ) == 0;
     return (HostSpace){is_mapped ? base : NULL, page_size, has_small_view};
 }
 
@@ -93,13 +91,13 @@ bool xl_host_protect(uint8_t *start, size_t size, HostAccess access)
                                       : mprotect(start, size, protections[access]) == 0;
 }
 
-void xl_host_clear_view(uint8_t *start, size_t size)
+void xl_host_clear_physical(uint32_t offset, uint32_t size)
 {
-#ifdef MADV_REMOVE
-    if (size % (size_t)sysconf(_SC_PAGESIZE) == 0 && madvise(start, size, MADV_REMOVE) == 0) {
+#ifdef __linux__ /* Not madvise, which an emulator may take for mere advice */
+    if (fallocate(physical_memory, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, size) == 0) {
         return;
     }
 #endif
-    memset(start, 0, size);
+    memset(host_pointer(PHYSICAL_LARGE_VIEW + offset), 0, size);
 }
 #endif

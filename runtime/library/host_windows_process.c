@@ -166,8 +166,8 @@ bool xl_host_protect(uint8_t *start, size_t size, HostAccess access)
                                             VirtualProtect(start, size, protection, &previous);
 }
 
-void xl_host_clear_view(uint8_t *start, size_t size)
+void xl_host_clear_physical(uint32_t offset, uint32_t size)
 {
-    memset(start, 0, size);
+    memset(host_pointer(PHYSICAL_LARGE_VIEW + offset), 0, size);
 }
 #endif
