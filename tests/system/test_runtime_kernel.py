@@ -57,9 +57,13 @@ class KernelTest(TestCase):
 
 
 class Families(KernelTest):
+    def test_memory(self) -> None:
+        for name in ("virtual_memory", "physical_memory", "shared_host_page"):
+            with self.subTest(name):
+                self.assertEqual(self.scenario(name).stdout, "")
+
     def test_scenarios_that_check_themselves(self) -> None:
-        quiet = ("virtual_memory", "physical_memory", "strings", "calendar", "read_files",
-                 "shared_host_page", "busy_suspension", "late_suspension")
+        quiet = ("strings", "calendar", "read_files", "busy_suspension", "late_suspension")
         for name in quiet + THREAD_SCENARIOS:
             with self.subTest(name):
                 self.assertEqual(self.scenario(name).stdout, "")
