@@ -18,9 +18,8 @@ void xl_exit(uint32_t status)
     if (fflush(NULL) != 0 || ferror(stdout)) {
         xenolith_stop("cannot write the guest's output");
     }
-    /* A POSIX host keeps only the low byte, which must not turn a failure into 0. Other guest
-     * threads are still running, so no destructor may. */
-    _Exit(status % 256 ? (int)(status % 256) : status != 0);
+    /* A POSIX host keeps only the low byte, which must not turn a failure into 0. */
+    xl_end_process(status % 256 ? (int)(status % 256) : status != 0);
 }
 
 static void terminate_title(void)

@@ -5,6 +5,19 @@
 
 #include "xenolith/frames.h"
 
+#ifdef _WIN32
+XL_EXTERN_C int xl_terminate(intptr_t process, unsigned status) __asm__("TerminateProcess");
+#endif
+
+XL_C_FUNCTION void xl_end_process(int status)
+{
+#ifdef _WIN32 /* _Exit would run the destructors of DLLs, which may wait for a dead thread. */
+    enum { XL_THIS_PROCESS = -1 };
+    xl_terminate(XL_THIS_PROCESS, (unsigned)status);
+#endif
+    _Exit(status);
+}
+
 XL_REPLACEABLE(void, xenolith_print_backtrace, (void))
 {
 }
@@ -19,8 +32,8 @@ XL_REPLACEABLE(void, xenolith_stop, (const char *format, ...))
     fputc('\n', stderr);
     va_end(arguments);
     xenolith_print_backtrace();
-    /* Other guest threads are still running, so no destructor may. */
-    _Exit(1);
+    fflush(stderr);
+    xl_end_process(1);
 }
 
 XL_REPLACEABLE(void, xenolith_trap,

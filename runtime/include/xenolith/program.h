@@ -73,6 +73,9 @@ XL_EXTERN_C PPCFunc *xenolith_find_function(uint32_t address);
 /* Prints "xenolith: " and the message to standard error, and exits with status 1. */
 XL_EXTERN_C XL_NORETURN XL_PRINTF(1) void xenolith_stop(const char *format, ...);
 
+/* Exits at once. Other guest threads are still running, so no destructor may. */
+XL_EXTERN_C XL_NORETURN void xl_end_process(int status);
+
 /* Lists the guest functions that this thread is in on standard error, innermost first. The runtime
  * library has one; the default prints nothing. */
 XL_EXTERN_C void xenolith_print_backtrace(void);
