@@ -34,6 +34,17 @@ static Address call_site(void)
     return xl_caller ? (Address)xl_caller->lr - 4 : 0;
 }
 
+void xl_trace(const char *format, ...)
+{
+    if (xl_options.trace_imports) {
+        va_list arguments;
+        va_start(arguments, format);
+        vfprintf(stderr, format, arguments);
+        va_end(arguments);
+        fflush(stderr); /* Windows buffers it */
+    }
+}
+
 void xl_begin_call(PPCContext *context, const char *name, unsigned argument_count)
 {
     xl_set_in_kernel(true);
@@ -49,14 +60,14 @@ void xl_begin_call(PPCContext *context, const char *name, unsigned argument_coun
         snprintf(list + used, sizeof list - used, "%s0x%X", index ? ", " : "",
                  (uint32_t)xl_argument(index));
     }
-    fprintf(stderr, "0x%08X: %s(%s)\n", call_site(), name, list);
+    xl_trace("0x%08X: %s(%s)\n", call_site(), name, list);
 }
 
 void xl_return(PPCContext *context, uint64_t result)
 {
     context->r3.u64 = result;
     if (xl_options.trace_imports) {
-        fprintf(stderr, "0x%08X: %s returned 0x%X\n", call_site(), call_name, (uint32_t)result);
+        xl_trace("0x%08X: %s returned 0x%X\n", call_site(), call_name, (uint32_t)result);
     }
 }
 

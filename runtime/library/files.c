@@ -1,8 +1,6 @@
 /* Opening, reading and writing. */
 #include "files.h"
 
-#include <stdio.h>
-
 #include "address_space.h"
 #include "guest_threads.h"
 #include "waits.h"
@@ -62,9 +60,7 @@ Status xl_resolve_name(Handle root, Address name_string, char *relative)
     }
     char *name = xl_copy_string(name_string);
     status = xl_parse_path(request.file ? request.file->relative : NULL, name, relative);
-    if (xl_options.trace_imports) {
-        fprintf(stderr, "            path %s\n", name);
-    }
+    xl_trace("            path %s\n", name);
     free(name);
     return request.file ? xl_finish_request(&request, status) : status;
 }

@@ -1,4 +1,4 @@
-/* Threads and their local storage. */
+/* Starting and ending threads, and their stacks and settings. */
 #include "guest_threads.h"
 
 #include "address_space.h"
@@ -44,17 +44,12 @@ static struct {
     uint32_t last_id, running;
     Address process;
     bool own_process; /* xenolith_run was called, so the process ends with the last of them */
-    bool slot_in_use[TLS_SLOT_LIMIT];
 } threads;
 
 static void destroy_thread(void *host)
 {
     Thread *thread = host;
-    while (thread->first_apc) {
-        Apc *apc = thread->first_apc;
-        thread->first_apc = apc->next;
-        free(apc);
-    }
+    xl_discard_apcs(thread);
     xl_destroy_alarm(thread->alarm);
     free(thread->allocation);
 }
@@ -415,84 +410,6 @@ static Status yield(void)
     return STATUS_SUCCESS;
 }
 
-void xl_queue_apc(Thread *thread, Apc apc)
-{
-    Apc *queued = xl_allocated(malloc(sizeof apc));
-    *queued = apc;
-    xl_lock_objects();
-    *(thread->first_apc ? &thread->last_apc->next : &thread->first_apc) = queued;
-    thread->last_apc = queued;
-    xl_wake(thread->alarm);
-    xl_unlock_objects();
-}
-
-void xl_deliver_apcs(void)
-{
-    Thread *thread = xl_current_thread();
-    xl_lock_objects();
-    while (thread->first_apc) {
-        Apc apc = *thread->first_apc;
-        free(thread->first_apc);
-        thread->first_apc = apc.next;
-        xl_unlock_objects();
-        xenolith_call(xl_caller, apc.routine, apc.arguments, COUNT_OF(apc.arguments));
-        xl_lock_objects();
-    }
-    xl_unlock_objects();
-}
-
-static Status queue_apc(Handle handle, Address routine, uint32_t first, uint32_t second,
-                        uint32_t third)
-{
-    Object *object;
-    Status status = xl_reference(handle, OBJECT_THREAD, &object);
-    if (status >= 0) {
-        xl_queue_apc(object->host, (Apc){routine, {first, second, third}, NULL});
-        xl_dereference(object);
-    }
-    return status;
-}
-
-static uint32_t allocate_slot(void)
-{
-    uint32_t count = xenolith_program.tls_slot_count;
-    count = count && count < TLS_SLOT_LIMIT ? count : TLS_SLOT_LIMIT;
-    xl_lock_objects();
-    bool *unused = memchr(threads.slot_in_use, false, count);
-    if (unused) {
-        *unused = true;
-    }
-    xl_unlock_objects();
-    return unused ? (uint32_t)(unused - threads.slot_in_use) : UINT32_MAX;
-}
-
-static bool free_slot(uint32_t slot)
-{
-    xl_lock_objects();
-    bool in_use = slot < TLS_SLOT_LIMIT && threads.slot_in_use[slot];
-    if (in_use) {
-        threads.slot_in_use[slot] = false;
-        for (Object *object = NULL; (object = xl_next_object(object, OBJECT_THREAD));) {
-            ((Thread *)object->host)->tls_slots[slot] = 0;
-        }
-    }
-    xl_unlock_objects();
-    return in_use;
-}
-
-static uint32_t slot_value(uint32_t slot)
-{
-    return slot < TLS_SLOT_LIMIT ? xl_current_thread()->tls_slots[slot] : 0;
-}
-
-static bool set_slot_value(uint32_t slot, uint32_t value)
-{
-    if (slot < TLS_SLOT_LIMIT) {
-        xl_current_thread()->tls_slots[slot] = value;
-    }
-    return slot < TLS_SLOT_LIMIT;
-}
-
 #define EXPORTS(FUNCTION, PROCEDURE, VARIABLE)                   \
     FUNCTION(ExCreateThread, create_guest_thread, 7)             \
     PROCEDURE(ExTerminateThread, xl_terminate_thread, 1)         \
@@ -505,10 +422,5 @@ static bool set_slot_value(uint32_t slot, uint32_t value)
     FUNCTION(KeGetCurrentProcessType, process_type, 0)           \
     PROCEDURE(KeSetCurrentProcessType, set_process_type, 1)      \
     PROCEDURE(KeEnableFpuExceptions, enable_float_exceptions, 1) \
-    FUNCTION(NtYieldExecution, yield, 0)                         \
-    FUNCTION(NtQueueApcThread, queue_apc, 5)                     \
-    FUNCTION(KeTlsAlloc, allocate_slot, 0)                       \
-    FUNCTION(KeTlsFree, free_slot, 1)                            \
-    FUNCTION(KeTlsGetValue, slot_value, 1)                       \
-    FUNCTION(KeTlsSetValue, set_slot_value, 2)
+    FUNCTION(NtYieldExecution, yield, 0)
 KERNEL_FAMILY(thread, EXPORTS);

@@ -50,3 +50,4 @@ void xl_start_host_thread(void (*body)(void *), void *argument, size_t stack_siz
 void xl_queue_apc(Thread *thread, Apc apc);
 /* Runs those of the current thread. */
 void xl_deliver_apcs(void);
+void xl_discard_apcs(Thread *thread);

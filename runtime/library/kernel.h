@@ -79,6 +79,8 @@ static inline bool xl_same_name(const char *left, const char *right)
 /* Stops the program if `memory`, fresh from the host's allocator, is null. */
 void *xl_allocated(void *memory) __attribute__((returns_nonnull));
 
+/* Prints to standard error, if kernel calls are being listed. */
+XL_PRINTF(1) void xl_trace(const char *format, ...);
 /* Stops the program, naming the kernel call and its caller before the message. */
 _Noreturn XL_PRINTF(1) void xl_refuse(const char *format, ...);
 _Noreturn void xl_exit(uint32_t status);

@@ -10,13 +10,15 @@ uint8_t *xl_base;
 XenolithOptions xl_options;
 
 #define FAMILIES(X)     \
+    X(apc)              \
     X(directory)        \
     X(file)             \
     X(file_information) \
     X(format)           \
     X(lock)             \
     X(memory)           \
-    X(module) X(object) X(path) X(signal) X(suspension) X(system) X(text) X(thread) X(time) X(wait)
+    X(module)           \
+    X(object) X(path) X(signal) X(slot) X(suspension) X(system) X(text) X(thread) X(time) X(wait)
 #define DECLARE_FAMILY(family) extern const KernelExport xl_##family##_exports[];
 #define LIST_FAMILY(family) xl_##family##_exports,
 FAMILIES(DECLARE_FAMILY)
