@@ -4,4 +4,7 @@
 
 #define WIN32_LEAN_AND_MEAN
 #define WIN32_NO_STATUS /* status.h has the same names */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Warray-bounds" /* GCC 12 misreads MinGW's NtCurrentTeb */
 #include <windows.h>
+#pragma GCC diagnostic pop

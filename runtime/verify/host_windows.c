@@ -91,7 +91,7 @@ static uint64_t processor_time(HANDLE thread)
 
 static void tick(HANDLE thread)
 {
-    CONTEXT context = {.ContextFlags = CONTEXT_CONTROL | CONTEXT_INTEGER};
+    CONTEXT context = {.ContextFlags = CONTEXT_FULL};
     SuspendThread(thread);
     const char *deed = GetThreadContext(thread, &context) ? run_judge(false) : NULL;
     if (deed) {

@@ -1,4 +1,4 @@
-"""Where the runtime meets its host: the command line, output, and faults that are not the guest's."""
+"""Where the runtime meets its host: the command line, output, and the host's own faults."""
 import functools
 import pathlib
 import subprocess

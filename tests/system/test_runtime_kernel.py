@@ -136,7 +136,8 @@ class Families(KernelTest):
         (self.game / "alias").symlink_to(self.folder / "secret.txt")
         (self.game / "inside").symlink_to("Media")
         self.scenario("escape")
-        self.assertEqual({path.name for path in self.folder.iterdir()}, {self.game.name, "secret.txt"})
+        self.assertEqual({path.name for path in self.folder.iterdir()},
+                         {self.game.name, "secret.txt"})
 
     def test_tracing_lists_calls_and_results(self) -> None:
         trace = self.scenario("semaphores", "--trace-imports").stderr
