@@ -56,6 +56,9 @@ void emit_operation(Emitter *emitter, IrValue value);
 /* The statements of a block, but for its exit. */
 void emit_statements(Emitter *emitter, IrBlock block);
 
+/* All blocks of the function, with their labels and exits. */
+void emit_blocks(Emitter *emitter);
+
 /* These take the pending arguments, and declare what they call. */
 void emit_call(Emitter *emitter, const IrOperation *operation);
 void emit_nan_repair(Emitter *emitter, const IrOperation *operation);

@@ -66,7 +66,6 @@ static void emit_constant(Emitter *emitter, const IrOperation *operation)
         [IR_I64] = {"", "ULL"},
         [IR_F32] = {"xl_float_from_bits(", "U)"},
         [IR_F64] = {"xl_double_from_bits(", "ULL)"},
-
     };
     if (operation->type == IR_BOOL) {
         emit_text(emitter, operation->constant ? "true" : "false");

@@ -1,0 +1,129 @@
+/* Calls, tail calls and returns in generated code. ppc_config.h comes first. */
+#pragma once
+#include "program.h"
+
+#define CTX XL_OBJECT(ctx)
+
+/* The low word of LR. A return address does not fit the immediate of a 64-bit store, so compilers
+ * would keep one in a register all through the function and derive the others from it. */
+#define XL_LINK() (*(XlGuest32 *)&CTX.lr)
+#define XL_SET_LINK(address) (XL_LINK() = (uint32_t)(address))
+
+/* A function that is called by value. The tool has already inlined what is worth it. */
+#define XL_GUEST XL_REFERENCE(PPCContext) __restrict ctx, uint8_t *base
+#define XL_DIRECT XL_C_FUNCTION XL_HIDDEN __attribute__((noinline))
+
+#define XL_SHARED_ENTRY __attribute__((noinline))
+
+/* GCC before 15 has no such guarantee, but makes these calls jumps when it optimises. XL_HANDS_OVER
+ * marks a function in a cycle of them, which has to be optimised for that reason. */
+#if __has_attribute(musttail)
+#define XL_HANDS_OVER
+/* Without the braces, C would give the attribute to a label before it. */
+#define XL_TAIL_CALL(function)                                \
+    do {                                                      \
+        __attribute__((musttail)) return function(ctx, base); \
+    } while (0)
+#else
+#ifdef __OPTIMIZE__
+#define XL_HANDS_OVER __attribute__((optimize("optimize-sibling-calls")))
+#else
+#define XL_HANDS_OVER __attribute__((optimize("O2")))
+#endif
+#define XL_TAIL_CALL(function) return function(ctx, base)
+#endif
+
+/* Ports put functions of their own at addresses just past the code. */
+#ifndef XL_TABLE_SPAN
+#define XL_TABLE_SPAN (PPC_CODE_SIZE + XL_SPARE_CODE)
+#endif
+#ifndef XL_MISSING_FUNCTION
+#define XL_MISSING_FUNCTION(target, address) xenolith_missing_function(target, address)
+#endif
+
+XL_INLINE PPCFunc *xl_find_function(uint8_t *base, uint32_t target, uint32_t span)
+{
+    return target - (uint32_t)PPC_CODE_BASE < span ? PPC_LOOKUP_FUNC(base, target) : 0;
+}
+
+XL_INLINE PPCFunc *xl_resolve(XL_GUEST, uint32_t target, uint32_t address)
+{
+    PPCFunc *function = xl_find_function(base, target, XL_TABLE_SPAN);
+    return XL_UNLIKELY(!function) ? XL_MISSING_FUNCTION(target, address) : function;
+}
+
+#ifdef XL_OWN_INDIRECT_CALL
+#define XL_CALL_INDIRECT(target, address) xl_resolve(ctx, base, target, address)(ctx, base)
+#define XL_TAIL_CALL_INDIRECT(target, address) XL_TAIL_CALL(xl_resolve(ctx, base, target, address))
+#else
+#define XL_CALL_INDIRECT(target, address)  \
+    do {                                   \
+        uint32_t xl_target = target;       \
+        PPC_CALL_INDIRECT_FUNC(xl_target); \
+    } while (0)
+#define XL_TAIL_CALL_INDIRECT(target, address) \
+    do {                                       \
+        XL_CALL_INDIRECT(target, address);     \
+        return;                                \
+    } while (0)
+#endif
+
+/* A blrl after which the caller takes registers from the context that only some targets leave
+ * there. The file lists both, as XL_GUARDED and XL_UNGUARDED. */
+#define XL_GUARD(name, member) __typeof__(member) xl_##name = member;
+#define XL_PUT_BACK(name, member) member = xl_##name;
+#define XL_IS_CALLEE(address) xl_callee == address ||
+#define XL_CALL_GUARDED(target, address)           \
+    do {                                           \
+        uint32_t xl_callee = target;               \
+        XL_GUARDED(XL_GUARD)                       \
+        XL_CALL_INDIRECT(xl_callee, address);      \
+        if (!(XL_UNGUARDED(XL_IS_CALLEE) false)) { \
+            XL_GUARDED(XL_PUT_BACK)                \
+        }                                          \
+    } while (0)
+
+/* A blr whose LR is not provably the return address. */
+#define XL_RETURN_OR_JUMP(target, return_address, address)                       \
+    do {                                                                         \
+        uint32_t xl_link = target, xl_return = (uint32_t)(return_address) & ~3U; \
+        if (xl_link == xl_return) {                                              \
+            return;                                                              \
+        }                                                                        \
+        if (xl_find_function(base, xl_return, PPC_CODE_SIZE)) {                  \
+            XL_COMPUTED_RETURN(xl_link, address);                                \
+        }                                                                        \
+        XL_SET_LINK(xl_link);                                                    \
+        XL_CALL_INDIRECT(xl_link, address);                                      \
+        if (XL_LINK() != xl_return && XL_LINK() != xl_link) {                    \
+            xl_stray_return(address, XL_LINK());                                 \
+        }                                                                        \
+        return;                                                                  \
+    } while (0)
+
+/* The same in a piece that was not told where it returns to, because it pops its caller's frame or
+ * was itself entered by a blr. In the second case, the macro above checks where it has led. */
+#define XL_COMPUTED_RETURN(target, address)                                    \
+    do {                                                                       \
+        uint32_t xl_next = target;                                             \
+        PPCFunc *xl_function = xl_find_function(base, xl_next, PPC_CODE_SIZE); \
+        XL_SET_LINK(xl_next);                                                  \
+        if (!xl_function) {                                                    \
+            return;                                                            \
+        }                                                                      \
+        XL_TAIL_CALL(xl_function);                                             \
+    } while (0)
+
+/* Each stops the program, naming the address. */
+XL_EXTERN_C XL_COLD XL_NORETURN void xl_dead_end(uint32_t address);
+XL_EXTERN_C XL_COLD XL_NORETURN void xl_unknown_case(uint32_t address);
+XL_EXTERN_C XL_COLD XL_NORETURN void xl_stray_return(uint32_t address, uint32_t target);
+
+/* A tail call returns to the caller, so it cannot honour an LR that names other code. */
+XL_INLINE void xl_check_tail_call(uint8_t *base, uint32_t link, uint32_t return_address,
+                                  uint32_t address)
+{
+    if (XL_UNLIKELY(link != return_address) && xl_find_function(base, link & ~3U, PPC_CODE_SIZE)) {
+        xl_stray_return(address, link);
+    }
+}
