@@ -51,7 +51,11 @@ endif()
 add_library(recompiled OBJECT ${generated})
 target_include_directories(recompiled PUBLIC .)
 target_link_libraries(recompiled PUBLIC $<$<NOT:$<BOOL:${WIN32}>>:m> Threads::Threads)
-if(MSVC)
+if(MINGW)
+  # These define weak functions a second time, so they must stay objects of their own.
+  list(FILTER generated INCLUDE REGEX "/ppc_func_defaults\\.c(pp)?$")
+  set_property(SOURCE ${generated} PROPERTY COMPILE_OPTIONS -fno-lto)
+elseif(MSVC)
   # By default clang-cl makes each volatile access atomic, and guards the stack.
   target_compile_options(recompiled PRIVATE /volatile:iso /GS-)
 endif()

@@ -27,7 +27,7 @@ peek:    blr
 importing: {calls("KeGetCurrentProcessType")}
 unimplemented: {framed("bl DbgBreakPoint")}
 trapping: trap; blr
-named:   li r3,21; blr
+named:   li r3,21; cmpwi r3,0; bnelr; mtctr r4; bctr
 small:   addi r3,r3,2; blr
 padding: {framed("bl plain; bl small; " + PADDING * 6)}
 far:     {calls("hooked")}
