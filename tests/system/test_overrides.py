@@ -18,7 +18,8 @@ def calls(target: str) -> str:
 
 # With two files, `far` is in one and everything else in the other.
 PROGRAM = f"""
-_start:  bl near; bl far; bl peeking; bl importing; bl unimplemented; bl trapping; bl padding; blr
+_start:  bl near; bl far; bl peeking; bl importing; bl unimplemented; bl trapping; bl padding
+         bl shadowing; blr
 plain:   addi r3,r3,1; blr
 hooked:  addi r3,r3,10; blr
 near:    {calls("hooked")}
@@ -28,6 +29,8 @@ importing: {calls("KeGetCurrentProcessType")}
 unimplemented: {framed("bl DbgBreakPoint")}
 trapping: trap; blr
 named:   li r3,21; cmpwi r3,0; bnelr; mtctr r4; bctr
+shadowed: addi r3,r3,3; blr
+shadowing: {calls("shadowed")}
 small:   addi r3,r3,2; blr
 padding: {framed("bl plain; bl small; " + PADDING * 6)}
 far:     {calls("hooked")}
@@ -72,7 +75,7 @@ int main(int count, char **arguments)
 }
 """
 RESULTS = {"plain": 1, "near": 4040, "far": 4040, "peeking": 77, "importing": 20, "trapping": 3,
-           "named": 42}
+           "named": 42, "shadowing": 12}
 
 
 class Overriding(TestCase):
@@ -93,7 +96,8 @@ class Overriding(TestCase):
         config = self.write("game.toml", f"""[main]
             file_path = "guest.xex"\nout_directory_path = "generated"\nfile_count = 2
             hook_sources = ["overrides.cpp", "main.cpp"]
-            functions = [{{ address = {self.program["named"]}, name = "lock" }}]\n{build.settings}""")
+            functions = [{{ address = {self.program["named"]}, name = "lock" }},
+                         {{ address = {self.program["shadowed"]}, name = "r3" }}]\n{build.settings}""")
         xenolith("codegen", config, "--language", build.language)
         return hosts
 
@@ -126,7 +130,7 @@ class Running(Overriding):
         self.check(platforms.ARM64, "", "c")
 
     def test_kind_47_overrides_catch_every_call_with_mingw_gcc(self) -> None:
-        self.check(platforms.WINDOWS, "", "c++", "-O1")
+        self.check(platforms.WINDOWS, "", "c++", "-O0")
         self.check(platforms.WINDOWS, SEALED, "c")
 
     def test_kind_47_overrides_catch_every_call_with_mingw_clang(self) -> None:
