@@ -12,7 +12,7 @@ enum { SHARES_CHUNKS = 0 };
 enum { SHARES_CHUNKS = 1 };
 #endif
 
-enum { ALIGNMENT = 16, SMALLEST_CHUNK = 64 << 10, LARGEST_CHUNK = 4 << 20 };
+enum { ALIGNMENT = 16, SMALLEST_CHUNK = 4 << 10, LARGEST_CHUNK = 4 << 20 };
 
 typedef struct ArenaChunk {
     struct ArenaChunk *previous;

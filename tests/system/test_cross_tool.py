@@ -103,7 +103,8 @@ class OnWindows(TestCase):
         self.assertIn("up to date", tool(WINDOWS, "codegen", ".\\GAME.toml", cwd=self.folder))
 
     def test_an_input_is_known_by_another_name(self) -> None:
-        message = tool(WINDOWS, "unpack", "guest.xex", "-o", ".\\Guest.xex", cwd=self.game, status=1)
+        message = tool(WINDOWS, "unpack", "guest.xex", "-o", ".\\Guest.xex", cwd=self.game,
+                       status=1)
         self.assertIn("this is also an input", message)
 
     def test_runs_on_one_folder_take_turns(self) -> None:
@@ -122,10 +123,12 @@ class OnWindows(TestCase):
         hosts, requests = ROOT / "tests/system/hosts", self.folder / "requests"
         requests.mkdir()
         run("x86_64-w64-mingw32-windres", ROOT / "cmake/windows/program.rc", requests / "utf8.o")
-        run(*WINDOWS.c, hosts / "compiler_proxy.c", requests / "utf8.o", "-o", self.game / "gcc.exe")
+        run(*WINDOWS.c, hosts / "compiler_proxy.c", requests / "utf8.o",
+            "-o", self.game / "gcc.exe")
         (self.game / "hook.c").write_text("""
             #include <stdio.h>
-            __attribute__((constructor)) static void show(void) { puts(QUOTED); fflush(stdout); }""")
+            __attribute__((constructor)) static void show(void)
+            { puts(QUOTED); fflush(stdout); }""")
         variables = {**UNICODE, "WINEPATH": f"Z:{self.game}", "REQUESTS": str(requests),
                      "XDG_CACHE_HOME": str(self.game / "cache"),
                      "CFLAGS": '-O0 -DQUOTED="a\\\\\\"b\\\\"'}

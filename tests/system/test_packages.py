@@ -68,7 +68,8 @@ class Installed(TestCase):
         run("tar", "-xf", self.package("TGZ", "*.tar.gz"), cwd=self.folder)
         [prefix] = [path.parent for path in self.folder.glob("*/bin")]
         self.build_port("find_package(xenolith 0.1 REQUIRED)", f"-DCMAKE_PREFIX_PATH={prefix}")
-        page = run("groff", "-man", "-ww", "-Tascii", "-P-cbou", prefix / "share/man/man1/xenolith.1")
+        page = run("groff", "-man", "-ww", "-Tascii", "-P-cbou", "share/man/man1/xenolith.1",
+                   cwd=prefix)
         self.assertEqual(page.stderr, "")
         for command in COMMANDS:
             for line in xenolith(command.replace("_", "-"), "--help").stdout.splitlines():
