@@ -97,7 +97,8 @@ class Overriding(TestCase):
             file_path = "guest.xex"\nout_directory_path = "generated"\nfile_count = 2
             hook_sources = ["overrides.cpp", "main.cpp"]
             functions = [{{ address = {self.program["named"]}, name = "lock" }},
-                         {{ address = {self.program["shadowed"]}, name = "r3" }}]\n{build.settings}""")
+                         {{ address = {self.program["shadowed"]}, name = "r3" }}]
+            {build.settings}""")
         xenolith("codegen", config, "--language", build.language)
         return hosts
 
