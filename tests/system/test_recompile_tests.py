@@ -2,6 +2,7 @@
 import pathlib
 
 import harness
+import platforms
 from harness import run, xenolith
 
 ARITHMETIC = """\
@@ -90,16 +91,24 @@ class RecompileTests(harness.TestCase):
         ).stderr
 
     def test_the_program_tells_right_from_wrong(self) -> None:
+        self.check_verdicts(platforms.NATIVE_GCC)
+
+    def test_the_program_tells_right_from_wrong_on_windows(self) -> None:
+        self.check_verdicts(platforms.WINDOWS)
+
+    def check_verdicts(self, platform: platforms.Platform) -> None:
         source = self.add("arithmetic", ARITHMETIC)
         source.write_bytes(b"\xef\xbb\xbf" + source.read_bytes().replace(b"\n", b"\r\n"))
         self.add('fail"ing', FAILING)
         self.recompile()
-        out, program = self.folder / "out", self.folder / "program"
-        run("g++", "-Wall", "-Werror", "-I", out, *out.glob("*.cpp"), "-o", program)
+        out = self.folder / "out"
+        program = [*platform.runner(), platform.program(self.folder / "program")]
+        run(*platform.cxx, "-Wall", "-Werror", "-I", out, *out.glob("*.cpp"), *platform.link_flags,
+            "-o", program[-1])
 
-        self.assertEqual(run(program, "arithmetic").stdout, "3 passed, 0 failed\n")
-        self.assertEqual(run(program, "nothing", status=1).stdout, "0 passed, 0 failed\n")
-        self.assertEqual(run(program, status=1).stdout.splitlines(), [
+        self.assertEqual(run(*program, "arithmetic").stdout, "3 passed, 0 failed\n")
+        self.assertEqual(run(*program, "nothing", status=1).stdout, "0 passed, 0 failed\n")
+        self.assertEqual(run(*program, status=1).stdout.splitlines(), [
             'fail"ing.s:4: test_wrong_register: r3 is 0000000000000002, expected 0000000000000003',
             "FAILED test_wrong_register",
             "FAILED test_trap",
