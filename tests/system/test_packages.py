@@ -16,8 +16,8 @@ cmake_minimum_required(VERSION 3.20)
 project(port LANGUAGES CXX)
 set(CMAKE_CXX_STANDARD 17)
 {getting_the_tool}
-set(sources ppc/ppc_func_mapping.cpp ppc/ppc_recomp.0.cpp ppc/ppc_recomp.1.cpp)
-list(TRANSFORM sources PREPEND "${{PROJECT_SOURCE_DIR}}/")
+set(sources ppc_func_mapping.cpp ppc_func_defaults.cpp ppc_recomp.0.cpp ppc_recomp.1.cpp)
+list(TRANSFORM sources PREPEND "${{PROJECT_SOURCE_DIR}}/ppc/")
 add_custom_command(OUTPUT ${{sources}}
                    COMMAND xenolith::xenolith codegen game.toml
                    DEPENDS game.toml guest.xex xenolith::xenolith
