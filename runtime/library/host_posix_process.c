@@ -82,12 +82,22 @@ HostSpace xl_host_map_space(void)
     return (HostSpace){is_mapped ? base : NULL, page_size, has_small_view};
 }
 
+static bool decommit(uint8_t *start, size_t size)
+{
+#ifdef __linux__ /* Quicker than mapping anew, but only here does it zero the pages */
+    if (madvise(start, size, MADV_DONTNEED) == 0) {
+        return mprotect(start, size, PROT_NONE) == 0;
+    }
+#endif
+    return reserve(start, size);
+}
+
 bool xl_host_protect(uint8_t *start, size_t size, HostAccess access)
 {
     static const int protections[] = {[HOST_NO_ACCESS] = PROT_NONE,
                                       [HOST_READ_ONLY] = PROT_READ,
                                       [HOST_READ_WRITE] = PROT_READ | PROT_WRITE};
-    return access == HOST_UNCOMMITTED ? reserve(start, size) != NULL
+    return access == HOST_UNCOMMITTED ? decommit(start, size)
                                       : mprotect(start, size, protections[access]) == 0;
 }
 
