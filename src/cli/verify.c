@@ -18,6 +18,10 @@ static void append_word(Text *command, const char *prefix, const char *word)
 {
     bool is_plain = !word[strspn(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
                                        "0123456789_-+.,/@")];
+    if (SYSTEM_IS_WINDOWS && !is_plain) { /* No file name there has a quotation mark. */
+        text_format(command, " %s\"%s\"", prefix, word);
+        return;
+    }
     text_format(command, " %s%s", prefix, is_plain ? "" : "'");
     for (; *word; word++) {
         text_append_bytes(command, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
