@@ -149,9 +149,6 @@ static void explain_data(Chain *chain, uint32_t address)
     case DATA_CONFIGURED:
         say(chain, address, "this is data because the configuration says so");
         return;
-    case DATA_EXPORTS:
-        say(chain, address, "this is data: the export table");
-        return;
     }
     explain_function(chain, function_around(chain->survey, range->source));
 }

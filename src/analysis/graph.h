@@ -77,6 +77,11 @@ typedef struct {
     uint32_t address, end;
 } Span;
 
+static inline bool span_holds(Span span, uint32_t address)
+{
+    return address >= span.address && address < span.end;
+}
+
 /* A branch whose target is computed. */
 typedef struct {
     JumpTable table; /* Without targets unless it is a switch */
@@ -123,7 +128,7 @@ typedef struct {
     Discovery *discovery;
 } Graph;
 
-enum { WORD_NOP = 0x60000000, WORD_BLR = 0x4E800020, THUNK_SIZE = 16 };
+enum { WORD_NOP = 0x60000000, WORD_BLR = 0x4E800020 };
 
 void graph_initialize(Graph *graph);
 

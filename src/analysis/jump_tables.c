@@ -70,11 +70,6 @@ static Home find_home(const Graph *graph, const Dispatch *dispatch, const Slice 
     return (Home){span, false};
 }
 
-static bool is_inside(Span span, uint32_t address)
-{
-    return address >= span.address && address < span.end;
-}
-
 static uint32_t entry_address(const Slice *slice, uint32_t index)
 {
     return slice->entries_address + index * slice->stride;
@@ -130,7 +125,8 @@ static Uint32Array read_targets(Graph *graph, Dispatch *dispatch, const Slice *s
             (!is_guarded && ends_unguarded(graph, slice, i, target))) {
             break;
         }
-        if (!is_guarded && !is_inside(home.span, target) && !graph_has(graph, target, MARK_ENTRY)) {
+        if (!is_guarded && !span_holds(home.span, target) &&
+            !graph_has(graph, target, MARK_ENTRY)) {
             dispatch->is_too_far |= !home.is_stated && i > 0 && target >= home.span.end &&
                                     home.span.end - dispatch->table.address ==
                                         graph->config->analysis.max_jump_extension;
@@ -162,7 +158,7 @@ static bool holds_cases(const Graph *graph, const Dispatch *dispatch, const Slic
     }
     uint32_t cases = 0, functions = 0;
     ARRAY_FOR_EACH(target, &targets) {
-        bool is_local = is_inside(home.span, *target) && !graph_has(graph, *target, MARK_ENTRY);
+        bool is_local = span_holds(home.span, *target) && !graph_has(graph, *target, MARK_ENTRY);
         if (is_local && (home.is_stated || !starts_with_prologue(graph, *target))) {
             cases++;
         } else {

@@ -28,11 +28,6 @@ static Span interval_around(const Uint32Array *entries, uint32_t address)
                   after < entries->count ? entries->items[after] : UINT32_MAX};
 }
 
-static bool holds(Span span, uint32_t address)
-{
-    return address >= span.address && address < span.end;
-}
-
 /* Marks the words that a function's own branches jump over. No other function starts there. */
 static void mark_interiors(Graph *graph)
 {
@@ -52,8 +47,9 @@ static void mark_interiors(Graph *graph)
             graph_has(graph, edge->target, MARK_HELPER)) {
             continue;
         }
-        interval = holds(interval, edge->source) ? interval : interval_around(&firm, edge->source);
-        if (holds(interval, edge->target)) {
+        interval =
+            span_holds(interval, edge->source) ? interval : interval_around(&firm, edge->source);
+        if (span_holds(interval, edge->target)) {
             Span span = {MINIMUM(edge->source, edge->target), MAXIMUM(edge->source, edge->target)};
             uint32_t *reach = &reaches[graph_index(graph, span.address)];
             *reach = MAXIMUM(*reach, span.end);
@@ -293,7 +289,7 @@ static uint32_t find_tail_call(const Graph *graph, uint32_t label, Span owner)
         if (edge->kind != EDGE_JUMP || graph_has(graph, edge->source, MARK_FRAME)) {
             continue;
         }
-        if (!holds(owner, edge->source) || is_set_apart ||
+        if (!span_holds(owner, edge->source) || is_set_apart ||
             (edge->source < label && image_word(graph->image, label) != WORD_BLR &&
              ends_in_tail_call(graph, owner.address, edge->source))) {
             found = edge->source;

@@ -128,7 +128,6 @@ typedef enum {
     DATA_JUMP_TABLE,     /* `source` is the branch */
     DATA_HANDLER_RECORD, /* `source` is the function */
     DATA_CONFIGURED,
-    DATA_EXPORTS,
     DATA_READ, /* The instruction at `source` loads from it */
 } DataKind;
 

@@ -25,7 +25,7 @@ static void register_imports(Graph *graph)
         Function *function = &graph_add_entry(graph, thunk, EVIDENCE_IMPORT, 0)->function;
         function->kind = FUNCTION_IMPORT;
         function->import = import;
-        for (uint32_t word = thunk; word < thunk + THUNK_SIZE && graph_is_code(graph, word);
+        for (uint32_t word = thunk; word < thunk + IMAGE_THUNK_SIZE && graph_is_code(graph, word);
              word += 4) {
             graph_mark(graph, word, MARK_CODE | MARK_HELPER | MARK_THUNK);
         }
@@ -134,27 +134,8 @@ static void register_symbols(Graph *graph)
             entry->symbol = export->name;
         }
     }
-}
-
-static void register_entry_point(Graph *graph)
-{
-    uint32_t address = graph->image->entry_point;
-    if (address && graph_is_code(graph, address)) {
-        graph_add_entry(graph, address, EVIDENCE_ENTRY_POINT, 0);
-    } else if (address) {
-        diagnose_error(graph->diagnostics, graph_location(graph, address),
-                       "the entry point is not in an executable section");
-    }
-}
-
-/* Early linkers gave the export table a section of its own and made it executable. */
-static void register_export_sections(Graph *graph)
-{
-    ARRAY_FOR_EACH(section, &graph->image->sections) {
-        if (strcmp(section->name, ".xedata") == 0) {
-            graph_add_data(graph, (DataRange){section->address, section->size, DATA_EXPORTS, 0});
-            graph_add_metadata(graph, section->address, section->size);
-        }
+    if (graph->image->entry_point) {
+        graph_add_entry(graph, graph->image->entry_point, EVIDENCE_ENTRY_POINT, 0);
     }
 }
 
@@ -191,11 +172,9 @@ void register_entries(Graph *graph)
     register_imports(graph);
     register_configuration(graph);
     register_overrides(graph);
-    register_export_sections(graph);
     register_unwind_records(graph);
     register_eh_frame(graph);
     register_symbols(graph);
-    register_entry_point(graph);
     settle_extents(graph);
     register_ladders(graph);
     register_exception_tables(graph);

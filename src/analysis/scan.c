@@ -5,7 +5,8 @@
 static bool is_metadata(const ImageSection *section)
 {
     static const char *const names[] = {
-        ".pdata", ".reloc", ".edata", ".idata", ".eh_frame", ".eh_frame_hdr", ".gcc_except_table",
+        ".pdata", ".reloc",    ".edata",        ".xedata",
+        ".idata", ".eh_frame", ".eh_frame_hdr", ".gcc_except_table",
     };
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         if (strcmp(section->name, names[i]) == 0) {

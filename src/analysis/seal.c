@@ -95,7 +95,7 @@ static uint32_t measure(const Graph *graph, const Entry *entry, const Uint32Arra
     const ImageUnwindRecord *record = ARRAY_FIND(&graph->image->unwind_records, function->address);
     const Extent *extent = graph_extent_at(graph, function->address);
     if (function->import) {
-        return THUNK_SIZE;
+        return IMAGE_THUNK_SIZE;
     }
     if (entry->configured && entry->configured->size) {
         return entry->configured->size;

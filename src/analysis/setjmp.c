@@ -1,6 +1,7 @@
 /* Finds setjmp and longjmp by what they do: one puts the stack pointer, the return address and the
  * preserved registers in a buffer and returns 0; the other takes them back and returns its second
- * argument. Routines that save every register, or do both halves, switch contexts instead. */
+ * argument. Routines that save every register, or do both halves, switch contexts instead;
+ * the same traits show which of those switch fibers. */
 #include "analysis/phases.h"
 #include "analysis/shapes.h"
 

@@ -11,9 +11,11 @@ typedef struct {
     bool executable, writable;
 } ImageSection;
 
+enum { IMAGE_THUNK_SIZE = 16 };
+
 typedef struct {
     uint32_t record_address; /* The word that the loader fills with the import's address */
-    uint32_t thunk_address;  /* The 16-byte stub of a function; 0 for a variable */
+    uint32_t thunk_address;  /* The stub of a function; 0 for a variable */
     uint32_t ordinal;
     const char *library; /* As the file spells it: "xboxkrnl.exe" */
     const char *name;    /* Null where the ordinal has no known name */
@@ -49,7 +51,7 @@ typedef struct {
     const char *storage; /* How a XEX was packed, in words; null for ELF */
     bool is_library;
     uint32_t base, size;
-    uint32_t entry_point; /* 0 if there is none */
+    uint32_t entry_point; /* In the code; 0 if there is none */
     uint32_t stack_size;  /* 0 if the file does not say */
     ImageTls tls;
     const uint8_t *memory; /* `size` bytes from `base`, imports not yet bound */

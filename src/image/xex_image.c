@@ -60,7 +60,7 @@ static bool read_import_record(const Loader *loader, Image *image, Library *libr
 {
     uint32_t word = image_word(image, address), kind = word >> 24, ordinal = word & 0xFFFF;
     if (address % 4 != 0 || kind > XEX_IMPORT_THUNK ||
-        !image_bytes(image, address, kind == XEX_IMPORT_THUNK ? XEX_THUNK_SIZE : 4)) {
+        !image_bytes(image, address, kind == XEX_IMPORT_THUNK ? IMAGE_THUNK_SIZE : 4)) {
         return loader_damaged(loader, "there is no import record at 0x%08X", address);
     }
     if (kind == XEX_IMPORT_THUNK) {

@@ -200,9 +200,12 @@ int main(int count, char **arguments)
     Text file = {0};
     bool done = pack(&(Loader){&arena, request.input, &diagnostics}, &request, &file) &&
                 file_write(request.output, file.data, file.length, &diagnostics);
+    Text messages = {0};
     ARRAY_FOR_EACH(diagnostic, &diagnostics.list) {
-        fprintf(stderr, "%s: %s\n", diagnostic->location.file, diagnostic->message);
+        diagnostic_format(&messages, diagnostic);
     }
+    fputs(text_string(&messages), stderr);
+    text_free(&messages);
     text_free(&file);
     diagnostics_free(&diagnostics);
     arena_free(&arena);

@@ -81,7 +81,7 @@ static bool add_imports(const Loader *loader, const Image *elf, const ModuleOpti
                                name);
         }
         if (!image_bytes(elf, import.record_address, 4) ||
-            (import.thunk_address && !image_bytes(elf, import.thunk_address, XEX_THUNK_SIZE))) {
+            (import.thunk_address && !image_bytes(elf, import.thunk_address, IMAGE_THUNK_SIZE))) {
             return loader_fail(loader, "there is no room for the slot or the thunk of %s", name);
         }
         ARRAY_PUSH(loader->arena, &module->image.imports, import);
