@@ -44,7 +44,7 @@ find_package(PkgConfig REQUIRED)
 if(NOT TARGET tomlplusplus::tomlplusplus)
   find_package(tomlplusplus REQUIRED)
 endif()
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET jansson>=2.13 nettle>=3.0 libxxhash>=0.8)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET jansson>=2.13 nettle>=3.1 libxxhash>=0.8)
 
 include(GNUInstallDirs)
 include(cmake/programs.cmake)

@@ -9,7 +9,7 @@ from typing import Iterator
 
 import guest
 import random_programs
-from harness import ROOT
+from harness import ROOT, run
 from image_bytes import without_digests, word, words
 from samples import Sampler
 
@@ -45,6 +45,8 @@ def collect_fixtures(folder: pathlib.Path) -> None:
     with unittest.mock.patch("harness.run", copy_files):
         tests = unittest.defaultTestLoader.loadTestsFromNames([f"test_{name}" for name in MODULES])
         tests.run(unittest.TestResult())
+    for suffix in ("elf", "toml", "cpp", "s"):
+        assert any(folder.glob(f"*.{suffix}")), f"the tests no longer give any .{suffix} file"
 
 
 def sections(elf: bytes) -> Iterator[tuple[bytes, int, bytes]]:
@@ -123,8 +125,8 @@ def executable(folder: pathlib.Path) -> Iterator[bytes]:
     def build(source: str, key: str, storage: str) -> pathlib.Path:
         name = f"{key}-{storage}-{len(source)}"
         linked = guest.xex(folder, source, name=name).path.with_suffix(".elf")
-        guest.run("powerpc-linux-gnu-ld", "-n", "-T", script, "-e_start", "-o", linked,
-                  folder / f"{name}.s.o", folder / f"{name}.imports.o")
+        run("powerpc-linux-gnu-ld", "-n", "-T", script, "-e_start", "-o", linked,
+            folder / f"{name}.s.o", folder / f"{name}.imports.o")
         return guest.pack(linked, linked.with_suffix(".xex"), f"--key={key}",
                           f"--storage={storage}", "--export=_start", "--export-names")
 
