@@ -38,7 +38,8 @@ sanitize:
 fuzz:
 	@scripts/install-packages build guest test
 	@cmake -S . -B $(BUILD)/fuzz -G Ninja $(SANITIZED) -DXENOLITH_BUILD_FUZZERS=ON >/dev/null
-	@cmake --build $(BUILD)/fuzz --target xexpack fuzz_executable fuzz_text fuzz_translation
+	@cmake --build $(BUILD)/fuzz --target xexpack instruction_table \
+		fuzz_executable fuzz_text fuzz_translation
 	@XENOLITH_BUILD=$(BUILD)/fuzz python3 tests/system/fuzz.py $(FUZZ_OPTIONS)
 
 # docs/benchmark.md and docs/build-times.md describe the variables.

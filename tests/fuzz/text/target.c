@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "analysis/program.h"
+#include "base/file.h"
 #include "config/toml.h"
 #include "fuzz/support.h"
 #include "project/test_program.h"
@@ -32,10 +33,14 @@ static const Image *small_image(Arena *arena)
 }
 
 /* Whether some string, as a path, would send the reader through files that are not the input. */
-static bool leaves_folder(Arena *arena, Bytes text)
+static bool leaves_folder(Arena *arena, const char *path)
 {
     Diagnostics ignored = {0};
-    const TomlValue *root = toml_parse(arena, "", (const char *)text.data, text.size, &ignored);
+    Bytes text;
+    const TomlValue *root =
+        file_read_text(arena, path, &text, &ignored)
+            ? toml_parse(arena, path, (const char *)text.data, text.size, &ignored)
+            : NULL;
     diagnostics_free(&ignored);
     ARRAY(const TomlValue *) waiting = {0};
     for (const TomlValue *value = root; value; value = waiting.count ? ARRAY_POP(&waiting) : NULL) {
@@ -52,13 +57,13 @@ static bool leaves_folder(Arena *arena, Bytes text)
 
 static bool read_project(Arena *arena, Bytes input, Diagnostics *diagnostics)
 {
-    Bytes configuration = take_part(&input), hooks = take_part(&input);
-    if (leaves_folder(arena, configuration) || leaves_folder(arena, input)) {
+    write_input_file("game.toml", take_part(&input));
+    write_input_file("hooks.cpp", take_part(&input));
+    write_input_file("other.toml", input);
+    if (leaves_folder(arena, "game.toml") || leaves_folder(arena, "other.toml") ||
+        leaves_folder(arena, "hooks.cpp")) {
         return true;
     }
-    write_input_file("game.toml", configuration);
-    write_input_file("hooks.cpp", hooks);
-    write_input_file("other.toml", input);
     ConfigProject project;
     if (!config_load_project(arena, "game.toml", &project, diagnostics)) {
         return false;
