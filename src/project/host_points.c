@@ -7,9 +7,18 @@ static const char *plain_name(const Function *function)
     return function->name + (string_starts_with(function->name, "__imp__") ? strlen("__imp__") : 0);
 }
 
-static void report_missing(const ConfigMention *mention, Diagnostics *diagnostics)
+static void report_missing(const Program *program, const ConfigMention *mention,
+                           Diagnostics *diagnostics)
 {
     diagnose_error(diagnostics, mention->location, "no function is named '%s'", mention->name);
+    uint32_t address;
+    bool has_address = string_starts_with(mention->name, "sub_") &&
+                       string_to_address(mention->name + strlen("sub_"), &address);
+    const Function *function = has_address ? program_function_at(program, address) : NULL;
+    if (function) {
+        diagnose_hint(diagnostics, "the function at that address is named '%s'", function->name);
+        return;
+    }
     diagnose_hint(diagnostics, "'xenolith explain' tells what lies at an address; to hook the "
                                "middle of a function, use [[midasm_hook]]");
 }
@@ -26,7 +35,7 @@ static void check_mentions(const Program *program, Arena *arena, Diagnostics *di
     }
     ARRAY_FOR_EACH(mention, &config->mentions) {
         if (mention->must_exist && !found[mention - config->mentions.items]) {
-            report_missing(mention, diagnostics);
+            report_missing(program, mention, diagnostics);
         }
     }
 }
@@ -162,7 +171,7 @@ void check_title_names(const Title *title, Diagnostics *diagnostics)
                 continue;
             }
             if (mention->must_exist) {
-                report_missing(mention, diagnostics);
+                report_missing(binary->program, mention, diagnostics);
             } else if (mention->is_only_defined) {
                 report_unused(title, mention, diagnostics);
             }

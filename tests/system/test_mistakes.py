@@ -16,6 +16,15 @@ class FirstDay(TestCase):
         super().setUp()
         self.program = guest.xex(self.folder, SWITCH)
 
+    def test_an_override_by_the_address_of_a_function_that_has_a_name(self) -> None:
+        address = self.program["_start"]
+        (self.folder / "hooks.cpp").write_text(f"PPC_FUNC(sub_{address:08X}) {{}}")
+        for entries, name in (("", "_xstart"), (f"{address:#x}.name = 'Begin'", "Begin")):
+            (self.folder / "game.toml").write_text(
+                f"{MAIN}hook_sources = ['hooks.cpp']\n[functions]\n{entries}")
+            self.assertRegex(xenolith("codegen", "game.toml", cwd=self.folder, status=1).stderr,
+                             f"hooks.cpp:1: error: .*\n.*at that address is named '{name}'")
+
     def test_in_a_configuration(self) -> None:
         executable = "[main]\nfile_path = {}\n".format
         function = (MAIN + "functions = [{{ address = {} }}]\n").format
