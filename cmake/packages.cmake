@@ -9,6 +9,9 @@ install(EXPORT xenolith NAMESPACE xenolith:: FILE xenolith-config.cmake
         DESTINATION ${package_folder})
 install(FILES ${PROJECT_BINARY_DIR}/xenolith-config-version.cmake DESTINATION ${package_folder})
 
+# Without its macros and linker script, nothing can be built for xexpack.
+install(DIRECTORY tools/xexpack/guest DESTINATION ${CMAKE_INSTALL_DATADIR}/xenolith)
+
 set(manual_folder ${CMAKE_INSTALL_DATADIR}/doc/xenolith)
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${manual_folder})
 install(DIRECTORY docs DESTINATION ${manual_folder})

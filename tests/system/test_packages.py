@@ -10,20 +10,9 @@ from harness import BUILD, ROOT, TestCase, run, xenolith
 
 COMMANDS = re.findall(r"COMMAND\((\w+)\)", (ROOT / "src/cli/commands.def").read_text())
 
-# The same lines serve a project however it gets the tool. They are those of docs/installing.md.
-PORT = """
-cmake_minimum_required(VERSION 3.20)
-project(port LANGUAGES CXX)
-set(CMAKE_CXX_STANDARD 17)
-{getting_the_tool}
-set(sources ppc_func_mapping.cpp ppc_func_defaults.cpp ppc_recomp.0.cpp ppc_recomp.1.cpp)
-list(TRANSFORM sources PREPEND "${{PROJECT_SOURCE_DIR}}/ppc/")
-add_custom_command(OUTPUT ${{sources}}
-                   COMMAND xenolith::xenolith codegen game.toml
-                   DEPENDS game.toml guest.xex xenolith::xenolith
-                   WORKING_DIRECTORY "${{PROJECT_SOURCE_DIR}}")
-add_library(game STATIC ${{sources}})
-"""
+# The same lines serve a project however it gets the tool.
+FINDING, FETCHING, BUILDING = re.findall(
+    r"```cmake\n(.*?)```", (ROOT / "docs/installing.md").read_text(), re.DOTALL)
 
 
 class Installed(TestCase):
@@ -31,12 +20,15 @@ class Installed(TestCase):
         super().setUp()
         self.port = self.folder / "my port"
         self.port.mkdir()
-        self.executable = guest.xex(self.port, "li r3, 42\nblr").path
+        self.executable = guest.xex(self.port, "li r3, 42\nblr").path.rename(
+            self.port / "default.xex")
 
     def build_port(self, getting_the_tool: str, *options: str) -> None:
-        (self.port / "CMakeLists.txt").write_text(PORT.format(getting_the_tool=getting_the_tool))
+        (self.port / "CMakeLists.txt").write_text(
+            "cmake_minimum_required(VERSION 3.20)\nproject(port LANGUAGES CXX)\n"
+            + getting_the_tool + BUILDING)
         (self.port / "game.toml").write_text(
-            '[main]\nfile_path = "guest.xex"\nout_directory_path = "ppc"\nfile_count = 2\n')
+            '[main]\nfile_path = "default.xex"\nout_directory_path = "ppc"\nfile_count = 2\n')
         run("cmake", "-GNinja", "-S", self.port, "-B", self.port / "build", *options)
         run("cmake", "--build", self.port / "build")
         self.assertIn("_xstart", run("nm", self.port / "build/libgame.a").stdout)
@@ -63,11 +55,14 @@ class Installed(TestCase):
             self.assertIn(library, needs)
         run("dpkg-deb", "--extract", package, self.folder / "root")
         self.assert_runs_and_creates_projects(self.folder / "root/usr")
+        for name in ("xex.inc", "guest.ld"):
+            self.assertEqual((self.folder / "root/usr/share/xenolith/guest" / name).read_text(),
+                             (guest.SUPPORT / name).read_text())
 
     def test_tarball_has_a_cmake_package_and_a_man_page(self) -> None:
         run("tar", "-xf", self.package("TGZ", "*.tar.gz"), cwd=self.folder)
         [prefix] = [path.parent for path in self.folder.glob("*/bin")]
-        self.build_port("find_package(xenolith 0.1 REQUIRED)", f"-DCMAKE_PREFIX_PATH={prefix}")
+        self.build_port(FINDING, f"-DCMAKE_PREFIX_PATH={prefix}")
         page = run("groff", "-man", "-ww", "-Tascii", "-P-cbou", "share/man/man1/xenolith.1",
                    cwd=prefix)
         self.assertEqual(page.stderr, "")
@@ -78,11 +73,9 @@ class Installed(TestCase):
     @unittest.skipUnless((ROOT / ".git").exists(), "needs a git checkout")
     def test_fetched_from_a_git_url_and_installed(self) -> None:
         commit = run("git", "-C", ROOT, "rev-parse", "HEAD").stdout.strip()
-        self.build_port(f"""
-            include(FetchContent)
-            FetchContent_Declare(xenolith GIT_REPOSITORY "{ROOT.as_uri()}" GIT_TAG {commit})
-            FetchContent_MakeAvailable(xenolith)""", "-DXENOLITH_INSTALL=ON",
-                        "-DCMAKE_BUILD_TYPE=Debug")
+        fetching = FETCHING.replace("URL_OF_THIS_REPOSITORY GIT_TAG main",
+                                    f'"{ROOT.as_uri()}" GIT_TAG {commit}')
+        self.build_port(fetching, "-DXENOLITH_INSTALL=ON", "-DCMAKE_BUILD_TYPE=Debug")
         run("cmake", "--install", self.port / "build", "--prefix", self.folder / "prefix")
         shutil.rmtree(self.port / "build")
         self.assert_runs_and_creates_projects(self.folder / "prefix")
