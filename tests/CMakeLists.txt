@@ -1,5 +1,5 @@
 pkg_check_modules(TEST_LIBRARIES REQUIRED IMPORTED_TARGET cmocka libmspack)
-find_package(Python3 3.9 REQUIRED)
+find_package(Python3 3.11 REQUIRED)
 
 add_library(test_support STATIC fuzz/support.c)
 target_include_directories(test_support PUBLIC .)
