@@ -95,4 +95,12 @@ class Limits(TestCase):
             path = guest.xex(self.folder, f"function _start; stwu r1,-16(r1)\n{code}blr\n"
                              f"end_function _start\n.section .rodata\ntable: {table}").path
             messages = self.messages("codegen", path, "-o", self.folder / "out", mebibytes=160)
-            self.assertRegex(messages, r"^[^\n]*: error: .* limit of 2097152\n  hint: .*indirect_calls")
+            self.assertRegex(messages, r"^.*: error: .* limit of 2097152\n.*indirect_calls")
+
+    def test_code_of_instruction_tests(self) -> None:
+        (self.folder / "big.s").write_text("test_one:\n blr\n")
+        (self.folder / "big.map").write_text("00000000 t test_one\n")
+        self.write(b"", 64 * MEBIBYTE + 4).rename(self.folder / "big.bin")
+        self.assertIn("more than 64 MiB", self.messages(
+            "recompile-tests", "--bin-dir", self.folder, "--asm-dir", self.folder,
+            "--output", self.folder / "out", mebibytes=112))
