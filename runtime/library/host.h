@@ -1,13 +1,12 @@
-/* What the library needs from the operating system, files aside. host_posix_*.c and
- * host_windows_*.c each supply all of it, and compile to nothing on the other's host. */
+/* What the library needs from the operating system, files aside. host/posix_*.c and
+ * host/windows_*.c each supply all of it, and compile to nothing on the other's host. */
 #pragma once
 #include "kernel.h"
 
 #ifdef _WIN32
 typedef struct {
     void *exclusive;
-    _Atomic uint32_t owner;
-    uint32_t depth;
+    uint32_t owner, depth;
 } HostLock;
 #define HOST_LOCK_INITIALIZER {0}
 #define HOST_SEPARATORS "/\\"

@@ -13,6 +13,10 @@
 
 #include "run.h"
 
+#ifdef _MSC_VER
+#pragma comment(lib, "shell32")
+#endif
+
 enum { STACK_SIZE = 8 << 20, HANDLER_ROOM = 1 << 16, TIME_UNITS_PER_SECOND = 10000000 };
 
 static const wchar_t *wide_argument(int index)

@@ -37,20 +37,14 @@ typedef struct {
     const char *option; /* May be null */
 } Group;
 
-static bool has_extension(const char *path, const char *extension)
-{
-    const char *dot = strrchr(path, '.');
-    return dot && strcmp(dot, extension) == 0;
-}
-
 Language host_source_language(const char *path)
 {
-    return has_extension(path, ".c") ? LANGUAGE_C : LANGUAGE_CPP;
+    return string_matches(path, "*.c") ? LANGUAGE_C : LANGUAGE_CPP;
 }
 
-/* Of those below `root`, but not below `skipped`. */
-static bool digest_headers(Builder *builder, const char *root, const char *skipped,
-                           uint64_t *digest)
+/* Of those below `root`, but not below `skipped`, whose names match the pattern. */
+static bool digest_files(Builder *builder, const char *root, const char *skipped,
+                         const char *pattern, uint64_t *digest)
 {
     Arena arena = {0};
     StringArray pending = {0};
@@ -61,7 +55,7 @@ static bool digest_headers(Builder *builder, const char *root, const char *skipp
         StringArray names = {0};
         if (path_is_folder(path) && strcmp(path, skipped) != 0) {
             read = folder_list(&arena, path, &names, builder->diagnostics);
-        } else if (has_extension(path, ".h")) {
+        } else if (string_matches(path, pattern)) {
             read = file_digest(path, digest, builder->diagnostics);
         }
         ARRAY_FOR_EACH(name, &names) {
@@ -113,7 +107,7 @@ static bool add_folder(Builder *builder, const Group *group, const char *folder)
     StringArray names = {0};
     bool added = folder_list(&builder->arena, folder, &names, builder->diagnostics);
     ARRAY_FOR_EACH(name, &names) {
-        if (added && (has_extension(*name, ".c") || has_extension(*name, ".cpp"))) {
+        if (added && string_matches(*name, "*.c|*.cpp")) {
             added = add_source(builder, group, path_join(&builder->arena, folder, *name));
         }
     }
@@ -129,8 +123,10 @@ static bool plan(Builder *builder)
         {folder, folder}, .is_cached = true, .option = builder->build->generated_option};
     Group library = {{path_join(arena, runtime, "include"), standalone}, .is_cached = true};
     Group host = {{folder, library.includes[0]}, .is_cached = false};
-    bool planned = digest_headers(builder, folder, runtime, &generated.headers) &&
-                   digest_headers(builder, runtime, "", &library.headers) &&
+    bool planned = digest_files(builder, folder, runtime, "*.h", &generated.headers) &&
+                   digest_files(builder, runtime, "", "*.h", &library.headers) &&
+                   digest_files(builder, path_join(arena, runtime, "library/host"), "", "*.c",
+                                &library.headers) &&
                    add_folder(builder, &generated, folder) &&
                    add_folder(builder, &library, path_join(arena, runtime, "library")) &&
                    add_folder(builder, &library, standalone);
@@ -138,7 +134,7 @@ static bool plan(Builder *builder)
         /* Two modules may have the same file with other headers beside it. */
         Group group = {{*module, path_join(arena, *module, "runtime/standalone")},
                        .is_cached = true};
-        planned = planned && digest_headers(builder, *module, "", &group.headers) &&
+        planned = planned && digest_files(builder, *module, "", "*.h", &group.headers) &&
                   add_folder(builder, &group, *module) &&
                   add_folder(builder, &group, group.includes[1]);
     }
@@ -211,6 +207,15 @@ static bool write_object_list(Builder *builder, const char *path)
     return written;
 }
 
+/* Windows lets a running program be renamed, but not replaced or removed. Pruning gets it later. */
+static void move_aside(Arena *arena, const char *program)
+{
+    const char *aside = arena_format(arena, "%s.%u.old", program, system_process_number());
+    if (system_rename(program, aside)) {
+        system_remove(aside);
+    }
+}
+
 /* The program appears whole or not at all, and one that is running is not disturbed. */
 static bool link_program(Builder *builder)
 {
@@ -228,6 +233,9 @@ static bool link_program(Builder *builder)
     if (!host_compiler_run(linker, options, log)) {
         report_failure(builder, fresh, linker, log);
         return false;
+    }
+    if (SYSTEM_IS_WINDOWS) {
+        move_aside(&builder->arena, build->program);
     }
     if (!system_rename(fresh, build->program)) {
         diagnose_error(builder->diagnostics, in_file(build->program), "cannot write: %s",

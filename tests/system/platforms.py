@@ -94,6 +94,7 @@ def microsoft() -> Platform:
         "clang-cl", "x86_64-pc-windows-msvc", "-fms-volatile", *flags, runner=wine, suffix=".exe",
         link_flags=("--target=x86_64-w64-mingw32", *WINDOWS_CLANG.link_flags, "-lntdll",
                     "-Wl,--Xlink=-lld-allow-duplicate-weak:no",
+                    "-Wl,--Xlink=-alternatename:__chkstk=___chkstk_ms",
                     "-Wl,--Xlink=-alternatename:_fltused=mainCRTStartup"),
         cmake_settings=("SYSTEM_NAME=Windows", f"C_COMPILER={driver}", f"CXX_COMPILER={driver}",
                         "EXE_LINKER_FLAGS="))

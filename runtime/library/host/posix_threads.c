@@ -1,6 +1,6 @@
 /* Threads and fibers. A signal stops a thread, and the same signal lets it go on. */
 #ifndef _WIN32
-#include "host_posix.h"
+#include "posix.h"
 
 #include <sched.h>
 #include <signal.h>

@@ -1,12 +1,15 @@
 /* The process, its clocks and its memory. */
 #ifdef _WIN32
-#include "address_space.h"
-#include "host_windows.h"
+#include "windows_api.h"
 
 #include <fcntl.h>
 #include <io.h>
 #include <shellapi.h>
 #include <stdio.h>
+
+#ifdef _MSC_VER /* Outside CMake, nothing else links it */
+#pragma comment(lib, "shell32")
+#endif
 
 char **xl_host_arguments(int *count, char **arguments)
 {

@@ -1,6 +1,6 @@
 /* Faults, the call stack and the executable's symbols. */
 #ifdef _WIN32
-#include "host_windows.h"
+#include "windows_api.h"
 
 #include <stdio.h>
 

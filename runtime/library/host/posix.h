@@ -1,11 +1,11 @@
-/* What host_posix_*.c share. They serve Linux, and keep to what macOS documents where it differs.
+/* What posix_*.c share. They serve Linux, and keep to what macOS documents where it differs.
  */
 #pragma once
 #ifdef __APPLE__ /* For ucontext.h, and then for all that this would hide */
 #define _XOPEN_SOURCE 700
 #define _DARWIN_C_SOURCE
 #endif
-#include "host.h"
+#include "../host.h"
 
 #include <errno.h>
 #include <time.h>

@@ -1,12 +1,12 @@
 /* The process, its clocks and its memory. */
 #ifndef _WIN32
-#include "host_posix.h"
+#include "posix.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
 
-#include "address_space.h"
+#include "../address_space.h"
 
 char **xl_host_arguments(int *count, char **arguments)
 {

@@ -1,11 +1,11 @@
 /* Real paths start with \\?\, so Windows takes the names in them as they are: none is too long, is
  * taken for a device such as NUL, or loses the dot at its end. */
 #ifdef _WIN32
-#include "host_windows.h"
+#include "windows_api.h"
 
 #include <wchar.h>
 
-#include "host_files.h"
+#include "../host_files.h"
 
 /* A guest's name need not be UTF-8, and may have control characters. Each such byte becomes a
  * character of the private use area, from this one on. */

@@ -1,6 +1,6 @@
 /* Faults, the call stack and the executable's symbols. */
 #ifndef _WIN32
-#include "host_posix.h"
+#include "posix.h"
 
 #include <execinfo.h>
 #include <fcntl.h>

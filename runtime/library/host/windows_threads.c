@@ -1,10 +1,9 @@
 /* Threads and fibers. */
 #ifdef _WIN32
-#include "host_windows.h"
+#include "windows_api.h"
 
 #include <malloc.h>
 #include <process.h>
-#include <stdatomic.h>
 
 #include "xenolith/integer.h"
 
@@ -52,13 +51,13 @@ static SRWLOCK *exclusive_part(HostLock *lock)
 
 static void set_owner(HostLock *lock, uint32_t owner)
 {
-    atomic_store_explicit(&lock->owner, owner, memory_order_relaxed);
+    __atomic_store_n(&lock->owner, owner, __ATOMIC_RELAXED);
 }
 
 void xl_lock(HostLock *lock)
 {
     uint32_t thread = GetCurrentThreadId();
-    if (lock->owner != thread) {
+    if (__atomic_load_n(&lock->owner, __ATOMIC_RELAXED) != thread) {
         AcquireSRWLockExclusive(exclusive_part(lock));
         set_owner(lock, thread);
     } else {
