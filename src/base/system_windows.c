@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <io.h>
 #include <windows.h>
+#include <xxhash.h>
 
 #include "base/text.h"
 
@@ -104,6 +105,11 @@ FileStatus system_status(const char *path)
             .identity = {facts.dwVolumeSerialNumber,
                          join_words(facts.nFileIndexHigh, facts.nFileIndexLow)},
         };
+        /* On ReFS, which a Dev Drive has, it takes 128 bits to tell files apart. */
+        FILE_ID_INFO whole;
+        if (GetFileInformationByHandleEx(file, FileIdInfo, &whole, sizeof whole)) {
+            status.identity[1] = XXH3_64bits(&whole.FileId, sizeof whole.FileId);
+        }
     }
     CloseHandle(file);
     return status;
@@ -140,16 +146,40 @@ const char *system_real_path(Arena *arena, const char *path)
     return length > 0 && length < sizeof resolved ? plain_path(arena, resolved) : NULL;
 }
 
+/* No file can be replaced or removed while it is being read, as scanners, indexers and other runs
+ * do for a moment. Waits a little, up to two seconds in all, if `error` was the cause. */
+static bool is_worth_repeating(DWORD error, uint32_t *attempts)
+{
+    enum { MOST_ATTEMPTS = 20, MILLISECONDS_MORE = 10 };
+    if ((GetLastError() != error && GetLastError() != ERROR_SHARING_VIOLATION) ||
+        ++*attempts > MOST_ATTEMPTS) {
+        return false;
+    }
+    Sleep(*attempts * MILLISECONDS_MORE);
+    return true;
+}
+
 bool system_rename(const char *from, const char *to)
 {
-    return succeeded(MoveFileExA(from, to, MOVEFILE_REPLACE_EXISTING));
+    bool moved;
+    uint32_t attempts = 0;
+    do {
+        moved = MoveFileExA(from, to, MOVEFILE_REPLACE_EXISTING);
+    } while (!moved && is_worth_repeating(ERROR_ACCESS_DENIED, &attempts));
+    return succeeded(moved);
 }
 
 bool system_remove(const char *path)
 {
-    DWORD attributes = GetFileAttributesA(path);
-    return succeeded(attributes & FILE_ATTRIBUTE_DIRECTORY ? RemoveDirectoryA(path)
-                                                           : DeleteFileA(path));
+    if (GetFileAttributesA(path) & FILE_ATTRIBUTE_DIRECTORY) {
+        return succeeded(RemoveDirectoryA(path));
+    }
+    bool deleted;
+    uint32_t attempts = 0;
+    do {
+        deleted = DeleteFileA(path);
+    } while (!deleted && is_worth_repeating(ERROR_SHARING_VIOLATION, &attempts));
+    return succeeded(deleted);
 }
 
 void system_touch(const char *path)

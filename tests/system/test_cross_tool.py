@@ -14,6 +14,18 @@ from platforms import ARM64, WINDOWS, Platform
 UNICODE = {**os.environ, "LC_ALL": "C.UTF-8"}  # Wine takes file names in the locale's encoding
 RETURNS_42 = "li r3, 42\nblr"
 
+# Holds a file open, as a virus scanner might, until a moment after its successor has appeared.
+READER = """
+    #include <stdio.h>
+    #include <windows.h>
+    int main(void)
+    {
+        puts(fopen("image", "rb") ? "open" : "absent");
+        fflush(stdout);
+        while (GetFileAttributesA("image.xenolith-new") == INVALID_FILE_ATTRIBUTES) Sleep(1);
+        Sleep(100);
+    }"""
+
 
 def setUpModule() -> None:
     for platform in (WINDOWS, ARM64):
@@ -26,6 +38,19 @@ def tool(platform: Platform, *arguments: object, **options: Any) -> str:
     options.setdefault("env", UNICODE)
     result = run(*platform.runner(), program, *arguments, stdin=subprocess.DEVNULL, **options)
     return result.stdout + result.stderr
+
+
+@contextlib.contextmanager
+def in_background(*command: object, **options: Any) -> Iterator[str]:
+    """Gives the first line that a Windows program prints, and closes its input afterwards."""
+    with subprocess.Popen([*WINDOWS.runner(), *map(str, command)], stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE, text=True, **options) as process:
+        assert process.stdout
+        try:
+            yield process.stdout.readline().rstrip()
+        except AssertionError:
+            process.kill()
+            raise
 
 
 def contents(folder: pathlib.Path) -> dict[pathlib.Path, bytes]:
@@ -107,6 +132,14 @@ class OnWindows(TestCase):
                        status=1)
         self.assertIn("this is also an input", message)
 
+    def test_a_file_that_is_being_read_is_replaced_afterwards(self) -> None:
+        (self.folder / "image").write_text("An earlier result")
+        run(*WINDOWS.c, "-xc", "-", "-o", "reader.exe", input=READER, cwd=self.folder)
+        with in_background("reader.exe", cwd=self.folder) as line:
+            self.assertEqual(line, "open")
+            tool(WINDOWS, "unpack", self.executable, "-o", "image", cwd=self.folder)
+        self.assertEqual((self.folder / "image").read_bytes()[:2], b"MZ")
+
     def test_runs_on_one_folder_take_turns(self) -> None:
         def generate(language: str) -> str:
             return tool(WINDOWS, "codegen", self.executable, "-o", "out", "--language", language,
@@ -120,6 +153,7 @@ class OnWindows(TestCase):
         self.assertEqual(contents(self.folder / "out"), contents(self.folder / "alone"))
 
     def test_run_compiles_links_and_passes_on_arguments_and_status(self) -> None:
+        """The second run replaces the program while the first is running it."""
         hosts, requests = ROOT / "tests/system/hosts", self.folder / "requests"
         requests.mkdir()
         run("x86_64-w64-mingw32-windres", ROOT / "cmake/windows/program.rc", requests / "utf8.o")
@@ -128,11 +162,13 @@ class OnWindows(TestCase):
         (self.game / "hook.c").write_text("""
             #include <stdio.h>
             __attribute__((constructor)) static void show(void)
-            { puts(QUOTED); fflush(stdout); }""")
+            { puts(QUOTED); fflush(stdout); getchar(); }""")
         variables = {**UNICODE, "WINEPATH": f"Z:{self.game}", "REQUESTS": str(requests),
                      "XDG_CACHE_HOME": str(self.game / "cache"),
                      "CFLAGS": '-O0 -DQUOTED="a\\\\\\"b\\\\"'}
-        with serving_compilers(requests):
-            output = tool(WINDOWS, "run", self.executable, "--with", self.game / "hook.c",
-                          "--command-line", 'a "b" c\\', env=variables, status=42, timeout=300)
-        self.assertIn('a\\"b\\', output.splitlines())
+        words = "run", self.executable, "--with", self.game / "hook.c", "--command-line", '"b" c\\'
+        with serving_compilers(requests), in_background(
+            BUILD / "windows/xenolith.exe", *words, env=variables
+        ) as line:
+            output = tool(WINDOWS, *words, env=variables, status=42, timeout=300)
+        self.assertEqual([line, *output.splitlines()], ['a\\"b\\'] * 2)
