@@ -87,3 +87,47 @@ void check_names(const Program *program, Diagnostics *diagnostics)
     }
     arena_free(&arena);
 }
+
+static Location place_of_name(const Config *config, const char *name, Location otherwise)
+{
+    const ConfigMention *mention = config_find_mention(config, name);
+    return mention ? mention->location : otherwise;
+}
+
+/* Imports aside, which are the same function in every binary. */
+static void claim_names(Arena *arena, Map *owners, const Title *title, const Binary *binary,
+                        Diagnostics *diagnostics)
+{
+    ARRAY_FOR_EACH(function, &binary->program->functions) {
+        const char *name = function->name;
+        if (function->kind == FUNCTION_IMPORT) {
+            continue;
+        }
+        uint64_t key = map_key_of_string(name);
+        uint32_t owner = map_get(owners, key);
+        if (owner != MAP_ABSENT) {
+            const Config *first = title->items[owner].program->config,
+                         *second = binary->program->config;
+            diagnose_error(
+                diagnostics,
+                place_of_name(first, name, place_of_name(second, name, in_file(first->path))),
+                "both %s and %s have a function named %s", first->executable_path,
+                second->executable_path, name);
+            diagnose_hint(diagnostics, "choose another name; a module's own begin with its file's");
+        }
+        map_put(arena, owners, key, (uint32_t)(binary - title->items));
+    }
+}
+
+void check_names_of_modules(const Title *title, Diagnostics *diagnostics)
+{
+    Arena arena = {0};
+    Map owners = {0};
+    ARRAY_FOR_EACH(binary, title) {
+        /* ReXGlue links each module on its own. */
+        if (title->count > 1 && binary->program && binary->config->runtime == RUNTIME_XENOLITH) {
+            claim_names(&arena, &owners, title, binary, diagnostics);
+        }
+    }
+    arena_free(&arena);
+}

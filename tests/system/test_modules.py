@@ -164,6 +164,11 @@ class Modules(Title):
         )
         self.assertFalse((self.folder / "generated").exists())
 
+    def test_a_name_that_a_module_has_through_its_prefix_is_refused(self) -> None:
+        self.configure(f'[functions]\n{self.main["_start"]:X}.name = "b__xstart"')
+        self.assertRegex(xenolith("codegen", self.manifest, "--force", status=1).stderr,
+                         r"toml:7: error: both .*guest.xex and .*b.xex .* b__xstart")
+
     def test_what_lies_in_no_binary_is_an_error(self) -> None:
         for settings in (
             '[[midasm_hook]]\nname = "Lost"\naddress = 0x90000000',
