@@ -25,15 +25,21 @@ static void read_journal(Output *output)
     }
 }
 
+bool output_create_folder(const char *folder, Diagnostics *diagnostics)
+{
+    bool exists = folder_create(folder, diagnostics);
+    if (!exists) {
+        diagnose_hint(diagnostics, "choose another output folder");
+    }
+    return exists;
+}
+
 void output_open(Output *output, const Config *config, uint64_t fingerprint)
 {
     *output =
         (Output){.config = config, .folder = config->output_folder, .fingerprint = fingerprint};
     output->mutex = system_mutex(&output->arena);
-    output->cannot_write = !folder_create(output->folder, &output->diagnostics);
-    if (output->cannot_write) {
-        diagnose_hint(&output->diagnostics, "choose another output folder");
-    }
+    output->cannot_write = !output_create_folder(output->folder, &output->diagnostics);
     output->lock = system_lock_folder(output->folder);
     read_journal(output);
     if (config->template_folder && path_is_same(config->template_folder, output->folder)) {
@@ -186,7 +192,7 @@ void output_seal(Output *output)
     text_free(&text);
 }
 
-static bool is_sound(const Output *output)
+bool output_is_sound(const Output *output)
 {
     return diagnostics_error_count(&output->diagnostics) == 0;
 }
@@ -208,7 +214,7 @@ static bool commit(Output *output, OutputCounts *counts)
     counts->unchanged += output->files.count - output->changed.count;
     counts->removed +=
         stale_files_remove(output->folder, &output->earlier, &output->files, &output->diagnostics);
-    return is_sound(output) &&
+    return output_is_sound(output) &&
            (!has_new_stamp || file_commit(path_of(output, STAMP_NAME), &output->diagnostics));
 }
 

@@ -30,8 +30,11 @@ typedef struct {
     FolderLock lock; /* Against another run */
 } Output;
 
-/* Creates the folder. A failure shows in the diagnostics, as do those of all that follows. */
+bool output_create_folder(const char *folder, Diagnostics *diagnostics);
+/* Creates and locks the folder. A failure shows in the diagnostics, as do those of all that
+ * follows. */
 void output_open(Output *output, const Config *config, uint64_t fingerprint);
+bool output_is_sound(const Output *output);
 
 /* Each starts a file's text: of C or C++, and of a language whose comments start with #. */
 Text output_text(void);

@@ -116,6 +116,9 @@ bool project_analyze(Arena *arena, const ConfigProject *project, const GenerateO
             analyze_binary(arena, title, binary, options, diagnostics);
         }
     }
+    if (diagnostics_error_count(diagnostics) == earlier_errors) {
+        check_names_of_modules(title, diagnostics);
+    }
     /* A forced run has already warned of a missing name, and goes on whatever this finds. */
     if (diagnostics_error_count(diagnostics) == earlier_errors && !options->force) {
         check_title_names(title, diagnostics);
@@ -134,25 +137,80 @@ void project_write_binary(Output *output, const Title *title, const Binary *bina
     output_seal(output);
 }
 
+typedef struct {
+    FileStatus status;
+    const Binary *binary;
+} Folder;
+
+typedef ARRAY(Folder) FolderArray;
+
+static int compare_folders(const void *left, const void *right)
+{
+    const FileStatus *first = &((const Folder *)left)->status;
+    return memcmp(first->identity, ((const Folder *)right)->status.identity,
+                  sizeof first->identity);
+}
+
+/* Every run locks folders in one order, so no two wait for each other. Only once they exist does it
+ * show whether a link or the letter case makes two of them one. */
+static bool order_folders(Arena *arena, const Title *title, FolderArray *folders,
+                          Diagnostics *diagnostics)
+{
+    ARRAY_FOR_EACH(binary, title) {
+        if (binary->program && !output_create_folder(binary->config->output_folder, diagnostics)) {
+            return false;
+        }
+    }
+    ARRAY_FOR_EACH(binary, title) {
+        Folder folder = {system_status(binary->config->output_folder), binary};
+        if (folder.status.kind == FILE_KIND_FOLDER) {
+            ARRAY_PUSH(arena, folders, folder);
+        }
+    }
+    ARRAY_SORT(folders, compare_folders);
+    ARRAY_FOR_EACH(folder, folders) {
+        if (folder != folders->items && compare_folders(folder - 1, folder) == 0) {
+            const Config *config = folder->binary->config;
+            diagnose_error(diagnostics, config_locate_path(config, config->output_folder),
+                           "%s and %s are one folder", folder[-1].binary->config->output_folder,
+                           config->output_folder);
+            diagnose_hint(diagnostics, "each binary needs its own 'out_directory_path'");
+            return false;
+        }
+    }
+    return true;
+}
+
 bool project_write(const Title *title, const GenerateOptions *options, OutputCounts *counts,
                    Diagnostics *diagnostics)
 {
-    uint32_t earlier_errors = diagnostics_error_count(diagnostics), count = 0;
+    uint32_t earlier_errors = diagnostics_error_count(diagnostics);
     Arena arena = {0};
+    FolderArray folders = {0};
+    if (!order_folders(&arena, title, &folders, diagnostics)) {
+        arena_free(&arena);
+        return false;
+    }
     Output *outputs = ARENA_NEW(&arena, Output, title->count);
     bool is_sound = true;
-    ARRAY_FOR_EACH(binary, title) {
-        if (is_sound && binary->program) {
-            Output *output = &outputs[count++];
+    ARRAY_FOR_EACH(folder, &folders) {
+        const Binary *binary = folder->binary;
+        Output *output = &outputs[binary - title->items];
+        if (binary->program) {
             output_open(output, binary->program->config, binary->fingerprint);
-            if (diagnostics_error_count(&output->diagnostics) == 0) {
-                project_write_binary(output, title, binary, options);
-            }
-            is_sound = diagnostics_error_count(&output->diagnostics) == 0;
+            is_sound &= output_is_sound(output);
         }
     }
-    for (uint32_t index = 0; index < count; index++) {
-        output_close(&outputs[index], is_sound, counts, diagnostics);
+    for (uint32_t index = 0; is_sound && index < title->count; index++) {
+        if (outputs[index].config) {
+            project_write_binary(&outputs[index], title, &title->items[index], options);
+            is_sound = output_is_sound(&outputs[index]);
+        }
+    }
+    for (uint32_t index = 0; index < title->count; index++) {
+        if (outputs[index].config) {
+            output_close(&outputs[index], is_sound, counts, diagnostics);
+        }
     }
     arena_free(&arena);
     return diagnostics_error_count(diagnostics) == earlier_errors;

@@ -221,8 +221,7 @@ bool test_program_write(const TestProgram *tests, const Program *program, uint32
     output_open(&output, program->config, 0);
     add_runner(&output, tests, further_count);
     project_write_binary(&output, &(Title){&binary, 1, 1}, &binary, &(GenerateOptions){0});
-    output_close(&output, diagnostics_error_count(&output.diagnostics) == 0, &(OutputCounts){0},
-                 diagnostics);
+    output_close(&output, output_is_sound(&output), &(OutputCounts){0}, diagnostics);
     return diagnostics_error_count(diagnostics) == 0;
 }
 

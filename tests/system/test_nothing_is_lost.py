@@ -206,6 +206,26 @@ class RunsThatMeet(Folder):
             self.assertEqual(self.race(commands), [0, 0, 0])
             self.assertIn(tree(self.generated), alone)
 
+    def with_module(self, name: str, entry_folder: str, module_folder: str) -> str:
+        guest.xex(self.folder, "blr", name="plugin", base=0x88000000, dll=True)
+        (self.folder / name).write_text(
+            "[project]\nname = 'game'\nruntime = 'xenolith'\n"
+            f"[entrypoint]\nfile_path = 'guest.xex'\nout_directory_path = '{entry_folder}'\n"
+            "[[modules]]\nfile_path = 'plugin.xex'\nguest_path = 'plugin'\n"
+            f"out_directory_path = '{module_folder}'\n")
+        return name
+
+    def test_runs_that_list_folders_in_two_orders_both_end(self) -> None:
+        names = self.with_module("ab.toml", "a", "b"), self.with_module("ba.toml", "b", "a")
+        processes = [start(("timeout", 60, TOOL, "codegen", name), self.folder) for name in names]
+        self.assertEqual([each.communicate() and each.returncode for each in processes], [0, 0])
+
+    def test_a_run_does_not_wait_for_itself(self) -> None:
+        (self.folder / "link").symlink_to("a")
+        result = xenolith("codegen", self.with_module("both.toml", "a", "link"), cwd=self.folder,
+                          status=1, timeout=60)
+        self.assertRegex(result.stderr, r"both.toml:\d+: error: .* are one folder")
+
     def test_a_file_is_that_of_one_of_them(self) -> None:
         guest.xex(self.folder, "blr; .data; .fill 0x400000, 1, 7", name="other")
         commands = [("unpack", f"{name}.xex", "-o", "image") for name in ("guest", "other")]
