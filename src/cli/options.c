@@ -53,10 +53,12 @@ static const char *nearest_option(Arena *arena, const struct option *options, co
     return nearest;
 }
 
-/* getopt_long takes whatever follows for the value, even the next option. */
+/* getopt_long takes whatever follows for the value, even the next option. Only a guest's command
+ * line may look like one. */
 static bool took_an_option(const Invocation *invocation, const struct option *options)
 {
-    bool is_next_word = optarg == invocation->arguments[optind - 1];
+    bool is_next_word = optarg == invocation->arguments[optind - 1] &&
+                        strcmp(invocation->arguments[optind - 2], "--command-line") != 0;
     for (; is_next_word && string_starts_with(optarg, "--") && options->name; options++) {
         if (strcmp(optarg + 2, options->name) == 0) {
             return true;

@@ -144,6 +144,20 @@ static void write_mapping(Output *output, const Title *title, const Binary *bina
     add_source(output, "ppc_func_mapping", &text);
 }
 
+/* To a linker for Windows, these imports of a C build would be the addresses of the C library's
+ * _swprintf and _vswprintf. So there a macro puts "xl" before each. */
+#define FOR_EACH_TAKEN_NAME(X) X("__imp__swprintf") X("__imp__vswprintf")
+#define AS_ALTERNATIVE(name) "|" name
+#define AS_RENAMING(name) "#define " name " xl" name "\n"
+
+static const char *windows_name(Arena *arena, const Config *config, const char *name)
+{
+    return config->language == LANGUAGE_C &&
+                   string_matches(name, FOR_EACH_TAKEN_NAME(AS_ALTERNATIVE))
+               ? arena_format(arena, "xl%s", name)
+               : name;
+}
+
 /* xenolith/gnu_linker.h says what this is for. */
 static void write_defaults(Output *output, const Title *title, const Binary *binary)
 {
@@ -154,7 +168,7 @@ static void write_defaults(Output *output, const Title *title, const Binary *bin
                        "#include \"xenolith/gnu_linker.h\"\n");
     text_append(&text, binary == title->items ? "XL_DEFAULT_HANDLERS()\n" : "");
     ARRAY_FOR_EACH(function, &program->functions) {
-        const char *name = function->name;
+        const char *name = windows_name(&output->arena, program->config, function->name);
         if (function->kind == FUNCTION_IMPORT) {
             text_format(&text, "XL_DEFAULT(%d, %s, %sxl_import_%d)\n", (int)strlen(name), name,
                         prefix, import_index(program, function));
@@ -168,12 +182,23 @@ static void write_defaults(Output *output, const Title *title, const Binary *bin
     add_source(output, "ppc_func_defaults", &text);
 }
 
+static void write_config(Output *output, const Title *title, const Binary *binary)
+{
+    Text text = {0};
+    if (title->count > 1) {
+        text_append(&text, "#define XL_TABLE_SPAN (PPC_CODE_SIZE + XL_SPARE_CODE_WITH_MODULES)\n");
+    }
+    if (binary->config->language == LANGUAGE_C) {
+        text_append(&text, "#ifdef _WIN32\n" FOR_EACH_TAKEN_NAME(AS_RENAMING) "#endif\n");
+    }
+    common_write_config(output, binary->program, common_table_layout(binary->image),
+                        text_string(&text));
+    text_free(&text);
+}
+
 static void write_interface(Output *output, const Title *title, const Binary *binary)
 {
-    common_write_config(output, binary->program, common_table_layout(binary->image),
-                        title->count > 1
-                            ? "#define XL_TABLE_SPAN (PPC_CODE_SIZE + XL_SPARE_CODE_WITH_MODULES)\n"
-                            : "");
+    write_config(output, title, binary);
     write_shared_header(output, binary->program);
     write_mapping(output, title, binary);
     write_defaults(output, title, binary);

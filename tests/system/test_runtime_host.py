@@ -8,6 +8,7 @@ import unittest
 import guest
 from harness import BUILD, TestCase
 from running import guest_environment, run_guest
+from snippets import framed
 
 # The first letter of the command line chooses. `endless` takes only the host's stack.
 PROGRAM = r"""
@@ -74,6 +75,26 @@ class Host(TestCase):
         result = subprocess.run([BUILD / "xenolith", "run", *arguments(text)], check=True,
                                 env=guest_environment(), stdout=subprocess.PIPE)
         self.assertEqual(result.stdout, text.encode() + b"\n\r\n\x1A\0.")
+
+    def test_the_command_line_may_look_like_an_option(self) -> None:
+        self.assertEqual(run_guest(*arguments("--verbose")).stdout.split()[0], "--verbose")
+
+    def test_an_import_does_not_stand_for_a_routine_of_the_c_library(self) -> None:
+        executable = guest.xex(self.folder, f"_start: {framed('bl swprintf; bl vswprintf')}").path
+        (self.folder / "host.c").write_text("""
+            #include <stdio.h>
+            #include "ppc_recomp_shared.h"
+            PPC_FUNC(__imp__swprintf)
+            {
+            #ifdef _WIN32
+                wchar_t text[2];
+                _swprintf(text, L"%d", 7);
+            #endif
+                puts("replaced");
+            }""")
+        result = run_guest(executable, "--with", self.folder / "host.c", status=1)
+        self.assertEqual(result.stdout, "replaced\n")
+        self.assertIn("the import vswprintf", result.stderr)
 
     def test_a_backtrace_has_each_guest_function(self) -> None:
         lines = run_guest(*arguments("backtrace"), status=1).stderr.splitlines()[-3:]
