@@ -145,9 +145,8 @@ static bool build_and_compare(Invocation *invocation, const Request *request,
     if (!cache_find(arena, &cache, diagnostics)) {
         return false;
     }
-    char *folder = arena_format(arena, "%s/verify-%u", cache.sources, system_process_number());
-    folder_remove(folder);
-    if (!folder_create(folder, diagnostics)) {
+    const char *folder = cache_create_folder(arena, &cache, diagnostics);
+    if (!folder) {
         return false;
     }
     HostBuild build = {.folder = folder,

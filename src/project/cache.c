@@ -1,5 +1,6 @@
 #include "project/cache.h"
 
+#include <errno.h>
 #include <time.h>
 
 #include "base/file.h"
@@ -29,6 +30,25 @@ bool cache_holds(const char *path)
     return path_exists(path);
 }
 
+const char *cache_create_folder(Arena *arena, const Cache *cache, Diagnostics *diagnostics)
+{
+    if (!folder_create(cache->sources, diagnostics)) {
+        return NULL;
+    }
+    /* Runs in two containers may share a cache and a process number. */
+    for (uint32_t number = system_process_number();; number++) {
+        const char *folder = arena_format(arena, "%s/run-%u", cache->sources, number);
+        if (system_create_folder(folder)) {
+            return folder;
+        }
+        if (errno != EEXIST) {
+            diagnose_error(diagnostics, in_file(folder), "cannot create the folder: %s",
+                           strerror(errno));
+            return NULL;
+        }
+    }
+}
+
 static void prune_folder(const char *folder)
 {
     Arena arena = {0};
@@ -36,8 +56,10 @@ static void prune_folder(const char *folder)
     system_list_folder(&arena, folder, &names);
     ARRAY_FOR_EACH(name, &names) {
         const char *path = path_join(&arena, folder, *name);
-        if (**name != '.' &&
-            system_status(path).time_written + SECONDS_KEPT < (uint64_t)time(NULL)) {
+        /* What has just gone, another run may be about to create again. */
+        FileStatus status = system_status(path);
+        if (**name != '.' && status.kind != FILE_KIND_NONE &&
+            status.time_written + SECONDS_KEPT < (uint64_t)time(NULL)) {
             folder_remove(path);
         }
     }

@@ -9,5 +9,7 @@ typedef struct {
 bool cache_find(Arena *arena, Cache *cache, Diagnostics *diagnostics);
 /* Whether the file is there. That counts as a use of it. */
 bool cache_holds(const char *path);
+/* An empty one among the sources, for this run alone. Null after an error. */
+const char *cache_create_folder(Arena *arena, const Cache *cache, Diagnostics *diagnostics);
 /* Removes what has not been used for a month. */
 void cache_prune(const Cache *cache);
