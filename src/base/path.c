@@ -131,3 +131,9 @@ const char *path_relative(Arena *arena, const char *folder, const char *path)
     }
     return is_folder ? result : path_join(arena, result, path_name(path));
 }
+
+bool path_is_inside(Arena *arena, const char *folder, const char *path)
+{
+    const char *way = path_relative(arena, folder, path);
+    return !path_is_absolute(way) && !string_matches(way, "..|../*");
+}

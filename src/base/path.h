@@ -19,5 +19,7 @@ const char *path_name(const char *path);
 /* How to reach `path` from `folder`, with forward slashes. Neither need exist. The result is
  * absolute if they are on different drives. */
 const char *path_relative(Arena *arena, const char *folder, const char *path);
+/* Whether the way from `folder` to `path` stays within it. */
+bool path_is_inside(Arena *arena, const char *folder, const char *path);
 /* Absolute and without links, as far as the path exists; the rest is kept as written. */
 const char *path_canonical(Arena *arena, const char *path);

@@ -14,6 +14,8 @@ bool string_matches_any_case(const char *string, const char *pattern);
 
 /* As strcmp, but with numbers in the order of their values: "a.9" comes before "a.10". */
 int string_compare_numbered(const char *left, const char *right);
+/* A word at a greater distance from a name was not meant for it. */
+enum { MOST_SLIPS = 2 };
 /* Levenshtein's, ignoring case, of as much of each word as a name could have. */
 uint32_t string_distance(const char *left, const char *right);
 

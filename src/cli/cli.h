@@ -7,9 +7,6 @@
 
 enum { EXIT_OK = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };
 
-/* A word with more differences from a name was not meant for it. */
-enum { MOST_SLIPS = 2 };
-
 /* One run of a command. main() prints the diagnostics when the command returns, and turns
  * EXIT_OK into EXIT_FAILED if there is an error among them. */
 typedef struct {

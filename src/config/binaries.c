@@ -2,16 +2,10 @@
 
 #include "base/file.h"
 
-static bool lies_in(Arena *arena, const char *path, const char *folder)
-{
-    const char *way = path_relative(arena, folder, path);
-    return !path_is_absolute(way) && !string_matches(way, "..|../*");
-}
-
 static void check_game_root(Reader *reader, const ConfigProject *project, const Config *config)
 {
-    if (!lies_in(reader->arena, path_folder(reader->arena, config->executable_path),
-                 project->game_root)) {
+    if (!path_is_inside(reader->arena, project->game_root,
+                        path_folder(reader->arena, config->executable_path))) {
         diagnose_error(reader->diagnostics, config_locate_path(config, config->executable_path),
                        "%s lies outside the game root %s", config->executable_path,
                        project->game_root);

@@ -180,7 +180,6 @@ static bool report_misplaced(Reader *reader, const TomlValue *member, const char
 
 static void report_unknown(const Table *table, const TomlValue *member)
 {
-    enum { MOST_SLIPS = 2 };
     Reader *reader = table->reader;
     const char *heading = table->value->key;
     if (report_misplaced(reader, member, heading)) {

@@ -122,17 +122,11 @@ void check_host_points(const Program *program, Diagnostics *diagnostics)
     arena_free(&arena);
 }
 
-static uint64_t key_of(const char *name)
-{
-    return map_key_of_string(name);
-}
-
 static void report_unused(const Title *title, const ConfigMention *mention,
                           Diagnostics *diagnostics)
 {
-    enum { MOST_SLIPS = 3 };
     const char *nearest = NULL;
-    uint32_t shortest = MOST_SLIPS + 1;
+    uint32_t shortest = MOST_SLIPS + 2; /* These names are long */
     ARRAY_FOR_EACH(binary, title) {
         ARRAY_FOR_EACH(function, &binary->program->functions) {
             uint32_t distance = string_starts_with(function->name, "sub_")
@@ -162,12 +156,12 @@ void check_title_names(const Title *title, Diagnostics *diagnostics)
     Map known = {0};
     ARRAY_FOR_EACH(binary, title) {
         ARRAY_FOR_EACH(function, &binary->program->functions) {
-            map_put(&arena, &known, key_of(plain_name(function)), 0);
+            map_put(&arena, &known, map_key_of_string(plain_name(function)), 0);
         }
     }
     ARRAY_FOR_EACH(binary, title) {
         ARRAY_FOR_EACH(mention, &binary->config->mentions) {
-            if (map_get(&known, key_of(mention->name)) != MAP_ABSENT) {
+            if (map_get(&known, map_key_of_string(mention->name)) != MAP_ABSENT) {
                 continue;
             }
             if (mention->must_exist) {
@@ -175,7 +169,7 @@ void check_title_names(const Title *title, Diagnostics *diagnostics)
             } else if (mention->is_only_defined) {
                 report_unused(title, mention, diagnostics);
             }
-            map_put(&arena, &known, key_of(mention->name), 0);
+            map_put(&arena, &known, map_key_of_string(mention->name), 0);
         }
     }
     arena_free(&arena);

@@ -130,7 +130,7 @@ static bool check_inputs(Maker *maker, const char *game_root)
     }
     if (request->template_folder && !path_is_folder(request->template_folder)) {
         diagnose_error(maker->diagnostics, in_file(request->template_folder), "not a folder");
-    } else if (string_starts_with(path_relative(&maker->arena, game_root, path), "../")) {
+    } else if (!path_is_inside(&maker->arena, game_root, path)) {
         diagnose_error(maker->diagnostics, in_file(path), "this lies outside the game root %s",
                        game_root);
     } else if (!request->guest_path && (image->is_library || !image->entry_point)) {

@@ -43,7 +43,7 @@ enum { NAMED_HERE, NAMED_EARLIER };
 static void note_name(Arena *arena, Map *names, const char *name, uint32_t place)
 {
     if (name) {
-        map_put(arena, names, map_key_of_text(name, strlen(name)), place);
+        map_put(arena, names, map_key_of_string(name), place);
     }
 }
 
@@ -89,10 +89,9 @@ const Program *module_name_functions(Arena *arena, const Title *title, const Bin
     const char *prefix = module_prefix(arena, title, binary);
     ARRAY_FOR_EACH(function, &program->functions) {
         /* An import means the same in every binary, and its definitions are weak. */
-        bool keeps_name =
-            function->kind == FUNCTION_IMPORT ||
-            (!overlaps && string_starts_with(function->name, "sub_")) ||
-            map_get(&names, map_key_of_text(function->name, strlen(function->name))) == NAMED_HERE;
+        bool keeps_name = function->kind == FUNCTION_IMPORT ||
+                          (!overlaps && string_starts_with(function->name, "sub_")) ||
+                          map_get(&names, map_key_of_string(function->name)) == NAMED_HERE;
         if (!keeps_name) {
             function->name = arena_format(arena, "%s%s", prefix, function->name);
         }
