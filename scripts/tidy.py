@@ -26,6 +26,9 @@ TIDY = [
 ]
 # These include headers that are not ours to install, or that only the benchmark installs.
 NEEDS_OUTSIDE_SOURCES = re.compile(r'(?m)^#include [<"](Box2D/|rex/|stb/|cglm/|duktape|decoding)')
+# These have code only when compiled for Windows.
+IS_FOR_WINDOWS = re.compile(r'(?m)^#include [<"].*windows(_api)?\.h')
+FOR_WINDOWS = ["--target=x86_64-w64-mingw32", f"-isystem{BUILD}/windows/libraries/include"]
 
 
 def make_sample(folder: pathlib.Path, language: str) -> pathlib.Path:
@@ -48,7 +51,8 @@ def make_sample(folder: pathlib.Path, language: str) -> pathlib.Path:
 
 
 def command_for(path: pathlib.Path, built: set[str], generated: pathlib.Path) -> list[str]:
-    if str(path) in built:
+    is_for_windows = IS_FOR_WINDOWS.search(path.read_text())
+    if str(path) in built and not is_for_windows:
         return [*TIDY, "-p", str(BUILD), str(path)]
     folders = [ROOT / "src", ROOT / "tools", ROOT / "runtime" / "testing", generated]
     standard = "-std=gnu17" if path.suffix == ".c" else "-std=c++17"
@@ -59,7 +63,7 @@ def command_for(path: pathlib.Path, built: set[str], generated: pathlib.Path) ->
         standard,
         "-Wall",
         "-Wextra",
-        "-D_GNU_SOURCE",
+        *(FOR_WINDOWS if is_for_windows else ["-D_GNU_SOURCE"]),
         *(f"-I{folder}" for folder in folders),
     ]
 

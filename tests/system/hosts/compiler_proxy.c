@@ -11,6 +11,9 @@ int main(int count, char **arguments)
     snprintf(request, sizeof request, "%.1000s.request", draft);
     snprintf(reply, sizeof reply, "%.1000s.reply", draft);
     FILE *file = fopen(draft, "wb");
+    if (!file) {
+        return 1;
+    }
     for (int index = 1; index < count; index++) {
         fprintf(file, "%s%c", arguments[index], 0);
     }
