@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(xenolith VERSION 0.1.0 LANGUAGES C CXX
+project(xenolith VERSION 0.2.0 LANGUAGES C CXX
   DESCRIPTION "Static recompiler from Xbox 360 executables to C++ or C")
 
 # A port may add this folder to its own build, whose settings are not ours to change.
@@ -51,7 +51,7 @@ include(cmake/programs.cmake)
 include(cmake/embed.cmake)
 xenolith_embed(runtime embedded_files ${PROJECT_BINARY_DIR}/embedded_runtime.c)
 xenolith_embed(src/report/page embedded_page_files ${PROJECT_BINARY_DIR}/embedded_page.c)
-xenolith_embed(src/project/templates embedded_templates ${PROJECT_BINARY_DIR}/embedded_templates.c)
+xenolith_embed(src/init/templates embedded_templates ${PROJECT_BINARY_DIR}/embedded_templates.c)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c src/*.cpp)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
@@ -90,8 +90,9 @@ endif()
 
 if(XENOLITH_BUILD_TESTS)
   # Users compile the runtime library with their programs; here it is only checked.
-  file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/library/*.c runtime/standalone/*.c
+  file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS runtime/library/*.c runtime/standalone/*.c
     runtime/verify/*.c)
+  list(FILTER runtime_sources EXCLUDE REGEX "/library/host/[^/]*$")
   add_library(xenolith_runtime OBJECT ${runtime_sources})
   target_include_directories(xenolith_runtime PRIVATE runtime/include)
 

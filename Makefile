@@ -40,7 +40,7 @@ fuzz:
 	@cmake -S . -B $(BUILD)/fuzz -G Ninja $(SANITIZED) -DXENOLITH_BUILD_FUZZERS=ON >/dev/null
 	@cmake --build $(BUILD)/fuzz --target xexpack instruction_table \
 		fuzz_executable fuzz_text fuzz_translation
-	@XENOLITH_BUILD=$(BUILD)/fuzz python3 tests/system/fuzz.py $(FUZZ_OPTIONS)
+	@XENOLITH_BUILD=$(BUILD)/fuzz PYTHONPATH=tests/system python3 -m fuzzing.fuzz $(FUZZ_OPTIONS)
 
 # docs/benchmark.md and docs/build-times.md describe the variables.
 bench: all

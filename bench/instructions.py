@@ -11,8 +11,8 @@ DRIVERS = ROOT / "bench" / "drivers"
 # The tests know how to make guest programs.
 sys.path.append(str(ROOT / "tests" / "system"))
 
-import batch  # noqa: E402
-import vector_loops  # noqa: E402
+from support import batch  # noqa: E402
+from support import vector_loops  # noqa: E402
 
 
 def measure(

@@ -8,7 +8,7 @@ from typing import Callable, Iterator
 # The tests know how to make guest programs.
 sys.path.append(str(pathlib.Path(__file__).resolve().parents[1] / "tests" / "system"))
 
-import guest  # noqa: E402
+from support import guest  # noqa: E402
 
 CODE = guest.BASE + 0x10000
 Words = list[int]

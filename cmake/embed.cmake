@@ -16,7 +16,7 @@ if(NOT CMAKE_SCRIPT_MODE_FILE)
 endif()
 
 file(GLOB_RECURSE names RELATIVE ${ROOT} ${ROOT}/*)
-set(source "#include \"project/embedded.h\"\n\nconst EmbeddedFile ${SYMBOL}[] = {\n")
+set(source "#include \"base/embedded.h\"\n\nconst EmbeddedFile ${SYMBOL}[] = {\n")
 foreach(name IN LISTS names)
   file(READ ${ROOT}/${name} text)
   file(SIZE ${ROOT}/${name} size)

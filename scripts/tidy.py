@@ -15,8 +15,8 @@ import tempfile
 ROOT = pathlib.Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT / "tests" / "system"))
 
-import guest  # noqa: E402
-from harness import BUILD, run, xenolith  # noqa: E402
+from support import guest  # noqa: E402
+from support.harness import BUILD, run, xenolith  # noqa: E402
 
 # The analyser's default depth would take longer than all the tests together.
 TIDY = [

@@ -16,22 +16,22 @@ foreach(source IN LISTS unit_tests)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 
-# Each system/test_NAME.py is a unittest module that drives the built programs.
-file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)
+# Each system/SUBJECT/test_NAME.py is a unittest module that drives the built programs.
+file(GLOB system_tests CONFIGURE_DEPENDS system/*/test_*.py)
 foreach(source IN LISTS system_tests)
-  get_filename_component(name ${source} NAME_WE)
-  add_test(NAME ${name} COMMAND Python3::Interpreter harness.py ${name}
+  string(REGEX REPLACE "^.*/([^/]+)/([^/]+)\\.py$" "\\1.\\2" name ${source})
+  add_test(NAME ${name} COMMAND Python3::Interpreter run.py ${name}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/system)
   set_tests_properties(${name} PROPERTIES
     ENVIRONMENT "XENOLITH_BUILD=${PROJECT_BINARY_DIR}"
     SKIP_RETURN_CODE 77)
   # These spend their time on builds for other systems, which no sanitizer sees.
-  if(name MATCHES "platforms|packag|windows|arm64|cross|build_order")
+  if(name MATCHES "^portability")
     set_tests_properties(${name} PROPERTIES LABELS other_builds)
   endif()
 endforeach()
 
-# Each fuzz/NAME folder is a libFuzzer target, which system/fuzz.py builds in a folder of its own.
+# Each fuzz/NAME folder is a libFuzzer target, which system/fuzzing/fuzz.py builds in a folder of its own.
 # Elsewhere they are compiled but not linked.
 foreach(name executable text translation)
   file(GLOB sources CONFIGURE_DEPENDS fuzz/${name}/*.c)
@@ -47,7 +47,7 @@ endforeach()
 if(XENOLITH_BUILD_FUZZERS)
   # Tracing comparisons finds the parsers' magic numbers; in the other folders it only costs time.
   get_target_property(sources xenolith_core SOURCES)
-  list(FILTER sources EXCLUDE REGEX "/src/(image|config|project)/[^/]*$")
+  list(FILTER sources EXCLUDE REGEX "/src/(image|scan|config|output|instruction_tests)/[^/]*$")
   set_source_files_properties(${sources} TARGET_DIRECTORY xenolith_core
     PROPERTIES COMPILE_OPTIONS -fno-sanitize-coverage=trace-cmp)
 endif()

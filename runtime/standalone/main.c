@@ -1,5 +1,5 @@
 /* The main function of a recompiled program that runs on the headless runtime. */
-#include "../library/host.h"
+#include "../library/host/host.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 #include <stdio.h>
 
 #include "cli/cli.h"
-#include "project/project.h"
+#include "codegen/project.h"
 
 typedef struct {
     GenerateOptions generate;

@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "base/system.h"
 #include "cli/cli.h"
-#include "project/init.h"
+#include "init/init.h"
 
 static InitRequest read_request(Invocation *invocation)
 {

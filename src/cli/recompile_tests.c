@@ -1,5 +1,5 @@
 #include "cli/cli.h"
-#include "project/test_program.h"
+#include "instruction_tests/test_program.h"
 
 static const char *parse_options(Invocation *invocation, TestSources *sources)
 {

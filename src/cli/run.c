@@ -5,8 +5,8 @@
 #include "base/file.h"
 #include "base/system.h"
 #include "cli/cli.h"
-#include "project/host_build.h"
-#include "project/project.h"
+#include "codegen/project.h"
+#include "toolchain/host_build.h"
 
 typedef struct {
     const char *path;

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/system.h"
 #include "cli/cli.h"
-#include "project/host_build.h"
+#include "toolchain/host_build.h"
 
 typedef struct {
     PassSelection passes;

@@ -1,69 +1,7 @@
-/* A body macro's parameter list is flattened into its arguments, so REX_MIDASM_HOOK(Name, (u32 a,
- * PPCRegister& b)) has three: "Name", "u32 a" and "PPCRegister & b". */
 #include "config/declarations.h"
 
 #include "base/map.h"
-#include "base/text.h"
 #include "config/hooks.h"
-
-static const char placement_macro[] = "REX_MIDASM_AT";
-static const char branch_macro[] = "REX_MIDASM_BRANCH";
-static const char return_macro[] = "REX_MIDASM_RETURN_IF";
-static const char *const macros[] = {placement_macro, branch_macro, return_macro,
-                                     "REX_MIDASM_HOOK"};
-
-static void finish_argument(Arena *arena, Text *argument, StringArray *arguments)
-{
-    if (argument->length && strcmp(argument->data, "void") != 0) {
-        ARRAY_PUSH(arena, arguments, arena_string(arena, argument->data));
-    }
-    text_clear(argument);
-}
-
-/* Drops what does not decide a type: "const", namespaces and template arguments. */
-static bool read_arguments(Arena *arena, Lexer *lexer, StringArray *arguments)
-{
-    Text argument = {0};
-    int parentheses = 1, angles = 0;
-    for (Token token; parentheses && (token = lexer_next(lexer)).kind != TOKEN_END;) {
-        parentheses += token_is(token, "(") - token_is(token, ")");
-        angles += token_is(token, "<") - token_is(token, ">");
-        if (angles > 0 || strchr("()>", token.text[0]) || token_is(token, "const")) {
-            continue;
-        }
-        if (token_is(token, ",")) {
-            finish_argument(arena, &argument, arguments);
-        } else if (token_is(token, "::")) {
-            text_clear(&argument);
-        } else {
-            text_append(&argument, argument.length ? " " : "");
-            text_append_bytes(&argument, token.text, token.length);
-        }
-    }
-    finish_argument(arena, &argument, arguments);
-    text_free(&argument);
-    return parentheses == 0;
-}
-
-void declaration_read(Reader *reader, const char *path, Token word, Lexer *lexer,
-                      DeclarationArray *declarations)
-{
-    for (size_t i = 0; i < COUNT_OF(macros); i++) {
-        if (!token_is(word, macros[i]) || word.in_directive) {
-            continue;
-        }
-        Declaration declaration = {.macro = macros[i], .location = {path, word.line, 0}};
-        if (token_is(lexer_next(lexer), "(") &&
-            read_arguments(reader->arena, lexer, &declaration.arguments) &&
-            declaration.arguments.count && string_is_identifier(declaration.arguments.items[0])) {
-            ARRAY_PUSH(reader->arena, declarations, declaration);
-        } else {
-            diagnose_error(reader->diagnostics, declaration.location,
-                           "%s needs arguments in parentheses, the first of them a name",
-                           macros[i]);
-        }
-    }
-}
 
 /* A C++ integer literal that is the address of an instruction. */
 static bool parse_address(Reader *reader, const char *literal, Location location, uint32_t *address)
@@ -82,7 +20,7 @@ static bool parse_address(Reader *reader, const char *literal, Location location
                        literal);
         return false;
     }
-    TomlValue value = {TOML_INTEGER, placement_macro, location, .integer = (int64_t)number};
+    TomlValue value = {TOML_INTEGER, macro_names[MACRO_AT], location, .integer = (int64_t)number};
     return value_as_address(reader, &value, address);
 }
 
@@ -171,19 +109,19 @@ static void place_hook(Reader *reader, const Declaration *placement, const Decla
                        Config *config)
 {
     const char **arguments = placement->arguments.items;
-    bool branches = body->macro == branch_macro;
+    bool branches = body->macro == MACRO_BRANCH;
     uint32_t fixed_count = 3 + branches;
     if (placement->arguments.count < fixed_count ||
         (strcmp(arguments[2], "before") != 0 && strcmp(arguments[2], "after") != 0)) {
         diagnose_error(reader->diagnostics, placement->location,
-                       "expected %s(%s, ADDRESS, before or after, %sREGISTERS...)", placement_macro,
-                       arguments[0], branches ? "TARGET, " : "");
+                       "expected %s(%s, ADDRESS, before or after, %sREGISTERS...)",
+                       macro_names[MACRO_AT], arguments[0], branches ? "TARGET, " : "");
         return;
     }
     ConfigHook hook = {
         .name = arguments[0],
         .after_instruction = strcmp(arguments[2], "after") == 0,
-        .returns_bool = branches || body->macro == return_macro,
+        .returns_bool = branches || body->macro == MACRO_RETURN_IF,
         .has_c_linkage = true,
         .location = placement->location,
     };
@@ -209,7 +147,7 @@ static Map index_bodies(Reader *reader, const DeclarationArray *declarations)
     Map bodies = {0};
     for (uint32_t i = 0; i < declarations->count; i++) {
         const Declaration *body = &declarations->items[i];
-        if (body->macro == placement_macro) {
+        if (body->macro == MACRO_AT) {
             continue;
         }
         uint32_t other = map_get(&bodies, name_key(body));
@@ -227,7 +165,7 @@ void declarations_resolve(Reader *reader, const DeclarationArray *declarations, 
 {
     Map bodies = index_bodies(reader, declarations);
     ARRAY_FOR_EACH(placement, declarations) {
-        if (placement->macro != placement_macro) {
+        if (placement->macro != MACRO_AT) {
             continue;
         }
         uint32_t body = map_get(&bodies, name_key(placement));
@@ -237,7 +175,7 @@ void declarations_resolve(Reader *reader, const DeclarationArray *declarations, 
             diagnose_error(reader->diagnostics, placement->location,
                            "the hook sources hold no body for %s", placement->arguments.items[0]);
             diagnose_hint(reader->diagnostics, "declare it with REX_MIDASM_HOOK, %s or %s",
-                          branch_macro, return_macro);
+                          macro_names[MACRO_BRANCH], macro_names[MACRO_RETURN_IF]);
         }
     }
 }

@@ -4,12 +4,12 @@
  *   ReXGlue, flat      the top level is the binary
  *   ReXGlue, manifest  [project] and the top level are shared, then [entrypoint] and [[modules]] */
 #include "base/file.h"
+#include "base/walk.h"
 #include "config/binaries.h"
 #include "config/layer.h"
 #include "config/merge.h"
 #include "config/paths.h"
 #include "config/sources.h"
-#include "config/walk.h"
 
 enum { MOST_MODULES = 512 };
 

@@ -1,4 +1,4 @@
-/* Scans the hook sources for what a sealed build must leave within the reach of host code. */
+/* Settings that follow from the hook sources: what must stay within the reach of host code. */
 #pragma once
 #include "config/reader.h"
 

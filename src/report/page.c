@@ -1,8 +1,8 @@
 /* Fills page/page.html with the program's data and with page/page.js, which draws it. */
 #include <assert.h>
 
+#include "base/embedded.h"
 #include "base/file.h"
-#include "project/embedded.h"
 #include "report/json.h"
 #include "report/report.h"
 

@@ -1,11 +1,11 @@
 #include "verify/verify.h"
 
+#include "base/embedded.h"
 #include "base/file.h"
 #include "base/parallel.h"
+#include "codegen/functions.h"
 #include "lift/lift.h"
 #include "opt/opt.h"
-#include "project/embedded.h"
-#include "project/functions.h"
 #include "verify/builds.h"
 
 enum { STEPS_PER_FILE = 8000, STEPS_PER_FUNCTION = 8 };

@@ -3,9 +3,9 @@
 #include <assert.h>
 #include <stdio.h>
 
-#include "project/functions.h"
-#include "project/host_points.h"
+#include "codegen/functions.h"
 #include "report/report.h"
+#include "target/host_points.h"
 
 Bytes take_part(Bytes *input)
 {

@@ -5,7 +5,7 @@
 #define _XOPEN_SOURCE 700
 #define _DARWIN_C_SOURCE
 #endif
-#include "../host.h"
+#include "host.h"
 
 #include <errno.h>
 #include <time.h>

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
-#include "../host_files.h"
+#include "host_files.h"
 
 #ifdef __APPLE__
 #define st_atim st_atimespec

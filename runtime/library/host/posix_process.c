@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
-#include "../address_space.h"
+#include "../memory/address_space.h"
 
 char **xl_host_arguments(int *count, char **arguments)
 {

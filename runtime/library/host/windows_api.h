@@ -1,7 +1,7 @@
 /* What windows_*.c share. They need Windows 10, version 1803, or Wine. */
 #pragma once
-#include "../address_space.h" /* First, since windows.h has macros with the same names */
-#include "../host.h"
+#include "../memory/address_space.h" /* First, since windows.h has macros with the same names */
+#include "host.h"
 
 #define WIN32_LEAN_AND_MEAN
 #define WIN32_NO_STATUS /* status.h has the same names */

@@ -5,7 +5,7 @@
 
 #include <wchar.h>
 
-#include "../host_files.h"
+#include "host_files.h"
 
 /* A guest's name need not be UTF-8, and may have control characters. Each such byte becomes a
  * character of the private use area, from this one on. */

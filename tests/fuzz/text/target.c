@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "config/toml.h"
 #include "fuzz/support.h"
-#include "project/test_program.h"
+#include "instruction_tests/test_program.h"
 #include "report/settings.h"
 
 enum { CODE_ADDRESS = 0x82010000, CODE_SIZE = 0x100 };

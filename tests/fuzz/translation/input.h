@@ -1,5 +1,5 @@
 /* The input of the translation target: parts, each of big-endian words, that make a valid image and
- * its settings whatever they hold. tests/system/fuzz_seeds.py writes the same form. */
+ * its settings whatever they hold. tests/system/fuzzing/fuzz_seeds.py writes the same form. */
 #pragma once
 #include "fuzz/support.h"
 

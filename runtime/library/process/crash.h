@@ -1,0 +1,12 @@
+/* Turns a fault into a message that names the guest address. */
+#pragma once
+#include "../kernel.h"
+
+void xl_install_crash_report(void);
+
+/* Lets the report tell when this thread, whose guest stack ends at `stack_limit`, has run out of
+ * either of its stacks. */
+void xl_watch_thread(Address stack_limit);
+/* The thread has moved to another guest stack. */
+void xl_watch_stack(Address stack_limit);
+void xl_unwatch_thread(void);

@@ -1,9 +1,0 @@
-/* All binaries of a title link into one program, so a module's symbols must be its own. */
-#pragma once
-#include "project/target.h"
-
-/* Empty for the entry point; otherwise an identifier that ends in an underscore. */
-const char *module_prefix(Arena *arena, const Title *title, const Binary *binary);
-
-/* Gives the prefix to each function whose name another binary may have too. */
-const Program *module_name_functions(Arena *arena, const Title *title, const Binary *binary);

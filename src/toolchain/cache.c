@@ -1,0 +1,74 @@
+#include "toolchain/cache.h"
+
+#include <errno.h>
+#include <time.h>
+
+#include "base/file.h"
+#include "base/system.h"
+
+enum { SECONDS_KEPT = 30 * 24 * 60 * 60 };
+
+bool cache_find(Arena *arena, Cache *cache, Diagnostics *diagnostics)
+{
+    const char *root = getenv("XDG_CACHE_HOME");
+    root = root && path_is_absolute(root) ? root : system_cache_folder(arena);
+    if (!root) {
+        diagnose_error(diagnostics, (Location){0}, "there is no folder to build in");
+        diagnose_hint(diagnostics, "set XDG_CACHE_HOME to an absolute path");
+        return false;
+    }
+    root = path_canonical(arena, root);
+    *cache = (Cache){.sources = path_join(arena, root, "xenolith/sources"),
+                     .objects = path_join(arena, root, "xenolith/objects"),
+                     .programs = path_join(arena, root, "xenolith/programs")};
+    return true;
+}
+
+bool cache_holds(const char *path)
+{
+    system_touch(path);
+    return path_exists(path);
+}
+
+const char *cache_create_folder(Arena *arena, const Cache *cache, Diagnostics *diagnostics)
+{
+    if (!folder_create(cache->sources, diagnostics)) {
+        return NULL;
+    }
+    /* Runs in two containers may share a cache and a process number. */
+    for (uint32_t number = system_process_number();; number++) {
+        const char *folder = arena_format(arena, "%s/run-%u", cache->sources, number);
+        if (system_create_folder(folder)) {
+            return folder;
+        }
+        if (errno != EEXIST) {
+            diagnose_error(diagnostics, in_file(folder), "cannot create the folder: %s",
+                           strerror(errno));
+            return NULL;
+        }
+    }
+}
+
+static void prune_folder(const char *folder)
+{
+    Arena arena = {0};
+    StringArray names = {0};
+    system_list_folder(&arena, folder, &names);
+    ARRAY_FOR_EACH(name, &names) {
+        const char *path = path_join(&arena, folder, *name);
+        /* What has just gone, another run may be about to create again. */
+        FileStatus status = system_status(path);
+        if (**name != '.' && status.kind != FILE_KIND_NONE &&
+            status.time_written + SECONDS_KEPT < (uint64_t)time(NULL)) {
+            folder_remove(path);
+        }
+    }
+    arena_free(&arena);
+}
+
+void cache_prune(const Cache *cache)
+{
+    prune_folder(cache->sources);
+    prune_folder(cache->objects);
+    prune_folder(cache->programs);
+}
