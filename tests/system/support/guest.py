@@ -77,14 +77,19 @@ def _assemble(source: str, output: pathlib.Path) -> pathlib.Path:
     return output
 
 
-def _compile(stem: pathlib.Path, assembly: str, c: str, c_flags: Sequence[str]) -> pathlib.Path:
+def _compile(
+    stem: pathlib.Path, assembly: str, c: str, c_flags: Sequence[str],
+    objects: Sequence[pathlib.Path] = (),
+) -> pathlib.Path:
     """Returns one object file with all of the program."""
     assembled = _assemble(assembly, pathlib.Path(f"{stem}.s.o"))
-    if not c:
+    if c:
+        objects = [pathlib.Path(f"{stem}.c.o"), *objects]
+        _tool("gcc", *C_FLAGS, *c_flags, "-Wa,-mregnames", "-xc", "-c", "-", "-o", objects[0],
+              source=c)
+    if not objects:
         return assembled
-    _tool("gcc", *C_FLAGS, *c_flags, "-Wa,-mregnames", "-xc", "-c", "-", "-o", f"{stem}.c.o",
-          source=c)
-    _tool("ld", "-r", "-o", f"{stem}.o", assembled, f"{stem}.c.o", _libgcc())
+    _tool("ld", "-r", "-o", f"{stem}.o", assembled, *objects, _libgcc())
     return pathlib.Path(f"{stem}.o")
 
 
@@ -129,15 +134,15 @@ def xex(
     folder: pathlib.Path, assembly: str = "", *, c: str = "", c_flags: Sequence[str] = (),
     name: str = "guest", base: int = BASE, entry: str = "_start", key: str = "none",
     storage: str = "basic", dll: bool = False, imports: Sequence[str] = (),
-    exports: Sequence[str] = (), options: Sequence[str] = (),
+    exports: Sequence[str] = (), options: Sequence[str] = (), objects: Sequence[pathlib.Path] = (),
 ) -> Program:
     """Builds NAME.xex in the folder, and leaves NAME.elf beside it.
 
     `imports` are "SYMBOL=LIBRARY:ORDINAL", for what no system library exports by that name.
     `exports` are "SYMBOL" or "SYMBOL=ORDINAL". `options` are any others of `xexpack --help`.
-    `entry="0"` leaves the entry point out.
+    `entry="0"` leaves the entry point out. `objects` are linked in after the sources.
     """
-    code = _compile(folder / name, _with_entry(assembly, entry), c, c_flags)
+    code = _compile(folder / name, _with_entry(assembly, entry), c, c_flags, objects)
     stubs = _import_stubs(code, folder / f"{name}.imports.o")
     linked = _link(folder / f"{name}.elf", [code, stubs], base, f"--entry={entry}")
     path = pack(

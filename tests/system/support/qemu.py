@@ -73,9 +73,28 @@ class _Debugger:
         msr = int(self.ask(f"p{MSR_REGISTER:x}"), 16) & ~MSR_WIDE_AND_FLOAT_TRAPS
         self.ask(f"P{MSR_REGISTER:x}={msr:016x}")
         stop = self.ask("c")
-        while stop.startswith("T05"):
+        while stop.startswith("T05") and after_trap:
             stop = self.ask(f"c{after_trap:x}")
         return stop
+
+
+def run_in_32_bit_mode(
+    program: pathlib.Path, data: bytes, after_trap: int = 0
+) -> tuple[str, bytes]:
+    """Gives the program that input. Returns the debugger's word on how it ended, and its output."""
+    questions, answers, path = (program.with_name(name) for name in ("in", "out", "debugger"))
+    questions.write_bytes(data)
+    path.unlink(missing_ok=True)
+    command = ["qemu-ppc64", "-cpu", "power7", "-g", str(path), str(program)]
+    with questions.open("rb") as source, answers.open("wb") as sink:
+        with subprocess.Popen(command, stdin=source, stdout=sink) as process:
+            try:
+                debugger = _Debugger(path, process)
+                with debugger.socket:
+                    stop = debugger.run_in_32_bit_mode(after_trap)
+            finally:
+                process.kill()
+    return stop, answers.read_bytes()
 
 
 class Oracle:
@@ -120,19 +139,8 @@ class Oracle:
         )
 
     def run(self, cases: Sequence[batch.Case]) -> list[batch.State]:
-        questions, answers, path = (self._folder / name for name in ("in", "out", "debugger"))
-        questions.write_bytes(b"".join(map(self._record, cases)))
-        path.unlink(missing_ok=True)
-        command = ["qemu-ppc64", "-cpu", "power7", "-g", str(path), str(self._folder / "driver")]
-        with questions.open("rb") as source, answers.open("wb") as sink:
-            with subprocess.Popen(command, stdin=source, stdout=sink) as process:
-                try:
-                    debugger = _Debugger(path, process)
-                    with debugger.socket:
-                        stop = debugger.run_in_32_bit_mode(self._symbols["trapped"])
-                finally:
-                    process.kill()
-        data = answers.read_bytes()
+        stop, data = run_in_32_bit_mode(self._folder / "driver", b"".join(map(self._record, cases)),
+                                        self._symbols["trapped"])
         done = len(data) // RECORD_SIZE
         assert done == len(cases), f"qemu stopped with {stop} in {cases[done]}"
         return [self._state(case, data[index * RECORD_SIZE:(index + 1) * RECORD_SIZE])
