@@ -1,22 +1,12 @@
-"""runtime = "rexglue": the files, and their behaviour on a stand-in for the SDK.
-
-REXGLUE_SDK names a source tree or an installation of the real SDK to compile against, and
-REXGLUE_VERSION its version. REXGLUE_FLAGS holds any other options that its headers need.
-"""
-import os
+"""runtime = "rexglue": the files, and their behaviour on the SDK that sdk.py gives."""
 import pathlib
-import shlex
 import shutil
-import unittest
 
+from rexglue import sdk
 from support import guest
-from support.harness import CORPUS, ROOT, TestCase, needs_corpus, run, xenolith
+from support.harness import CORPUS, TestCase, needs_corpus, xenolith
 from support.snippets import FLAGS, framed, through_ctr
 
-STAND_IN = ROOT / "tests" / "system" / "rexglue" / "stand_in"
-SDK_HEADERS = ("ppc", "ppc/context", "platform", "image_info", "logging", "chrono/clock",
-               "perf/counter", "thread/mutex", "system/mmio_handler", "system/kernel_state",
-               "system/function_dispatcher", "filesystem")
 MODULE_BASE = 0x88000000
 HOST_FUNCTIONS = ("show", "twice", "call_through_host", "is_locked", "peek")
 
@@ -115,11 +105,8 @@ def write_port(folder: pathlib.Path, source: str, project: str = "") -> pathlib.
     guest.xex(folder / "bin", f"exported: {scalar_sum(*INEXACT)}; blr\n_start: li r3,1; blr",
               name="Extra Part", base=MODULE_BASE, dll=True, exports=["exported"]
               ).path.replace(folder / "bin" / "Extra Part.dll")
-    shutil.copy(STAND_IN / "port.cpp", folder)
-    (folder / "CMakeLists.txt").write_text(
-        "cmake_minimum_required(VERSION 3.25)\nproject(game LANGUAGES CXX)\n"
-        "set(CMAKE_CXX_STANDARD 23)\ninclude(generated/rexglue.cmake)\n"
-        "add_executable(game port.cpp)\nrexglue_setup_target(game)\n")
+    shutil.copy(sdk.HERE / "port.cpp", folder)
+    sdk.write_project(folder, "port.cpp")
     names = "\n".join(f'{program[name]:#x} = {{ name = "{name}" }}' for name in HOST_FUNCTIONS)
     manifest = folder / "game_manifest.toml"
     manifest.write_text(f"""
@@ -202,59 +189,38 @@ class Files(TestCase):
         self.assertEqual(self.read("rexglue.cmake"), "# Ours\n")
 
 
-class OnStandIn(TestCase):
-    def run_port(self, project: str, ending: str, *options: str) -> str:
+class OnTheSdk(TestCase):
+    def run_port(self, project: str, ending: str, version: str, flags: str = "") -> str:
         """Checks the output, and returns the log."""
-        cases = CASES + STAND_IN_CASES
+        cases = CASES if sdk.REAL else CASES + STAND_IN_CASES
         port = self.folder / "a port"
         port.mkdir()
         xenolith("codegen", write_port(port, title(cases, ending), project))
-        for name in SDK_HEADERS:
-            header = self.folder / "include" / "rex" / f"{name}.h"
-            header.parent.mkdir(parents=True, exist_ok=True)
-            header.write_text('#include "sdk.h"\n')
-        build = self.folder / "build"
-        run("cmake", "-S", port, "-B", build, f"-DREXSDK_DIR={STAND_IN}",
-            f"-DSTAND_IN_HEADERS={self.folder / 'include'}", "-DCMAKE_CXX_COMPILER=clang++-19",
-            f"-DCMAKE_CXX_FLAGS=-Wall -Werror -DREX_PLATFORM_WIN32=1 {' '.join(options)}")
-        run("cmake", "--build", build)
-        result = run(build / "game", status=3)
+        flags += "" if sdk.REAL else " -DREX_PLATFORM_WIN32=1"
+        program = sdk.build(port, self.folder / "build", flags=flags, version=version)
+        result = sdk.play(program, port, status=sdk.FATAL)
         self.assertEqual(result.stdout.splitlines(), printed(cases))
         return result.stderr
 
-    def test_an_open_build_for_0_9(self) -> None:
-        log = self.run_port("", through_ctr("0x12345678"))
-        self.assertIn("module Extra Part.dll bin/Extra Part.dll ", log)
+    def test_an_open_build(self) -> None:
+        log = self.run_port("", through_ctr("0x12345678"), "0.9.0")
         self.assertIn("the guest trapped", log)
-        self.assertIn("no function at 12345678", log)
+        self.assertIn("unregistered function at guest address 0x12345678", log)
 
-    def test_a_sealed_build_for_0_8(self) -> None:
-        log = self.run_port('sealed = true\nhook_sources = ["port.cpp"]\nsdk_version = "0.8.0"',
-                            "bl unbound", "-O1", "-DACTS_AS_0_8")
+    def test_a_sealed_build(self) -> None:
+        pin = "" if sdk.REAL else 'sdk_version = "0.8.0"'
+        log = self.run_port(f'sealed = true\nhook_sources = ["port.cpp"]\n{pin}', "bl unbound",
+                            "0.8.0", "-O1")
         self.assertIn("ordinal 7 of other.dll", log)
 
-
-@unittest.skipUnless(os.environ.get("REXGLUE_SDK"), "needs REXGLUE_SDK")
-class AgainstTheSdk(TestCase):
-    def compile(self) -> None:
-        flags = shlex.split(os.environ.get("REXGLUE_FLAGS", ""))
-        for source in self.folder.rglob("*.cpp"):
-            run("clang++-19", "-std=c++23", "-Wall", "-Werror", *flags, "-isystem",
-                pathlib.Path(os.environ["REXGLUE_SDK"], "include"), "-c", source, "-o",
-                source.with_suffix(".o"))
-
-    def version(self) -> str:
-        return f'sdk_version = "{os.environ.get("REXGLUE_VERSION", "")}"'
-
-    def test_a_port_with_a_module_compiles(self) -> None:
-        xenolith("codegen", write_port(self.folder, title(CASES), self.version()))
-        self.compile()
-
     @needs_corpus
-    def test_a_real_title_compiles_with_every_register_flag(self) -> None:
-        shutil.copy(CORPUS / "fakegame.xex", self.folder)
+    @sdk.needs_real
+    def test_a_real_title_runs_with_every_register_flag(self) -> None:
+        shutil.copy(CORPUS / "fakegame.xex", self.folder / "default.xex")
         config = self.folder / "game.toml"
-        config.write_text(f'file_path = "fakegame.xex"\nout_directory_path = "generated"\n'
-                          f"{self.version()}\n{FLAGS}\n")
+        config.write_text('project_name = "game"\nfile_path = "default.xex"\n'
+                          f'out_directory_path = "generated"\n{FLAGS}\n')
         xenolith("codegen", config)
-        self.compile()
+        sdk.write_project(self.folder)
+        log = sdk.play(sdk.build(self.folder, self.folder / "build"), self.folder).stderr
+        self.assertIn("Execution complete", log)

@@ -1,24 +1,23 @@
-/* A stand-in for the part of the ReXGlue SDK's interface that generated code uses. The test makes
- * each of the SDK's header names lead here. */
 #pragma once
 #include <bit>
+#include <cstddef>
 #include <cstdint>
-#include <cstdio>
-#include <cstdlib>
-#include <filesystem>
-#include <iostream>
-#include <mutex>
 
 namespace rex::ppc
 {
 union Register {
+    uint8_t u8;
     uint16_t u16;
+    int32_t s32;
     uint32_t u32;
+    int64_t s64;
     uint64_t u64;
+    float f32;
     double f64;
 };
 union alignas(16) VRegister {
     uint32_t u32[4];
+    float f32[4];
 };
 struct XERRegister {
     uint8_t so, ov, ca;
@@ -57,6 +56,9 @@ struct alignas(64) PPCContext {
     PPCVRegister THIRTY(v), TEN(v3), TEN(v4), TEN(v5), TEN(v6), TEN(v7), TEN(v8), TEN(v9), TEN(v10),
         TEN(v11), EIGHT(v12);
 };
+#undef EIGHT
+#undef TEN
+#undef THIRTY
 
 using PPCFunc = void(PPCContext &, uint8_t *);
 struct PPCFuncMapping {
@@ -69,64 +71,7 @@ extern PPCFuncMapping PPCFuncMappings[];
 #define REX_EXTERN(name) extern "C" REX_FUNC(name)
 #define REX_WEAK_FUNC(name) __attribute__((weak)) REX_FUNC(name)
 
-template <typename... Values> void log_values(const Values &...values)
-{
-    ((std::cerr << std::hex << values << ' '), ...) << '\n';
-}
-#define REXCPU_DEBUG log_values
-#define REXCPU_WARN log_values
-#define REX_FATAL(...) (log_values(__VA_ARGS__), std::exit(3))
-
-namespace rex
-{
-namespace system
-{
-struct KernelState {
-    void RegisterRecompiledModule(const char *name, const char *path, const char *library);
-};
-} // namespace system
-
-struct PPCImageInfo {
-    uint32_t code_base, code_size, image_base, image_size;
-    const PPCFuncMapping *func_mappings;
-    bool rexcrt_heap = false;
-    void (*register_modules)(system::KernelState *) = nullptr;
-};
-
-namespace runtime
+namespace rex::runtime
 {
 PPCFunc *ResolveIndirectFunction(uint32_t address);
-
-struct IModuleRegistrar {
-    virtual bool SetFunction(uint32_t address, PPCFunc *function) = 0;
-};
-
-struct MMIOHandler {
-    static MMIOHandler *global_handler();
-    bool CheckLoad(uint32_t address, uint32_t *value);
-    bool CheckStore(uint32_t address, uint32_t value);
-};
-} // namespace runtime
-
-namespace filesystem
-{
-inline std::filesystem::path GetExecutableFolder()
-{
-    return std::filesystem::read_symlink("/proc/self/exe").parent_path();
 }
-} // namespace filesystem
-
-namespace chrono
-{
-struct Clock {
-    static uint64_t QueryGuestTickCount();
-};
-} // namespace chrono
-
-namespace thread
-{
-struct global_critical_region {
-    static std::recursive_mutex &mutex();
-};
-} // namespace thread
-} // namespace rex

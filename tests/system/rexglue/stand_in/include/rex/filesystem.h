@@ -1,0 +1,7 @@
+#pragma once
+#include <filesystem>
+
+namespace rex::filesystem
+{
+std::filesystem::path GetExecutableFolder();
+}
