@@ -22,6 +22,8 @@ enum {
     XL_ANY_UNWINDING = 0x66,
 };
 
+enum { XL_SET_THREAD_NAME = 0x406D1388 }; /* The code of an exception */
+
 /* CONTEXT */
 enum {
     XL_STATE_ADDRESS = 8,
@@ -51,17 +53,19 @@ enum {
     XL_WORK_SIZE = XL_WORK_END + 0x200,
 };
 
-/* A routine's own registers and guest frame, for calls of handlers. */
+/* A routine's own guest frame, for calls of handlers. They run on the caller's context, since a
+ * kernel that calls back into the guest may take the stack pointer from there. */
 typedef struct {
-    PPCContext context;
+    PPCContext saved, *context;
     uint8_t *base;
     uint32_t stack;
     uint32_t record;
 } XlWork;
 
-static void xl_begin_work(XlWork *work, const PPCContext *caller, uint8_t *base, uint32_t top)
+static void xl_begin_work(XlWork *work, PPCContext *context, uint8_t *base, uint32_t top)
 {
-    work->context = *caller;
+    work->saved = *context;
+    work->context = context;
     work->base = base;
     work->stack = (top - XL_WORK_SIZE) & ~15U;
     work->record = work->stack + XL_WORK_RECORD;
@@ -71,10 +75,10 @@ static void xl_begin_work(XlWork *work, const PPCContext *caller, uint8_t *base,
 
 static uint32_t xl_call_guest(XlWork *work, uint32_t function, uint32_t place)
 {
-    work->context.r1.u64 = work->stack;
-    xl_resolve(XL_PASS(work->context), work->base, function, place)(XL_PASS(work->context),
-                                                                    work->base);
-    return work->context.r3.u32;
+    work->context->r1.u64 = work->stack;
+    xl_resolve(XL_PASS(*work->context), work->base, function, place)(XL_PASS(*work->context),
+                                                                     work->base);
+    return work->context->r3.u32;
 }
 
 /* Handlers get the addresses and the float status. The other registers are in host variables. */
@@ -117,10 +121,10 @@ static uint32_t xl_call_handler(XlWork *work, const XlFrame *frame)
     PPC_STORE_U32(dispatch + XL_DISPATCH_ENTRY, frame->entry);
     PPC_STORE_U32(dispatch + XL_DISPATCH_FRAME, frame->establisher);
     PPC_STORE_U32(dispatch + XL_DISPATCH_STATE, state);
-    work->context.r3.u64 = work->record;
-    work->context.r4.u64 = frame->establisher;
-    work->context.r5.u64 = state;
-    work->context.r6.u64 = dispatch;
+    work->context->r3.u64 = work->record;
+    work->context->r4.u64 = frame->establisher;
+    work->context->r5.u64 = state;
+    work->context->r6.u64 = dispatch;
     uint32_t function = PPC_LOAD_U32(frame->entry);
     uint32_t answer = xl_call_guest(work, PPC_LOAD_U32(function - 8), frame->place);
     if (answer > XL_COLLIDED_UNWIND) {
@@ -137,7 +141,7 @@ static bool xl_dispatch(XlWork *work, uint32_t stack)
     uint32_t state = work->stack + XL_WORK_STATE;
     uint32_t address = PPC_LOAD_U32(work->record + XL_RECORD_ADDRESS);
     uint8_t original[XL_STATE_SIZE];
-    xl_store_state(&work->context, base, state, stack, address);
+    xl_store_state(work->context, base, state, stack, address);
     memcpy(original, XL_HOST_ADDRESS(state), sizeof original);
     for (const XlFrame *frame = xl_newest_frame; frame; frame = frame->older) {
         if (!xl_is_live(frame) || xl_call_handler(work, frame) != XL_CONTINUE_EXECUTION) {
@@ -164,7 +168,7 @@ static void xl_unwind_frame(XlWork *work, XlFrame *frame, bool is_target, uint32
     uint8_t *base = work->base;
     uint32_t flags = PPC_LOAD_U32(work->record + XL_RECORD_FLAGS) | XL_UNWINDING;
     PPC_STORE_U32(work->record + XL_RECORD_FLAGS, is_target ? flags | XL_TARGET_UNWIND : flags);
-    xl_store_state(&work->context, base, work->stack + XL_WORK_STATE, xl_stack_of(frame), target);
+    xl_store_state(work->context, base, work->stack + XL_WORK_STATE, xl_stack_of(frame), target);
     xl_call_handler(work, frame);
     PPC_STORE_U32(work->record + XL_RECORD_FLAGS, flags);
     frame->is_unwound = !is_target;
@@ -214,6 +218,12 @@ static void xl_hand_back(PPCContext *context, const PPCContext *current)
     context->msr = current->msr;
 }
 
+static void xl_end_work(XlWork *work)
+{
+    xl_hand_back(&work->saved, work->context);
+    *work->context = work->saved;
+}
+
 static XL_NORETURN void xl_resume(XlFrame *frame, const PPCContext *current, uint32_t target,
                                   uint32_t result)
 {
@@ -260,10 +270,10 @@ static void xl_unwind(PPCContext *context, uint8_t *base, uint32_t establisher, 
     xl_unwind_to(&work, frame, record, target);
     xl_unwind_frame(&work, frame, true, target);
     uint32_t stack = (uint32_t)PPC_LOAD_U64(work.stack + XL_WORK_STATE + XL_STATE_GENERAL + 8);
-    if (stack != context->r1.u32 || target != (uint32_t)context->lr) {
-        xl_resume(frame, &work.context, target, result);
+    if (stack != work.saved.r1.u32 || target != (uint32_t)work.saved.lr) {
+        xl_resume(frame, context, target, result);
     }
-    xl_hand_back(context, &work.context);
+    xl_end_work(&work);
     context->r3.u64 = result;
 }
 
@@ -277,20 +287,19 @@ XL_C_FUNCTION void xl_unwind_for_jump(PPCContext *context, uint8_t *base, XlFram
     if (kept && xl_is_live(kept) && kept->establisher == PPC_LOAD_U32(stack)) {
         xl_unwind_frame(&work, kept, true, target);
     }
-    xl_hand_back(context, &work.context);
+    xl_end_work(&work);
 }
 
 static void xl_raise(PPCContext *context, uint8_t *base, XlWork *work)
 {
-    enum { SET_THREAD_NAME = 0x406D1388 };
     uint32_t code = PPC_LOAD_U32(work->record + XL_RECORD_CODE), address = (uint32_t)context->lr;
     PPC_STORE_U32(work->record + XL_RECORD_ADDRESS, address);
     /* A thread's name is meant for a debugger, which would resume the program. */
-    if (!xl_dispatch(work, context->r1.u32) && code != SET_THREAD_NAME) {
+    if (!xl_dispatch(work, context->r1.u32) && code != XL_SET_THREAD_NAME) {
         xenolith_stop("nothing handles the exception 0x%08X%s, raised at 0x%08X", code,
                       code == 0xE06D7363 ? " (a C++ throw)" : "", address - 4);
     }
-    xl_hand_back(context, &work->context);
+    xl_end_work(work);
 }
 
 static PPC_FUNC(xl_raise_exception)
@@ -342,8 +351,8 @@ static bool xl_is_in_scope(XlScope scope, uint32_t address)
 
 static int32_t xl_call_funclet(XlWork *work, const XlFrame *frame, XlScope scope, uint32_t argument)
 {
-    work->context.r3.u64 = argument;
-    work->context.r12.u64 = frame->establisher;
+    work->context->r3.u64 = argument;
+    work->context->r12.u64 = frame->establisher;
     return (int32_t)xl_call_guest(work, scope.action, frame->place);
 }
 
@@ -363,8 +372,8 @@ static uint32_t xl_try_filters(XlWork *work, const XlFrame *frame, uint32_t tabl
             return XL_CONTINUE_EXECUTION;
         }
         if (verdict > 0) {
-            work->context.r1.u64 = work->stack;
-            xl_unwind(&work->context, base, frame->establisher, scope.target, work->record,
+            work->context->r1.u64 = work->stack;
+            xl_unwind(work->context, base, frame->establisher, scope.target, work->record,
                       PPC_LOAD_U32(work->record + XL_RECORD_CODE));
         }
     }
@@ -408,7 +417,7 @@ static PPC_FUNC(xl_scope_handler)
     } else {
         answer = xl_try_filters(&work, frame, table, CTX.r5.u32);
     }
-    xl_hand_back(&CTX, &work.context);
+    xl_end_work(&work);
     CTX.r3.u64 = answer;
 }
 
@@ -444,17 +453,20 @@ XL_C_FUNCTION bool xenolith_raise_fault(uint8_t *base, const XenolithFault *faul
     }
     uint32_t top = fault->stack + fault->stack_size / DEEPEST_NESTING * (DEEPEST_NESTING - depth);
     XlWork work;
-    xl_begin_work(&work, newest->context, base, top);
+    /* The function that faulted expects even its scratch registers to stay. */
+    PPCContext context = *newest->context;
+    xl_begin_work(&work, &context, base, top);
     /* A signal handler starts in a float mode of the host's choosing. */
-    work.context.fpscr.collecting = false;
-    xl_switch_mode(&work.context.fpscr, XL_MODE_SCALAR);
+    XL_FLOAT_STATE(context)->collecting = false;
+    xl_switch_mode(&XL_SPARE(context).fpscr, XL_MODE_SCALAR);
+    XL_PUBLISH_ROUNDING(context);
     PPC_STORE_U32(work.record + XL_RECORD_CODE, fault->code);
     PPC_STORE_U32(work.record + XL_RECORD_ADDRESS, newest->place);
     PPC_STORE_U32(work.record + XL_RECORD_PARAMETER_COUNT, 2);
     PPC_STORE_U32(work.record + XL_RECORD_PARAMETERS, fault->is_write);
     PPC_STORE_U32(work.record + XL_RECORD_PARAMETERS + 4, fault->address);
     XlFrame mark;
-    xl_enter_frame(&mark, &work.context, 0, top);
+    xl_enter_frame(&mark, &context, 0, top);
     bool continues = xl_dispatch(&work, xl_stack_of(newest));
     xl_newest_frame = mark.older;
     return continues;

@@ -25,15 +25,12 @@ typedef struct XlJump {
     struct XlJump *older;
 } XlJump;
 
-static XL_THREAD_LOCAL XlJump *xl_newest_jump;
-static XL_THREAD_LOCAL uint32_t xl_jump_count;
+#define xl_newest_jump (xl_locate_unwinding()->newest_jump)
 
 XL_C_FUNCTION void xl_trade_unwinding(XlUnwinding *unwinding)
 {
-    XlUnwinding old = {xl_newest_jump, xl_newest_frame, xl_jump_count};
-    xl_newest_jump = unwinding->newest_jump;
-    xl_newest_frame = unwinding->newest_frame;
-    xl_jump_count = unwinding->jump_count;
+    XlUnwinding old = *xl_locate_unwinding();
+    *xl_locate_unwinding() = *unwinding;
     *unwinding = old;
 }
 
@@ -77,7 +74,7 @@ XL_C_FUNCTION jmp_buf *xl_prepare_jump(PPCContext *context, uint8_t *base, uint3
     jump->context = context;
     jump->frame = xl_newest_frame;
     jump->unwinds = hook && PPC_LOAD_U32(hook);
-    jump->serial = ++xl_jump_count;
+    jump->serial = ++xl_locate_unwinding()->jump_count;
     jump->older = xl_newest_jump;
     xl_newest_jump = jump;
     PPC_STORE_U32(context->r3.u32, jump->serial);

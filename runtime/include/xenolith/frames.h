@@ -34,7 +34,7 @@ typedef struct XlFrame {
 
 XL_INLINE void xl_enter_frame(XlFrame *frame, PPCContext *context, uint32_t entry, uint32_t stack)
 {
-    XlFrame **newest = xl_locate_newest_frame();
+    XlFrame **newest = &xl_newest_frame;
     frame->older = *newest;
     frame->context = context;
     frame->snapshot = 0;

@@ -1,6 +1,7 @@
 /* The guest's setjmp and longjmp, on the host's. */
 #pragma once
 #include "host_jump.h"
+#include "newest_frame.h"
 #include "program.h"
 
 /* Remembers the registers for the guest buffer at r3, and sets r3 to 0. If there is a `hook` and
@@ -9,14 +10,7 @@ XL_EXTERN_C jmp_buf *xl_prepare_jump(PPCContext *context, uint8_t *base, uint32_
 /* Resumes at the setjmp of the guest buffer at r3, which then gives r4. */
 XL_EXTERN_C XL_NORETURN void xl_longjmp(PPCContext *context, uint8_t *base);
 
-/* What a longjmp or an exception can go back to. It belongs to a fiber, and starts as zeros. */
-typedef struct {
-    struct XlJump *newest_jump;
-    struct XlFrame *newest_frame;
-    uint32_t jump_count;
-} XlUnwinding;
-
-/* Exchanges it for that of this thread. */
+/* Exchanges a fiber's for that of this thread. */
 XL_EXTERN_C void xl_trade_unwinding(XlUnwinding *unwinding);
 XL_EXTERN_C void xl_release_unwinding(XlUnwinding *unwinding);
 
