@@ -3,16 +3,16 @@
 
 static const char *parse_options(Invocation *invocation, TestSources *sources)
 {
-    static const struct option known[] = {{"asm-dir", required_argument, NULL, 'a'},
-                                          {"bin-dir", required_argument, NULL, 'b'},
-                                          {"output", required_argument, NULL, 'o'},
-                                          {"base", required_argument, NULL, 's'},
-                                          {0}};
+    static const struct option known[] = {
+        {"asm-dir", required_argument, NULL, 'a'},    {"bin-dir", required_argument, NULL, 'b'},
+        {"object-dir", required_argument, NULL, 'j'}, {"output", required_argument, NULL, 'o'},
+        {"base", required_argument, NULL, 's'},       {0}};
     const char *output = NULL;
     for (int option; (option = cli_next_option(invocation, "o:", known)) != -1;) {
         if (option == 'a') {
             sources->source_folder = optarg;
-        } else if (option == 'b') {
+        } else if (option == 'b' || option == 'j') {
+            sources->has_objects = option == 'j';
             sources->binary_folder = optarg;
         } else if (option == 'o') {
             output = optarg;
@@ -27,7 +27,8 @@ static const char *parse_options(Invocation *invocation, TestSources *sources)
     }
     cli_operands(invocation, 0, 0);
     if (!sources->source_folder || !sources->binary_folder || !output) {
-        cli_usage_error(invocation, "--asm-dir, --bin-dir and --output are all needed");
+        cli_usage_error(invocation,
+                        "--asm-dir, --output and one of --bin-dir and --object-dir are needed");
     }
     return output;
 }
@@ -78,6 +79,7 @@ const Command recompile_tests_command = {
     .summary = "Turn instruction tests in Xenia's format into a test program",
     .help = "  --asm-dir DIR     holds each NAME.s, with its #_ directives\n"
             "  --bin-dir DIR     holds NAME.bin, the linked code, and NAME.map, from nm\n"
+            "  --object-dir DIR  instead: holds NAME.o, from the assembler\n"
             "  -o, --output DIR  where the sources and a CMakeLists.txt go\n"
             "  --base ADDRESS    where the code was linked (default 0x82010000)\n\n"
             "example: xenolith recompile-tests --asm-dir asm --bin-dir bin -o out &&\n"

@@ -7,6 +7,8 @@ enum {
     SEGMENT_SIZE = 32,
     SECTION_SIZE = 40,
     SYMBOL_SIZE = 16,
+    RELOCATION_SIZE = 12,
+    TYPE_OBJECT = 1,
     TYPE_EXECUTABLE = 2,
     MACHINE_POWERPC = 20,
     MACHINE_POWERPC64 = 21,
@@ -14,6 +16,7 @@ enum {
     SEGMENT_EXECUTABLE = 1,
     SEGMENT_WRITABLE = 2,
     SECTION_SYMBOLS = 2,
+    SECTION_RELOCATIONS = 4,
     SECTION_NO_BITS = 8,
     SECTION_WRITABLE = 1,
     SECTION_ALLOCATED = 2,
@@ -27,12 +30,13 @@ typedef struct {
 } Segment;
 
 typedef struct {
-    uint32_t name, type, flags, address, offset, size, link;
+    uint32_t name, type, flags, address, offset, size, link, info, alignment;
 } Section;
 
 typedef struct {
     const Loader *loader;
     Bytes file;
+    bool is_object;          /* Its symbols count from the starts of their sections */
     ARRAY(Segment) segments; /* Only those that are loaded */
     ARRAY(Section) sections;
 } Elf;
@@ -42,7 +46,7 @@ bool elf_has_signature(Bytes file)
     return file.size >= 4 && memcmp(file.data, "\177ELF", 4) == 0;
 }
 
-static bool check_header(const Loader *loader, Bytes file)
+static bool check_header(const Loader *loader, Bytes file, uint32_t wanted_type)
 {
     if (!loader_require(loader, file, 0, HEADER_SIZE, "the ELF header")) {
         return false;
@@ -56,8 +60,10 @@ static bool check_header(const Loader *loader, Bytes file)
         diagnose_hint(loader->diagnostics, "convert it with 'objcopy -O elf32-powerpc'");
         return false;
     }
-    return type == TYPE_EXECUTABLE ||
-           loader_fail(loader, "this ELF file is not a program linked at a fixed address");
+    return type == wanted_type ||
+           loader_fail(loader, "this ELF file is not %s",
+                       wanted_type == TYPE_OBJECT ? "an object file"
+                                                  : "a program linked at a fixed address");
 }
 
 /* The header describes both tables alike: an offset, and elsewhere a stride and a count. */
@@ -133,7 +139,7 @@ static bool read_section_table(Elf *elf)
     for (const uint8_t *at = table.data; at < table.data + table.size; at += SECTION_SIZE) {
         Section section = {load_big32(at),      load_big32(at + 4),  load_big32(at + 8),
                            load_big32(at + 12), load_big32(at + 16), load_big32(at + 20),
-                           load_big32(at + 24)};
+                           load_big32(at + 24), load_big32(at + 28), load_big32(at + 32)};
         ARRAY_PUSH(elf->loader->arena, &elf->sections, section);
     }
     return true;
@@ -153,6 +159,13 @@ static bool section_contents(const Elf *elf, uint32_t index, Bytes *contents)
     return true;
 }
 
+static uint32_t symbol_address(const Elf *elf, const uint8_t *symbol)
+{
+    uint32_t section = load_big16(symbol + 14);
+    bool is_relative = elf->is_object && section < elf->sections.count;
+    return load_big32(symbol + 4) + (is_relative ? elf->sections.items[section].address : 0);
+}
+
 static bool read_symbols(const Elf *elf, uint32_t index, Image *image)
 {
     Bytes table, names;
@@ -163,7 +176,7 @@ static bool read_symbols(const Elf *elf, uint32_t index, Image *image)
     for (size_t offset = 0; offset + SYMBOL_SIZE <= table.size; offset += SYMBOL_SIZE) {
         const uint8_t *at = table.data + offset;
         uint32_t type = at[12] % 16, section = load_big16(at + 14);
-        ImageSymbol symbol = {.address = load_big32(at + 4),
+        ImageSymbol symbol = {.address = symbol_address(elf, at),
                               .size = load_big32(at + 8),
                               .name = loader_string(names, load_big32(at)),
                               .is_function = type == SYMBOL_FUNCTION};
@@ -228,8 +241,8 @@ bool elf_load(const Loader *loader, Bytes file, Image *image)
 {
     Elf elf = {.loader = loader, .file = file};
     image->format = IMAGE_ELF;
-    if (!check_header(loader, file) || !read_segments(&elf, image) || !lay_out(&elf, image) ||
-        !read_section_table(&elf)) {
+    if (!check_header(loader, file, TYPE_EXECUTABLE) || !read_segments(&elf, image) ||
+        !lay_out(&elf, image) || !read_section_table(&elf)) {
         return false;
     }
     if (elf.sections.count > 0 && !read_sections(&elf, image)) {
@@ -239,4 +252,114 @@ bool elf_load(const Loader *loader, Bytes file, Image *image)
         make_sections_from_segments(&elf, image);
     }
     return loader_finish(loader, image);
+}
+
+/* One after another, in the order of the file. Returns the image's memory, or null. */
+static uint8_t *place_sections(Elf *elf, Image *image)
+{
+    uint64_t end = image->base;
+    ARRAY_FOR_EACH(section, &elf->sections) {
+        if (takes_memory(section)) {
+            uint64_t alignment = MAXIMUM(section->alignment, 4);
+            end = (end + alignment - 1) / alignment * alignment;
+            section->address = (uint32_t)end;
+            end += section->size;
+        }
+    }
+    if (!loader_check_extent(elf->loader, image->base, end - image->base)) {
+        return NULL;
+    }
+    image->size = (uint32_t)(end - image->base);
+    uint8_t *memory = ARENA_NEW(elf->loader->arena, uint8_t, image->size);
+    for (uint32_t index = 0; index < elf->sections.count; index++) {
+        const Section *section = &elf->sections.items[index];
+        Bytes contents;
+        if (takes_memory(section) && section->type != SECTION_NO_BITS) {
+            if (!section_contents(elf, index, &contents)) {
+                return NULL;
+            }
+            memcpy(memory + (section->address - image->base), contents.data, contents.size);
+        }
+    }
+    return memory;
+}
+
+/* The bits of a word that a kind of relocation fills. A half is the second one of its word. */
+typedef struct {
+    uint32_t type, mask, offset_in_word, rounding, shift;
+    bool is_relative;
+} RelocationKind;
+
+static const RelocationKind *find_relocation_kind(uint32_t type)
+{
+    static const RelocationKind kinds[] = {
+        {1, 0xFFFFFFFF, 0, 0, 0, false},   /* R_PPC_ADDR32 */
+        {4, 0xFFFF, 2, 0, 0, false},       /* R_PPC_ADDR16_LO */
+        {5, 0xFFFF, 2, 0, 16, false},      /* R_PPC_ADDR16_HI */
+        {6, 0xFFFF, 2, 0x8000, 16, false}, /* R_PPC_ADDR16_HA */
+        {10, 0x03FFFFFC, 0, 0, 0, true},   /* R_PPC_REL24 */
+        {11, 0xFFFC, 0, 0, 0, true},       /* R_PPC_REL14 */
+        {26, 0xFFFFFFFF, 0, 0, 0, true},   /* R_PPC_REL32 */
+    };
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (kinds[i].type == type) {
+            return &kinds[i];
+        }
+    }
+    return NULL;
+}
+
+static bool relocate(const Elf *elf, uint32_t index, const Image *image, uint8_t *memory)
+{
+    const Section *section = &elf->sections.items[index];
+    if (section->type != SECTION_RELOCATIONS || section->info >= elf->sections.count ||
+        !takes_memory(&elf->sections.items[section->info])) {
+        return true;
+    }
+    Bytes table, symbols;
+    if (!section_contents(elf, index, &table) || !section_contents(elf, section->link, &symbols)) {
+        return false;
+    }
+    for (size_t offset = 0; offset + RELOCATION_SIZE <= table.size; offset += RELOCATION_SIZE) {
+        const uint8_t *at = table.data + offset;
+        const RelocationKind *kind = find_relocation_kind(at[7]);
+        uint32_t place = elf->sections.items[section->info].address + load_big32(at);
+        size_t symbol = (size_t)(load_big32(at + 4) >> 8) * SYMBOL_SIZE;
+        if (!kind) {
+            return loader_fail(elf->loader, "relocations of type %u are not supported", at[7]);
+        }
+        place -= kind->offset_in_word;
+        if (!image_bytes(image, place, 4) || !bytes_contain(symbols, symbol, SYMBOL_SIZE)) {
+            return loader_damaged(elf->loader, "a relocation lies outside its tables");
+        }
+        if (symbol && load_big16(symbols.data + symbol + 14) == 0) {
+            return loader_fail(elf->loader,
+                               "offset 0x%X refers to a label that the file does not define",
+                               load_big32(at));
+        }
+        uint32_t value = symbol_address(elf, symbols.data + symbol) + load_big32(at + 8);
+        value = (value - (kind->is_relative ? place : 0) + kind->rounding) >> kind->shift;
+        uint8_t *word = memory + (place - image->base);
+        store_big32(word, (load_big32(word) & ~kind->mask) | (value & kind->mask));
+    }
+    return true;
+}
+
+bool elf_link_object(const Loader *loader, Bytes file, uint32_t base, Image *image)
+{
+    Elf elf = {.loader = loader, .file = file, .is_object = true};
+    *image = (Image){.path = loader->path, .format = IMAGE_ELF, .base = base};
+    if (!elf_has_signature(file)) {
+        return loader_fail(loader, "this is not an ELF object file");
+    }
+    if (!check_header(loader, file, TYPE_OBJECT) || !read_section_table(&elf)) {
+        return false;
+    }
+    uint8_t *memory = place_sections(&elf, image);
+    image->memory = memory;
+    bool is_sound = memory;
+    for (uint32_t index = 0; is_sound && index < elf.sections.count; index++) {
+        is_sound = relocate(&elf, index, image, memory);
+    }
+    return is_sound && read_sections(&elf, image);
 }

@@ -3,6 +3,7 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "codegen/project.h"
+#include "output/ownership.h"
 #include "ppc/instruction.h"
 
 /* With the function table behind it, an image of this size takes three times as much. */
@@ -201,9 +202,16 @@ static void add_runner(Output *output, const TestProgram *tests, uint32_t furthe
     Text text = output_text();
     append_main(&text, tests);
     output_add(output, "ppc_tests.cpp", &text);
-    text = output_script();
-    append_build_file(&text, further_count);
-    output_add(output, "CMakeLists.txt", &text);
+    /* XenonRecomp's XenonTests has a build file of its own, which compiles every source there. */
+    const char *build_file = path_join(&output->arena, output->folder, "CMakeLists.txt");
+    if (!is_users_file(&output->arena, build_file)) {
+        text = output_script();
+        append_build_file(&text, further_count);
+        output_add(output, "CMakeLists.txt", &text);
+    } else if (further_count) {
+        diagnose_warning(&output->diagnostics, in_file(build_file),
+                         "this file is yours and stays as it is; add the programs in more.N to it");
+    }
     for (const EmbeddedFile *file = embedded_files; file->path; file++) {
         if (string_starts_with(file->path, "testing/")) {
             text = output_text();

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "image/elf.h"
 
 typedef struct {
     Arena *arena;
@@ -232,16 +233,17 @@ typedef struct {
     uint64_t address;
 } MapSymbol;
 
+typedef ARRAY(MapSymbol) MapSymbolArray;
+
 static int compare_symbols(const void *left, const void *right)
 {
     return strcmp(((const MapSymbol *)left)->name, ((const MapSymbol *)right)->name);
 }
 
 /* `map` is what nm prints for the object file or the linked one. */
-static void locate_tests(Arena *arena, TestFile *file, char *map, uint32_t base,
-                         Diagnostics *diagnostics)
+static MapSymbolArray parse_map(Arena *arena, char *map)
 {
-    ARRAY(MapSymbol) symbols = {0};
+    MapSymbolArray symbols = {0};
     for (char *line; (line = string_split(&map, "\n"));) {
         MapSymbol symbol;
         if (parse_integer(take_word(&line), 16, &symbol.address)) {
@@ -250,6 +252,13 @@ static void locate_tests(Arena *arena, TestFile *file, char *map, uint32_t base,
             ARRAY_PUSH(arena, &symbols, symbol);
         }
     }
+    return symbols;
+}
+
+static void locate_tests(TestFile *file, MapSymbolArray symbols, const TestSources *sources,
+                         Diagnostics *diagnostics)
+{
+    uint32_t base = sources->base;
     ARRAY_SORT(&symbols, compare_symbols);
     ARRAY_FOR_EACH(test, &file->tests) {
         const MapSymbol key = {.name = test->name};
@@ -259,14 +268,41 @@ static void locate_tests(Arena *arena, TestFile *file, char *map, uint32_t base,
         uint64_t address = symbol ? symbol->address : UINT64_MAX;
         uint64_t offset = address - (address >= base ? base : 0);
         test->offset = (uint32_t)offset;
-        if (offset % 4 || !bytes_contain(file->code, offset, 4)) {
-            diagnose_error(diagnostics, (Location){.file = file->path, .line = test->line},
-                           "%s.map does not place %s inside %s.bin", file->stem, test->name,
-                           file->stem);
+        Location location = {.file = file->path, .line = test->line};
+        bool is_placed = offset % 4 == 0 && bytes_contain(file->code, offset, 4);
+        if (!is_placed && sources->has_objects) {
+            diagnose_error(diagnostics, location, "%s.o has no code for %s", file->stem,
+                           test->name);
+            diagnose_hint(diagnostics, "assemble the source again");
+        } else if (!is_placed) {
+            diagnose_error(diagnostics, location, "%s.map does not place %s inside %s.bin",
+                           file->stem, test->name, file->stem);
             diagnose_hint(diagnostics,
                           "assemble the source again, or give --base if it is not linked at 0x%08X",
                           base);
         }
+    }
+}
+
+/* Xenia builds only some of the sources in its folder, so one with no object is left out. */
+static void load_object(Arena *arena, const TestSources *sources, TestFile *file, const char *path,
+                        Diagnostics *diagnostics)
+{
+    Bytes contents;
+    Image image;
+    if (!path_exists(path)) {
+        diagnose_warning(diagnostics, in_file(file->path), "its tests are left out: there is no %s",
+                         path);
+        file->tests.count = 0;
+    } else if (file_read(arena, path, &contents, diagnostics) &&
+               elf_link_object(&(Loader){arena, path, diagnostics}, contents, sources->base,
+                               &image)) {
+        MapSymbolArray symbols = {0};
+        ARRAY_FOR_EACH(symbol, &image.symbols) {
+            ARRAY_PUSH(arena, &symbols, (MapSymbol){symbol->name, symbol->address});
+        }
+        file->code = (Bytes){image.memory, image.size};
+        locate_tests(file, symbols, sources, diagnostics);
     }
 }
 
@@ -278,11 +314,13 @@ static void load_file(Arena *arena, const TestSources *sources, TestFile *file,
         parse_source(arena, file, source, diagnostics);
     }
     const char *start = path_join(arena, sources->binary_folder, file->stem);
-    if (file->tests.count &&
-        file_read(arena, arena_format(arena, "%s.bin", start), &file->code, diagnostics)) {
+    if (file->tests.count && sources->has_objects) {
+        load_object(arena, sources, file, arena_format(arena, "%s.o", start), diagnostics);
+    } else if (file->tests.count &&
+               file_read(arena, arena_format(arena, "%s.bin", start), &file->code, diagnostics)) {
         char *map = read_text(arena, arena_format(arena, "%s.map", start), diagnostics);
         if (map) {
-            locate_tests(arena, file, map, sources->base, diagnostics);
+            locate_tests(file, parse_map(arena, map), sources, diagnostics);
         }
     }
 }
@@ -308,7 +346,8 @@ bool test_files_load(Arena *arena, const TestSources *sources, TestFileArray *fi
     }
     if (!files->count && diagnostics_error_count(diagnostics) == earlier_errors) {
         diagnose_error(diagnostics, in_file(sources->source_folder),
-                       "no .s file in this folder has a test");
+                       "no .s file in this folder has a test%s",
+                       sources->has_objects ? " and an object file" : "");
     }
     return diagnostics_error_count(diagnostics) == earlier_errors;
 }

@@ -32,6 +32,7 @@ typedef ARRAY(TestFile) TestFileArray;
 typedef struct {
     const char *source_folder; /* Holds NAME.s */
     const char *binary_folder; /* Holds NAME.bin and NAME.map */
+    bool has_objects;          /* It holds NAME.o instead */
     uint32_t base;             /* Where every NAME.bin was linked */
 } TestSources;
 

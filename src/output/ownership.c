@@ -1,6 +1,6 @@
 #include "output/ownership.h"
 
-#include "base/memory.h"
+#include "base/file.h"
 #include "base/string.h"
 
 /* A file is known by a text near its start, and where that says too little, by another anywhere. */
@@ -40,6 +40,16 @@ bool is_generated(const char *name, Bytes contents)
         }
     }
     return false;
+}
+
+bool is_users_file(Arena *arena, const char *path)
+{
+    Diagnostics ignored = {0};
+    Bytes contents;
+    bool is_users = path_exists(path) && !(file_read(arena, path, &contents, &ignored) &&
+                                           is_generated(path_name(path), contents));
+    diagnostics_free(&ignored);
+    return is_users;
 }
 
 bool is_code_file_name(const char *name)

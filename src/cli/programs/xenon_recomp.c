@@ -9,22 +9,43 @@
 #define XENON_RECOMP_CONFIG_FILE_PATH NULL
 #endif
 
+/* Xenia's build leaves its objects in a folder beside the sources, and links at this address. */
+static int recompile_tests(char *program, char *objects, char *output)
+{
+    Arena arena = {0};
+    char *words[] = {program,
+                     "recompile-tests",
+                     "--base=0x80000000",
+                     "--asm-dir",
+                     arena_format(&arena, "%s/..", objects),
+                     "--object-dir",
+                     objects,
+                     "--output",
+                     output,
+                     NULL};
+    int status = cli_main(COUNT_OF(words) - 1, words);
+    arena_free(&arena);
+    return status;
+}
+
 int main(int argument_count, char **arguments)
 {
     const char *config = XENON_RECOMP_CONFIG_FILE_PATH;
+    /* Its manual puts the header before the output folder, and its code leaves the header out. */
+    if (!config && (argument_count == 4 || (argument_count == 3 && path_is_folder(arguments[2]))) &&
+        path_is_folder(arguments[1])) {
+        return recompile_tests(arguments[0], arguments[1], arguments[argument_count - 1]);
+    }
     if (!config && argument_count > 1 && argument_count <= 3 && arguments[1][0] != '-') {
         config = arguments[1];
     }
-    if (!config) {
-        fputs("usage: XenonRecomp CONFIG.toml [ppc_context.h]\n\n"
-              "This is 'xenolith codegen'. It writes a ppc_context.h of its own.\n",
+    if (!config || path_is_folder(config)) {
+        fputs("usage: XenonRecomp CONFIG.toml [ppc_context.h]\n"
+              "       XenonRecomp TESTDIR ppc_context.h OUTDIR\n\n"
+              "The first is 'xenolith codegen', and the second 'xenolith recompile-tests' on the\n"
+              "objects of Xenia's tests. Each writes a ppc_context.h of its own.\n",
               stderr);
         return EXIT_USAGE;
-    }
-    if (path_is_folder(config)) {
-        fprintf(stderr, "%s: error: for a folder of tests, use 'xenolith recompile-tests'\n",
-                config);
-        return EXIT_FAILED;
     }
     char *words[] = {arguments[0], "codegen", "--", (char *)config, NULL};
     return cli_main(COUNT_OF(words) - 1, words);

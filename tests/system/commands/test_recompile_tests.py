@@ -67,6 +67,29 @@ test_table_{0}:
 .table: .long {0}
 """
 
+NEEDS_LINKING = """\
+.globl fetch, done
+test_linked:
+  mflr r12
+  bl fetch
+  mtlr r12
+  cmpwi r3, 7
+  beq done
+  li r3, 0
+done: blr
+  #_ REGISTER_OUT r3 7
+.section .text.more,"ax"
+fetch:
+  lis r4, .pointer@ha
+  lwz r4, .pointer@l(r4)
+  lwz r3, 0(r4)
+  blr
+.data
+.space 0x8000
+.pointer: .long .seven
+.seven: .long 7
+"""
+
 
 def add_source(folder: pathlib.Path, name: str, source: str) -> pathlib.Path:
     path = folder / f"{name}.s"
@@ -154,3 +177,49 @@ class RecompileTests(harness.TestCase):
     def test_a_word_that_is_no_instruction_is_an_error(self) -> None:
         self.add("invalid", "test_invalid: .long 0x04000000\n  blr\n")
         self.assertIn("82010000", self.recompile(status=1))
+
+
+class UnderXenonRecompsName(harness.TestCase):
+    """The folders are as Xenia's build and XenonRecomp's repository have them."""
+
+    BUILD_FILE = ("cmake_minimum_required(VERSION 3.20)\nproject(XenonTests CXX)\n"
+                  "file(GLOB sources *.cpp)\nadd_executable(XenonTests ${sources})\n")
+
+    def setUp(self) -> None:
+        super().setUp()
+        self.objects, self.out = self.folder / "testing" / "bin", self.folder / "XenonTests"
+        self.objects.mkdir(parents=True)
+        self.out.mkdir()
+
+    def add(self, name: str, source: str) -> pathlib.Path:
+        path = self.objects.parent / f"{name}.s"
+        path.write_text(f"{source}\n")
+        run("powerpc-linux-gnu-as", "-a32", "-mcell", "-mregnames", "-o",
+            self.objects / f"{name}.o", path)
+        return self.objects / f"{name}.o"
+
+    def recompile(self, status: int = 0) -> str:
+        return run(harness.BUILD / "XenonRecomp", self.objects, "ppc_context.h", self.out,
+                   status=status).stderr
+
+    def test_the_tests_build_with_the_folders_own_build_file(self) -> None:
+        self.add("instr_arithmetic", ARITHMETIC)
+        self.add("seq_linked", NEEDS_LINKING)
+        self.add("unbuilt", FAILING).unlink()
+        (self.out / "CMakeLists.txt").write_text(self.BUILD_FILE)
+        self.assertRegex(self.recompile(), "unbuilt.s: warning: .*left out")
+        run(harness.BUILD / "XenonRecomp", self.objects, self.out)
+        self.assertEqual((self.out / "CMakeLists.txt").read_text(), self.BUILD_FILE)
+        build = self.folder / "build"
+        run("cmake", "-G", "Ninja", "-S", self.out, "-B", build)
+        run("cmake", "--build", build)
+        self.assertEqual(run(build / "XenonTests").stdout, "4 passed, 0 failed\n")
+
+    def test_an_object_that_cannot_be_used_is_an_error(self) -> None:
+        self.add("bad", "test_bad: b elsewhere")
+        self.assertRegex(self.recompile(status=1), "bad.o: error: .*does not define")
+        compiled = self.add("bad", "test_old: blr")
+        (self.objects.parent / "bad.s").write_text("test_new: blr\n")
+        self.assertIn("bad.o has no code for test_new", self.recompile(status=1))
+        compiled.write_bytes(compiled.read_bytes()[:-8])
+        self.assertIn("bad.o: error", self.recompile(status=1))
