@@ -196,8 +196,31 @@ static void emit_conversion(Emitter *emitter, const IrOperation *operation)
     emit_operand(emitter, operation->operands[0]);
 }
 
+/* As XL_POINTER_LOAD(U32, r31w, 8); see rexglue_memory.h. */
+static void emit_relative_access(Emitter *emitter, const IrOperation *operation)
+{
+    bool is_load = operation->opcode == IR_LOAD;
+    emit_text(emitter, operation->addressing == ADDRESSING_STACK ? "XL_STACK_" : "XL_POINTER_");
+    emit_text(emitter, is_load ? "LOAD(" : "STORE(");
+    emit_text(emitter, operation->size == 16 ? "V" : operation->type >= IR_F32 ? "F" : "U");
+    text_append_decimal(emitter->text, 8 * operation->size);
+    emit_text(emitter, ", ");
+    emit_value(emitter, operation->operands[0]);
+    emit_text(emitter, operation->displacement < 0 ? ", -" : ", ");
+    emit_number(emitter, (uint64_t)llabs(operation->displacement));
+    if (!is_load) {
+        emit_text(emitter, ", ");
+        emit_value(emitter, operation->operands[1]);
+    }
+    emit_text(emitter, ")");
+}
+
 static void emit_access(Emitter *emitter, const IrOperation *operation)
 {
+    if (operation->addressing != ADDRESSING_WHOLE) {
+        emit_relative_access(emitter, operation);
+        return;
+    }
     bool is_load = operation->opcode == IR_LOAD;
     int32_t displacement = operation->displacement;
     if (operation->size == 16) {

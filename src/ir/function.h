@@ -18,6 +18,13 @@ typedef struct {
     Transfer transfer;
 } IrCall;
 
+/* What the operand of a load or store is, on a runtime that maps part of memory out of place. */
+typedef enum {
+    ADDRESSING_WHOLE,   /* The address itself */
+    ADDRESSING_STACK,   /* A place on the stack, near which the address lies */
+    ADDRESSING_POINTER, /* Any other pointer near the address */
+} Addressing;
+
 /* Beyond what operations.h says:
  *   IR_CONSTANT       For a vector, `constant` is where it lies in the image, or 0 for zeros.
  *   IR_MARK           The operations up to the next mark come from step `constant` of the body.
@@ -38,7 +45,8 @@ typedef struct {
     uint8_t operand_count;
     uint8_t size; /* Of a load or store */
     IrValue operands[IR_MAX_OPERANDS];
-    bool is_optional; /* A load that can neither fault nor reach a device */
+    bool is_optional;   /* A load that can neither fault nor reach a device */
+    uint8_t addressing; /* Addressing */
     union {
         uint64_t constant;
         uint32_t variable;

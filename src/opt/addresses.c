@@ -58,10 +58,60 @@ static IrValue share_address(IrBuilder *builder, IrValue old_value, void *contex
     return ir_add(builder, operation);
 }
 
+/* No page within a displacement of either end of the SDK's shifted view is ever allocated. So a
+ * pointer tells the view of all that is reached through it, and each is looked at only once. */
+static IrValue address_by_pointer(IrBuilder *builder, IrValue old_value, void *context)
+{
+    (void)context;
+    IrOperation operation = ir_renamed(builder, old_value);
+    Address address = split_address(&builder->old, ir_operation(&builder->old, old_value));
+    if (address.base) {
+        operation.operands[0] = builder->renamed[address.base];
+        operation.displacement = address.offset;
+        operation.addressing =
+            is_stack_pointer(&builder->old, address.base) ? ADDRESSING_STACK : ADDRESSING_POINTER;
+    }
+    return ir_add(builder, operation);
+}
+
+static bool switches_stack(const IrFunction *function, const IrOperation *operation)
+{
+    return operation->opcode == IR_SET && operation->variable == PPC_R(1) &&
+           !is_stack_pointer(function, operation->operands[0]);
+}
+
+static IrValue check_new_stack(IrBuilder *builder, IrValue old_value, void *context)
+{
+    static const IrHelper check = {"XL_CHECK_STACK", IR_VOID, .flags = HELPER_WRITES_STATE};
+    const IrOperation *operation = ir_operation(&builder->old, old_value);
+    if (switches_stack(&builder->old, operation)) {
+        IR_HELP(builder, &check,
+                ir_convert(builder, IR_I32, builder->renamed[operation->operands[0]]));
+    }
+    return ir_copy(builder, old_value, context);
+}
+
+void opt_check_new_stacks(IrFunction *function)
+{
+    if (function->summaries->program->config->runtime != RUNTIME_REXGLUE) {
+        return;
+    }
+    ARRAY_FOR_EACH(operation, &function->operations) {
+        if (switches_stack(function, operation)) {
+            ir_rewrite(function, check_new_stack, NULL);
+            return;
+        }
+    }
+}
+
 void opt_share_addresses(IrFunction *function)
 {
-    /* An open build with no flags is the literal one, and makes no needless assumption. */
     const Config *config = function->summaries->program->config;
+    if (config->runtime == RUNTIME_REXGLUE) {
+        ir_rewrite(function, address_by_pointer, NULL);
+        return;
+    }
+    /* An open build with no flags is the literal one, and makes no needless assumption. */
     if (!config->sealed && registers_empty(config->local_registers)) {
         return;
     }

@@ -53,6 +53,10 @@ void opt_fence_float_operations(IrFunction *function);
  * other share one wrapped address, as no object spans the end of memory and the null page. */
 void opt_share_addresses(IrFunction *function);
 
+/* On the ReXGlue SDK, stack accesses count on the stack lying outside the shifted view of memory.
+ * Checks that wherever the guest picks a stack for itself. Runs before the context pass. */
+void opt_check_new_stacks(IrFunction *function);
+
 /* Sends the accesses that may reach a device's registers through the PPC_MM_* macros: those that
  * are configured, that an eieio follows, or whose address may come from a constant among the
  * registers' addresses. Runs before the context pass. */

@@ -20,6 +20,7 @@ void optimize(IrFunction *function, Text *dump)
         {"constants", PASS_CONSTANTS, opt_fold_read_only_data},
         {"slots", PASS_SLOTS, opt_mirror_stack_slots},
         {"devices", ALWAYS, opt_find_device_accesses},
+        {"stacks", ALWAYS, opt_check_new_stacks},
         {"context", ALWAYS, opt_place_context_traffic},
         {"dead code", ALWAYS, remove_dead_code},
         {"types", PASS_TYPES, opt_narrow_types},

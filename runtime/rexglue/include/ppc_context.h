@@ -23,6 +23,7 @@
 #define PPC_MM_STORE_U32(address, value) xl_mapped_store<uint32_t>(base, address, value)
 #define PPC_MM_STORE_U64(address, value) xl_mapped_store<uint64_t>(base, address, value)
 #include "xenolith/access.h"
+#include "xenolith/rexglue_memory.h"
 
 #define XL_TABLE_SPAN (PPC_CODE_SIZE + XL_THUNK_RESERVE_SIZE)
 #define XL_MISSING_FUNCTION(target, address) xl_resolve_elsewhere(ctx, target)

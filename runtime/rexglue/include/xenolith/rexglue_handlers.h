@@ -47,6 +47,13 @@ XL_C_FUNCTION XL_WEAK void xenolith_system_instruction(PPCContext *, uint8_t *, 
                   word, address);
 }
 
+XL_C_FUNCTION XL_NORETURN void xl_shifted_stack(uint32_t stack)
+{
+    xenolith_stop("the guest has a stack at 0x%08X, where the SDK shifts memory on this system; "
+                  "compile with XENOLITH_SHIFTED_STACKS defined",
+                  stack);
+}
+
 XL_C_FUNCTION bool xl_read_register(uint32_t address, uint32_t *value)
 {
     return rex::runtime::MMIOHandler::global_handler()->CheckLoad(address, value);

@@ -5,8 +5,17 @@
 
 #include "compiler.h"
 
-/* Windows maps memory in steps of 64 KiB, so there the SDK shifts the last physical view. */
-#if REX_PLATFORM_WIN32
+/* The view of physical memory from 0xE0000000 starts 4 KiB into it. Windows maps memory in steps
+ * of 64 KiB, and macOS on ARM64 in steps of 16, so there the SDK shifts that view by 4 KiB. */
+#ifndef XL_SHIFTED_VIEW
+#if REX_PLATFORM_WIN32 || (defined(__APPLE__) && defined(__aarch64__))
+#define XL_SHIFTED_VIEW 1
+#else
+#define XL_SHIFTED_VIEW 0
+#endif
+#endif
+
+#if XL_SHIFTED_VIEW
 XL_INLINE uint32_t xl_view_offset(uint32_t address)
 {
     return address >= 0xE0000000U ? 0x1000 : 0;
