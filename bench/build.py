@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 from toolchain import Failure, Toolchain, run
-from workloads import Workload
+from workloads import WORKLOADS, Workload
 
 DRIVERS = pathlib.Path(__file__).resolve().parent / "drivers"
 MAPPING_ROW = re.compile(r"^\s*\{\s*0x([0-9A-F]{8})\w*,\s*\w+\s*\},\n", re.MULTILINE)
@@ -22,6 +22,15 @@ def read_symbols(path: pathlib.Path) -> dict[str, int]:
 
 def function_name(address: int) -> str:
     return f"sub_{address:08X}"
+
+
+def overridden_functions(program: str, symbols: dict[str, int]) -> list[str]:
+    """By any workload of the program."""
+    return sorted({
+        function_name(symbols[row.symbols[name]])
+        for row in WORKLOADS if row.program == program
+        for name in row.overrides
+    })
 
 
 def plain_name(symbol: str) -> str:
@@ -48,15 +57,16 @@ def write_driver_inputs(
         called = anywhere or address in span or address in addresses.values()
         return row[0] if called else ""
 
-    mapping = folder / "ppc_func_mapping.cpp"
-    mapping.write_text(MAPPING_ROW.sub(keep_if_called, (generated / mapping.name).read_text()))
+    whole = next(iter([*generated.glob("ppc_func_mapping.cpp"), *generated.glob("*_init.cpp")]))
+    mapping = folder / whole.name
+    mapping.write_text(MAPPING_ROW.sub(keep_if_called, whole.read_text()))
     return mapping
 
 
 def index_definitions(generated: pathlib.Path) -> dict[str, list[pathlib.Path]]:
     """The files that may define each name."""
     files: dict[str, list[pathlib.Path]] = {}
-    for path in sorted(generated.glob("ppc_recomp.*.cpp")):
+    for path in sorted(generated.glob("*_recomp.*.cpp")):
         for name in set(re.findall(r"\w+", " ".join(DEFINITION.findall(path.read_text())))):
             files.setdefault(plain_name(name), []).append(path)
     return files
@@ -71,7 +81,7 @@ def build_recompiled(
     mapping = write_driver_inputs(workload, symbols, generated, folder)
     driver = DRIVERS / f"{workload.driver}_guest.cpp"
     objects = toolchain.compile([driver], [generated, folder, DRIVERS])
-    objects += toolchain.compile([mapping], [generated])
+    objects += toolchain.compile([mapping, *generated.glob("*_support.cpp")], [generated])
     definitions = index_definitions(generated)
     compiled: set[pathlib.Path] = set()
     program = folder / workload.name

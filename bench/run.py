@@ -1,7 +1,6 @@
 """Times guest code recompiled by xenolith beside XenonRecomp's output and a native build."""
 import argparse
 import json
-import math
 import pathlib
 import shlex
 import sys
@@ -11,14 +10,13 @@ import build
 import programs
 import report
 from settings import FAST_MATH, RIVAL_FLAGS, make_parser, note, optional_path
+from timing import Command, time_in_turns
 from toolchain import Failure, Toolchain, run
 from workloads import WORKLOADS, Workload
 
 # What each of our columns adds to the configuration.
 SETTINGS = {"exact": "sealed = true\n", "fast": f"sealed = true\n{FAST_MATH}", "open": RIVAL_FLAGS}
 COLUMNS = [*SETTINGS, "rival", "native"]
-
-Command = list[pathlib.Path]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -77,11 +75,7 @@ class Bench:
         folder = self.output / column / program
         if folder in self.generated:
             return folder
-        hookable = sorted({
-            build.function_name(symbols[row.symbols[name]])
-            for row in WORKLOADS if row.program == program
-            for name in row.overrides
-        })
+        hookable = build.overridden_functions(program, symbols)
         folder.mkdir(parents=True, exist_ok=True)
         config = folder.with_suffix(".toml")
         config.write_text(
@@ -125,31 +119,7 @@ class Bench:
             note(f"{workload.name}, {column}: {action}")
             if not missing:
                 commands[column] = [*self.build(workload, column), *inputs]
-        times = dict.fromkeys(commands, math.inf)
-        results = {}
-        # Taking turns spreads whatever else the machine is doing over all columns.
-        for _ in range(self.arguments.runs):
-            for column, command in commands.items():
-                seconds, *results[column] = map(float, run(*command).split())
-                times[column] = min(times[column], seconds)
-        check_results(workload, results)
-        return times
-
-
-def check_results(workload: Workload, results: dict[str, list[float]]) -> None:
-    reference = "native" if "native" in results else "rival"
-    expected = results.pop(reference, None)
-    for column, actual in results.items():
-        where = f"{workload.name}, {column}"
-        if expected is None:
-            note(f"{where}: results not checked, for lack of a native build or the rival")
-            continue
-        errors = [abs(left - right) for left, right in zip(actual, expected)]
-        worst = max(errors, key=lambda error: math.inf if math.isnan(error) else error, default=0)
-        if len(actual) != len(expected) or not worst <= workload.tolerance:
-            raise Failure(f"{where}: {len(actual)} results differ from the {len(expected)} "
-                          f"{reference} ones by up to {worst:g}; {workload.tolerance:g} is allowed")
-        note(f"{where}: {len(actual)} results within {worst:.2g} of {reference}")
+        return time_in_turns(workload, commands, self.arguments.runs)
 
 
 def chosen(arguments: argparse.Namespace) -> Iterator[Workload]:

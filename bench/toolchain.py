@@ -36,6 +36,7 @@ class Toolchain:
     compiler: str
     options: list[str]
     cache: pathlib.Path
+    libraries: Sequence[str] = ()  # Options of the linker
 
     def compile(
         self, sources: Sequence[pathlib.Path], includes: Sequence[pathlib.Path]
@@ -64,4 +65,4 @@ class Toolchain:
 
     def link_command(self, objects: Sequence[pathlib.Path], program: pathlib.Path) -> list[str]:
         options = [*self.options, "-pthread", "-Wl,--gc-sections,--no-demangle"]
-        return [self.compiler, *options, *map(str, objects), "-o", str(program)]
+        return [self.compiler, *options, *map(str, objects), *self.libraries, "-o", str(program)]

@@ -1,0 +1,38 @@
+"""Times the builds of one workload side by side, and compares their results."""
+import math
+import pathlib
+
+from settings import note
+from toolchain import Failure, run
+from workloads import Workload
+
+Command = list[pathlib.Path]
+
+
+def time_in_turns(
+    workload: Workload, commands: dict[str, Command], runs: int, rival: str = "rival"
+) -> dict[str, float]:
+    """Taking turns spreads whatever else the machine is doing over all columns."""
+    times = dict.fromkeys(commands, math.inf)
+    results = {}
+    for _ in range(runs):
+        for column, command in commands.items():
+            seconds, *results[column] = map(float, run(*command).split())
+            times[column] = min(times[column], seconds)
+    check_results(workload, results, "native" if "native" in results else rival)
+    return times
+
+
+def check_results(workload: Workload, results: dict[str, list[float]], reference: str) -> None:
+    expected = results.pop(reference, None)
+    for column, actual in results.items():
+        where = f"{workload.name}, {column}"
+        if expected is None:
+            note(f"{where}: results not checked, for lack of a native build or the rival")
+            continue
+        errors = [abs(left - right) for left, right in zip(actual, expected)]
+        worst = max(errors, key=lambda error: math.inf if math.isnan(error) else error, default=0)
+        if len(actual) != len(expected) or not worst <= workload.tolerance:
+            raise Failure(f"{where}: {len(actual)} results differ from the {len(expected)} "
+                          f"{reference} ones by up to {worst:g}; {workload.tolerance:g} is allowed")
+        note(f"{where}: {len(actual)} results within {worst:.2g} of {reference}")
