@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ppc_recomp_shared.h"
+#include "../ppc_recomp_shared.h"
+#include "../xenolith/float.h"
 #include "system.h"
-#include "xenolith/float.h"
 
 /* Only a vector register has an upper half: its first eight bytes. */
 typedef struct {

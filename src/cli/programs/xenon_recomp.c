@@ -9,13 +9,13 @@
 #define XENON_RECOMP_CONFIG_FILE_PATH NULL
 #endif
 
-/* Xenia's build leaves its objects in a folder beside the sources, and links at this address. */
+/* Xenia's build leaves its objects in a folder beside the sources. */
 static int recompile_tests(char *program, char *objects, char *output)
 {
     Arena arena = {0};
     char *words[] = {program,
                      "recompile-tests",
-                     "--base=0x80000000",
+
                      "--asm-dir",
                      arena_format(&arena, "%s/..", objects),
                      "--object-dir",
