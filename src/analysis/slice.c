@@ -4,6 +4,7 @@
 
 /* How far a path is followed back, in instructions and in meetings with other paths. */
 enum { LONGEST_PATH = 96, MOST_FORKS = 4, MOST_PREDECESSORS = 8 };
+enum { LONGEST_STEP = 16 }; /* Between entries, where the index has overflowed */
 
 typedef struct {
     const Graph *graph;
@@ -12,27 +13,45 @@ typedef struct {
     uint32_t count;
 } Slicer;
 
+/* The number that gives `multiple` when multiplied by `scale` in 32 bits, or 0. */
+static uint32_t ratio(uint32_t multiple, uint32_t scale)
+{
+    for (uint32_t step = 1; step <= LONGEST_STEP; step *= 2) {
+        if (step * scale == multiple) {
+            return step;
+        }
+    }
+    int64_t dividend = (int32_t)multiple, divisor = (int32_t)scale;
+    return dividend % divisor == 0 ? (uint32_t)(dividend / divisor) : 0;
+}
+
 /* The bound that the last comparison of this same value puts on it. */
 static const Guard *find_guard(const Machine *machine, Term index)
 {
     const Symbol *symbol = &machine->symbols[index.symbol];
     for (uint32_t i = machine->guard_count; i-- > 0;) {
         const Guard *guard = &machine->guards[i];
+        Value value = guard->value;
         bool is_masked_copy = symbol->kind == SYMBOL_FIELD && symbol->rotation == 0 &&
-                              values_equal(symbol->operand, guard->value) &&
+                              values_equal(symbol->operand, value) &&
                               guard->maximum <= symbol->maximum;
-        if (is_masked_copy ||
-            (value_is_simple(guard->value) && guard->value.terms[0].symbol == index.symbol)) {
+        if (is_masked_copy || (!value.base && value.term.symbol == index.symbol &&
+                               ratio(index.scale, value.term.scale))) {
             return guard;
         }
     }
     return NULL;
 }
 
-/* `position` is an address plus a multiple of one symbol. Returns that sum for index 0. */
-static uint32_t bound_index(const Machine *machine, Value position, Slice *slice)
+/* A run of addresses. */
+typedef struct {
+    uint32_t first, step;
+} Series;
+
+/* `position` is an address plus a multiple of one symbol. Returns the values that it can have. */
+static Series bound_index(const Machine *machine, Value position, Slice *slice)
 {
-    Term index = position.terms[0];
+    Term index = position.term;
     const Symbol *symbol = &machine->symbols[index.symbol];
     const Guard *guard = find_guard(machine, index);
     /* The index is the symbol plus a bias, which the offset holds in scaled form. */
@@ -40,57 +59,68 @@ static uint32_t bound_index(const Machine *machine, Value position, Slice *slice
     int64_t bias = is_biased ? (int32_t)position.offset / (int64_t)(int32_t)index.scale : 0;
     int64_t last = (int64_t)symbol->maximum + bias;
     if (guard) {
-        bool is_direct = guard->value.terms[0].symbol == index.symbol;
-        int64_t guard_bias = is_direct ? (int32_t)guard->value.offset : 0;
-        /* The guard keeps the index from going below this, so the offset was no bias after all. */
-        bias = MINIMUM(bias, guard_bias);
-        last = MINIMUM((int64_t)guard->maximum - guard_bias, (int64_t)symbol->maximum) + bias;
         slice->guard_address = guard->address;
         slice->start_address = guard->passed_address;
         slice->default_address = guard->failed_address;
         slice->index_register = guard->number;
+        slice->is_bounded = !guard->is_signed;
+        bool is_direct = guard->value.term.symbol == index.symbol;
+        if (is_direct && guard->value.term.scale != 1) {
+            /* What was compared is the index, and the symbol only an ingredient. */
+            uint32_t step = ratio(index.scale, guard->value.term.scale);
+            slice->count = guard->maximum + 1;
+            return (Series){position.base + position.offset - step * guard->value.offset, step};
+        }
+        int64_t guard_bias = is_direct ? (int32_t)guard->value.offset : 0;
+        /* The guard keeps the index from going below this, so the offset was no bias after all. */
+        bias = guard_bias > 0 ? guard_bias : MINIMUM(bias, guard_bias);
+        slice->is_bounded &= bias == guard_bias;
+        last = (int64_t)guard->maximum - guard_bias;
+        last =
+            (symbol->maximum == UINT32_MAX ? last : MINIMUM(last, (int64_t)symbol->maximum)) + bias;
     } else if (bias > 0) {
         last -= bias;
         bias = 0;
     }
     slice->count = (uint32_t)MINIMUM(MAXIMUM(last + 1, 0), (int64_t)UINT32_MAX);
-    return position.base + position.offset - (uint32_t)bias * index.scale;
+    return (Series){position.base + position.offset - (uint32_t)bias * index.scale, index.scale};
 }
 
 static bool is_indexed_address(Value value)
 {
-    return value.base && value.terms[0].symbol && !value.terms[1].symbol;
+    return value.base && value.term.symbol;
 }
 
 static Slice describe_target(const Machine *machine, Value target)
 {
     Slice slice = {.kind = SLICE_OBSCURE, .index_register = NO_INDEX_REGISTER};
-    const Symbol *entry = &machine->symbols[target.terms[0].symbol];
-    if (!target.terms[0].symbol) {
+    const Symbol *entry = &machine->symbols[target.term.symbol];
+    if (!target.term.symbol) {
         slice.kind = SLICE_CONSTANT;
         slice.base = target.base + target.offset;
-    } else if (target.terms[1].symbol) {
-        return slice;
     } else if (entry->kind == SYMBOL_LOAD && is_indexed_address(entry->operand) &&
                (target.base || entry->size == 4)) {
         slice.kind = SLICE_TABLE;
         slice.base = target.base + target.offset;
-        slice.scale = target.terms[0].scale;
+        slice.scale = target.term.scale;
         slice.entry_size = entry->size;
         slice.is_signed = entry->is_signed;
-        slice.stride = entry->operand.terms[0].scale;
-        slice.entries_address = bound_index(machine, entry->operand, &slice);
+        Series entries = bound_index(machine, entry->operand, &slice);
+        slice.entries_address = entries.first;
+        slice.stride = entries.step;
     } else if (entry->kind == SYMBOL_LOAD && entry->size == 4 && target.base &&
-               !entry->operand.terms[0].symbol && target.terms[0].scale == 1) {
+               !entry->operand.term.symbol && target.term.scale == 1) {
         /* An entry of a relative table, where the compiler knew the index */
         slice.kind = SLICE_CONSTANT;
         slice.base = target.base +
                      image_word(machine->graph->image, entry->operand.base + entry->operand.offset);
-    } else if (target.base && target.terms[0].scale % 4 == 0) {
+    } else if (target.base && target.term.scale % 4 == 0) {
         slice.kind = SLICE_TABLE;
-        slice.scale = target.terms[0].scale;
-        slice.base = bound_index(machine, target, &slice);
-    } else if (!target.base && target.terms[0].scale == 1 && entry->kind != SYMBOL_OPAQUE) {
+        Series targets = bound_index(machine, target, &slice);
+        slice.base = targets.first;
+        slice.scale = targets.step;
+    } else if (!target.base && target.term.scale == 1 && entry->kind != SYMBOL_OPAQUE &&
+               entry->kind != SYMBOL_DERIVED) {
         slice.kind = SLICE_POINTER;
     }
     return slice;
@@ -108,7 +138,7 @@ static bool run_path(const Slicer *slicer, uint32_t length, Slice *slice)
     Value target = machine.registers[uses_link ? MACHINE_LR : MACHINE_CTR];
     *slice = describe_target(&machine, target);
     if (slice->kind == SLICE_POINTER) {
-        const Symbol *symbol = &machine.symbols[target.terms[0].symbol];
+        const Symbol *symbol = &machine.symbols[target.term.symbol];
         return symbol->kind == SYMBOL_INITIAL;
     }
     return slice->kind != SLICE_CONSTANT && !slice->guard_address;

@@ -16,7 +16,8 @@ typedef struct {
     uint32_t base, scale;
     uint32_t entries_address, entry_size, stride;
     bool is_signed;
-    uint32_t count; /* Exact if there is a guard, otherwise a limit */
+    bool is_bounded; /* The guard stops negative indices too */
+    uint32_t count;  /* Exact if there is a guard, otherwise a limit */
     uint32_t guard_address, start_address, default_address, index_register;
 } Slice;
 

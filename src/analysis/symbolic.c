@@ -4,7 +4,7 @@
 
 static Value of_symbol(uint32_t symbol)
 {
-    return (Value){.terms = {{symbol, 1}}};
+    return (Value){.term = {symbol, 1}};
 }
 
 /* When symbols run out, the last one stands for all that is unknown. */
@@ -28,7 +28,8 @@ static Value shared_symbol(Machine *machine, Symbol symbol)
         const Symbol *other = &machine->symbols[i];
         if (other->kind == symbol.kind && other->maximum == symbol.maximum &&
             other->size == symbol.size && other->rotation == symbol.rotation &&
-            values_equal(other->operand, symbol.operand)) {
+            other->operation == symbol.operation && values_equal(other->operand, symbol.operand) &&
+            values_equal(other->other, symbol.other)) {
             return of_symbol(i);
         }
     }
@@ -56,47 +57,56 @@ static Value plus(Value value, uint32_t number)
 
 static Value times(Value value, uint32_t factor)
 {
-    value.base *= factor;
-    value.offset *= factor;
-    for (int i = 0; i < 2; i++) {
-        value.terms[i].scale *= factor;
-    }
-    bool loses_term = (value.terms[0].symbol && !value.terms[0].scale) ||
-                      (value.terms[1].symbol && !value.terms[1].scale);
-    return loses_term ? of_symbol(MACHINE_SYMBOLS - 1) : value;
+    uint32_t scale = value.term.scale * factor;
+    return (Value){
+        value.base * factor, value.offset * factor, {scale ? value.term.symbol : 0, scale}};
 }
 
 /* Replaces a symbol that stands for a number with that number. */
 static Value folded(const Machine *machine, Value value)
 {
-    const Symbol *symbol = &machine->symbols[value.terms[0].symbol];
-    if (symbol->kind == SYMBOL_NUMBER && !value.terms[1].symbol) {
-        value.offset += symbol->operand.offset * value.terms[0].scale;
-        value.terms[0] = (Term){0};
+    const Symbol *symbol = &machine->symbols[value.term.symbol];
+    if (symbol->kind == SYMBOL_NUMBER) {
+        value.offset += symbol->operand.offset * value.term.scale;
+        value.term = (Term){0};
     }
     return value;
 }
 
+static Value derived(Machine *machine, uint32_t operation, Value first, Value second)
+{
+    return shared_symbol(machine, (Symbol){SYMBOL_DERIVED, first, UINT32_MAX,
+                                           .operation = operation, .other = second});
+}
+
+/* The sum of two unknowns is a symbol of its own, and the same one whether they are scaled before
+ * or after they are added. */
+static Term sum_of_terms(Machine *machine, Term left, Term right)
+{
+    if (!left.symbol || !right.symbol || left.symbol == right.symbol) {
+        uint32_t scale = left.scale + right.scale;
+        return (Term){scale ? MAXIMUM(left.symbol, right.symbol) : 0, scale};
+    }
+    if (left.symbol > right.symbol) {
+        return sum_of_terms(machine, right, left);
+    }
+    int shift = __builtin_ctz(left.scale | right.scale);
+    left.scale = (uint32_t)((int32_t)left.scale >> shift);
+    right.scale = (uint32_t)((int32_t)right.scale >> shift);
+    return times(derived(machine, 0, (Value){.term = left}, (Value){.term = right}), 1U << shift)
+        .term;
+}
+
 static Value sum(Machine *machine, Value left, Value right)
 {
-    if (right.terms[0].symbol) {
+    if (right.term.symbol) {
         left = folded(machine, left);
     }
-    if (left.terms[0].symbol) {
+    if (left.term.symbol) {
         right = folded(machine, right);
     }
-    left.base += right.base;
-    left.offset += right.offset;
-    for (int i = 0; i < 2 && right.terms[i].symbol; i++) {
-        Term term = right.terms[i];
-        Term *slot = left.terms;
-        slot += slot->symbol && slot->symbol != term.symbol;
-        if ((slot->symbol && slot->symbol != term.symbol) || slot->scale + term.scale == 0) {
-            return unknown(machine, SYMBOL_OPAQUE);
-        }
-        *slot = (Term){term.symbol, slot->scale + term.scale};
-    }
-    return left;
+    return (Value){left.base + right.base, left.offset + right.offset,
+                   sum_of_terms(machine, left.term, right.term)};
 }
 
 static uint32_t rotate_left(uint32_t value, uint32_t count)
@@ -114,8 +124,8 @@ static Value field(Machine *machine, Value value, uint32_t rotation, uint32_t ma
     rotation = (rotation - shift) % 32;
     bool keeps_all = rotation == 0 && maximum == UINT32_MAX >> shift;
     bool already_fits = rotation == 0 && (maximum & (maximum + 1)) == 0 && value_is_simple(value) &&
-                        !value.offset && machine->symbols[value.terms[0].symbol].maximum <= maximum;
-    if (!value.terms[0].symbol) {
+                        !value.offset && machine->symbols[value.term.symbol].maximum <= maximum;
+    if (!value.term.symbol) {
         return (Value){.offset =
                            (rotate_left(value.base + value.offset, rotation) << shift) & mask};
     }
@@ -159,7 +169,8 @@ static Value load(Machine *machine, PpcInstruction instruction, Value address)
     }
     bool is_signed = instruction.flags & PPC_SIGN_EXTENDS;
     uint32_t maximum = size >= 4 || is_signed ? UINT32_MAX : (1U << 8 * size) - 1;
-    return shared_symbol(machine, (Symbol){SYMBOL_LOAD, address, maximum, size, 0, is_signed});
+    return shared_symbol(machine,
+                         (Symbol){SYMBOL_LOAD, address, maximum, size, .is_signed = is_signed});
 }
 
 static void access_memory(Machine *machine, PpcInstruction instruction, uint32_t address)
@@ -213,6 +224,9 @@ static bool add_or_multiply(Machine *machine, PpcInstruction instruction, uint32
     case PPC_SUBFIC:
         *result = plus(times(first, UINT32_MAX), immediate);
         return true;
+    case PPC_NEG:
+        *result = times(first, UINT32_MAX);
+        return true;
     case PPC_MULLI:
         *result = times(first, immediate);
         return true;
@@ -230,12 +244,16 @@ static bool move_or_shift(Machine *machine, PpcInstruction instruction)
     uint32_t edge = ppc_doubleword_mask_edge(instruction);
     switch (instruction.opcode) {
     case PPC_OR:
-        *result = instruction.d == instruction.b ? source : unknown(machine, SYMBOL_OPAQUE);
+        if (instruction.d != instruction.b) {
+            return false;
+        }
+        *result = source;
         return true;
     case PPC_ORI:
-        *result = !source.terms[0].symbol || !instruction.immediate
-                      ? plus(source, (uint32_t)instruction.immediate)
-                      : unknown(machine, SYMBOL_OPAQUE);
+        if (source.term.symbol && instruction.immediate) {
+            return false;
+        }
+        *result = plus(source, (uint32_t)instruction.immediate);
         return true;
     case PPC_EXTSW:
         *result = source;
@@ -265,6 +283,30 @@ static bool move_or_shift(Machine *machine, PpcInstruction instruction)
     }
 }
 
+/* Any other function of one or two general registers. Unoptimised code works an index out again
+ * after comparing it. */
+static bool derive(Machine *machine, PpcInstruction instruction)
+{
+    enum { FIELD_D = 31 << 21, FIELD_A = 31 << 16, FIELD_B = 31 << 11 };
+    PpcEffects effects = ppc_effects(instruction);
+    uint32_t reads = (uint32_t)effects.reads.words[0], writes = (uint32_t)effects.writes.words[0];
+    if (!writes || registers_have(effects.reads, PPC_CA)) {
+        return false;
+    }
+    bool writes_a = writes == 1U << instruction.a && reads >> instruction.d & 1;
+    uint32_t first = writes_a ? instruction.d : instruction.a;
+    uint32_t others = reads & ~(1U << first);
+    if (others & (others - 1)) {
+        return false;
+    }
+    uint32_t second = others ? (uint32_t)__builtin_ctz(others) : first;
+    uint32_t fields = FIELD_D | FIELD_A | (others && second == instruction.b ? FIELD_B : 0);
+    machine->registers[__builtin_ctz(writes)] =
+        derived(machine, instruction.word & ~fields, folded(machine, machine->registers[first]),
+                folded(machine, machine->registers[second]));
+    return true;
+}
+
 static bool move_special(Machine *machine, PpcInstruction instruction)
 {
     uint32_t number = ppc_special_register(instruction);
@@ -284,12 +326,21 @@ static bool move_special(Machine *machine, PpcInstruction instruction)
 
 static void compare(Machine *machine, PpcInstruction instruction)
 {
-    Value limit = instruction.opcode == PPC_CMPI || instruction.opcode == PPC_CMPLI
-                      ? (Value){.offset = (uint32_t)instruction.immediate}
-                      : folded(machine, machine->registers[instruction.b]);
+    bool has_immediate = instruction.opcode == PPC_CMPI || instruction.opcode == PPC_CMPLI;
+    Value limit = has_immediate ? (Value){.offset = (uint32_t)instruction.immediate}
+                                : folded(machine, machine->registers[instruction.b]);
+    bool is_reversed = limit.term.symbol != 0;
+    if (is_reversed) {
+        limit = folded(machine, machine->registers[instruction.a]);
+    }
+    uint32_t number = is_reversed ? instruction.b : instruction.a;
     machine->comparisons[instruction.d / 4] =
-        (Comparison){machine->registers[instruction.a], limit.offset, instruction.a,
-                     !limit.terms[0].symbol && !limit.base && (int32_t)limit.offset >= 0};
+        (Comparison){.value = machine->registers[number],
+                     .limit = limit.offset,
+                     .number = number,
+                     .is_known = !limit.term.symbol && !limit.base && (int32_t)limit.offset >= 0,
+                     .is_signed = instruction.opcode == PPC_CMP || instruction.opcode == PPC_CMPI,
+                     .is_reversed = is_reversed};
 }
 
 static void test_condition(Machine *machine, PpcInstruction instruction, uint32_t address,
@@ -298,8 +349,10 @@ static void test_condition(Machine *machine, PpcInstruction instruction, uint32_
     const Comparison *comparison = &machine->comparisons[instruction.a / 4];
     bool is_taken = next != address + 4;
     bool is_set = is_taken == !!(instruction.d & PPC_BO_IF_TRUE);
-    bool is_below = instruction.a % 4 == PPC_LT && is_set && comparison->limit > 0;
-    bool is_not_above = instruction.a % 4 == PPC_GT && !is_set;
+    int bit = instruction.a % 4;
+    bool is_below =
+        bit == (comparison->is_reversed ? PPC_GT : PPC_LT) && is_set && comparison->limit > 0;
+    bool is_not_above = bit == (comparison->is_reversed ? PPC_LT : PPC_GT) && !is_set;
     if (comparison->is_known && (is_below || is_not_above) &&
         machine->guard_count < MACHINE_GUARDS) {
         uint32_t target =
@@ -309,7 +362,8 @@ static void test_condition(Machine *machine, PpcInstruction instruction, uint32_
                                                           comparison->number,
                                                           address,
                                                           next,
-                                                          is_taken ? address + 4 : target};
+                                                          is_taken ? address + 4 : target,
+                                                          comparison->is_signed};
     }
 }
 
@@ -347,7 +401,7 @@ void machine_step(Machine *machine, uint32_t address, uint32_t next)
         access_memory(machine, instruction, address);
     } else if (instruction.family == PPC_FAMILY_INTEGER
                    ? !add_or_multiply(machine, instruction, address) &&
-                         !move_or_shift(machine, instruction)
+                         !move_or_shift(machine, instruction) && !derive(machine, instruction)
                    : !move_special(machine, instruction)) {
         for (uint32_t written = (uint32_t)writes.words[0]; written; written &= written - 1) {
             machine->registers[__builtin_ctz(written)] = unknown(machine, SYMBOL_OPAQUE);

@@ -8,11 +8,11 @@ typedef struct {
     uint32_t scale;
 } Term;
 
-/* base + offset + the terms. Addresses are kept apart from small numbers, so that the bias of an
+/* base + offset + the term. Addresses are kept apart from small numbers, so that the bias of an
  * index is never taken for part of a table's address. */
 typedef struct {
     uint32_t base, offset;
-    Term terms[2];
+    Term term;
 } Value;
 
 typedef enum {
@@ -22,6 +22,7 @@ typedef enum {
     SYMBOL_FIELD,   /* `operand`, rotated left and masked with `maximum` */
     SYMBOL_NUMBER,  /* From li, in `operand`. It is a symbol because it may be an index on its first
                        round of a loop */
+    SYMBOL_DERIVED, /* Any other `operation` on `operand` and `other` */
     SYMBOL_OPAQUE,
 } SymbolKind;
 
@@ -31,6 +32,8 @@ typedef struct {
     uint32_t maximum;
     uint8_t size, rotation;
     bool is_signed;
+    uint32_t operation; /* An instruction without its registers; 0 for a sum */
+    Value other;
 } Symbol;
 
 /* A conditional branch that the path passes only if value <= maximum. */
@@ -39,12 +42,14 @@ typedef struct {
     uint32_t maximum;
     uint32_t number; /* Of the register that was compared */
     uint32_t address, passed_address, failed_address;
+    bool is_signed; /* Then negative values pass too */
 } Guard;
 
 typedef struct {
     Value value;
     uint32_t limit, number;
-    bool is_known;
+    bool is_known, is_signed;
+    bool is_reversed; /* The limit came first */
 } Comparison;
 
 typedef struct {
@@ -82,6 +87,5 @@ static inline bool values_equal(Value left, Value right)
 /* One symbol plus a small number. */
 static inline bool value_is_simple(Value value)
 {
-    return !value.base && value.terms[0].symbol && value.terms[0].scale == 1 &&
-           !value.terms[1].symbol;
+    return !value.base && value.term.symbol && value.term.scale == 1;
 }
