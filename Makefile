@@ -1,7 +1,7 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
 
-.PHONY: all bench demo fuzz package test sanitize clean
+.PHONY: all bench check demo fuzz lint package test test-extended sanitize clean
 
 all:
 	@scripts/install-packages build
@@ -21,26 +21,31 @@ package:
 	@$(MAKE) --no-print-directory all
 	@cd $(BUILD) && cpack
 
-test:
-	@scripts/install-packages build guest test package cross windows arm64
-	@$(MAKE) --no-print-directory all CMAKE_OPTIONS="-DXENOLITH_BUILD_TESTS=ON $(CMAKE_OPTIONS)"
-	@ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure $(CTEST_OPTIONS)
+# docs/contributing.md describes these. Each runs the tests with some labels, in one run of CTest.
+TEST_PACKAGES = build guest test package
+CROSS_PACKAGES = cross windows arm64
+test: LABELS = quick
+test-extended: LABELS = extended
+test-extended: PACKAGES = extended $(CROSS_PACKAGES)
+sanitize: LABELS = sanitized
+sanitize: PACKAGES = extended
+lint: LABELS = lint
+lint: PACKAGES = lint windows
+check: LABELS = .
+check: PACKAGES = extended lint $(CROSS_PACKAGES)
 
-SANITIZED = -DXENOLITH_BUILD_TESTS=ON -DXENOLITH_SANITIZE=ON -DCMAKE_C_COMPILER=clang-19 \
-	-DCMAKE_CXX_COMPILER=clang++-19 $(CMAKE_OPTIONS)
+test test-extended sanitize lint check:
+	@scripts/install-packages $(TEST_PACKAGES) $(PACKAGES)
+	@$(MAKE) --no-print-directory all CMAKE_OPTIONS="-DXENOLITH_BUILD_TESTS=ON $(CMAKE_OPTIONS)"
+	@ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure -L $(LABELS) $(CTEST_OPTIONS)
+
 FUZZ_OPTIONS ?= -max_total_time=600
 
-# docs/fuzzing.md describes these two.
-sanitize:
-	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitize CMAKE_OPTIONS="$(SANITIZED)" \
-		CTEST_OPTIONS="--label-exclude other_builds"
-
 fuzz:
-	@scripts/install-packages build guest test
-	@cmake -S . -B $(BUILD)/fuzz -G Ninja $(SANITIZED) -DXENOLITH_BUILD_FUZZERS=ON >/dev/null
-	@cmake --build $(BUILD)/fuzz --target xexpack instruction_table \
-		fuzz_executable fuzz_text fuzz_translation
-	@XENOLITH_BUILD=$(BUILD)/fuzz PYTHONPATH=tests/system python3 -m fuzzing.fuzz $(FUZZ_OPTIONS)
+	@scripts/install-packages $(TEST_PACKAGES)
+	@scripts/build-sanitized $(BUILD)/sanitize
+	@XENOLITH_BUILD=$(abspath $(BUILD))/sanitize PYTHONPATH=tests/system \
+		python3 -m fuzzing.fuzz $(FUZZ_OPTIONS)
 
 # docs/benchmark.md and docs/build-times.md describe the variables.
 bench: all

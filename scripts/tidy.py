@@ -28,7 +28,8 @@ TIDY = [
 NEEDS_OUTSIDE_SOURCES = re.compile(r'(?m)^#include [<"](Box2D/|rex/|stb/|cglm/|duktape|decoding)')
 # These have code only when compiled for Windows.
 IS_FOR_WINDOWS = re.compile(r'(?m)^#include [<"].*windows(_api)?\.h')
-FOR_WINDOWS = ["--target=x86_64-w64-mingw32", f"-isystem{BUILD}/windows/libraries/include"]
+# The libraries' headers are the same on every system.
+FOR_WINDOWS = ["--target=x86_64-w64-mingw32", "-idirafter/usr/include"]
 
 
 def make_sample(folder: pathlib.Path, language: str) -> pathlib.Path:
@@ -65,6 +66,7 @@ def command_for(path: pathlib.Path, built: set[str], generated: pathlib.Path) ->
         "-Wextra",
         *(FOR_WINDOWS if is_for_windows else ["-D_GNU_SOURCE"]),
         *(f"-I{folder}" for folder in folders),
+        f"-iquote{generated}/xenolith",  # Where runtime/testing finds ../ppc_recomp_shared.h
     ]
 
 

@@ -6,32 +6,16 @@ target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC xexpack_core)
 
 # Each unit/NAME_test.c is a cmocka program.
-file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.c)
-foreach(source IN LISTS unit_tests)
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*_test.c)
+foreach(source IN LISTS unit_sources)
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(${name} PRIVATE test_support PkgConfig::TEST_LIBRARIES)
-  add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+  list(APPEND unit_tests ${name})
 endforeach()
 
-# Each system/SUBJECT/test_NAME.py is a unittest module that drives the built programs.
-file(GLOB system_tests CONFIGURE_DEPENDS system/*/test_*.py)
-foreach(source IN LISTS system_tests)
-  string(REGEX REPLACE "^.*/([^/]+)/([^/]+)\\.py$" "\\1.\\2" name ${source})
-  add_test(NAME ${name} COMMAND Python3::Interpreter run.py ${name}
-           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/system)
-  set_tests_properties(${name} PROPERTIES
-    ENVIRONMENT "XENOLITH_BUILD=${PROJECT_BINARY_DIR}"
-    SKIP_RETURN_CODE 77)
-  # These spend their time on builds for other systems, which no sanitizer sees.
-  if(name MATCHES "^portability")
-    set_tests_properties(${name} PROPERTIES LABELS other_builds)
-  endif()
-endforeach()
-
-# Each fuzz/NAME folder is a libFuzzer target, which system/fuzzing/fuzz.py builds in a folder of its own.
+# Each fuzz/NAME folder is a libFuzzer target, which scripts/build-sanitized builds.
 # Elsewhere they are compiled but not linked.
 foreach(name executable text translation)
   file(GLOB sources CONFIGURE_DEPENDS fuzz/${name}/*.c)
@@ -60,3 +44,5 @@ target_link_libraries(instruction_table PRIVATE xenolith_core)
 add_executable(xenolith_faulty tools/faulty_pass.c ../src/cli/programs/xenolith.c)
 target_link_libraries(xenolith_faulty PRIVATE xenolith_cli)
 target_link_options(xenolith_faulty PRIVATE LINKER:--wrap=opt_share_addresses)
+
+include(checks.cmake)

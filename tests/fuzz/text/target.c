@@ -90,7 +90,7 @@ static bool read_instruction_tests(Arena *arena, Bytes input, Diagnostics *diagn
     write_input_file("tests.s", take_part(&input));
     write_input_file("tests.map", take_part(&input));
     write_input_file("tests.bin", input);
-    TestSources sources = {".", ".", CODE_ADDRESS};
+    TestSources sources = {.source_folder = ".", .binary_folder = ".", .base = CODE_ADDRESS};
     TestFileArray files = {0};
     TestProgramArray programs = {0};
     return test_files_load(arena, &sources, &files, diagnostics) &&

@@ -5,7 +5,7 @@ import re
 import unittest
 
 from support.analysis import Analysis
-from support.harness import TestCase, run
+from support.harness import TestCase, compile_cached, extended, run
 
 DUKTAPE = pathlib.Path("/usr/share/duktape")
 GCC = "powerpc-linux-gnu-gcc"
@@ -70,22 +70,26 @@ class Stripped(TestCase):
     def score_duktape(self, *compiler: str) -> None:
         if not DUKTAPE.is_dir():
             raise unittest.SkipTest("needs duktape-dev")
-        code = self.folder / "duktape.o"
-        run(*compiler, "-c", DUKTAPE / "duktape.c", "-o", code)
+        code = compile_cached(*compiler, "-c", DUKTAPE / "duktape.c",
+                              output=self.folder / "duktape.o")
         self.score(code, source="int main(void) { return 0; }")
 
     def test_c_library(self) -> None:
         self.score(source=LIBRARY_USER)
 
+    @extended
     def test_duktape_unoptimised(self) -> None:
         self.score_duktape(GCC, "-O0", "-fno-pie")
 
+    @extended
     def test_duktape_for_speed(self) -> None:
         self.score_duktape(GCC, "-O2")
 
+    @extended
     def test_duktape_for_size(self) -> None:
         self.score_duktape(GCC, "-Os", "-fno-pie")
 
+    @extended
     def test_duktape_by_clang(self) -> None:
         self.score_duktape("clang-19", "--target=powerpc-linux-gnu", "-O1", "-fPIC", "-mllvm",
                            "-ppc-min-jump-table-entries=4")

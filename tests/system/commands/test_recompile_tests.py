@@ -115,6 +115,7 @@ class RecompileTests(harness.TestCase):
     def test_the_program_tells_right_from_wrong(self) -> None:
         self.check_verdicts(platforms.NATIVE_GCC)
 
+    @harness.extended
     def test_the_program_tells_right_from_wrong_on_windows(self) -> None:
         self.check_verdicts(platforms.WINDOWS)
 

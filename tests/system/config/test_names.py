@@ -117,7 +117,7 @@ class Identifiers(TestCase):
 
     def test_no_function_can_take_the_place_of_one_that_the_runtime_calls(self) -> None:
         sources = [path for part in ("library", "standalone")
-                   for path in (ROOT / "runtime" / part).glob("*.c")]
+                   for path in (ROOT / "runtime" / part).rglob("*.c") if path.parent.name != "host"]
         objects = [BUILD / f"CMakeFiles/xenolith_runtime.dir/{path.relative_to(ROOT)}.o"
                    for path in sources]
         listed = run("nm", "--undefined-only", "--format=just-symbols", *objects).stdout

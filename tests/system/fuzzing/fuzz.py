@@ -5,6 +5,7 @@ What each has learnt stays in TARGET-inputs in the build folder. A finding is le
 """
 import argparse
 import pathlib
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -13,8 +14,11 @@ from fuzzing import fuzz_seeds
 from support.harness import BUILD
 
 
-def survives(target: str, fixtures: pathlib.Path, options: list[str]) -> bool:
+def survives(target: str, fixtures: pathlib.Path, options: list[str], afresh: bool) -> bool:
     inputs = BUILD.resolve() / f"{target}-inputs"
+    if afresh:
+        inputs = inputs.with_name(f"{target}-fresh-inputs")
+        shutil.rmtree(inputs, ignore_errors=True)
     inputs.mkdir(exist_ok=True)
     fuzz_seeds.write(target, fixtures, inputs)
     command = [f"{inputs.parent}/fuzz_{target}", str(inputs), "-timeout=20", "-malloc_limit_mb=600",
@@ -27,12 +31,14 @@ def survives(target: str, fixtures: pathlib.Path, options: list[str]) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to libFuzzer.")
     parser.add_argument("--target", action="append", choices=fuzz_seeds.TARGETS)
+    parser.add_argument("--afresh", action="store_true", help="start from the seeds alone")
     arguments, options = parser.parse_known_args()
     with tempfile.TemporaryDirectory() as folder:
         fixtures = pathlib.Path(folder)
         fuzz_seeds.collect_fixtures(fixtures)
         targets = arguments.target or fuzz_seeds.TARGETS
-        return 0 if all([survives(target, fixtures, options) for target in targets]) else 1
+        results = [survives(target, fixtures, options, arguments.afresh) for target in targets]
+        return 0 if all(results) else 1
 
 
 if __name__ == "__main__":

@@ -14,8 +14,10 @@ from support.samples import Sampler
 
 SEPARATOR = b"\n@@\n"
 LARGEST_SEED = 0x4000
-MODULES = ["analysis", "calls", "config", "devices", "discovery_faults", "exceptions", "hooks",
-           "inspecting", "recompile_tests", "rexglue", "vector_code"]
+MODULES = ["analysis.test_analysis", "analysis.test_discovery_faults", "commands.test_inspecting",
+           "commands.test_recompile_tests", "config.test_config", "hooks.test_hooks",
+           "instructions.test_vector_code", "rexglue.test_rexglue", "translation.test_calls",
+           "translation.test_devices", "translation.test_exceptions"]
 # As in tests/fuzz/translation/input.h: sealed and folding; open; open with every register flag.
 OPTIONS = [0x24, 0x2000, 0x7F0100]
 LIBRARY = """
@@ -41,8 +43,10 @@ def collect_fixtures(folder: pathlib.Path) -> None:
                     (folder / name).write_bytes(path.read_bytes())
         raise unittest.SkipTest("its files are all that is wanted")
 
-    with unittest.mock.patch("harness.run", copy_files):
-        tests = unittest.defaultTestLoader.loadTestsFromNames([f"test_{name}" for name in MODULES])
+    loader = unittest.TestLoader()
+    tests = loader.loadTestsFromNames(MODULES)
+    assert not loader.errors, loader.errors
+    with unittest.mock.patch("support.harness.run", copy_files):
         tests.run(unittest.TestResult())
     for suffix in ("elf", "toml", "cpp", "s"):
         assert any(folder.glob(f"*.{suffix}")), f"the tests no longer give any .{suffix} file"

@@ -4,7 +4,7 @@ import re
 
 from support import guest, platforms
 from support.batch import Build
-from support.harness import TestCase, run, xenolith
+from support.harness import TestCase, extended, run, xenolith
 from support.platforms import Platform
 from support.snippets import FLAGS, PADDING, SEALED, framed, through_ctr
 
@@ -126,17 +126,21 @@ class Running(Overriding):
     def test_overrides_catch_every_call_on_linux(self) -> None:
         self.check(platforms.NATIVE_GCC, "", "c++", "-O1")
 
+    @extended
     def test_overrides_catch_every_call_on_arm64(self) -> None:
         self.check(platforms.ARM64, "", "c")
 
+    @extended
     def test_overrides_catch_every_call_with_mingw_gcc(self) -> None:
         self.check(platforms.WINDOWS, "", "c++", "-O0")
         self.check(platforms.WINDOWS, SEALED, "c")
 
+    @extended
     def test_overrides_catch_every_call_with_mingw_clang(self) -> None:
         self.check(platforms.WINDOWS_CLANG, SEALED, "c++", "-O1")
         self.check(platforms.WINDOWS_CLANG_GNU_LD, "", "c", "-O0")
 
+    @extended
     def test_overrides_catch_every_call_with_clang_cl(self) -> None:
         self.check(platforms.CLANG_CL, "", "c++", "-O1")
         self.check(platforms.CLANG_CL, SEALED, "c", "-O0")
@@ -149,13 +153,21 @@ class Running(Overriding):
             self.assertEqual(bool(re.search(call, text)), is_called, label)
 
     def test_sealed_override_that_the_scan_missed_does_not_link(self) -> None:
+        self.check_missed_override(platforms.NATIVE)
+
+    @extended
+    def test_sealed_override_that_the_scan_missed_does_not_link_on_windows(self) -> None:
+        self.check_missed_override(platforms.WINDOWS_CLANG_GNU_LD, platforms.CLANG_CL)
+
+    def check_missed_override(self, *chosen: Platform) -> None:
         missed = self.write("missed.cpp", '#include "ppc_recomp_shared.h"\nPPC_FUNC(sub_#small) {}')
-        for platform in (platforms.NATIVE, platforms.WINDOWS_CLANG_GNU_LD, platforms.CLANG_CL):
+        for platform in chosen:
             build = Build(platform, ["-O0"], "c", SEALED)
             with self.subTest(platform.name), self.assertRaisesRegex(
                     AssertionError, f"(multiple definition|duplicate).*{self.program['small']:X}"):
                 build.link(self.folder, *self.generate(build), missed)
 
+    @extended
     def test_two_binaries_with_one_import_link_on_windows(self) -> None:
         guest.xex(self.folder, "_start: b DbgBreakPoint", name="mod", base=0x88000000, dll=True)
         manifest = self.write("game.toml", """
@@ -176,6 +188,7 @@ class Running(Overriding):
 class Inspecting(Overriding):
     """What cannot be run here."""
 
+    @extended
     def test_macos_needs_no_weak_aliases(self) -> None:
         for platform, language in ((platforms.MACOS_ARM64, "c++"), (platforms.MACOS_X86, "c")):
             build = Build(platform, ["-O1", "-Wextra"], language, "standalone = true")
@@ -245,11 +258,14 @@ class BuildCheck(Overriding):
     def test_static_library_and_other_linkage_on_linux(self) -> None:
         self.check(platforms.NATIVE_GCC)
 
+    @extended
     def test_static_library_and_other_linkage_with_mingw(self) -> None:
         self.check(platforms.WINDOWS)
 
+    @extended
     def test_static_library_and_other_linkage_with_clang_cl(self) -> None:
         self.check(platforms.CLANG_CL, "recompiled", "xenolith_images", far="it lacks __r")
 
+    @extended
     def test_static_library_and_other_linkage_on_macos(self) -> None:
         self.check(platforms.MACOS_ARM64)

@@ -207,6 +207,7 @@ class Instructions(harness.TestCase):
     def test_with_gcc_at_baseline(self) -> None:
         batch.check(self.folder, examples(), Build(batch.GCC, ("-O2", *batch.BASELINE), "c"))
 
+    @harness.extended
     def test_on_arm64(self) -> None:
         batch.check(self.folder, examples(), Build(ARM64, ("-O2",)))
 
@@ -272,25 +273,31 @@ class Chains(harness.TestCase):
 
 
 class Helpers(harness.TestCase):
+    def check_forms(self, build: Build, rounds: int, *launcher: str) -> None:
+        program = build.link(self.folder, batch.HOSTS / "float_forms.c")
+        self.assertRegex(run(*launcher, *program, rounds).stdout, r"^[1-9]\d+ checks, 0 failures")
+
+    def check_modes(self, build: Build) -> None:
+        program = build.link(self.folder, batch.HOSTS / "fpscr_members.cpp")
+        self.assertEqual(run(*program).stdout.splitlines(), [
+            f"rounding {UP}, NJ 1", "vector: flushes, nearest", "scalar: keeps, up",
+            "stored: keeps, nearest", "forced: flushes, nearest", "zeroed: keeps, nearest",
+        ])
+
     def test_the_host_unit_and_the_integer_model_agree(self) -> None:
         baseline = Build(batch.GCC, ("-O1", *batch.BASELINE), "c")
         without_fma = ["qemu-x86_64", "-cpu", "qemu64"] * batch.ON_X86
-        for build, launcher, rounds in (
-            (Build(), [], 200000), (baseline, [], 200000), (Build(ARM64, ("-O1",)), [], 10000),
-            (dataclasses.replace(baseline, platform=NATIVE_GCC), without_fma, 5000),
-        ):
-            with self.subTest(build):
-                program = build.link(self.folder, batch.HOSTS / "float_forms.c")
-                output = run(*launcher, *program, rounds).stdout
-                self.assertRegex(output, r"^[1-9]\d+ checks, 0 failures")
+        self.check_forms(Build(), 200000)
+        self.check_forms(baseline, 200000)
+        self.check_forms(dataclasses.replace(baseline, platform=NATIVE_GCC), 5000, *without_fma)
 
     def test_a_port_can_switch_modes(self) -> None:
-        for build in (Build(), Build(ARM64, ("-O2",))):
-            program = build.link(self.folder, batch.HOSTS / "fpscr_members.cpp")
-            self.assertEqual(run(*program).stdout.splitlines(), [
-                f"rounding {UP}, NJ 1", "vector: flushes, nearest", "scalar: keeps, up",
-                "stored: keeps, nearest", "forced: flushes, nearest", "zeroed: keeps, nearest",
-            ])
+        self.check_modes(Build())
+
+    @harness.extended
+    def test_forms_and_modes_on_arm64(self) -> None:
+        self.check_forms(Build(ARM64, ("-O1",)), 10000)
+        self.check_modes(Build(ARM64, ("-O2",)))
 
     def test_fast_math_is_refused(self) -> None:
         header = ROOT / "runtime" / "include" / "xenolith" / "float.h"

@@ -27,8 +27,8 @@ class VectorCode(harness.TestCase):
         program = batch.translate(self.folder, ["blr", *loops.values()], build)
         generated = self.folder / "generated"
         assembly = "".join(
-            harness.run(*build.command(), "-fno-unroll-loops", "-S", "-I", generated, source,
-                        "-o", "-").stdout
+            harness.compile_cached(*build.command(), "-fno-unroll-loops", "-S", "-I", generated,
+                                   source, output=self.folder / "code.s").read_text()
             for source in generated.glob("ppc_recomp.*.c*")
         )
         bodies = dict(re.findall(r"^__imp__(\w+):(.*?)\.cfi_endproc", assembly, re.S | re.M))
@@ -51,9 +51,11 @@ class VectorCode(harness.TestCase):
     def test_with_gcc_for_x86_64_v3(self) -> None:
         self.assertEqual(self.lane_by_lane(Build(batch.GCC), X86_LANE), {})
 
+    @harness.extended
     def test_with_clang_for_arm64(self) -> None:
         self.assertEqual(self.lane_by_lane(Build(ARM64_CLANG, ("-O2",)), ARM64_LANE), {})
 
+    @harness.extended
     def test_with_gcc_for_arm64(self) -> None:
         self.assertEqual(self.lane_by_lane(Build(ARM64, ("-O2",)), ARM64_LANE), {})
 

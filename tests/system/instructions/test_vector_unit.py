@@ -414,6 +414,7 @@ class VectorUnit(harness.TestCase):
     def test_with_gcc_at_baseline(self) -> None:
         batch.check(self.folder, examples(), Build(batch.GCC, ("-O1", *batch.BASELINE), "c"))
 
+    @harness.extended
     def test_on_arm64(self) -> None:
         batch.check(self.folder, examples(), Build(ARM64, ("-O1",), "c"))
 

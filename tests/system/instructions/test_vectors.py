@@ -144,5 +144,6 @@ class RecordedCases(harness.TestCase):
     def test_at_baseline(self) -> None:
         self.check(sample(200), Build(flags=("-O2", "-ffp-contract=fast", *batch.BASELINE)))
 
+    @harness.extended
     def test_on_arm64(self) -> None:
         self.check(sample(100), Build(ARM64, ("-O2",)))

@@ -22,7 +22,8 @@ class Launchers(TestCase):
         program = guest.xex(checkout, f"_start: li r3,{STATUS}; blr")
         generated, build = checkout / "generated", checkout / "build"
         xenolith("codegen", program.path, "-o", generated)
-        environment = {**os.environ, **variables}
+        environment = {name: value for name, value in os.environ.items()
+                       if not name.startswith(("CCACHE_", "CMAKE_"))} | variables
         run("cmake", "-S", generated, "-B", build, "-G", "Ninja", "-DCMAKE_BUILD_TYPE=Debug",
             "-DXENOLITH_NATIVE=OFF", "-DCMAKE_C_COMPILER=gcc", "-DCMAKE_CXX_COMPILER=g++",
             *(f"-DCMAKE_{language}_COMPILER_LAUNCHER={launcher}" for language in ("C", "CXX")),

@@ -8,7 +8,7 @@ import threading
 from typing import Any, Iterator
 
 from support import guest
-from support.harness import BUILD, CORPUS, ROOT, TestCase, needs_corpus, run, xenolith
+from support.harness import BUILD, CORPUS, ROOT, TestCase, extended, needs_corpus, run, xenolith
 from support.platforms import ARM64, WINDOWS, Platform
 
 UNICODE = {**os.environ, "LC_ALL": "C.UTF-8"}  # Wine takes file names in the locale's encoding
@@ -59,6 +59,7 @@ def contents(folder: pathlib.Path) -> dict[pathlib.Path, bytes]:
             if path.is_file() and path.name != "codegen.stamp"}
 
 
+@extended
 class SameResults(TestCase):
     def assert_same_sources(self, folder: pathlib.Path, expected: pathlib.Path) -> None:
         ours, theirs = contents(folder), contents(expected)
@@ -110,6 +111,7 @@ def serving_compilers(folder: pathlib.Path) -> Iterator[None]:
         server.join()
 
 
+@extended
 class OnWindows(TestCase):
     def setUp(self) -> None:
         super().setUp()

@@ -6,7 +6,7 @@ import shutil
 import unittest
 
 from support import guest
-from support.harness import BUILD, ROOT, TestCase, run, xenolith
+from support.harness import BUILD, ROOT, TestCase, extended, run, xenolith
 
 COMMANDS = re.findall(r"COMMAND\((\w+)\)", (ROOT / "src/cli/commands.def").read_text())
 
@@ -71,6 +71,7 @@ class Installed(TestCase):
                 self.assertIn(line, page.stdout)
 
     @unittest.skipUnless((ROOT / ".git").exists(), "needs a git checkout")
+    @extended
     def test_fetched_from_a_git_url_and_installed(self) -> None:
         commit = run("git", "-C", ROOT, "rev-parse", "HEAD").stdout.strip()
         fetching = FETCHING.replace("URL_OF_THIS_REPOSITORY GIT_TAG main",

@@ -47,6 +47,7 @@ CALLS = [*test_calls.EXAMPLES, *JUMPS]
 
 
 @needs_x86
+@harness.extended
 class Results(harness.TestCase):
     def test_calls_and_jumps_with_mingw_gcc(self) -> None:
         batch.check(self.folder, CALLS, Build(WINDOWS, ("-O2", V3), "c", SEALED))
@@ -81,6 +82,7 @@ class Results(harness.TestCase):
 
 
 @needs_x86
+@harness.extended
 class Hooks(HookedProgram):
     def test_every_form_of_hook_on_windows(self) -> None:
         self.check_every_form(Build(WINDOWS, ["-O1"], settings=SEALED))
@@ -98,6 +100,7 @@ def draft(row: Row, choose: random.Random) -> int:
 
 
 @needs_x86
+@harness.extended
 class Compiling(harness.TestCase):
     def test_every_instruction_compiles(self) -> None:
         choose = random.Random(48)

@@ -6,7 +6,7 @@ import os
 import pathlib
 import sys
 
-from support.harness import TestCase, run
+from support.harness import TestCase, extended, run
 
 EVERYWHERE = (
     "runtime.test_runtime_kernel.Families",
@@ -22,6 +22,7 @@ def run_tests(platform: str, *names: str, **environment: str) -> None:
         env={**os.environ, "XENOLITH_PLATFORM": platform, **environment})
 
 
+@extended
 class Platforms(TestCase):
     def test_windows(self) -> None:
         run_tests("windows", *EVERYWHERE,

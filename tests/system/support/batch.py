@@ -10,15 +10,14 @@ Cases with the same code share one function. Registers are rN, fN (the bits of a
 lr and VSCR[NJ], which are as in Xenia's tests. All guest memory is writable, and what a case
 names of it is cleared afterwards. The code is not in guest memory, so it cannot hold tables.
 """
-import concurrent.futures
 import dataclasses
 import os
 import pathlib
 import subprocess
 from typing import Iterable, Iterator, Mapping, Sequence, Union
 
-from support import guest, platforms
-from support.harness import ROOT, run, xenolith
+from support import guest, platforms, shared_support
+from support.harness import ROOT, compile_cached, run, xenolith
 from support.platforms import Platform
 
 # Instruction words, or assembly that uses only numbered labels. Either must end in a return.
@@ -60,18 +59,32 @@ class Build:
         compiler = self.platform.c if self.language == "c" else self.platform.cxx
         return [*compiler, "-x", self.language, standard, "-Wall", "-Werror", *self.flags]
 
-    def link(self, folder: pathlib.Path, *sources: pathlib.Path) -> list[object]:
-        """Builds the sources, with all of folder/generated. Returns the command that runs them."""
-        generated = folder / "generated"
+    def compile(self, generated: pathlib.Path, source: pathlib.Path, folder: pathlib.Path,
+                *flags: str) -> pathlib.Path:
         includes = [generated, ROOT / "runtime" / "testing", ROOT / "runtime" / "include"]
+        # The headers of runtime/testing expect to lie in a folder below the generated one.
+        return compile_cached(*self.command(), *flags, *(f"-I{path}" for path in includes),
+                              "-iquote", generated / "xenolith",
+                              "-c", source, output=folder / f"{source.name}.o")
 
-        def compile_one(source: pathlib.Path) -> pathlib.Path:
-            output = folder / f"{source.name}.o"
-            run(*self.command(), *(f"-I{path}" for path in includes), "-c", source, "-o", output)
-            return output
+    def link(self, folder: pathlib.Path, *sources: pathlib.Path,
+             common: Sequence[pathlib.Path] = ()) -> list[object]:
+        """Builds the sources, with all of folder/generated. Returns the command that runs them.
 
-        with concurrent.futures.ThreadPoolExecutor(2) as pool:
-            objects = list(pool.map(compile_one, [*generated.glob("ppc_*.c*"), *sources]))
+        Those in `common` name none of the guest's functions, and so are compiled once for all.
+        """
+        generated = folder / "generated"
+        own, objects = [*generated.glob("ppc_*.c*"), *sources], []
+        mapping = next(generated.glob("ppc_func_mapping.c*"), None)
+        # Elsewhere, what a weak definition does depends on the object that it is in.
+        if mapping and self.platform.is_elf:
+            own.remove(mapping)
+            support, tables = shared_support.split(mapping, folder)
+            objects += [self.compile(support.parent, path, folder) for path in (support, *common)]
+            objects.append(self.compile(generated, tables, folder, "-O0"))
+        else:
+            own += common
+        objects += [self.compile(generated, path, folder) for path in own]
         program = self.platform.program(folder / "program")
         run(*self.platform.cxx, *objects, *self.platform.link_flags, "-o", program)
         return [*self.platform.runner(), program]
@@ -121,7 +134,7 @@ class Batch:
         distinct = list(dict.fromkeys(codes))
         program = translate(folder, distinct, build)
         self._addresses = {code: program[f"code_{index}"] for index, code in enumerate(distinct)}
-        self._command = [*map(str, build.link(folder, HOSTS / "batch_driver.c"))]
+        self._command = [*map(str, build.link(folder, common=[HOSTS / "batch_driver.c"]))]
 
     def run(self, cases: Sequence[Case], forbidden: Iterable[int] = ()) -> list[State]:
         """Fails if any case touches the 64 KiB from one of the `forbidden` addresses."""

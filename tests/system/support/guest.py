@@ -93,8 +93,14 @@ def _compile(
     return pathlib.Path(f"{stem}.o")
 
 
+def _nm(path: pathlib.Path, *options: str) -> str:
+    """Unless it is told the format, nm loads every linker plugin, which takes ten times as long."""
+    bits = 32 * path.read_bytes()[4]
+    return _tool("nm", f"--target=elf{bits}-powerpc", *options, path)
+
+
 def symbols(path: pathlib.Path) -> dict[str, int]:
-    rows = (line.split(maxsplit=2) for line in _tool("nm", "--defined-only", path).splitlines())
+    rows = (line.split(maxsplit=2) for line in _nm(path, "--defined-only").splitlines())
     return {name: int(address, 16) for address, _, name in rows}
 
 
@@ -105,7 +111,7 @@ def _link(path: pathlib.Path, objects: Sequence[pathlib.Path], base: int, *optio
 
 
 def _import_stubs(code: pathlib.Path, output: pathlib.Path) -> pathlib.Path:
-    undefined = _tool("nm", "--undefined-only", "--format=just-symbols", code).split()
+    undefined = _nm(code, "--undefined-only", "--format=just-symbols").split()
     functions = {name for name in undefined if not name.startswith("__imp_")}
     variables = {name.removeprefix("__imp_") for name in undefined} - functions
     lines = [f"import {name}" for name in sorted(functions)]

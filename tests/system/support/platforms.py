@@ -15,7 +15,7 @@ import pathlib
 import subprocess
 from typing import Any, Callable, Optional
 
-from support.harness import BUILD, ROOT
+from support.harness import BUILD, ROOT, reach_another_system
 
 TOOLCHAINS = ROOT / "cmake" / "toolchains"
 WINE_PREFIX = BUILD.resolve() / "wine"
@@ -28,6 +28,7 @@ def wine() -> tuple[str, ...]:
     The first program in a prefix starts Wine's services, which inherit its output and keep it
     open. So the first is a shell that writes nowhere and lasts as long as this process.
     """
+    reach_another_system()
     command = ("env", f"WINEPREFIX={WINE_PREFIX}", "WINEDEBUG=-all",
                "WINEDLLOVERRIDES=mscoree,mshtml,winemenubuilder.exe,winedbg.exe=", "wine")
     with open(WINE_PREFIX.with_suffix(".lock"), "w") as lock:
@@ -53,6 +54,10 @@ class Platform:
     suffix: str = ""
     toolchain: Optional[pathlib.Path] = None
     cmake_settings: tuple[str, ...] = ()  # For one without a toolchain file
+
+    @property
+    def is_elf(self) -> bool:
+        return not self.suffix and not self.name.startswith("macos")
 
     def program(self, stem: pathlib.Path) -> pathlib.Path:
         return stem.with_name(stem.name + self.suffix)

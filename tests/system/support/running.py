@@ -11,9 +11,8 @@ import subprocess
 import unittest
 
 from support import platforms
-from support.harness import BUILD, xenolith
+from support.harness import CACHE, xenolith
 
-CACHE = BUILD.resolve() / "test-cache"
 PLATFORM = platforms.CHOSEN
 IS_WINDOWS = PLATFORM.suffix == ".exe"
 only_native = unittest.skipIf(PLATFORM is not platforms.NATIVE, "needs the native compiler")
@@ -59,7 +58,7 @@ def cross_compilers() -> dict[str, str]:
 
 def guest_environment() -> dict[str, str]:
     compilers = {} if PLATFORM is platforms.NATIVE else cross_compilers()
-    return {**os.environ, "XDG_CACHE_HOME": str(CACHE), **compilers}
+    return {**os.environ, **compilers}
 
 
 def run_guest(

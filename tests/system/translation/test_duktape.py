@@ -4,7 +4,7 @@ import pathlib
 import unittest
 
 from support import guest
-from support.harness import TestCase, run
+from support.harness import TestCase, compile_cached, extended, run
 from support.running import configure, run_guest
 
 DUKTAPE = pathlib.Path("/usr/share/duktape")
@@ -16,18 +16,22 @@ TRAPS = "".join(f".globl {name}; {name}:\n" for name in UNUSED) + "trap"
 
 
 @unittest.skipUnless(DUKTAPE.is_dir(), "needs duktape-dev")
+@extended
 class Duktape(TestCase):
     def test_scripts_that_throw(self) -> None:
         options = [f"-I{DUKTAPE}", f"-DSCRIPT={json.dumps((SOURCES / 'throws.js').read_text())}"]
-        run("clang-19", *options, SOURCES / "main.c", "-o", self.folder / "native", "-lm")
+        native = compile_cached("clang-19", *options, "-c", SOURCES / "main.c",
+                                output=self.folder / "native.o")
+        run("clang-19", native, "-o", self.folder / "native", "-lm")
         expected = run(self.folder / "native").stdout
         self.assertEqual(expected.count("caught "), 11)
 
         library = run("powerpc-linux-gnu-gcc", *guest.C_FLAGS, "-S", SOURCES / "console.c",
                       "-o", "-").stdout
-        program = guest.xex(self.folder, f"{guest.JUMPS}\n{TRAPS}\n{library}",
-                            c=(SOURCES / "main.c").read_text(),
-                            c_flags=[*options, "-O1", "-Dlongjmp=_longjmp"])
+        code = compile_cached("powerpc-linux-gnu-gcc", *guest.C_FLAGS, *options, "-O1",
+                              "-Dlongjmp=_longjmp", "-c", SOURCES / "main.c",
+                              output=self.folder / "main.o")
+        program = guest.xex(self.folder, f"{guest.JUMPS}\n{TRAPS}\n{library}", objects=[code])
         for settings in ("sealed = true", ""):
             with self.subTest(settings):
                 config = configure(program.path, f'language = "c"\n{settings}')

@@ -1,8 +1,8 @@
 /* Checks that every inline form in xenolith/float.h, which the host's unit computes, agrees with
  * the integer model on seeded operands in every rounding mode. Prints the first few differences. */
 /* NOLINTBEGIN(bugprone-suspicious-include): as generated code does */
-#include "../../../runtime/support/float.c"
-#include "../../../runtime/support/float_model.c"
+#include "../../../../runtime/support/float.c"
+#include "../../../../runtime/support/float_model.c"
 /* NOLINTEND(bugprone-suspicious-include) */
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* What the benchmark's C library lacks for a script that throws. */
 #define _setjmp setjmp_without_state
-#include "../../../bench/programs/library.c" /* NOLINT(bugprone-suspicious-include) */
+#include "../../../../bench/programs/library.c" /* NOLINT(bugprone-suspicious-include) */
 
 #include <stdarg.h>
 

@@ -1,0 +1,78 @@
+# Tells CTest of every check. Each has one label, and the Makefile has a target for each label.
+set(system ${CMAKE_CURRENT_SOURCE_DIR}/system)
+set(sanitized ${PROJECT_BINARY_DIR}/sanitize)
+
+# Those that take longest come first, so that no core is left idle at the end.
+set(longest
+  build.sanitized portability.test_cross_tool lint.clang_tidy portability.test_runtime_platforms
+  portability.test_platforms fuzz portability.test_packages analysis.test_analysis_stripped
+  translation.test_duktape instructions.test_vectors translation.test_qemu_programs
+  translation.test_exceptions translation.test_calls damage_test hooks.test_overrides
+  output.test_nothing_is_lost rexglue.test_rexglue instructions.test_float
+  instructions.test_qemu_instructions instructions.test_vector_unit output.test_project_faults)
+list(REVERSE longest)
+
+# add_check(NAME LABEL COMMAND...) adds the test NAME, or NAME.LABEL where NAME has several.
+function(add_check name label)
+  list(FIND longest ${name} rank)
+  math(EXPR cost "100 * (${rank} + 1)")
+  set(test ${name})
+  if(label MATCHES "extended|sanitized")
+    set(test ${name}.${label})
+  endif()
+  add_test(NAME ${test} COMMAND ${ARGN})
+  set_tests_properties(${test} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77 COST ${cost})
+
+  set(build ${PROJECT_BINARY_DIR})
+  if(label MATCHES "sanitized|fuzz")
+    set(build ${sanitized})
+    set_tests_properties(${test} PROPERTIES FIXTURES_REQUIRED sanitized)
+  endif()
+  # Both tools write the same code, so what the plain one's tests have compiled is in the cache.
+  if(label STREQUAL sanitized)
+    set_tests_properties(${test} PROPERTIES DEPENDS "${name};${name}.extended")
+  endif()
+  set_property(TEST ${test} PROPERTY ENVIRONMENT "XENOLITH_BUILD=${build}"
+    "XENOLITH_TEST_CACHE=${PROJECT_BINARY_DIR}/test-cache" "PYTHONPATH=${system}")
+endfunction()
+
+add_check(build.sanitized setup ${PROJECT_SOURCE_DIR}/scripts/build-sanitized ${sanitized})
+set_tests_properties(build.sanitized PROPERTIES FIXTURES_SETUP sanitized)
+
+foreach(name IN LISTS unit_tests)
+  add_check(${name} quick ${name})
+  add_check(${name} sanitized ${sanitized}/tests/${name})
+endforeach()
+
+# Each system/SUBJECT/test_NAME.py is a unittest module that drives the built programs.
+file(GLOB modules CONFIGURE_DEPENDS ${system}/*/test_*.py)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${modules})
+foreach(source IN LISTS modules)
+  string(REGEX REPLACE "^.*/([^/]+)/([^/]+)\\.py$" "\\1.\\2" name ${source})
+  file(STRINGS ${source} classes REGEX "^class ")
+  file(STRINGS ${source} extended_classes REGEX "^@(harness\\.)?extended$")
+  file(STRINGS ${source} extended_marks REGEX "^ *@(harness\\.)?extended$")
+  list(LENGTH classes class_count)
+  list(LENGTH extended_classes extended_count)
+  set(parts)
+  if(NOT extended_classes OR extended_count LESS class_count)
+    list(APPEND parts quick)
+  endif()
+  if(extended_marks)
+    list(APPEND parts extended)
+  endif()
+  # These test other builds of the tool, and of its output.
+  if(NOT name MATCHES "^portability")
+    list(APPEND parts sanitized)
+  endif()
+  foreach(part IN LISTS parts)
+    add_check(${name} ${part} Python3::Interpreter ${system}/run.py --part ${part} ${name})
+  endforeach()
+endforeach()
+
+add_check(fuzz fuzz Python3::Interpreter -m fuzzing.fuzz --afresh -seed=1 -runs=2000
+  -entropic_scale_per_exec_time=0 -verbosity=0 -print_funcs=0)
+
+foreach(tool clang_format clang_tidy flake8 mypy)
+  add_check(lint.${tool} lint ${PROJECT_SOURCE_DIR}/scripts/lint ${tool})
+endforeach()
