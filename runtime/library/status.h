@@ -14,6 +14,7 @@ typedef int32_t Status; /* Negative for a failure */
     X(BUFFER_OVERFLOW, 0x80000005, 234)          \
     X(NO_MORE_FILES, 0x80000006, 18)             \
     X(UNSUCCESSFUL, 0xC0000001, 31)              \
+    X(INVALID_INFO_CLASS, 0xC0000003, 87)        \
     X(INFO_LENGTH_MISMATCH, 0xC0000004, 24)      \
     X(ACCESS_VIOLATION, 0xC0000005, 998)         \
     X(INVALID_HANDLE, 0xC0000008, 6)             \
@@ -38,6 +39,9 @@ typedef int32_t Status; /* Negative for a failure */
     X(FREE_VM_NOT_AT_BASE, 0xC000009F, 487)      \
     X(MEMORY_NOT_ALLOCATED, 0xC00000A0, 487)     \
     X(FILE_IS_A_DIRECTORY, 0xC00000BA, 5)        \
+    X(INVALID_PARAMETER_1, 0xC00000EF, 87)       \
+    X(INVALID_PARAMETER_2, 0xC00000F0, 87)       \
+    X(INVALID_PARAMETER_3, 0xC00000F1, 87)       \
     X(DIRECTORY_NOT_EMPTY, 0xC0000101, 145)      \
     X(NOT_A_DIRECTORY, 0xC0000103, 267)          \
     X(CANNOT_DELETE, 0xC0000121, 5)              \

@@ -75,8 +75,13 @@ static void list(File *file, const char *mask)
     xl_forget_names(file);
     for (size_t index = 0; index < COUNT_OF(roots); index++) {
         FoundFile found;
-        if (xl_find_in(roots[index], file->relative, &found) >= 0) {
+        if (xl_find_in(roots[index], file->relative, &found) < 0) {
+            continue;
+        }
+        if (strpbrk(listing.mask, "*?")) {
             xl_host_list(found.path, add_name, &listing);
+        } else {
+            xl_list_spellings(found.path, mask, add_name, &listing);
         }
     }
     if (file->names) {

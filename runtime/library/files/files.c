@@ -16,7 +16,10 @@ enum { WRITE_DATA = 2, APPEND_DATA = 4, GENERIC_ALL = 0x10000000, GENERIC_WRITE 
 
 Status xl_begin_request(Handle handle, Request *request)
 {
-    Status status = xl_reference(handle, OBJECT_FILE, &request->object);
+    Status status = request->event
+                        ? xl_apply_to_handle(request->event, OBJECT_EVENT, xl_reset_event, 0)
+                        : STATUS_SUCCESS;
+    status = status < 0 ? status : xl_reference(handle, OBJECT_FILE, &request->object);
     if (status >= 0) {
         request->file = request->object->host;
         xl_lock(&request->file->lock);
@@ -24,7 +27,7 @@ Status xl_begin_request(Handle handle, Request *request)
     return status;
 }
 
-static Status report(Address status_block, Status status, uint32_t information)
+Status xl_report(Address status_block, Status status, uint32_t information)
 {
     if (status_block) {
         store32(status_block + 4, information);
@@ -37,7 +40,7 @@ Status xl_finish_request(Request *request, Status status)
 {
     xl_unlock(&request->file->lock);
     xl_dereference(request->object);
-    report(request->status_block, status, request->information);
+    xl_report(request->status_block, status, request->information);
     if (request->event) {
         xl_apply_to_handle(request->event, OBJECT_EVENT, xl_set_event, 0);
     }
@@ -71,6 +74,10 @@ static void destroy_file(void *host)
     xl_host_close(file->descriptor);
     if (file->delete_on_close) {
         xl_host_remove(file->written_path);
+        xl_entry_changed(file->written_path);
+    }
+    if (file->port) {
+        xl_dereference(file->port);
     }
     xl_forget_names(file);
     free(file->relative);
@@ -135,6 +142,7 @@ static Status create_entry(const char *relative, FoundFile *found, bool is_folde
     if (status >= 0) {
         status = is_folder ? xl_host_create_folder(path)
                            : create_host_file(path, copy ? found->path : NULL);
+        xl_entry_changed(path);
     }
     return status < 0 ? status : xl_find_file(relative, found);
 }
@@ -196,6 +204,8 @@ static Status open_host_file(const char *relative, uint32_t access, Opening *ope
         .descriptor = descriptor,
         .is_folder = is_folder,
         .can_write = can_write,
+        .access = access,
+        .mode = opening->options & MODE_OPTIONS,
         .only_appends = !(access & (WRITE_DATA | GENERIC_ALL | GENERIC_WRITE)),
         .delete_on_close = opening->options & DELETE_ON_CLOSE && *relative,
     };
@@ -211,7 +221,7 @@ static Status create_file(Address handle_pointer, uint32_t access, Address attri
                        access & (WRITE_DATA | APPEND_DATA | GENERIC_ALL | GENERIC_WRITE), 0};
     char relative[PATH_LIMIT];
     File *file = NULL;
-    Status status = disposition > OVERWRITE_IF
+    Status status = disposition > OVERWRITE_IF || !attributes
                         ? STATUS_INVALID_PARAMETER
                         : xl_resolve_name(load32(attributes + ATTRIBUTES_ROOT),
                                           load32(attributes + ATTRIBUTES_NAME), relative);
@@ -219,14 +229,14 @@ static Status create_file(Address handle_pointer, uint32_t access, Address attri
         status = open_host_file(relative, access, &opening, &file);
     }
     if (!file) {
-        return report(status_block, status, 0);
+        return xl_report(status_block, status, 0);
     }
     Object *object = xl_create_object(OBJECT_FILE);
     object->host = file;
     object->destroy = destroy_file;
     /* No request is ever outstanding, so a wait for the file ends at once. */
     xl_initialize_header(object->body, TYPE_NOTIFICATION_EVENT, 1);
-    return report(status_block, xl_publish(object, 0, handle_pointer), opening.outcome);
+    return xl_report(status_block, xl_publish(object, 0, handle_pointer), opening.outcome);
 }
 
 static Status open_file(Address handle_pointer, uint32_t access, Address attributes,
@@ -264,11 +274,16 @@ static Status transfer(Request *request, Address buffer, uint32_t size, bool wri
     if ((uint64_t)buffer + size > PPC_MEMORY_SIZE) {
         return STATUS_ACCESS_VIOLATION;
     }
-    uint32_t moved = size;
-    Status status =
-        transfer_all(file->descriptor, writing, file->position, host_pointer(buffer), &moved);
-    file->position += moved;
-    request->information += moved;
+    Status status;
+    do {
+        uint32_t moved = size;
+        status =
+            transfer_all(file->descriptor, writing, file->position, host_pointer(buffer), &moved);
+        file->position += moved;
+        request->information += moved;
+        buffer += moved;
+        size -= moved;
+    } while (status == STATUS_ACCESS_VIOLATION && xl_restore_access(buffer, size, !writing));
     return status >= 0 && size && !request->information ? STATUS_END_OF_FILE : status;
 }
 
@@ -282,22 +297,39 @@ static Status transfer_pages(Request *request, Address buffer, uint32_t size, bo
     return status;
 }
 
+/* Games that open a file for asynchronous use wait for its event, APC or port only if the call
+ * says "pending". What fails, as at the end of the file, fails at once. */
+static Status finish_transfer(Request *request, Status status)
+{
+    const File *file = request->file;
+    bool is_pending = status >= 0 && !(file->mode & SYNCHRONOUS_OPTIONS);
+    /* A thread that takes the packet reads the status block, and may then free it. */
+    xl_lock_objects();
+    if (status >= 0 && file->port && request->apc_argument) {
+        xl_post_packet(file->port, (Packet){file->port_key, request->apc_argument, status,
+                                            request->information});
+    }
+    xl_finish_request(request, status);
+    xl_unlock_objects();
+    return is_pending ? STATUS_PENDING : status;
+}
+
 /* The four calls that move data take the same arguments. */
-#define DEFINE_TRANSFER(name, method, writing)                                                   \
-    static Status name(Handle handle, Handle event, Address apc_routine, Address apc_argument,   \
-                       Address status_block, Address buffer, uint32_t size, Address offset)      \
-    {                                                                                            \
-        Request request = {.event = event,                                                       \
-                           .apc_routine = apc_routine,                                           \
-                           .apc_argument = apc_argument,                                         \
-                           .status_block = status_block};                                        \
-        Status status = xl_begin_request(handle, &request);                                      \
-        if (status < 0) {                                                                        \
-            return status;                                                                       \
-        }                                                                                        \
-        status = seek(request.file, offset, writing);                                            \
-        return xl_finish_request(&request,                                                       \
-                                 status < 0 ? status : method(&request, buffer, size, writing)); \
+#define DEFINE_TRANSFER(name, method, writing)                                                 \
+    static Status name(Handle handle, Handle event, Address apc_routine, Address apc_argument, \
+                       Address status_block, Address buffer, uint32_t size, Address offset)    \
+    {                                                                                          \
+        Request request = {.event = event,                                                     \
+                           .apc_routine = apc_routine,                                         \
+                           .apc_argument = apc_argument,                                       \
+                           .status_block = status_block};                                      \
+        Status status = xl_begin_request(handle, &request);                                    \
+        if (status < 0) {                                                                      \
+            return xl_report(status_block, status, 0);                                         \
+        }                                                                                      \
+        status = seek(request.file, offset, writing);                                          \
+        return finish_transfer(&request,                                                       \
+                               status < 0 ? status : method(&request, buffer, size, writing)); \
     }
 DEFINE_TRANSFER(read_file, transfer, false)
 DEFINE_TRANSFER(write_file, transfer, true)
@@ -316,12 +348,21 @@ static Status flush_file(Handle handle, Address status_block)
                              file->can_write ? xl_host_flush(file->descriptor) : STATUS_SUCCESS);
 }
 
-#define EXPORTS(FUNCTION, PROCEDURE, VARIABLE)  \
-    FUNCTION(NtCreateFile, create_file, 9)      \
-    FUNCTION(NtOpenFile, open_file, 6)          \
-    FUNCTION(NtReadFile, read_file, 8)          \
-    FUNCTION(NtWriteFile, write_file, 8)        \
-    FUNCTION(NtReadFileScatter, read_pages, 8)  \
-    FUNCTION(NtWriteFileGather, write_pages, 8) \
+/* No request is ever outstanding, so there is only the handle to check. */
+static Status cancel_requests(Handle handle, Address status_block)
+{
+    Request request = {.status_block = status_block};
+    Status status = xl_begin_request(handle, &request);
+    return status < 0 ? status : xl_finish_request(&request, status);
+}
+
+#define EXPORTS(FUNCTION, PROCEDURE, VARIABLE)   \
+    FUNCTION(NtCancelIoFile, cancel_requests, 2) \
+    FUNCTION(NtCreateFile, create_file, 9)       \
+    FUNCTION(NtOpenFile, open_file, 6)           \
+    FUNCTION(NtReadFile, read_file, 8)           \
+    FUNCTION(NtWriteFile, write_file, 8)         \
+    FUNCTION(NtReadFileScatter, read_pages, 8)   \
+    FUNCTION(NtWriteFileGather, write_pages, 8)  \
     FUNCTION(NtFlushBuffersFile, flush_file, 2)
 KERNEL_FAMILY(file, EXPORTS);

@@ -1,7 +1,12 @@
-/* Open files and folders. Every request completes before its call returns. */
+/* Open files and folders. Every request completes before its call returns, even one that the call
+ * reports as pending. */
 #pragma once
 #include "../threads/objects.h"
 #include "paths.h"
+#include "spellings.h"
+
+/* The options of opening that make up a file's mode, and those of them that make calls wait. */
+enum { MODE_OPTIONS = 0x103E, SYNCHRONOUS_OPTIONS = 0x30 };
 
 typedef struct {
     HostLock lock; /* Held for the whole of a request, which may name the file again */
@@ -9,6 +14,9 @@ typedef struct {
     char *written_path; /* Null unless it is in the write folder */
     Descriptor descriptor;
     bool is_folder, can_write, only_appends, delete_on_close;
+    uint32_t access, mode, priority; /* As the guest asked for them */
+    Object *port;                    /* Null, or referenced and told of each transfer */
+    uint32_t port_key;
     uint64_t position; /* In a folder: the index of the next name */
     bool is_listed;
     char **names;
@@ -29,8 +37,20 @@ typedef struct {
 Status xl_begin_request(Handle handle, Request *request);
 Status xl_finish_request(Request *request, Status status);
 
+/* Fills in the status block, if there is one, and returns `status`. */
+Status xl_report(Address status_block, Status status, uint32_t information);
+
 /* `root` may be the handle of an open folder; `name` is an ANSI_STRING. */
 Status xl_resolve_name(Handle root, Address name, char *relative);
+
+/* What a completion port hands to a thread that asks. */
+typedef struct {
+    uint32_t key, context;
+    Status status;
+    uint32_t information;
+} Packet;
+
+void xl_post_packet(Object *port, Packet packet);
 
 void xl_forget_names(File *file);
 bool xl_has_entries(const File *folder);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "../threads/objects.h"
+#include "spellings.h"
 
 #define GAME_DEVICE "\\Device\\Cdrom0"
 enum { LINK_DEPTH_LIMIT = 8 };
@@ -102,7 +103,7 @@ typedef struct {
 static void consider_spelling(const char *name, void *context)
 {
     Spelling *best = context;
-    if (xl_same_name(name, best->name) && (!best->is_found || strcmp(name, best->name) < 0)) {
+    if (!best->is_found || strcmp(name, best->name) < 0) {
         memcpy(best->name, name, strlen(name) + 1);
         best->is_found = true;
     }
@@ -118,7 +119,7 @@ static bool respell(char *path, char *name)
     char folder[PATH_LIMIT];
     snprintf(folder, sizeof folder, "%.*s", (int)(name - path), path);
     Spelling best = {name, false};
-    xl_host_list(folder, consider_spelling, &best);
+    xl_list_spellings(folder, name, consider_spelling, &best);
     return best.is_found;
 }
 
@@ -128,6 +129,13 @@ static bool stays_inside(const char *root, const char *path)
     size_t length = strlen(root);
     return xl_host_real_path(path, real) && strncmp(real, root, length) == 0 &&
            (real[length] == '/' || real[length] == '\0');
+}
+
+static bool create_folder(const char *path)
+{
+    Status status = xl_host_create_folder(path);
+    xl_entry_changed(path);
+    return status >= 0;
 }
 
 /* Fills in all of `path` even where only its last component is missing. */
@@ -144,8 +152,7 @@ static Status walk(const char *root, const char *relative, bool create_folders, 
         char *end = name + strcspn(name, "/");
         bool is_last = !*end;
         *end = '\0';
-        if (!respell(path, name) &&
-            (is_last || !create_folders || xl_host_create_folder(path) < 0)) {
+        if (!respell(path, name) && (is_last || !create_folders || !create_folder(path))) {
             return is_last ? STATUS_OBJECT_NAME_NOT_FOUND : STATUS_OBJECT_PATH_NOT_FOUND;
         }
         if (!stays_inside(real_root, path)) {

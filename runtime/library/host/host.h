@@ -27,6 +27,8 @@ typedef pthread_mutex_t HostLock;
 char **xl_host_arguments(int *count, char **arguments);
 /* From here on, standard output and standard error get exactly the bytes that are written. */
 void xl_host_use_binary_output(void);
+/* Lets the process have as many open files as the system allows. */
+void xl_host_allow_many_files(void);
 /* Why the last call of the system on this thread failed. */
 const char *xl_host_error_text(void);
 
@@ -38,6 +40,7 @@ typedef struct {
     uint8_t *base;
     uint32_t page_size;
     bool has_small_view;
+    uint32_t run_limit; /* How many runs of pages with the same access the guest may have */
 } HostSpace;
 
 /* The function table's slot for a wild target can lie this far past the guest's 4 GiB. */

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "../memory/address_space.h"
 
@@ -16,6 +17,15 @@ char **xl_host_arguments(int *count, char **arguments)
 
 void xl_host_use_binary_output(void)
 {
+}
+
+void xl_host_allow_many_files(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
 }
 
 const char *xl_host_error_text(void)
@@ -68,18 +78,29 @@ static uint8_t *reserve(uint8_t *start, size_t size)
     return start == MAP_FAILED ? NULL : start;
 }
 
+/* Linux joins neighbouring runs again only if they come from a mapping that had been written to. */
+static bool write_once(uint8_t *page, uint32_t size)
+{
+    if (!xl_host_protect(page, size, HOST_READ_WRITE)) {
+        return false;
+    }
+    *(volatile uint8_t *)page = 0;
+    return xl_host_protect(page, size, HOST_UNCOMMITTED);
+}
+
 HostSpace xl_host_map_space(void)
 {
+    enum { RUN_LIMIT = 48000 }; /* Linux allows 65,530 mappings, and threads need theirs */
     uint32_t page_size = (uint32_t)sysconf(_SC_PAGESIZE);
     bool has_small_view = page_size == SMALL_PAGE;
     uint8_t *base = reserve(NULL, PPC_MEMORY_SIZE + ZEROS_SIZE);
-    bool is_mapped = base && (physical_memory = create_shared_memory()) >= 0 &&
-                     ftruncate(physical_memory, PHYSICAL_SIZE) == 0 &&
-                     map_view(base + PHYSICAL_LARGE_VIEW, 0) &&
-                     map_view(base + PHYSICAL_HUGE_VIEW, 0) &&
-                     (!has_small_view || map_view(base + PHYSICAL_SMALL_VIEW, SMALL_PAGE)) &&
-                     mprotect(base + PPC_MEMORY_SIZE, ZEROS_SIZE, PROT_READ) == 0;
-    return (HostSpace){is_mapped ? base : NULL, page_size, has_small_view};
+    bool is_mapped =
+        base && write_once(base, page_size) && (physical_memory = create_shared_memory()) >= 0 &&
+        ftruncate(physical_memory, PHYSICAL_SIZE) == 0 && map_view(base + PHYSICAL_LARGE_VIEW, 0) &&
+        map_view(base + PHYSICAL_HUGE_VIEW, 0) &&
+        (!has_small_view || map_view(base + PHYSICAL_SMALL_VIEW, SMALL_PAGE)) &&
+        mprotect(base + PPC_MEMORY_SIZE, ZEROS_SIZE, PROT_READ) == 0;
+    return (HostSpace){is_mapped ? base : NULL, page_size, has_small_view, RUN_LIMIT};
 }
 
 static bool decommit(uint8_t *start, size_t size)

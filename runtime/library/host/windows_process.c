@@ -35,6 +35,10 @@ void xl_host_use_binary_output(void)
     }
 }
 
+void xl_host_allow_many_files(void)
+{
+}
+
 const char *xl_host_error_text(void)
 {
     static _Thread_local char text[768];
@@ -147,6 +151,7 @@ HostSpace xl_host_map_space(void)
         HostSpace space = {
             .base = VirtualAlloc(NULL, PPC_MEMORY_SIZE + ZEROS_SIZE, MEM_RESERVE, PAGE_NOACCESS),
             .page_size = SMALL_PAGE,
+            .run_limit = UINT32_MAX,
         };
         if (space.base && VirtualFree(space.base, 0, MEM_RELEASE) &&
             lay_out(&space, physical, zeros)) {

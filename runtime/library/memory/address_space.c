@@ -1,18 +1,27 @@
+/* What each page allows. Linux gives a process only so many runs of pages with the same access. A
+ * guest that needs more has some of its pages evicted: they keep their data, but are closed on the
+ * host until the next access faults. */
 #include "address_space.h"
 
 #include "../host/host.h"
 
 enum { PAGE_COUNT = PPC_MEMORY_SIZE / SMALL_PAGE };
+/* Pages are evicted a chunk at a time, and never from a chunk with few edges. */
+enum { CHUNK_SIZE = 4 << 20, CHUNK_COUNT = PHYSICAL_LARGE_VIEW / CHUNK_SIZE, FEW_EDGES = 8 };
 
 static struct {
     HostLock lock;
-    Reservation *reservations; /* Sorted */
-    size_t count, capacity;
     uint32_t committed_pages;
     HostSpace host;
+    /* An edge is a page whose access on the host differs from that of the page below. */
+    uint32_t edge_count, chunk_edge_counts[CHUNK_COUNT + 1];
+    uint32_t next_victim;
+    _Atomic bool has_evicted;
 } space = {.lock = HOST_LOCK_INITIALIZER};
 
 static uint16_t page_protections[PAGE_COUNT];
+/* The HostAccess in force. Closed pages count as uncommitted, which is the same run to the host. */
+static uint8_t page_accesses[PAGE_COUNT];
 
 static void require(bool succeeded)
 {
@@ -33,81 +42,6 @@ uint8_t *xl_map_address_space(void)
     return space.host.base;
 }
 
-static uint64_t end_of(const Reservation *reservation)
-{
-    return (uint64_t)reservation->start + reservation->size;
-}
-
-/* The index of the first reservation that ends above the address. */
-static size_t first_above(uint64_t address)
-{
-    size_t low = 0, high = space.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (end_of(&space.reservations[middle]) <= address) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
-}
-
-/* A place in the gap before the reservation at `index`, or 0. */
-static Address place_before(size_t index, const ReservationRequest *request)
-{
-    uint64_t low = index > 0 ? end_of(&space.reservations[index - 1]) : 0;
-    uint64_t high = index < space.count ? space.reservations[index].start : PPC_MEMORY_SIZE;
-    low = round_up(MAXIMUM(low, request->lowest), request->alignment);
-    high = MINIMUM(high, request->end);
-    if (low + request->size > high) {
-        return 0;
-    }
-    return (Address)(request->top_down ? (high - request->size) & -(uint64_t)request->alignment
-                                       : low);
-}
-
-static void insert(size_t index, Reservation reservation)
-{
-    if (space.count == space.capacity) {
-        space.capacity = 2 * space.capacity + 16;
-        space.reservations =
-            xl_allocated(realloc(space.reservations, space.capacity * sizeof reservation));
-    }
-    Reservation *place = space.reservations + index;
-    memmove(place + 1, place, (space.count++ - index) * sizeof reservation);
-    *place = reservation;
-}
-
-Address xl_reserve(ReservationRequest request)
-{
-    Address start = 0;
-    xl_lock(&space.lock);
-    size_t first = first_above(request.lowest), last = first_above(request.end);
-    for (size_t step = 0; !start && request.size && first + step <= last; step++) {
-        size_t index = request.top_down ? last - step : first + step;
-        start = place_before(index, &request);
-        if (start) {
-            insert(index, (Reservation){start, request.size, request.protection});
-        }
-    }
-    xl_unlock(&space.lock);
-    return start;
-}
-
-bool xl_find_reservation(Address address, Reservation *found)
-{
-    xl_lock(&space.lock);
-    size_t index = first_above(address);
-    *found = index < space.count ? space.reservations[index] : (Reservation){0};
-    xl_unlock(&space.lock);
-    if (found->size && found->start <= address) {
-        return true;
-    }
-    *found = (Reservation){address, found->start - address, 0};
-    return false;
-}
-
 /* One host page may hold several of the guest's, and allows what any of them does. */
 static HostAccess host_access(uint64_t address)
 {
@@ -121,6 +55,36 @@ static HostAccess host_access(uint64_t address)
     return allowed ? HOST_NO_ACCESS : HOST_UNCOMMITTED;
 }
 
+static void count_edges(uint64_t first_page, uint64_t last_page, int sign)
+{
+    for (uint64_t page = MAXIMUM(first_page, 1); page <= last_page; page++) {
+        int change = page_accesses[page] != page_accesses[page - 1] ? sign : 0;
+        space.edge_count += (uint32_t)change;
+        space.chunk_edge_counts[page / (CHUNK_SIZE / SMALL_PAGE)] += (uint32_t)change;
+    }
+}
+
+static void set_host_access(uint64_t start, uint64_t end, HostAccess access)
+{
+    uint64_t first_page = start / SMALL_PAGE, end_page = end / SMALL_PAGE;
+    require(xl_host_protect(xl_base + start, end - start, access));
+    count_edges(first_page, end_page, -1);
+    memset(page_accesses + first_page, (int)(access == HOST_NO_ACCESS ? HOST_UNCOMMITTED : access),
+           end_page - first_page);
+    count_edges(first_page, end_page, 1);
+}
+
+static void evict_if_needed(void)
+{
+    while (space.edge_count > space.host.run_limit) {
+        uint64_t chunk = space.next_victim++ % CHUNK_COUNT;
+        if (space.chunk_edge_counts[chunk] > FEW_EDGES) {
+            space.has_evicted = true;
+            set_host_access(chunk * CHUNK_SIZE, (chunk + 1) * CHUNK_SIZE, HOST_NO_ACCESS);
+        }
+    }
+}
+
 static void update_host_pages(uint64_t start, uint64_t end)
 {
     for (start &= -(uint64_t)space.host.page_size; start < end;) {
@@ -129,17 +93,37 @@ static void update_host_pages(uint64_t start, uint64_t end)
         while (next < end && host_access(next) == access) {
             next += space.host.page_size;
         }
-        require(xl_host_protect(xl_base + start, next - start, access));
+        evict_if_needed();
+        set_host_access(start, next, access);
         start = next;
     }
+}
+
+bool xl_restore_access(Address start, uint32_t size, bool is_write)
+{
+    uint64_t end = (uint64_t)start + size;
+    if (!space.has_evicted || end > PHYSICAL_LARGE_VIEW) {
+        return false;
+    }
+    bool was_in_kernel = xl_set_in_kernel(true), is_allowed = true;
+    xl_lock(&space.lock);
+    for (uint64_t page = start / SMALL_PAGE; page * SMALL_PAGE < end; page++) {
+        is_allowed = is_allowed && page_protections[page] & (is_write ? WRITABLE : READABLE);
+    }
+    if (is_allowed) {
+        update_host_pages(start, end);
+    }
+    xl_unlock(&space.lock);
+    xl_set_in_kernel(was_in_kernel);
+    return is_allowed;
 }
 
 /* For a range within one host page, whose other parts may keep it committed. */
 static void clear_part(uint64_t start, uint64_t end)
 {
     if (start < end) {
-        uint8_t *page = xl_base + (start & -(uint64_t)space.host.page_size);
-        require(xl_host_protect(page, space.host.page_size, HOST_READ_WRITE));
+        uint64_t page = start & -(uint64_t)space.host.page_size;
+        set_host_access(page, page + space.host.page_size, HOST_READ_WRITE);
         memset(xl_base + start, 0, end - start);
     }
 }
@@ -180,53 +164,6 @@ void xl_protect(Address start, uint32_t size, uint32_t protection)
     xl_unlock(&space.lock);
 }
 
-/* Makes a reservation start at the address, if one holds it. */
-static void split_at(uint64_t address)
-{
-    size_t index = first_above(address);
-    if (index < space.count && space.reservations[index].start < address) {
-        Reservation *lower = space.reservations + index;
-        Reservation upper = {(Address)address, (uint32_t)(end_of(lower) - address),
-                             lower->protection};
-        lower->size -= upper.size;
-        insert(index + 1, upper);
-    }
-}
-
-void xl_release_part(Address start, uint32_t size)
-{
-    xl_lock(&space.lock);
-    split_at(start);
-    split_at((uint64_t)start + size);
-    xl_unlock(&space.lock);
-    xl_release(start);
-}
-
-bool xl_release(Address start)
-{
-    xl_lock(&space.lock);
-    size_t index = first_above(start);
-    bool found = index < space.count && space.reservations[index].start == start;
-    if (found) {
-        Reservation *place = space.reservations + index;
-        protect_locked(start, place->size, 0);
-        memmove(place, place + 1, (--space.count - index) * sizeof *place);
-    }
-    xl_unlock(&space.lock);
-    return found;
-}
-
-uint32_t xl_reserved_size(Address start, uint64_t end)
-{
-    uint32_t size = 0;
-    xl_lock(&space.lock);
-    for (size_t index = first_above(start), last = first_above(end); index < last; index++) {
-        size += space.reservations[index].size;
-    }
-    xl_unlock(&space.lock);
-    return size;
-}
-
 uint32_t xl_protection(Address address)
 {
     xl_lock(&space.lock);
@@ -238,8 +175,14 @@ uint32_t xl_protection(Address address)
 uint32_t xl_protection_extent(Address start, uint32_t limit)
 {
     const uint16_t *pages = page_protections + start / SMALL_PAGE;
+    enum { STRIDE = 1024 };
     uint32_t count = 0;
     xl_lock(&space.lock);
+    /* Pages are all alike if each is like the next. */
+    while (count + STRIDE < limit / SMALL_PAGE &&
+           memcmp(pages + count, pages + count + 1, STRIDE * sizeof *pages) == 0) {
+        count += STRIDE;
+    }
     while (count < limit / SMALL_PAGE && pages[count] == pages[0]) {
         count++;
     }

@@ -26,8 +26,9 @@ typedef struct {
 } Reservation;
 
 typedef struct {
-    uint64_t lowest, end; /* The range to look in; `lowest` is not 0 */
-    uint32_t size, alignment, protection;
+    uint64_t lowest, end;     /* The range to look in; `lowest` is not 0 */
+    uint32_t size, alignment; /* Whole pages */
+    uint32_t protection;
     bool top_down;
 } ReservationRequest;
 
@@ -37,6 +38,8 @@ bool xl_has_small_view(void);
 
 /* 0 if there is no room. */
 Address xl_reserve(ReservationRequest request);
+/* Reserves those pages of the range that are not yet. */
+void xl_reserve_gaps(Address start, uint32_t size, uint32_t protection);
 /* The reservation that holds the address. If there is none, false, and the gap up to the next. */
 bool xl_find_reservation(Address address, Reservation *found);
 /* Frees the reservation that starts there, if any. */
@@ -49,6 +52,9 @@ uint32_t xl_reserved_size(Address start, uint64_t end);
 /* Commits the pages that the range touches. Protection 0 decommits them, and they lose their data.
  */
 void xl_protect(Address start, uint32_t size, uint32_t protection);
+/* After the host has refused an access: opens pages that were evicted, and returns whether to try
+ * again. */
+bool xl_restore_access(Address start, uint32_t size, bool is_write);
 uint32_t xl_protection(Address address);
 /* The bytes from the page of `start` on, up to `limit` of them, that share its protection. */
 uint32_t xl_protection_extent(Address start, uint32_t limit);

@@ -1,4 +1,4 @@
-/* Virtual, physical and pool memory. */
+/* Virtual and physical memory. */
 #include "../process/loader.h"
 #include "address_space.h"
 
@@ -20,33 +20,6 @@ enum { PROTECTION_MASK = 0x7FF };
 static bool is_protection(uint32_t protection)
 {
     return __builtin_popcount(protection & 0xFF) == 1;
-}
-
-static Address allocate_pool(uint32_t size)
-{
-    size = (uint32_t)round_up(MAXIMUM(size, 1), SMALL_PAGE);
-    Address start = xl_reserve((ReservationRequest){SMALL_PAGES_START, LARGE_PAGES_START, size,
-                                                    SMALL_PAGE, PAGE_READWRITE, true});
-    if (start) {
-        xl_protect(start, size, PAGE_READWRITE);
-    }
-    return start;
-}
-
-uint32_t xenolith_allocate(uint32_t size)
-{
-    Address start = allocate_pool(size);
-    if (!start) {
-        xenolith_stop("guest memory has no room for %u more bytes", size);
-    }
-    return start;
-}
-
-void xenolith_free(uint32_t address)
-{
-    if (address && !xl_release(address)) {
-        xenolith_stop("0x%08X was freed, but no allocation starts there", address);
-    }
 }
 
 typedef struct {
@@ -118,9 +91,11 @@ static Status allocate_virtual(Address start_pointer, Address size_pointer, uint
                                uint32_t protection)
 {
     Address wanted = load32(start_pointer);
-    Range range = whole_pages(wanted, load32(size_pointer));
-    if (!load32(size_pointer) || !(type & (MEM_COMMIT | MEM_RESERVE | MEM_RESET)) ||
-        !is_protection(protection) || (wanted && wanted < SMALL_PAGES_START)) {
+    uint32_t size = load32(size_pointer);
+    /* Some games pass the size with a minus sign. */
+    Range range = whole_pages(wanted, (int32_t)size < 0 ? -size : size);
+    if (!size || !(type & (MEM_COMMIT | MEM_RESERVE | MEM_RESET)) || !is_protection(protection) ||
+        (wanted && wanted < SMALL_PAGES_START)) {
         return STATUS_INVALID_PARAMETER;
     }
     Reservation reservation;
@@ -130,7 +105,11 @@ static Status allocate_virtual(Address start_pointer, Address size_pointer, uint
             return status;
         }
     } else if (!is_reserved(range, &reservation)) {
-        return STATUS_CONFLICTING_ADDRESSES;
+        /* Unlike programs for Windows, some games commit what they never reserved. */
+        if (!(type & MEM_COMMIT) || range.start + range.size > STACKS_START) {
+            return STATUS_CONFLICTING_ADDRESSES;
+        }
+        xl_reserve_gaps(range.start, (uint32_t)range.size, protection);
     }
     if (type & MEM_COMMIT) {
         change_protection(range.start, (uint32_t)range.size, protection);
@@ -347,10 +326,6 @@ static uint32_t match_bytes(Address left, Address right, uint32_t size)
     PROCEDURE(MmSetAddressProtect, set_protection, 3)                 \
     FUNCTION(MmQueryAllocationSize, allocation_size, 1)               \
     FUNCTION(MmQueryStatistics, query_statistics, 1)                  \
-    FUNCTION(ExAllocatePool, allocate_pool, 1)                        \
-    FUNCTION(ExAllocatePoolWithTag, allocate_pool, 1)                 \
-    FUNCTION(ExAllocatePoolTypeWithTag, allocate_pool, 1)             \
-    PROCEDURE(ExFreePool, xenolith_free, 1)                           \
     PROCEDURE(RtlFillMemoryUlong, fill_words, 3)                      \
     FUNCTION(RtlCompareMemoryUlong, match_words, 3)                   \
     FUNCTION(RtlCompareMemory, match_bytes, 3)

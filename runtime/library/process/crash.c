@@ -67,7 +67,7 @@ static void handle_guest_fault(Address address, bool is_write)
         xenolith_stop("the imported variable %s (%s, ordinal %u) is not implemented", import->name,
                       import->library, import->ordinal);
     }
-    if (!offer_to_guest(address, is_write)) {
+    if (!xl_restore_access(address, 1, is_write) && !offer_to_guest(address, is_write)) {
         xenolith_stop("the guest crashed on an access to 0x%08X: %s", address, explain(address));
     }
 }

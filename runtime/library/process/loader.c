@@ -9,16 +9,12 @@
 uint8_t *xl_base;
 XenolithOptions xl_options;
 
-#define FAMILIES(X)     \
-    X(apc)              \
-    X(directory)        \
-    X(file)             \
-    X(file_information) \
-    X(format)           \
-    X(lock)             \
-    X(memory)           \
-    X(module)           \
-    X(object) X(path) X(signal) X(slot) X(suspension) X(system) X(text) X(thread) X(time) X(wait)
+/* clang-format off */
+#define FAMILIES(X)                                                                          \
+    X(apc) X(directory) X(file) X(file_information) X(format) X(lock) X(memory) X(module)    \
+    X(object) X(path) X(pool) X(port) X(setting) X(signal) X(slot) X(suspension) X(system)   \
+    X(text) X(thread) X(time) X(wait)
+/* clang-format on */
 #define DECLARE_FAMILY(family) extern const KernelExport xl_##family##_exports[];
 #define LIST_FAMILY(family) xl_##family##_exports,
 FAMILIES(DECLARE_FAMILY)
@@ -199,6 +195,7 @@ uint8_t *xenolith_start(const XenolithOptions *options)
     }
     xl_options = *options;
     xl_host_use_binary_output();
+    xl_host_allow_many_files();
     xl_base = xl_map_address_space();
     /* The linker keeps one binary's default of an import that several have, loaded or not. */
     for (uint32_t number = 0; number < xenolith_program.module_count; number++) {

@@ -118,53 +118,6 @@ static Address create_kernel_version(void)
     return variable;
 }
 
-/* An English console for all regions, on UTC, with an HDMI cable. Start-up code asks. */
-static uint32_t game_region(void)
-{
-    return 0xFFFF;
-}
-
-static uint32_t video_cable(void)
-{
-    return 6;
-}
-
-static Status console_setting(uint32_t category, uint32_t setting, Address buffer,
-                              uint32_t capacity, Address size_pointer)
-{
-    enum { SECURED = 2, USER = 3 };
-    static const struct {
-        uint16_t category, setting;
-        uint32_t value;
-    } settings[] = {
-        {SECURED, 2, 0x00400100}, /* Video standard: NTSC-M */
-        {USER, 1, 0},             /* Time zone: bias, names, dates and their biases */
-        {USER, 2, 0},
-        {USER, 3, 0},
-        {USER, 4, 0},
-        {USER, 5, 0},
-        {USER, 6, 0},
-        {USER, 7, 0},
-        {USER, 9, 1},           /* Language: English */
-        {USER, 10, 0x00040000}, /* Video flags */
-        {USER, 12, 0},          /* Retail flags */
-    };
-    for (size_t index = 0; index < COUNT_OF(settings); index++) {
-        if (settings[index].category == (uint16_t)category &&
-            settings[index].setting == (uint16_t)setting) {
-            if (size_pointer) {
-                store16(size_pointer, sizeof settings[index].value);
-            }
-            if (buffer && (uint16_t)capacity < sizeof settings[index].value) {
-                return STATUS_BUFFER_TOO_SMALL;
-            }
-            store_optional(buffer, settings[index].value);
-            return STATUS_SUCCESS;
-        }
-    }
-    xl_refuse("setting %u of category %u is not implemented", setting, category);
-}
-
 #define EXPORTS(FUNCTION, PROCEDURE, VARIABLE)              \
     PROCEDURE(XamLoaderTerminateTitle, terminate_title, 0)  \
     PROCEDURE(HalReturnToFirmware, terminate_title, 0)      \
@@ -174,9 +127,6 @@ static Status console_setting(uint32_t category, uint32_t setting, Address buffe
     FUNCTION(RtlNtStatusToDosError, win32_error, 1)         \
     FUNCTION(RtlImageXexHeaderField, header_field, 2)       \
     FUNCTION(XexCheckExecutablePrivilege, has_privilege, 1) \
-    FUNCTION(XGetGameRegion, game_region, 0)                \
-    FUNCTION(XGetAVPack, video_cable, 0)                    \
-    FUNCTION(ExGetXConfigSetting, console_setting, 5)       \
     VARIABLE(ExLoadedCommandLine, create_command_line)      \
     VARIABLE(KeDebugMonitorData, create_null_pointer)       \
     VARIABLE(KeCertMonitorData, create_null_pointer)        \

@@ -36,6 +36,7 @@ typedef struct Thread {
     uint32_t affinity;
     int32_t priority;
     Apc *first_apc, *last_apc;
+    List completions; /* Of the timers that queue an APC for it */
 } Thread;
 
 Thread *xl_current_thread(void);

@@ -69,7 +69,7 @@ static bool owns(Address section)
 static void enter_section(Address section)
 {
     if (add_shared(section + SECTION_CONTENDERS, 1) != 0 && !owns(section)) {
-        xl_wait_forever(section);
+        xl_wait_for(section, 0);
     }
     take_section(section);
 }

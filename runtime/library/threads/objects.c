@@ -11,7 +11,8 @@ static HostLock lock = HOST_LOCK_INITIALIZER;
 static struct {
     Object all[OBJECT_LIMIT];
     uint32_t count;
-    Object *free, *named;
+    List live[OBJECT_KIND_COUNT], free;
+    NameTable named;
     Address bodies;
 } objects;
 
@@ -50,9 +51,10 @@ Object *xl_create_object(ObjectKind kind)
     if (!objects.bodies) {
         objects.bodies = xenolith_allocate(OBJECT_LIMIT * BODY_SIZE);
     }
-    Object *object = objects.free;
-    if (object) {
-        objects.free = object->next;
+    Object *object;
+    if (objects.free.last) {
+        object = LIST_ITEM(objects.free.last, Object, link);
+        list_remove(&objects.free, &object->link);
     } else if (objects.count < OBJECT_LIMIT) {
         object = &objects.all[objects.count++];
     } else {
@@ -60,6 +62,7 @@ Object *xl_create_object(ObjectKind kind)
     }
     Address body = objects.bodies + (uint32_t)(object - objects.all) * BODY_SIZE;
     *object = (Object){.kind = kind, .body = body, .references = 1};
+    list_append(&objects.live[kind], &object->link);
     memset(host_pointer(body), 0, BODY_SIZE);
     xl_unlock_objects();
     return object;
@@ -67,19 +70,15 @@ Object *xl_create_object(ObjectKind kind)
 
 static void destroy(Object *object)
 {
-    if (object->name) {
-        Object **link = &objects.named;
-        while (*link != object) {
-            link = &(*link)->next;
-        }
-        *link = object->next;
-        free(object->name);
+    if (object->name.text) {
+        xl_remove_name(&objects.named, &object->name);
+        free(object->name.text);
     }
+    list_remove(&objects.live[object->kind], &object->link);
     if (object->destroy) {
         object->destroy(object->host);
     }
-    object->next = objects.free;
-    objects.free = object;
+    list_append(&objects.free, &object->link);
 }
 
 void xl_dereference(Object *object)
@@ -93,12 +92,8 @@ void xl_dereference(Object *object)
 
 Object *xl_next_object(const Object *previous, ObjectKind kind)
 {
-    for (size_t index = previous ? previous - objects.all + 1 : 0; index < objects.count; index++) {
-        if (objects.all[index].references && objects.all[index].kind == kind) {
-            return &objects.all[index];
-        }
-    }
-    return NULL;
+    ListLink *link = previous ? previous->link.next : objects.live[kind].first;
+    return link ? LIST_ITEM(link, Object, link) : NULL;
 }
 
 Object *xl_object_at(Address body)
@@ -164,15 +159,13 @@ Status xl_apply_to_handle(Handle handle, ObjectKind kind, uint32_t (*operation)(
 /* The object that has the name: `object`, unless another had it already. Takes over `name`. */
 static Object *claim_name(Object *object, char *name)
 {
-    for (Object *other = objects.named; other; other = other->next) {
-        if (xl_same_name(other->name, name)) {
-            free(name);
-            return other;
-        }
+    Name *other = xl_next_name(&objects.named, name, NULL);
+    if (other) {
+        free(name);
+        return LIST_ITEM(other, Object, name);
     }
-    object->name = name;
-    object->next = objects.named;
-    objects.named = object;
+    object->name.text = name;
+    xl_add_name(&objects.named, &object->name);
     return object;
 }
 

@@ -2,6 +2,8 @@
  * because guests also embed events and semaphores in their own data. */
 #pragma once
 #include "../host/host.h"
+#include "../list.h"
+#include "../text/names.h"
 
 /* DISPATCHER_HEADER, and what follows it in each type. */
 enum {
@@ -19,6 +21,7 @@ typedef enum {
     TYPE_NOTIFICATION_EVENT = 0,
     TYPE_SYNCHRONIZATION_EVENT = 1,
     TYPE_MUTANT = 2,
+    TYPE_QUEUE = 4, /* Counts like a semaphore */
     TYPE_SEMAPHORE = 5,
     TYPE_THREAD = 6,
     TYPE_NOTIFICATION_TIMER = 8,
@@ -33,16 +36,18 @@ typedef enum {
     OBJECT_TIMER,
     OBJECT_THREAD,
     OBJECT_FILE,
+    OBJECT_PORT,
+    OBJECT_KIND_COUNT
 } ObjectKind;
 
-typedef struct Object {
+typedef struct {
     ObjectKind kind;
     Address body; /* Starts with a dispatcher header */
     uint32_t references;
-    char *name;
+    Name name;                   /* Its text may be null */
     void *host;                  /* What the kind keeps outside guest memory */
     void (*destroy)(void *host); /* Runs with the objects locked */
-    struct Object *next;         /* Among the free ones, or among those with names */
+    ListLink link;               /* Among the live ones of its kind, or among the free ones */
 } Object;
 
 /* One lock covers objects, handles, signal states and waiting threads. A thread that holds it may

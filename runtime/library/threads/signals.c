@@ -22,7 +22,7 @@ uint32_t xl_set_event(Address event)
     return xl_set_signal(event, 1);
 }
 
-static uint32_t reset_event(Address event)
+uint32_t xl_reset_event(Address event)
 {
     return xl_set_signal(event, 0);
 }
@@ -31,7 +31,7 @@ static uint32_t pulse_event(Address event)
 {
     xl_lock_objects();
     uint32_t previous = xl_set_event(event);
-    reset_event(event);
+    xl_reset_event(event);
     xl_unlock_objects();
     return previous;
 }
@@ -43,7 +43,7 @@ static Status set_event_handle(Handle handle, Address previous)
 
 static Status clear_event_handle(Handle handle)
 {
-    return xl_apply_to_handle(handle, OBJECT_EVENT, reset_event, 0);
+    return xl_apply_to_handle(handle, OBJECT_EVENT, xl_reset_event, 0);
 }
 
 static Status pulse_event_handle(Handle handle, Address previous)
@@ -187,7 +187,7 @@ static Status schedule_timer(Handle handle, Schedule schedule, Address was_signa
     xl_set_completion(timer, schedule.routine, schedule.argument);
     if (schedule.due) {
         xl_set_signal(timer->body, 0);
-        xl_timers_changed();
+        xl_timer_changed(timer->body);
     }
     xl_dereference(timer);
     xl_unlock_objects();
@@ -210,7 +210,7 @@ static Status cancel_timer(Handle handle, Address was_signalled)
 #define EXPORTS(FUNCTION, PROCEDURE, VARIABLE)                     \
     PROCEDURE(KeInitializeEvent, initialize_event, 3)              \
     FUNCTION(KeSetEvent, xl_set_event, 1)                          \
-    FUNCTION(KeResetEvent, reset_event, 1)                         \
+    FUNCTION(KeResetEvent, xl_reset_event, 1)                      \
     FUNCTION(KePulseEvent, pulse_event, 1)                         \
     FUNCTION(NtCreateEvent, create_event, 4)                       \
     FUNCTION(NtSetEvent, set_event_handle, 2)                      \

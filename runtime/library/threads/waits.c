@@ -4,29 +4,37 @@
 
 #include "guest_threads.h"
 
-enum { WAIT_LIMIT = 64, WAIT_ALL = 0 };
+enum { WAIT_LIMIT = 64, WAIT_ALL = 0, BUCKET_BITS = 14 };
 
-typedef struct Wait {
+typedef struct {
     Address headers[WAIT_LIMIT];
     uint32_t count;
     bool for_all, alertable;
     uint64_t deadline;
     Thread *thread;
     Status status; /* STATUS_PENDING until it ends */
-    struct Wait *next;
 } Wait;
 
+/* Puts a wait into the bucket of one of its objects. */
+typedef struct {
+    ListLink link;
+    Wait *wait;
+} Waiter;
+
 /* What a timer's object keeps on the host. */
-typedef struct Completion {
+typedef struct {
     Object *timer, *thread; /* It holds a reference to the thread */
     Address routine;
     uint32_t argument;
-    struct Completion *next;
+    ListLink link; /* Among those of the thread */
 } Completion;
 
-/* These need the objects locked. */
-static Wait *waits;
-static Completion *completions;
+/* Has the waits for the object, oldest first, and may have others. Needs the objects locked. */
+static List *bucket_of(Address header)
+{
+    static List buckets[1 << BUCKET_BITS];
+    return &buckets[header * 0x9E3779B1U >> (32 - BUCKET_BITS)];
+}
 
 static bool is_timer(Address header)
 {
@@ -46,7 +54,7 @@ static Status acquire(Address header, Address thread)
     uint8_t type = load8(header + HEADER_TYPE);
     if (type == TYPE_SYNCHRONIZATION_EVENT || type == TYPE_SYNCHRONIZATION_TIMER) {
         store32(header + HEADER_SIGNAL, 0);
-    } else if (type == TYPE_SEMAPHORE || type == TYPE_MUTANT) {
+    } else if (type == TYPE_SEMAPHORE || type == TYPE_QUEUE || type == TYPE_MUTANT) {
         store32(header + HEADER_SIGNAL, load32(header + HEADER_SIGNAL) - 1);
     }
     if (type != TYPE_MUTANT) {
@@ -85,8 +93,9 @@ uint32_t xl_set_signal(Address header, uint32_t signal)
     xl_lock_objects();
     uint32_t previous = load32(header + HEADER_SIGNAL);
     store32(header + HEADER_SIGNAL, signal);
-    for (Wait *wait = waits; wait && (int32_t)load32(header + HEADER_SIGNAL) > 0;
-         wait = wait->next) {
+    for (ListLink *link = bucket_of(header)->first;
+         link && (int32_t)load32(header + HEADER_SIGNAL) > 0; link = link->next) {
+        Wait *wait = LIST_ITEM(link, Waiter, link)->wait;
         if (wait->status == STATUS_PENDING) {
             wait->status = try_to_satisfy(wait);
             if (wait->status != STATUS_PENDING) {
@@ -98,20 +107,17 @@ uint32_t xl_set_signal(Address header, uint32_t signal)
     return previous;
 }
 
-void xl_timers_changed(void)
+void xl_timer_changed(Address timer)
 {
-    for (Wait *wait = waits; wait; wait = wait->next) {
-        xl_wake(wait->thread->alarm);
+    for (ListLink *link = bucket_of(timer)->first; link; link = link->next) {
+        xl_wake(LIST_ITEM(link, Waiter, link)->wait->thread->alarm);
     }
 }
 
 static void destroy_completion(void *host)
 {
-    Completion *completion = host, **link = &completions;
-    while (*link != completion) {
-        link = &(*link)->next;
-    }
-    *link = completion->next;
+    Completion *completion = host;
+    list_remove(&((Thread *)completion->thread->host)->completions, &completion->link);
     xl_dereference(completion->thread);
     free(completion);
 }
@@ -125,10 +131,11 @@ void xl_set_completion(Object *timer, Address routine, uint32_t argument)
     timer->destroy = routine ? destroy_completion : NULL;
     if (routine) {
         Completion *completion = xl_allocated(malloc(sizeof *completion));
-        *completion =
-            (Completion){timer, xl_current_thread()->object, routine, argument, completions};
+        Thread *thread = xl_current_thread();
+        *completion = (Completion){timer, thread->object, routine, argument, {0}};
         completion->thread->references++;
-        timer->host = completions = completion;
+        list_append(&thread->completions, &completion->link);
+        timer->host = completion;
     }
 }
 
@@ -184,31 +191,25 @@ static uint64_t update_timers(const Wait *wait)
             next = watch_timer(wait->headers[index], next);
         }
     }
-    for (const Completion *completion = wait->alertable ? completions : NULL; completion;
-         completion = completion->next) {
-        if (completion->thread == wait->thread->object) {
-            next = watch_timer(completion->timer->body, next);
-        }
+    for (ListLink *link = wait->alertable ? wait->thread->completions.first : NULL; link;
+         link = link->next) {
+        next = watch_timer(LIST_ITEM(link, Completion, link)->timer->body, next);
     }
     return next;
 }
 
-static Wait **link_to(const Wait *wait)
-{
-    Wait **link = &waits;
-    while (*link != wait) {
-        link = &(*link)->next;
-    }
-    return link;
-}
-
 static Status perform(Wait *wait)
 {
+    Waiter waiters[WAIT_LIMIT];
+    const uint32_t count = wait->count;
     wait->thread = xl_current_thread();
     xl_lock_objects();
     update_timers(wait);
     wait->status = try_to_satisfy(wait);
-    *link_to(NULL) = wait;
+    for (uint32_t index = 0; index < count; index++) {
+        waiters[index].wait = wait;
+        list_append(bucket_of(wait->headers[index]), &waiters[index].link);
+    }
     while (wait->status == STATUS_PENDING) {
         uint64_t next = update_timers(wait);
         if (wait->status != STATUS_PENDING) {
@@ -222,7 +223,9 @@ static Status perform(Wait *wait)
             xl_sleep_unlocked(wait->thread->alarm, next);
         }
     }
-    *link_to(wait) = wait->next;
+    for (uint32_t index = 0; index < count; index++) {
+        list_remove(bucket_of(wait->headers[index]), &waiters[index].link);
+    }
     xl_unlock_objects();
     if (wait->status == STATUS_USER_APC) {
         xl_deliver_apcs();
@@ -247,9 +250,9 @@ static Status wait_for_object(Address header, uint32_t reason, uint32_t mode, ui
     return perform(&wait);
 }
 
-void xl_wait_forever(Address header)
+Status xl_wait_for(Address header, Address timeout)
 {
-    wait_for_object(header, 0, 0, false, 0);
+    return wait_for_object(header, 0, 0, false, timeout);
 }
 
 static Status wait_for_objects(uint32_t count, Address headers, uint32_t type, uint32_t reason,

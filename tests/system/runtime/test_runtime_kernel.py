@@ -58,12 +58,14 @@ class KernelTest(TestCase):
 
 class Families(KernelTest):
     def test_memory(self) -> None:
-        for name in ("virtual_memory", "physical_memory", "shared_host_page"):
+        for name in ("virtual_memory", "physical_memory", "shared_host_page",
+                     "unusual_allocations", "random_reservations", "pool"):
             with self.subTest(name):
                 self.assertEqual(self.scenario(name).stdout, "")
 
     def test_scenarios_that_check_themselves(self) -> None:
-        quiet = ("strings", "calendar", "read_files", "busy_suspension", "late_suspension")
+        quiet = ("strings", "calendar", "read_files", "busy_suspension", "late_suspension",
+                 "information_classes", "settings")
         for name in quiet + THREAD_SCENARIOS:
             with self.subTest(name):
                 self.assertEqual(self.scenario(name).stdout, "")
@@ -123,6 +125,9 @@ class Families(KernelTest):
             contents(self.written), {"Media/Level.TXT": "0123456789ab", "Saves/final": "sa"}
         )
 
+    def test_an_asynchronous_request_is_pending_and_then_reported(self) -> None:
+        self.assertEqual(self.scenario("asynchronous_files").stdout, "")
+
     def test_a_listing_merges_both_folders(self) -> None:
         (self.game / "Media" / "a.TXT").write_text("")
         self.assertEqual(
@@ -146,6 +151,19 @@ class Families(KernelTest):
 
     def test_the_status_that_start_up_code_reports_is_passed_on(self) -> None:
         self.assertEqual(self.scenario("exit_status", status=42).stdout, "")
+
+
+class Load(KernelTest):
+    def test_many_allocations_names_and_files(self) -> None:
+        for name in ("many_allocations", "many_names", "many_files"):
+            with self.subTest(name):
+                self.assertEqual(self.scenario(name).stdout, "")
+
+    @only_native
+    def test_scattered_pages_keep_their_data_and_their_gaps(self) -> None:
+        result = self.scenario("scattered_pages", status=1)
+        self.assertEqual(result.stdout, "")
+        self.assertIn("0x10001000: the page is not committed", result.stderr)
 
 
 class Stops(KernelTest):

@@ -4,10 +4,13 @@
 Word NtOpenFile(), NtReadFile(), NtWriteFile(), NtQueryInformationFile(), NtSetInformationFile(),
     NtQueryFullAttributesFile(), NtQueryVolumeInformationFile(), NtFlushBuffersFile(),
     ObCreateSymbolicLink();
+Word NtCreateEvent(), NtWaitForSingleObjectEx(), KeDelayExecutionThread(), NtReadFileScatter(),
+    NtCreateIoCompletion(), NtSetIoCompletion(), NtRemoveIoCompletion(), NtCancelIoFile();
 /* NtCreateFile and NtQueryDirectoryFile, with the ninth argument where the console has it. */
 Word call_NtCreateFile(), call_NtQueryDirectoryFile();
 
 enum { READ = 0x80000000, WRITE = 0x40000000, APPEND = 4, FOLDER = 1, NOT_FOLDER = 0x40 };
+enum { SYNCHRONOUS = 0x20, ASYNCHRONOUS = SYNCHRONOUS };
 enum { OPEN = 1, CREATE = 2, OVERWRITE_IF = 5 };
 enum {
     BASIC = 4,
@@ -21,9 +24,11 @@ enum { NAME_INVALID = 0xC0000033, NAME_NOT_FOUND = 0xC0000034, PATH_NOT_FOUND = 
 
 static Word file, result[2];
 
+/* Calls wait, unless `options` has ASYNCHRONOUS. */
 static Word create(const char *name, Word access, Word disposition, Word options)
 {
-    return call_NtCreateFile(&file, access, named(name), result, 0, 0, 0, disposition, options);
+    return call_NtCreateFile(&file, access, named(name), result, 0, 0, 0, disposition,
+                             options ^ SYNCHRONOUS);
 }
 
 static void check_read(Word size, const Time *offset, const char *expected)
@@ -69,8 +74,9 @@ static void print_listing(const char *folder, const char *mask_text)
 void read_files(void)
 {
     Time offset = 7, information[7];
-    CHECK(NtOpenFile(&file, READ, named("GAME:\\media\\.\\x\\..\\level.txt"), result, 1, 0),
-          SUCCESS);
+    CHECK(
+        NtOpenFile(&file, READ, named("GAME:\\media\\.\\x\\..\\level.txt"), result, 1, SYNCHRONOUS),
+        SUCCESS);
     check_read(4, 0, "0123");
     check_read(2, 0, "45");
     check_read(20, &offset, "789");
@@ -177,6 +183,107 @@ void file_details(void)
     write_and_close("new", 3);
     CHECK(NtSetInformationFile(folder, result, &yes, 1, DISPOSITION), SUCCESS);
     CHECK(NtClose(folder), SUCCESS);
+}
+
+static Word completed_bytes;
+
+static void count_bytes(Word factor, const Word *status_block)
+{
+    completed_bytes += factor * status_block[1];
+}
+
+void asynchronous_files(void)
+{
+    const Time zero = 0, end = 4;
+    Word event, port, text, *pages[] = {&text}, packet[4];
+    CHECK(NtCreateEvent(&event, 0, 1, 0), SUCCESS);
+    CHECK(create("game:\\new", READ | WRITE, CREATE, ASYNCHRONOUS), SUCCESS);
+    CHECK(NtWriteFile(file, event, count_bytes, 1, result, "abcd", 4, &zero), PENDING);
+    CHECK(NtWaitForSingleObjectEx(event, 1, 0, &zero), SUCCESS);
+    CHECK(NtReadFile(file, event, count_bytes, 10, result, &text, 3, &zero), PENDING);
+    CHECK(NtWaitForSingleObjectEx(event, 1, 0, &zero), SUCCESS);
+    CHECK(NtWaitForSingleObjectEx(file, 1, 0, &zero), SUCCESS);
+    CHECK(result[0], SUCCESS);
+    CHECK(text >> 8, 0x616263);
+    CHECK(completed_bytes, 0);
+    CHECK(KeDelayExecutionThread(1, 1, &zero), USER_APC);
+    CHECK(completed_bytes, 33); /* Both see the status block as the read left it */
+
+    CHECK(NtReadFile(file, 0, count_bytes, 1, result, &text, 1, &end), 0xC0000011);
+    CHECK(KeDelayExecutionThread(1, 1, &zero), SUCCESS);
+    CHECK(NtReadFile(file, 0xF8001234, 0, 0, result, &text, 1, &zero), INVALID_HANDLE);
+    CHECK(result[0], INVALID_HANDLE);
+    CHECK(NtCancelIoFile(file, result), SUCCESS);
+
+    CHECK(NtCreateIoCompletion(&port, 0, 0, 0), SUCCESS);
+    CHECK(NtSetInformationFile(file, result, ((Word[]){port, 7}), 8, 30), SUCCESS);
+    CHECK(NtSetIoCompletion(port, 1, 2, 3, 4), SUCCESS);
+    CHECK(NtReadFileScatter(file, 0, 0, 8, result, pages, 4, &zero), PENDING);
+    CHECK(text, 0x61626364);
+    for (int index = 0; index < 2; index++) {
+        CHECK(NtRemoveIoCompletion(port, packet, packet + 1, packet + 2, 0), SUCCESS);
+        CHECK(packet[0] << 12 | packet[1] << 8 | packet[2] << 4 | packet[3],
+              index ? 0x7804 : 0x1234);
+    }
+    CHECK(NtRemoveIoCompletion(port, packet, packet + 1, packet + 2, &zero), TIMEOUT);
+}
+
+void information_classes(void)
+{
+    enum { NAME = 9, MODE = 16, ALLOCATION = 19, SECTOR = 26, COMPRESSION = 27, PRIORITY = 32 };
+    enum { OVERFLOW = 0x80000005, NO_SUCH_CLASS = 0xC0000003, TOO_SHORT = 0xC0000004 };
+    Word answer[16] = {0}, sector;
+    CHECK(create("game:\\Media", READ, OPEN, 0), SUCCESS);
+    CHECK(NtQueryInformationFile(file, result, &sector, 4, SECTOR), SUCCESS);
+    CHECK(create("game:\\Media\\Level.TXT", READ, OPEN, 0), SUCCESS);
+    CHECK(NtQueryInformationFile(file, result, answer, 4, SECTOR), SUCCESS);
+    CHECK(answer[0] != sector, 1);
+    CHECK(NtQueryInformationFile(file, result, answer, 8, NAME), OVERFLOW);
+    CHECK(answer[0], 16);
+    CHECK(NtQueryInformationFile(file, result, answer, 64, NAME), SUCCESS);
+    CHECK(same_text((char *)(answer + 1), "\\Media\\Level.TXT") && result[1] == 20, 1);
+    CHECK(NtSetInformationFile(file, result, &(Word){4}, 4, MODE), SUCCESS);
+    CHECK(NtQueryInformationFile(file, result, answer, 4, MODE), SUCCESS);
+    CHECK(answer[0], SYNCHRONOUS | 4);
+    CHECK(NtSetInformationFile(file, result, &(Word){2}, 4, PRIORITY), SUCCESS);
+    CHECK(NtQueryInformationFile(file, result, answer, 4, PRIORITY), SUCCESS);
+    CHECK(answer[0], 2);
+    CHECK(NtQueryInformationFile(file, result, answer, 8, ALLOCATION), SUCCESS);
+    CHECK(answer[1], 512);
+    CHECK(NtQueryInformationFile(file, result, answer, 4, COMPRESSION), INVALID_PARAMETER);
+    CHECK(NtQueryInformationFile(file, result, answer, 55, NETWORK_OPEN), TOO_SHORT);
+    CHECK(NtQueryInformationFile(file, result, answer, 64, RENAME), NO_SUCH_CLASS);
+    CHECK(NtSetInformationFile(file, result, answer, 64, 1000), NO_SUCH_CLASS);
+
+    CHECK(NtQueryVolumeInformationFile(file, result, answer, 24, 1), SUCCESS);
+    CHECK(answer[3] == 0 && result[1] == 17, 1);
+    CHECK(NtQueryVolumeInformationFile(file, result, answer, 8, 4), SUCCESS);
+    CHECK(answer[0], 0x22);
+    CHECK(NtQueryVolumeInformationFile(file, result, answer, 16, 5), SUCCESS);
+    CHECK(answer[1] == 255 && answer[2] == 4 && result[1] == 16, 1);
+    CHECK(NtQueryVolumeInformationFile(file, result, answer, 15, 5), TOO_SHORT);
+    CHECK(NtQueryVolumeInformationFile(file, result, answer, 64, 2), NO_SUCH_CLASS);
+}
+
+/* Each is made under one spelling and found under another. All stay open. */
+void many_files(void)
+{
+    enum { COUNT = 3000 };
+    Word entry[32];
+    CHECK(create("game:\\many", READ, CREATE, FOLDER), SUCCESS);
+    Word folder = file;
+    for (Word index = 0; index < COUNT; index++) {
+        CHECK(create(numbered("game:\\many\\file", index), WRITE, CREATE, 0), SUCCESS);
+        CHECK(call_NtQueryDirectoryFile(folder, 0, 0, 0, result, entry, sizeof entry,
+                                        named(numbered("FILE", index))->name, 1),
+              SUCCESS);
+        CHECK(entry[16], 0x66696C65); /* "file" */
+        CHECK(NtQueryFullAttributesFile(named(numbered("game:\\MANY\\File", index)), entry),
+              SUCCESS);
+    }
+    CHECK(NtSetInformationFile(file, result, "\1", 1, DISPOSITION), SUCCESS);
+    CHECK(NtClose(file), SUCCESS);
+    CHECK(create(numbered("game:\\many\\FILE", COUNT - 1), READ, OPEN, 0), NAME_NOT_FOUND);
 }
 
 /* `inside` is a link to Media. The links `outside` and `alias` lead out of the game folder. */

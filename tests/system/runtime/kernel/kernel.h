@@ -1,5 +1,5 @@
 /* A guest that exercises the kernel. Expected values are those that Windows NT documents for the
- * calls and structures that the console took over. */
+ * calls and structures that the console took over, and Xenia's where the console differs. */
 #pragma once
 
 typedef unsigned char Byte;
@@ -23,6 +23,7 @@ enum {
     ABANDONED = 0x80,
     USER_APC = 0xC0,
     TIMEOUT = 0x102,
+    PENDING = 0x103,
     INVALID_HANDLE = 0xC0000008,
     INVALID_PARAMETER = 0xC000000D,
     ACCESS_DENIED = 0xC0000022,
@@ -38,6 +39,7 @@ void check(Word actual, Word expected, const char *file, int line);
 int same_text(const char *left, const char *right);
 /* Valid until the next call. */
 const Attributes *named(const char *name);
+const char *numbered(const char *prefix, Word number);
 
 /* The command line chooses the scenario. */
 #define SCENARIOS(X)        \
@@ -69,6 +71,16 @@ const Attributes *named(const char *name);
     X(list_files)           \
     X(odd_names)            \
     X(file_details)         \
+    X(asynchronous_files)   \
+    X(information_classes)  \
+    X(settings)             \
+    X(unusual_allocations)  \
+    X(random_reservations)  \
+    X(pool)                 \
+    X(many_allocations)     \
+    X(scattered_pages)      \
+    X(many_names)           \
+    X(many_files)           \
     X(escape)               \
     X(null_pointer)         \
     X(freed_memory)         \

@@ -3,7 +3,7 @@
 extern const char *__imp_ExLoadedCommandLine;
 extern const volatile Word *__imp_VdGlobalDevice;
 Word VdSwap(), XamLoaderTerminateTitle(), ExAllocatePool(), ExFreePool();
-Word NtProtectVirtualMemory(), MmSetAddressProtect();
+Word NtProtectVirtualMemory(), MmSetAddressProtect(), _snprintf();
 
 static int failures, checks;
 
@@ -32,6 +32,13 @@ const Attributes *named(const char *name)
     return &attributes;
 }
 
+const char *numbered(const char *prefix, Word number)
+{
+    static char text[64];
+    _snprintf(text, sizeof text, "%s%u", prefix, number);
+    return text;
+}
+
 void *memset(void *memory, int value, __SIZE_TYPE__ size)
 {
     for (volatile Byte *byte = memory; size--;) {
@@ -57,7 +64,7 @@ void null_pointer(void)
 
 void freed_memory(void)
 {
-    Word *memory = (Word *)ExAllocatePool(64);
+    Word *memory = (Word *)ExAllocatePool(0x1000);
     ExFreePool(memory);
     CHECK(read_field(memory), 0);
 }
