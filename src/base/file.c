@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "base/system.h"
+#include "base/text.h"
 
 /* Several times the console's memory, so no real input comes near it. */
 enum { LARGEST_FILE = 1 << 30 };
@@ -12,6 +13,58 @@ enum { LARGEST_FILE = 1 << 30 };
 static bool fail(Diagnostics *diagnostics, const char *path, const char *action)
 {
     diagnose_error(diagnostics, in_file(path), "cannot %s: %s", action, strerror(errno));
+    return false;
+}
+
+typedef struct Pipe {
+    FileStatus status;
+    Text contents;
+    struct Pipe *next;
+} Pipe;
+
+static Pipe *_Atomic kept_pipes; /* They last as long as the process */
+
+static const Pipe *find_pipe(const FileStatus *status)
+{
+    const Pipe *kept = kept_pipes;
+    while (kept && memcmp(kept->status.identity, status->identity, sizeof status->identity) != 0) {
+        kept = kept->next;
+    }
+    return kept;
+}
+
+/* Leaves the cause of a failure in errno. */
+static bool drain(const char *path, Text *contents)
+{
+    FILE *stream = fopen(path, "rb");
+    if (!stream) {
+        return false;
+    }
+    char block[1 << 16];
+    for (size_t size;
+         contents->length <= LARGEST_FILE && (size = fread(block, 1, sizeof block, stream));) {
+        text_append_bytes(contents, block, size);
+    }
+    bool failed = ferror(stream), is_too_large = contents->length > LARGEST_FILE;
+    errno = is_too_large ? EFBIG : errno;
+    return fclose(stream) == 0 && !failed && !is_too_large;
+}
+
+bool file_keep_pipe(const char *path, Diagnostics *diagnostics)
+{
+    Pipe fresh = {.status = system_status(path), .next = kept_pipes};
+    if (!fresh.status.is_pipe || find_pipe(&fresh.status)) {
+        return true;
+    }
+    if (!drain(path, &fresh.contents)) {
+        fail(diagnostics, path, "read the pipe");
+    } else if (fresh.contents.length == 0) {
+        diagnose_error(diagnostics, in_file(path), "nothing came through this pipe");
+    } else {
+        kept_pipes = memcpy(memory_resize(NULL, sizeof fresh), &fresh, sizeof fresh);
+        return true;
+    }
+    text_free(&fresh.contents);
     return false;
 }
 
@@ -26,9 +79,10 @@ static bool read_whole(Arena *arena, const char *path, Bytes *contents)
         errno = status.kind == FILE_KIND_FOLDER ? EISDIR : EFBIG;
         return false;
     }
-    /* A pipe has no size to go by, and opening one may wait for ever. */
     if (status.kind == FILE_KIND_DEVICE) {
-        *contents = (Bytes){arena_allocate(arena, 1, 1), 0};
+        const Pipe *kept = find_pipe(&status);
+        Text text = kept ? kept->contents : (Text){0};
+        *contents = (Bytes){arena_copy(arena, text_string(&text), text.length + 1), text.length};
         return true;
     }
     FILE *file = fopen(path, "rb");

@@ -9,6 +9,10 @@ bool file_read(Arena *arena, const char *path, Bytes *contents, Diagnostics *dia
 /* The same without a byte order mark. Zero bytes, which UTF-16 has, are an error. */
 bool file_read_text(Arena *arena, const char *path, Bytes *text, Diagnostics *diagnostics);
 
+/* A pipe can be read only once, and opening one may wait for ever, so reading takes it for empty.
+ * This reads one to its end, and from then on reading gives that. It leaves other files alone. */
+bool file_keep_pipe(const char *path, Diagnostics *diagnostics);
+
 /* Creates missing folders, follows a link and replaces the file atomically. A file that already has
  * these contents is left alone, so that build tools see no change. */
 bool file_write(const char *path, const void *data, size_t size, Diagnostics *diagnostics);

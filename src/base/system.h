@@ -29,6 +29,7 @@ typedef enum { FILE_KIND_NONE, FILE_KIND_REGULAR, FILE_KIND_FOLDER, FILE_KIND_DE
 typedef struct {
     FileKind kind;
     bool is_program;
+    bool is_pipe; /* A device that gives its contents once */
     uint64_t size;
     uint64_t time_written; /* In seconds since 1970 */
     uint64_t identity[2];  /* The same by every path to the file */

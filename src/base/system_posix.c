@@ -37,6 +37,7 @@ FileStatus system_status(const char *path)
                 : S_ISDIR(status.st_mode) ? FILE_KIND_FOLDER
                                           : FILE_KIND_DEVICE,
         .is_program = S_ISREG(status.st_mode) && status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH),
+        .is_pipe = S_ISFIFO(status.st_mode),
         .size = (uint64_t)status.st_size,
         .time_written = (uint64_t)status.st_mtime,
         .identity = {status.st_dev, status.st_ino},

@@ -92,7 +92,9 @@ FileStatus system_status(const char *path)
     if (!open_any(path, 0, &file)) {
         return (FileStatus){0};
     }
-    FileStatus status = {.kind = FILE_KIND_DEVICE};
+    FileStatus status = {.kind = FILE_KIND_DEVICE,
+                         .is_pipe = GetFileType(file) == FILE_TYPE_PIPE,
+                         .identity = {0, XXH3_64bits(path, strlen(path))}};
     BY_HANDLE_FILE_INFORMATION facts;
     if (GetFileType(file) == FILE_TYPE_DISK && GetFileInformationByHandle(file, &facts)) {
         bool is_folder = facts.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY;

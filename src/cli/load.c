@@ -24,12 +24,25 @@ static bool check_operand(Arena *arena, const char *path, Diagnostics *diagnosti
     return false;
 }
 
+/* Inputs are read more than once: for their digest, and then for their contents. */
+static bool keep_pipes(const ConfigProject *project, Diagnostics *diagnostics)
+{
+    ARRAY_FOR_EACH(config, &project->binaries) {
+        ARRAY_FOR_EACH(input, &config->input_files) {
+            if (!file_keep_pipe(*input, diagnostics)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
 bool cli_load_project(Invocation *invocation, const char *path, ConfigProject *project)
 {
     Arena *arena = &invocation->arena;
     Diagnostics *diagnostics = &invocation->diagnostics;
     path = path ? path : config_find_manifest(arena, ".", diagnostics);
-    if (!path || !check_operand(arena, path, diagnostics)) {
+    if (!path || !check_operand(arena, path, diagnostics) || !file_keep_pipe(path, diagnostics)) {
         return false;
     }
     if (!string_matches_any_case(path, "*.toml")) {
@@ -38,7 +51,7 @@ bool cli_load_project(Invocation *invocation, const char *path, ConfigProject *p
         return false;
     }
     invocation->project = *project;
-    return true;
+    return keep_pipes(project, diagnostics);
 }
 
 const Program *cli_inspect(Invocation *invocation, const char *path, const char *target,

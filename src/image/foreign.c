@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/system.h"
 #include "image/loader.h"
 
 #define SIGNATURE(offset, text) offset, text, sizeof(text) - 1
@@ -93,10 +94,12 @@ static bool check_stream(const Loader *loader, FILE *stream, const char *wanted)
 
 bool loader_read_file(const Loader *loader, const char *wanted, Bytes *file)
 {
-    FILE *stream = fopen(loader->path, "rb");
+    bool is_pipe = system_status(loader->path).is_pipe;
+    FILE *stream = is_pipe ? NULL : fopen(loader->path, "rb");
     bool may_fit = !stream || check_stream(loader, stream, wanted);
     if (stream) {
         fclose(stream);
     }
-    return may_fit && file_read(loader->arena, loader->path, file, loader->diagnostics);
+    return may_fit && file_keep_pipe(loader->path, loader->diagnostics) &&
+           file_read(loader->arena, loader->path, file, loader->diagnostics);
 }
