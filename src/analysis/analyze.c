@@ -17,6 +17,7 @@ const Program *analyze(Arena *arena, const Image *image, const Config *config,
     discover_registered(&graph);
     fill_gaps(&graph);
     merge_entries(&graph);
+    link_forwarders(&graph);
     merge_bodies(&graph);
     find_setjmp(&graph);
     find_fiber_switches(&graph);

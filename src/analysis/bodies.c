@@ -3,6 +3,7 @@
 
 #include "analysis/phases.h"
 #include "analysis/shapes.h"
+#include "analysis/stubs.h"
 
 /* Shared code is translated once for each function that has it. Past this many copies of the whole
  * program, further sharers jump to it as a function of its own. */
@@ -51,6 +52,9 @@ static void follow(Walk *walk, uint32_t source, uint32_t target, bool runs_in)
     if (!graph_has(graph, target, MARK_CODE)) {
         return;
     }
+    uint32_t destination = graph_destination(graph, target);
+    runs_in &= destination == target;
+    target = destination;
     const Entry *entry = graph_entry_at(graph, target);
     if (entry ? !shares_entry(walk, entry, source, runs_in)
               : graph_has(graph, target, MARK_THUNK)) {

@@ -3,6 +3,7 @@
 #include "analysis/jump_tables.h"
 #include "analysis/phases.h"
 #include "analysis/shapes.h"
+#include "analysis/stubs.h"
 #include "analysis/tracker.h"
 
 typedef struct {
@@ -164,6 +165,14 @@ static void explore_jump(Graph *graph, PpcInstruction instruction, uint32_t addr
             jump(graph, address, target,
                  ppc_branch_is_conditional(instruction) ? EDGE_BRANCH : EDGE_JUMP, tracker);
         }
+        return;
+    }
+    uint32_t stub_target = register_stub(graph, address);
+    if (stub_target) {
+        jump(graph, address, stub_target, EDGE_JUMP, tracker);
+        /* Other code may come to this bctr with any other target. */
+        Tracker fresh = tracker_at_entry(address, false);
+        add_dispatch(graph, address, &fresh);
         return;
     }
     /* Even a switch may leave through general dispatch. */

@@ -61,6 +61,7 @@ static const char *function_reason(Chain *chain, Evidence evidence)
 {
     const Image *image = chain->survey->program->image;
     uint32_t source = evidence.source;
+    const Function *owner;
     switch (evidence.kind) {
     case EVIDENCE_DATA_POINTER:
         return arena_format(chain->arena, "the word at 0x%08X, in %s, holds its address", source,
@@ -68,7 +69,12 @@ static const char *function_reason(Chain *chain, Evidence evidence)
     case EVIDENCE_CODE_POINTER:
         return arena_format(chain->arena, "the instruction at 0x%08X builds its address", source);
     case EVIDENCE_TAIL_CALL:
-        return arena_format(chain->arena, "the branch at 0x%08X is a tail call of it", source);
+        owner = function_around(chain->survey, source);
+        return owner && owner->is_stub
+                   ? arena_format(chain->arena, "the jump stub at 0x%08X leads to it",
+                                  owner->address)
+                   : arena_format(chain->arena, "the branch at 0x%08X is a tail call of it",
+                                  source);
     case EVIDENCE_CALL:
         return arena_format(chain->arena, "the instruction at 0x%08X calls it", source);
     case EVIDENCE_EXCEPTION_TABLE:
@@ -174,6 +180,10 @@ ReasonArray survey_explain(Arena *arena, const Survey *survey, uint32_t address)
     const Image *image = survey->program->image;
     const Function *function = program_function_at(survey->program, address);
     const Region *region = survey_region_at(survey, address);
+    if (function && function->is_stub) {
+        say(&chain, address, "this is a jump stub, which leads to %s",
+            program_destination(survey->program, function)->name);
+    }
     if (function) {
         explain_function(&chain, function);
     } else if (!image_section_at(image, address)) {

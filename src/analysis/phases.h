@@ -27,6 +27,8 @@ void fill_gaps(Graph *graph);
 
 /* Merge: settles which addresses are functions, and then gives each its blocks. */
 void merge_entries(Graph *graph);
+/* Between the two: settles which functions only lead to another. See stubs.h. */
+void link_forwarders(Graph *graph);
 void merge_bodies(Graph *graph);
 void find_setjmp(Graph *graph);
 /* Marks the routines that trade r1 and LR for those of another fiber. */

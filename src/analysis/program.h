@@ -78,6 +78,9 @@ typedef struct {
     bool never_returns;
     /* It may leave with another fiber's r1 and LR. Of an import: it is the one that sets r1. */
     bool switches_fibers;
+    bool is_stub; /* A linker's jump stub: it only builds `forwards_to` and goes there */
+    /* The function that a jump stub or a lone b leads to, or 0. Chains of these are short. */
+    uint32_t forwards_to;
     const ImageImport *import;
     ARRAY(Block) blocks; /* Sorted; one starts at `address` */
     /* Sorted: where the function goes on after catching an exception. A block starts at each. */
@@ -168,6 +171,15 @@ bool call_is_jump(const Image *image, PpcInstruction instruction, uint32_t addre
 static inline const Function *program_function_at(const Program *program, uint32_t address)
 {
     return ARRAY_FIND(&program->functions, address);
+}
+
+/* The first function from this one on that does not forward to another. */
+static inline const Function *program_destination(const Program *program, const Function *function)
+{
+    while (function && function->forwards_to) {
+        function = program_function_at(program, function->forwards_to);
+    }
+    return function;
 }
 
 static inline const JumpTable *program_jump_table_at(const Program *program, uint32_t address)

@@ -59,7 +59,7 @@ static bool finds_data(const Survey *unaided, const Program *program, const Conf
 
 static bool has_kind(const Program *unaided, uint32_t address, FunctionKind kind)
 {
-    const Function *function = program_function_at(unaided, address);
+    const Function *function = program_destination(unaided, program_function_at(unaided, address));
     return function && function->kind == kind;
 }
 

@@ -4,6 +4,7 @@
  * the same traits show which of those switch fibers. */
 #include "analysis/phases.h"
 #include "analysis/shapes.h"
+#include "analysis/stubs.h"
 
 #define PRESERVED_REGISTERS 0xFFFFC000U /* r14 to r31 */
 #define SCRATCH_REGISTERS 0x000007C0U   /* r6 to r10, which a whole context includes */
@@ -88,7 +89,7 @@ static FunctionKind classify(const Graph *graph, const Function *function)
 
 static void set_kind(Graph *graph, uint32_t address, FunctionKind kind)
 {
-    Entry *entry = graph_entry_at(graph, address);
+    Entry *entry = graph_entry_at(graph, graph_destination(graph, address));
     if (entry && entry->function.kind != FUNCTION_IMPORT) {
         entry->function.kind = kind;
         entry->function.never_returns = kind == FUNCTION_LONGJMP;
@@ -101,7 +102,7 @@ static bool branches_to(const Graph *graph, const Function *function, uint32_t t
         for (uint32_t address = block->start; address < block->end; address += 4) {
             PpcInstruction instruction = graph_decode(graph, address);
             if (is_direct_branch(instruction) &&
-                ppc_branch_target(instruction, address) == target) {
+                graph_destination(graph, ppc_branch_target(instruction, address)) == target) {
                 return true;
             }
         }
@@ -131,7 +132,8 @@ void find_fiber_switches(Graph *graph)
         Function *function = &entry->function;
         if (function->kind == FUNCTION_IMPORT) {
             function->switches_fibers = function->address == setter;
-        } else if (entry->state == ENTRY_DISCOVERED && function->kind == FUNCTION_ORDINARY) {
+        } else if (entry->state == ENTRY_DISCOVERED && function->kind == FUNCTION_ORDINARY &&
+                   !function->forwards_to) {
             Traits traits = traits_of(graph, function);
             function->switches_fibers = (traits.stored & 1U << 1 && traits.sets_stack &&
                                          traits.reads_link && traits.sets_link) ||

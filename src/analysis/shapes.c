@@ -1,5 +1,7 @@
 #include "analysis/shapes.h"
 
+#include "analysis/stubs.h"
+
 enum { LONGEST_PROLOGUE = 24, LONGEST_PADDING = 16, LONGEST_DETOUR = 8, TRAP_ALWAYS = 31 };
 
 bool may_not_come_back(PpcInstruction instruction)
@@ -20,7 +22,7 @@ bool call_is_jump(const Image *image, PpcInstruction instruction, uint32_t addre
     if (instruction.opcode != PPC_B || !instruction.link) {
         return false;
     }
-    uint32_t target = ppc_branch_target(instruction, address);
+    uint32_t target = stub_destination(image, ppc_branch_target(instruction, address));
     RegisterSet may_be_link = {0};
     bool is_diverted = false;
     for (uint32_t i = 0; i < LONGEST_DETOUR && target != address + 4; i++) {
@@ -48,8 +50,9 @@ bool starts_with_prologue(const Graph *graph, uint32_t address)
     bool has_frame = false, has_link = false;
     for (int i = 0; i < LONGEST_PROLOGUE && !(has_frame && has_link); i++, address += 4) {
         PpcInstruction instruction = graph_decode(graph, address);
+        uint32_t target = ppc_branch_target(instruction, address);
         bool calls_helper = instruction.opcode == PPC_B && instruction.link &&
-                            graph_has(graph, ppc_branch_target(instruction, address), MARK_HELPER);
+                            graph_has(graph, stub_destination(graph->image, target), MARK_HELPER);
         if (instruction.opcode == PPC_INVALID ||
             (instruction.family == PPC_FAMILY_BRANCH && !calls_helper)) {
             return false;

@@ -174,7 +174,10 @@ static void follow_paths(Slicer *slicer, uint32_t length, uint32_t forks)
     uint32_t sources[MOST_PREDECESSORS], count;
     for (;; slicer->path[length++] = sources[0]) {
         uint32_t address = slicer->path[length - 1];
-        bool ends = length == LONGEST_PATH || graph_has(slicer->graph, address, MARK_ENTRY);
+        /* A return address may have been set before a jump stub, or before a jump from one. */
+        bool ends = length == LONGEST_PATH ||
+                    (graph_has(slicer->graph, address, MARK_ENTRY) &&
+                     image_word(slicer->graph->image, slicer->path[0]) != WORD_BLR);
         count = ends ? 0 : find_predecessors(slicer, address, sources);
         if (count != 1) {
             break;

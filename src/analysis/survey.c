@@ -32,6 +32,20 @@ const char *computed_branch_name(ComputedBranchKind kind)
     return names[kind];
 }
 
+static void add_call(Surveyor *surveyor, const Function *caller, const Function *callee)
+{
+    const Program *program = surveyor->survey->program;
+    const Function *functions = program->functions.items;
+    uint32_t from = (uint32_t)(caller - functions);
+    while (callee->is_stub) {
+        ARRAY_PUSH(surveyor->arena, &surveyor->neighbours[callee - functions].callers, from);
+        callee = program_function_at(program, callee->forwards_to);
+    }
+    ARRAY_PUSH(surveyor->arena, &surveyor->neighbours[callee - functions].callers, from);
+    ARRAY_PUSH(surveyor->arena, &surveyor->neighbours[from].callees,
+               (uint32_t)(callee - functions));
+}
+
 static void add_reference(Surveyor *surveyor, const Function *function, Reference reference)
 {
     const Program *program = surveyor->survey->program;
@@ -41,10 +55,7 @@ static void add_reference(Surveyor *surveyor, const Function *function, Referenc
     }
     if (callee &&
         (reference.kind == REFERENCE_CALL || !ARRAY_FIND(&function->blocks, reference.target))) {
-        uint32_t from = (uint32_t)(function - program->functions.items);
-        uint32_t to = (uint32_t)(callee - program->functions.items);
-        ARRAY_PUSH(surveyor->arena, &surveyor->neighbours[from].callees, to);
-        ARRAY_PUSH(surveyor->arena, &surveyor->neighbours[to].callers, from);
+        add_call(surveyor, function, callee);
         reference.kind = reference.kind == REFERENCE_BRANCH ? REFERENCE_TAIL_CALL : reference.kind;
     }
     ARRAY_PUSH(surveyor->arena, &surveyor->survey->references, reference);
@@ -84,6 +95,10 @@ static void find_references(Surveyor *surveyor)
     ARRAY_FOR_EACH(function, &survey->program->functions) {
         ARRAY_FOR_EACH(block, &function->blocks) {
             add_block_references(surveyor, function, *block);
+        }
+        if (function->is_stub) {
+            add_call(surveyor, function,
+                     program_function_at(survey->program, function->forwards_to));
         }
     }
     for (uint32_t i = 0; i < survey->program->functions.count; i++) {

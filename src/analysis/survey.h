@@ -28,7 +28,8 @@ typedef struct {
     ReferenceKind kind;
 } Reference;
 
-/* Indices into the program's functions, sorted, each once. Tail calls count. */
+/* Indices into the program's functions, sorted, each once. Tail calls count. A call through jump
+ * stubs has their last target as its callee, and is among the callers of each of them. */
 typedef struct {
     Uint32Array callers, callees;
 } Neighbours;

@@ -86,7 +86,7 @@ static void emit_direct_call(Emitter *emitter, const IrCall *call)
     Unit *unit = emitter->unit;
     const Function *callee = &unit->summaries->program->functions.items[call->node->target];
     const Convention *convention = &call->transfer.convention;
-    if (emit_declares_now(unit, call->node->target)) {
+    if (emit_declares_now(unit, (uint64_t)convention->by_value << 32 | call->node->target)) {
         emit_signature(&unit->declarations, callee, convention);
         text_append(&unit->declarations, ";\n");
     }

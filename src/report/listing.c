@@ -32,6 +32,7 @@ static void list_heading(Text *text, const Function *function)
     text_format(text, "%s, %u bytes%s%s", authority_name(function->authority), function->size,
                 function->is_funclet ? ", funclet" : "",
                 function->never_returns ? ", never returns" : "");
+    text_append(text, function->is_stub ? ", jump stub" : "");
     if (function->description) {
         text_append(text, ", ");
         text_append_printable(text, function->description);
@@ -57,6 +58,9 @@ static void annotate(Text *text, size_t line_start, const Program *program,
             program_function_at(program, ppc_branch_target(instruction, address));
         if (callee) {
             start_comment(text, line_start);
+            if (callee->is_stub) {
+                text_format(text, "%s, through ", program_destination(program, callee)->name);
+            }
             text_append(text, callee->name);
         }
     } else if (instruction.opcode == PPC_BCCTR) {

@@ -51,12 +51,16 @@ static json_t *functions_json(const Survey *survey)
     json_t *rows = json_array();
     for (uint32_t i = 0; i < survey->program->functions.count; i++) {
         const Function *function = &survey->program->functions.items[i];
-        json_array_append_new(rows, json_pack("[IIsoiiIo]", (json_int_t)function->address,
-                                              (json_int_t)function->size, function->name,
-                                              report_json_text(function->description),
-                                              function->authority, function->evidence.kind,
-                                              (json_int_t)function->evidence.source,
-                                              report_json_numbers(&survey->neighbours[i].callees)));
+        const Neighbours *neighbours = &survey->neighbours[i];
+        json_t *row = json_pack(
+            "[IIsoiiIo]", (json_int_t)function->address, (json_int_t)function->size, function->name,
+            report_json_text(function->description), function->authority, function->evidence.kind,
+            (json_int_t)function->evidence.source, report_json_numbers(&neighbours->callees));
+        /* The page works out other callers from the callees, but no stub is among those. */
+        if (function->is_stub) {
+            json_array_append_new(row, report_json_numbers(&neighbours->callers));
+        }
+        json_array_append_new(rows, row);
     }
     return rows;
 }

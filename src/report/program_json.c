@@ -25,19 +25,33 @@ static void end_rows(Rows *rows)
     text_append(rows->text, rows->is_empty ? "]" : "\n]");
 }
 
-static json_t *function_json(const Function *function)
+static json_t *addresses_json(const Program *program, const Uint32Array *indices)
 {
+    json_t *addresses = json_array();
+    ARRAY_FOR_EACH(index, indices) {
+        json_array_append_new(addresses, json_integer(program->functions.items[*index].address));
+    }
+    return addresses;
+}
+
+static json_t *function_json(const Survey *survey, const Function *function)
+{
+    const Program *program = survey->program;
+    const Neighbours *neighbours = &survey->neighbours[function - program->functions.items];
     static const char *const kinds[] = {
         [FUNCTION_ORDINARY] = "ordinary", [FUNCTION_IMPORT] = "import",
         [FUNCTION_LADDER] = "ladder",     [FUNCTION_SETJMP] = "setjmp",
         [FUNCTION_LONGJMP] = "longjmp",
     };
-    return json_pack("{sI sI ss ss ss so sb sb sb}", "address", (json_int_t)function->address,
-                     "size", (json_int_t)function->size, "name", function->name, "authority",
-                     authority_name(function->authority), "kind", kinds[function->kind],
-                     "description", report_json_text(function->description), "address_taken",
-                     function->address_taken, "funclet", function->is_funclet, "never_returns",
-                     function->never_returns);
+    return json_pack("{sI sI ss ss ss so sb sb sb so so so}", "address",
+                     (json_int_t)function->address, "size", (json_int_t)function->size, "name",
+                     function->name, "authority", authority_name(function->authority), "kind",
+                     kinds[function->kind], "description", report_json_text(function->description),
+                     "address_taken", function->address_taken, "funclet", function->is_funclet,
+                     "never_returns", function->never_returns, "stub_target",
+                     report_json_address(function->is_stub ? function->forwards_to : 0), "callers",
+                     addresses_json(program, &neighbours->callers), "callees",
+                     addresses_json(program, &neighbours->callees));
 }
 
 static json_t *table_json(const JumpTable *table)
@@ -61,11 +75,12 @@ static void add_problems(Text *text, const char *key, const Diagnostics *problem
     end_rows(&rows);
 }
 
-static void add_graph(Text *text, const Program *program)
+static void add_graph(Text *text, const Survey *survey)
 {
+    const Program *program = survey->program;
     Rows rows = start_rows(text, "functions");
     ARRAY_FOR_EACH(function, &program->functions) {
-        add_row(&rows, function_json(function));
+        add_row(&rows, function_json(survey, function));
     }
     end_rows(&rows);
     rows = start_rows(text, "jump_tables");
@@ -90,7 +105,7 @@ void report_program_json(Text *text, const Survey *survey, const Diagnostics *pr
     }
     text_append(text, "{\n\"bytes\": ");
     report_json_append(text, bytes, 0);
-    add_graph(text, survey->program);
+    add_graph(text, survey);
     Rows rows = start_rows(text, "unknown");
     ARRAY_FOR_EACH(region, &survey->regions) {
         if (region->kind == REGION_UNKNOWN) {

@@ -31,13 +31,17 @@ static void summarize_bytes(Text *text, const Survey *survey)
 
 static void summarize_functions(Text *text, const Program *program)
 {
-    uint32_t counts[AUTHORITY_COUNT] = {0};
+    uint32_t counts[AUTHORITY_COUNT] = {0}, stub_count = 0;
     ARRAY_FOR_EACH(function, &program->functions) {
+        stub_count += function->is_stub;
         counts[function->authority]++;
     }
     add_heading(text, "Functions", program->functions.count);
     for (int authority = AUTHORITY_COUNT - 1; authority >= 0; authority--) {
         add_row(text, authority_name(authority), counts[authority]);
+    }
+    if (stub_count) {
+        add_heading(text, "Jump stubs", stub_count);
     }
 }
 

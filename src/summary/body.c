@@ -153,6 +153,15 @@ static void add_function(Draft *draft, const Function *function)
     }
 }
 
+/* Few are ever entered, so a copy of the target would be wasted. */
+static void add_stub(Draft *draft, const Function *stub)
+{
+    draft_start_successor(draft, draft_close_node(draft, EXIT_JUMP), true);
+    const Function *callee = draft_splice_forwarder(draft, stub);
+    draft->inlined_lengths = NULL;
+    draft_leave_for(draft, stub->address, callee);
+}
+
 Body body_build(Arena *arena, Arena *scratch, const Program *program, const Function *function,
                 const uint32_t *inlined_lengths)
 {
@@ -166,6 +175,8 @@ Body body_build(Arena *arena, Arena *scratch, const Program *program, const Func
         draft_stop_at(&draft, function->address);
     } else if (function->blocks.count == 0) {
         draft_stop_at(&draft, function->address);
+    } else if (function->is_stub) {
+        add_stub(&draft, function);
     } else {
         add_function(&draft, function);
     }

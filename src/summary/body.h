@@ -1,6 +1,7 @@
 /* One function's control flow in the normal form that summaries and the IR share.
  * A node is straight-line steps, then at most one site where control visits other code, then an
- * exit. Conditional calls, returns and traps get nodes of their own, and ladders are spliced in. */
+ * exit. Conditional calls, returns and traps get nodes of their own, and ladders and jump stubs
+ * are spliced in. */
 #pragma once
 #include "analysis/program.h"
 #include "base/graph.h"
@@ -22,6 +23,7 @@ typedef struct {
     uint32_t address;
     uint8_t role; /* StepRole */
     bool from_ladder;
+    bool from_stub;
 } Step;
 
 typedef enum {

@@ -38,12 +38,9 @@ static bool try_inlining(Draft *draft, const Function *callee, uint32_t link_add
     return true;
 }
 
-static void add_tail_call(Draft *draft, uint32_t address, uint32_t target)
+static void add_tail_call(Draft *draft, uint32_t address, const Function *callee)
 {
-    const Function *callee = program_function_at(draft->program, target);
-    if (!callee) {
-        draft_stop_at(draft, target);
-    } else if (callee->kind == FUNCTION_LADDER) {
+    if (callee->kind == FUNCTION_LADDER) {
         draft_splice_ladder(draft, callee);
         draft_return_at(draft, callee->blocks.items[0].end - 4);
     } else if (try_inlining(draft, callee, 0)) {
@@ -60,12 +57,19 @@ static void add_direct_call(Draft *draft, uint32_t address, uint32_t target, boo
     const Function *callee = program_function_at(draft->program, target);
     if (!callee && target != address + 4) {
         draft_stop_at(draft, target);
-    } else if (!callee || callee->kind == FUNCTION_LADDER) {
+        return;
+    }
+    bool is_linked = !callee || draft_passes(draft, callee) || callee->kind == FUNCTION_LADDER;
+    if (is_linked) {
         draft_add_step(draft, address, STEP_LINK);
-        if (callee) {
-            draft_splice_ladder(draft, callee);
-        }
-    } else if (!try_inlining(draft, callee, address)) {
+    }
+    if (!callee) {
+        return;
+    }
+    callee = draft_pass_forwarders(draft, callee);
+    if (callee->kind == FUNCTION_LADDER) {
+        draft_splice_ladder(draft, callee);
+    } else if (!try_inlining(draft, callee, is_linked ? 0 : address)) {
         draft_set_callee(draft, callee->kind == FUNCTION_SETJMP ? SITE_SETJMP : SITE_DIRECT,
                          address, callee);
         draft_node(draft)->links = true;
@@ -181,16 +185,38 @@ void draft_add_trap(Draft *draft, PpcInstruction instruction, uint32_t address)
     join_sides(draft, test, 0);
 }
 
+void draft_leave_for(Draft *draft, uint32_t address, const Function *callee)
+{
+    const Function *destination = program_destination(draft->program, callee);
+    bool is_own = destination != draft->function &&
+                  map_get(&draft->labels, destination->address) != MAP_ABSENT;
+    while (is_own && callee != destination) {
+        callee = draft_splice_forwarder(draft, callee);
+    }
+    callee = draft_pass_forwarders(draft, callee);
+    uint32_t label = map_get(&draft->labels, callee->address);
+    if (label == MAP_ABSENT) {
+        add_tail_call(draft, address, callee);
+    } else {
+        ARRAY_PUSH(draft->arena, &draft->edges, (Edge){draft_close_node(draft, EXIT_JUMP), label});
+    }
+}
+
 void draft_resolve_edges(Draft *draft)
 {
     ARRAY_FOR_EACH(pending, &draft->pending) {
-        Edge *edge = &draft->edges.items[pending->edge];
-        edge->to = map_get(&draft->labels, draft_label_key(pending->copy, pending->address));
-        if (edge->to == MAP_ABSENT) {
+        uint32_t *to = &draft->edges.items[pending->edge].to;
+        *to = map_get(&draft->labels, draft_label_key(pending->copy, pending->address));
+        if (*to == MAP_ABSENT) {
             draft_start_node(draft, pending->address);
             draft_node(draft)->nested = true;
-            edge->to = draft_node_index(draft);
-            add_tail_call(draft, pending->address, pending->address);
+            *to = draft_node_index(draft);
+            const Function *callee = program_function_at(draft->program, pending->address);
+            if (callee) {
+                draft_leave_for(draft, pending->address, callee);
+            } else {
+                draft_stop_at(draft, pending->address);
+            }
         }
     }
 }

@@ -55,11 +55,12 @@ static PpcRegister choose_result(const Summary *summary, RegisterSet resident)
     return result;
 }
 
-/* One that only its entry calls may as well be that entry. */
+/* One that only its entry and stubs call may as well be that entry. */
 static bool has_direct_caller(const Solver *solver, uint32_t index)
 {
     GRAPH_FOR_EACH(caller, &solver->callers, index) {
-        if (*caller < solver->count) {
+        if (*caller < solver->count &&
+            !solver->summaries->program->functions.items[*caller].is_stub) {
             return true;
         }
     }
@@ -73,6 +74,8 @@ static void choose_convention(const Solver *solver, uint32_t index)
     uint32_t address = summaries->program->functions.items[index].address;
     Convention *convention = &summary->convention;
     *convention = (Convention){.result = PPC_NO_REGISTER};
+    summary->calls_entry = summaries->program->functions.items[index].is_stub &&
+                           graph_successors(&solver->callers, index).count == 0;
     RegisterSet wanted = registers_union(summary->demanded, summaries->results);
     if (summary->overridable) {
         registers_grow(&wanted, ARGUMENT_REGISTERS);

@@ -38,7 +38,7 @@ void draft_lead_to_address(Draft *draft, uint32_t from, uint32_t address)
 
 void draft_add_step(Draft *draft, uint32_t address, StepRole role)
 {
-    ARRAY_PUSH(draft->arena, &draft->body.steps, (Step){address, role, false});
+    ARRAY_PUSH(draft->arena, &draft->body.steps, (Step){.address = address, .role = role});
     draft_node(draft)->step_count++;
 }
 

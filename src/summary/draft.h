@@ -75,8 +75,17 @@ void draft_add_block(Draft *draft, Block block);
 /* In branches.c. */
 void draft_add_branch(Draft *draft, PpcInstruction instruction, uint32_t address, bool ends_block);
 void draft_add_trap(Draft *draft, PpcInstruction instruction, uint32_t address);
+/* Closes the node with a tail call, or with a jump if stubs lead back into the function. */
+void draft_leave_for(Draft *draft, uint32_t address, const Function *callee);
 /* Gives each pending edge its node. One that leaves the function becomes a tail call. */
 void draft_resolve_edges(Draft *draft);
+
+/* In stubs.c. Adds the steps of a function that forwards, and returns the next. */
+const Function *draft_splice_forwarder(Draft *draft, const Function *forwarder);
+/* Whether the callee forwards, and is to be spliced in rather than called. */
+bool draft_passes(const Draft *draft, const Function *callee);
+/* Splices in all such, and returns the function that is then to be called. */
+const Function *draft_pass_forwarders(Draft *draft, const Function *callee);
 
 /* In hooks.c. */
 void draft_add_hook(Draft *draft, const ConfigHook *hook);

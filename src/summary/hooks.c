@@ -44,6 +44,7 @@ bool draft_add_hooked_tail_call(Draft *draft, const ConfigHook *hook)
     }
     draft_make_room(draft);
     draft_add_step(draft, address, STEP_NOTHING);
+    callee = draft_pass_forwarders(draft, callee);
     if (callee->kind == FUNCTION_LADDER) {
         draft_splice_ladder(draft, callee);
     } else {

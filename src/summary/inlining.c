@@ -25,6 +25,10 @@ static bool can_be_copied(PpcInstruction instruction)
 uint32_t inlined_length(const Program *program, const Function *function)
 {
     const Config *config = program->config;
+    if (function->is_stub ||
+        (function->forwards_to && program_function_at(program, function->forwards_to)->is_stub)) {
+        return ARRAY_FIND(&config->hooks, function->address) ? UINT32_MAX : 0;
+    }
     uint32_t length = 0;
     ARRAY_FOR_EACH(block, &function->blocks) {
         length += (block->end - block->start) / 4;

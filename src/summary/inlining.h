@@ -7,7 +7,8 @@
 enum { LONGEST_INLINED = 10, LONGEST_INLINED_IN_LOOP = 48 };
 
 /* The number of instructions, or UINT32_MAX unless the function is a short leaf that leaves the
- * stack pointer, LR and the saved registers alone, and has no mid-function hook. */
+ * stack pointer, LR and the saved registers alone, and has no mid-function hook. A jump
+ * stub, or a lone b to one, counts as 0. */
 uint32_t inlined_length(const Program *program, const Function *function);
 
 /* For each block, whether a later branch leads back to it or to before it. */

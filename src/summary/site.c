@@ -204,7 +204,8 @@ Transfer site_transfer(const Summaries *summaries, const Summary *caller, const 
                          .reach = site_reach(summaries, node)};
     Convention *convention = &transfer.convention;
     if (node->site == SITE_DIRECT) {
-        *convention = summaries->items[node->target].convention;
+        const Convention *callee = &summaries->items[node->target].convention;
+        *convention = caller->calls_entry ? *convention : *callee;
     }
     RegisterSet visible = registers_union(summaries->resident, shown_registers(summaries, node));
     RegisterSet inputs = registers_union(behaviour.uses, behaviour.offered);

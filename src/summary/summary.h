@@ -43,6 +43,7 @@ typedef struct {
     bool reads_float_status, tracks_float_status;
     bool keeps_link; /* Its STEP_SAVE_LINK steps run */
     bool in_tail_cycle;
+    bool calls_entry;         /* A stub that no guest code reaches: it jumps to the plain PPCFunc */
     bool has_unaligned_stack; /* It may be entered with an r1 that is no multiple of 16 */
 } Summary;
 

@@ -15,8 +15,8 @@ const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count =
 
 const data = JSON.parse(byId("data").textContent);
 const functions = data.functions.map(
-  ([address, size, name, description, authority, evidence, source, callees]) => ({
-    address, size, name, description, source, callees, callers: [],
+  ([address, size, name, description, authority, evidence, source, callees, stubCallers]) => ({
+    address, size, name, description, source, callees, callers: stubCallers ?? [], isStub: !!stubCallers,
     authority: data.authorities[authority], evidence: data.evidence[evidence],
   }));
 functions.forEach((caller, i) => caller.callees.forEach(j => functions[j].callers.push(i)));
@@ -167,7 +167,8 @@ function functionDetails(item) {
   return [
     element("h2", "", item.name),
     element("p", "", item.description ?? ""),
-    element("p", "", swatch(item.authority), `${item.authority}, ${counted(item.size, "byte")} at ${hex(item.address)}`),
+    element("p", "", swatch(item.authority),
+            `${item.authority}, ${item.isStub ? "jump stub, " : ""}${counted(item.size, "byte")} at ${hex(item.address)}`),
     element("p", "", "Evidence: ", item.evidence, ...source),
     element("div", "columns", neighbourList("caller", item.callers),
             neighbourList("callee", item.callees)),

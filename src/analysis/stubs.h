@@ -1,0 +1,15 @@
+/* Jump stubs, which a linker puts between a branch and its target: lis, addi, mtctr and bctr, or
+ * any other few instructions that only build an address and go there. Each is a function, and so
+ * is its target, but a branch to it counts as a branch to the target. Private to analysis. */
+#pragma once
+#include "analysis/graph.h"
+
+/* If the bctr that has just been explored ends a stub, makes both that and its target functions,
+ * and returns the target. Otherwise returns 0. */
+uint32_t register_stub(Graph *graph, uint32_t address);
+
+/* Where any stubs from that address on lead, judged by their instructions alone. */
+uint32_t stub_destination(const Image *image, uint32_t address);
+
+/* Where the functions that forward from that address on lead. Needs link_forwarders. */
+uint32_t graph_destination(const Graph *graph, uint32_t address);
