@@ -24,6 +24,13 @@ XL_C_FUNCTION XL_RARE float xl_nan_float(float x, float y, float z)
     return xl_narrow(xl_nan_double(xl_widen(x), xl_widen(y), xl_widen(z)));
 }
 
+XL_C_FUNCTION XL_RARE double xl_widen_nan(float nan, double x, double y, double z)
+{
+    const uint64_t beyond_single = (UINT64_C(1) << 29) - 1;
+    return xl_double_from_bits(xl_double_bits(xl_widen(nan)) |
+                               (xl_double_bits(xl_nan_double(x, y, z)) & beyond_single));
+}
+
 /* For a denormal or a NaN. */
 XL_C_FUNCTION XL_RARE double xl_widen_slowly(uint32_t bits)
 {

@@ -52,6 +52,11 @@ static XlReal xl_real_from_bits(uint64_t bits)
                    (field ? field : 1) - 1075);
 }
 
+static uint32_t xl_rounding(uint32_t control)
+{
+    return control & PPC_ROUND_MASK;
+}
+
 static XlWide xl_shift_sticky(XlWide value, int count)
 {
     if ((unsigned)count > XL_TOP) {
@@ -60,7 +65,7 @@ static XlWide xl_shift_sticky(XlWide value, int count)
     return value >> count | (value >> count << count != value);
 }
 
-static XlReal xl_real_add(XlReal x, XlReal y, uint32_t rounding)
+static XlReal xl_real_add(XlReal x, XlReal y, uint32_t control)
 {
     if (!x.significand != !y.significand) {
         return x.significand ? x : y;
@@ -75,7 +80,8 @@ static XlReal xl_real_add(XlReal x, XlReal y, uint32_t rounding)
         return xl_real(x.negative, x.significand + smaller, x.exponent);
     }
     XlWide difference = x.significand - smaller;
-    return xl_real(difference ? x.negative : rounding == PPC_ROUND_DOWN, difference, x.exponent);
+    return xl_real(difference ? x.negative : xl_rounding(control) == PPC_ROUND_DOWN, difference,
+                   x.exponent);
 }
 
 static XlReal xl_real_multiply(XlReal x, XlReal y)
@@ -111,13 +117,13 @@ static XlReal xl_real_root(XlReal x)
     return xl_real(x.negative, root | ((XlWide)root * root != square), (x.exponent + odd) / 2);
 }
 
-static bool xl_rounds_outwards(bool negative, uint32_t rounding)
+static bool xl_rounds_outwards(bool negative, uint32_t control)
 {
-    return rounding == (uint32_t)(negative ? PPC_ROUND_DOWN : PPC_ROUND_UP);
+    return xl_rounding(control) == (uint32_t)(negative ? PPC_ROUND_DOWN : PPC_ROUND_UP);
 }
 
 /* The significand without its last `count` bits, which are at least 62. */
-static uint64_t xl_round_off(XlReal x, int count, uint32_t rounding, uint32_t *status)
+static uint64_t xl_round_off(XlReal x, int count, uint32_t control, uint32_t *status)
 {
     XlWide guarded = xl_shift_sticky(x.significand, count - 2);
     uint64_t kept = (uint64_t)(guarded >> 2);
@@ -125,8 +131,8 @@ static uint64_t xl_round_off(XlReal x, int count, uint32_t rounding, uint32_t *s
     if (!rest) {
         return kept;
     }
-    bool up = rounding == PPC_ROUND_NEAREST ? rest + (kept & 1) > 2
-                                            : xl_rounds_outwards(x.negative, rounding);
+    bool up = xl_rounding(control) == PPC_ROUND_NEAREST ? rest + (kept & 1) > 2
+                                                        : xl_rounds_outwards(x.negative, control);
     *status |= XL_FPSCR_XX | XL_FPSCR_FI | (up ? XL_FPSCR_FR : 0);
     return kept + up;
 }
@@ -137,7 +143,18 @@ static XlOutcome xl_outcome(uint64_t bits, uint32_t status)
     return outcome;
 }
 
-static XlOutcome xl_round_real(XlReal x, bool single, uint32_t rounding)
+/* An enabled overflow or underflow gives a normal number, with its exponent moved into range. */
+static XlOutcome xl_round_enabled(XlReal x, bool single, uint32_t control, uint32_t exception)
+{
+    int fraction_bits = single ? 23 : 52, distance = single ? 192 : 1536;
+    int power = x.exponent + XL_TOP + (exception == XL_FPSCR_UX ? distance : -distance);
+    XlOutcome outcome = xl_outcome(x.negative ? XL_DOUBLE_SIGN : 0, exception);
+    uint64_t significand = xl_round_off(x, XL_TOP - fraction_bits, control, &outcome.status);
+    outcome.bits += ((uint64_t)(power + 1022) << 52) + (significand << (52 - fraction_bits));
+    return outcome;
+}
+
+static XlOutcome xl_round_real(XlReal x, bool single, uint32_t control)
 {
     XlOutcome outcome = {0, 0, single};
     if (x.significand) {
@@ -145,18 +162,24 @@ static XlOutcome xl_round_real(XlReal x, bool single, uint32_t rounding)
         uint64_t infinity = single ? 0x7F800000 : XL_DOUBLE_INFINITY;
         int above_denormals = x.exponent + XL_TOP + (single ? 126 : 1022);
         bool tiny = above_denormals < 0;
+        if (tiny && control & XL_FPSCR_UE) {
+            return xl_round_enabled(x, single, control, XL_FPSCR_UX);
+        }
         int dropped = XL_TOP - fraction_bits - (tiny ? above_denormals : 0);
         /* The leading bit, and a carry out of the fraction, add themselves to the exponent. */
-        uint64_t bits = xl_round_off(x, dropped, rounding, &outcome.status) +
+        uint64_t bits = xl_round_off(x, dropped, control, &outcome.status) +
                         (tiny ? 0 : (uint64_t)above_denormals << fraction_bits);
         if (tiny && outcome.status) {
             outcome.status |= XL_FPSCR_UX;
         }
         if (bits >= infinity) {
-            bool infinite =
-                rounding == PPC_ROUND_NEAREST || xl_rounds_outwards(x.negative, rounding);
+            if (control & XL_FPSCR_OE) {
+                return xl_round_enabled(x, single, control, XL_FPSCR_OX);
+            }
+            bool infinite = xl_rounding(control) == PPC_ROUND_NEAREST ||
+                            xl_rounds_outwards(x.negative, control);
             bits = infinity - !infinite;
-            outcome.status |= XL_FPSCR_OX | XL_FPSCR_XX | XL_FPSCR_FI;
+            outcome.status |= XL_FPSCR_OX | XL_FPSCR_XX | XL_FPSCR_FR | XL_FPSCR_FI;
         }
         outcome.bits = single ? xl_double_bits(xl_widen(xl_float_from_bits((uint32_t)bits))) : bits;
     }
@@ -174,12 +197,19 @@ static bool xl_is_infinite(uint64_t bits)
     return xl_magnitude(bits) == XL_DOUBLE_INFINITY;
 }
 
+/* For a finite number: not zero, and below 2^-149 or at least 2^128. */
+static bool xl_is_beyond_singles(uint64_t bits)
+{
+    uint64_t field = xl_magnitude(bits) >> 52;
+    return xl_magnitude(bits) && (field < 1023 - 149 || field >= 1023 + 128);
+}
+
 static bool xl_is_zero_times_infinity(uint64_t x, uint64_t y)
 {
     return (xl_is_infinite(x) && !xl_magnitude(y)) || (xl_is_infinite(y) && !xl_magnitude(x));
 }
 
-static XlOutcome xl_model_fused(uint64_t x, uint64_t y, uint64_t z, bool single, uint32_t rounding)
+static XlOutcome xl_model_fused(uint64_t x, uint64_t y, uint64_t z, bool single, uint32_t control)
 {
     if (xl_is_zero_times_infinity(x, y)) {
         return xl_invalid_outcome(XL_FPSCR_VXIMZ);
@@ -192,14 +222,14 @@ static XlOutcome xl_model_fused(uint64_t x, uint64_t y, uint64_t z, bool single,
     if (xl_is_infinite(z)) {
         return xl_outcome(z, 0);
     }
-    if (single && (xl_is_denormal(x) || xl_is_denormal(y) || xl_is_denormal(z))) {
+    if (single && (xl_is_beyond_singles(x) || xl_is_beyond_singles(y) || xl_is_beyond_singles(z))) {
         return xl_invalid_outcome(0); /* As recorded; the architecture leaves it open */
     }
     XlReal product = xl_real_multiply(xl_real_from_bits(x), xl_real_from_bits(y));
-    return xl_round_real(xl_real_add(product, xl_real_from_bits(z), rounding), single, rounding);
+    return xl_round_real(xl_real_add(product, xl_real_from_bits(z), control), single, control);
 }
 
-static XlOutcome xl_model_divide(uint64_t x, uint64_t y, bool single, uint32_t rounding)
+static XlOutcome xl_model_divide(uint64_t x, uint64_t y, bool single, uint32_t control)
 {
     uint64_t sign = (x ^ y) & XL_DOUBLE_SIGN;
     if (xl_is_infinite(y)) {
@@ -212,12 +242,12 @@ static XlOutcome xl_model_divide(uint64_t x, uint64_t y, bool single, uint32_t r
         return xl_magnitude(x) ? xl_outcome(sign | XL_DOUBLE_INFINITY, XL_FPSCR_ZX)
                                : xl_invalid_outcome(XL_FPSCR_VXZDZ);
     }
-    /* As recorded, here and for the root: a denormal operand selects double precision. */
+    /* As recorded, here and for the root: an operand out of range selects double precision. */
     return xl_round_real(xl_real_divide(xl_real_from_bits(x), xl_real_from_bits(y)),
-                         single && !xl_is_denormal(x) && !xl_is_denormal(y), rounding);
+                         single && !xl_is_beyond_singles(x) && !xl_is_beyond_singles(y), control);
 }
 
-static XlOutcome xl_model_root(uint64_t x, bool single, uint32_t rounding)
+static XlOutcome xl_model_root(uint64_t x, bool single, uint32_t control)
 {
     if (x > XL_DOUBLE_SIGN) {
         return xl_invalid_outcome(XL_FPSCR_VXSQRT);
@@ -225,11 +255,11 @@ static XlOutcome xl_model_root(uint64_t x, bool single, uint32_t rounding)
     if (xl_is_infinite(x)) {
         return xl_outcome(x, 0);
     }
-    return xl_round_real(xl_real_root(xl_real_from_bits(x)), single && !xl_is_denormal(x),
-                         rounding);
+    return xl_round_real(xl_real_root(xl_real_from_bits(x)), single && !xl_is_beyond_singles(x),
+                         control);
 }
 
-static XlOutcome xl_model_estimate(uint64_t x, bool root, uint32_t rounding)
+static XlOutcome xl_model_estimate(uint64_t x, bool root, uint32_t control)
 {
     if (!xl_magnitude(x)) {
         return xl_outcome(x | XL_DOUBLE_INFINITY, XL_FPSCR_ZX);
@@ -246,18 +276,19 @@ static XlOutcome xl_model_estimate(uint64_t x, bool root, uint32_t rounding)
     if (root) {
         int odd = power & 1;
         unsigned estimate = 0x100U | xl_frsqrte_fractions[(odd ? 0 : 8) + (fraction >> 4)];
-        return xl_round_real(xl_real(false, estimate, -(power - odd) / 2 - 9), false, rounding);
+        return xl_round_real(xl_real(false, estimate, -(power - odd) / 2 - 9), false, control);
     }
     if (power > 127) {
-        return xl_outcome(x & XL_DOUBLE_SIGN, XL_FPSCR_UX);
+        return xl_outcome(x & XL_DOUBLE_SIGN, 0);
     }
-    XlOutcome outcome = xl_round_real(
-        xl_real(real.negative, 0x1000U | xl_fres_fractions[fraction], -power - 13), true, rounding);
+    XlOutcome outcome =
+        xl_round_real(xl_real(real.negative, 0x1000U | xl_fres_fractions[fraction], -power - 13),
+                      true, control & ~(uint32_t)XL_FPSCR_UE);
     outcome.status &= XL_FPSCR_OX;
     return outcome;
 }
 
-static XlOutcome xl_model_to_integer(uint64_t x, int width, uint32_t rounding)
+static XlOutcome xl_model_to_integer(uint64_t x, int width, uint32_t control)
 {
     XlReal real = xl_real_from_bits(x);
     bool negative = real.negative || xl_is_nan(x);
@@ -265,7 +296,7 @@ static XlOutcome xl_model_to_integer(uint64_t x, int width, uint32_t rounding)
     uint32_t status = 0;
     uint64_t magnitude = real.exponent + XL_TOP >= 64
                              ? UINT64_MAX
-                             : xl_round_off(real, -real.exponent, rounding, &status);
+                             : xl_round_off(real, -real.exponent, control, &status);
     if (magnitude > limit) {
         magnitude = limit;
         status = XL_FPSCR_VXCVI | (xl_is_signalling(x) ? XL_FPSCR_VXSNAN : 0);
@@ -276,7 +307,7 @@ static XlOutcome xl_model_to_integer(uint64_t x, int width, uint32_t rounding)
 static XlOutcome xl_model_nan(uint32_t operation, uint64_t x, uint64_t y, uint64_t z)
 {
     uint64_t bits = xl_choose_nan(x, y, z);
-    if (operation & XL_TO_SINGLE || operation == XL_FRSP) {
+    if (operation == XL_FRSP) {
         bits = bits >> 29 << 29;
     }
     bool signals = xl_is_signalling(x) || xl_is_signalling(y) || xl_is_signalling(z);
@@ -285,61 +316,60 @@ static XlOutcome xl_model_nan(uint32_t operation, uint64_t x, uint64_t y, uint64
 }
 
 /* No operand is a NaN. */
-static XlOutcome xl_model_numbers(uint32_t code, bool single, uint32_t rounding, uint64_t x,
+static XlOutcome xl_model_numbers(uint32_t code, bool single, uint32_t control, uint64_t x,
                                   uint64_t y, uint64_t z)
 {
     const uint64_t one = UINT64_C(0x3FF) << 52;
     switch (code) {
     case XL_FRSP:
         return xl_is_infinite(x) ? xl_outcome(x, 0)
-                                 : xl_round_real(xl_real_from_bits(x), true, rounding);
+                                 : xl_round_real(xl_real_from_bits(x), true, control);
     case XL_FDIV:
-        return xl_model_divide(x, y, single, rounding);
+        return xl_model_divide(x, y, single, control);
     case XL_FSQRT:
-        return xl_model_root(x, single, rounding);
+        return xl_model_root(x, single, control);
     case XL_FRES:
     case XL_FRSQRTE:
-        return xl_model_estimate(x, code == XL_FRSQRTE, rounding);
+        return xl_model_estimate(x, code == XL_FRSQRTE, control);
     case XL_FADD:
-        return xl_model_fused(x, one, y, single, rounding);
+        return xl_model_fused(x, one, y, single, control);
     case XL_FSUB:
-        return xl_model_fused(x, one, y ^ XL_DOUBLE_SIGN, single, rounding);
+        return xl_model_fused(x, one, y ^ XL_DOUBLE_SIGN, single, control);
     case XL_FMUL:
         /* Adding a zero of the product's sign changes nothing, in any rounding mode. */
-        return xl_model_fused(x, y, (x ^ y) & XL_DOUBLE_SIGN, single, rounding);
+        return xl_model_fused(x, y, (x ^ y) & XL_DOUBLE_SIGN, single, control);
     default:
         break;
     }
     bool subtracts = code == XL_FMSUB || code == XL_FNMSUB;
-    XlOutcome outcome = xl_model_fused(x, y, subtracts ? z ^ XL_DOUBLE_SIGN : z, single, rounding);
+    XlOutcome outcome = xl_model_fused(x, y, subtracts ? z ^ XL_DOUBLE_SIGN : z, single, control);
     if ((code == XL_FNMADD || code == XL_FNMSUB) && !xl_is_nan(outcome.bits)) {
         outcome.bits ^= XL_DOUBLE_SIGN;
     }
     return outcome;
 }
 
-XL_C_FUNCTION XlOutcome xl_model(uint32_t operation, uint32_t rounding, double x, double y,
-                                 double z)
+XL_C_FUNCTION XlOutcome xl_model(uint32_t operation, uint32_t control, double x, double y, double z)
 {
     uint64_t first = xl_double_bits(x), second = xl_double_bits(y), third = xl_double_bits(z);
     switch (operation) {
     case XL_FCTIW:
-        return xl_model_to_integer(first, 32, rounding);
+        return xl_model_to_integer(first, 32, control);
     case XL_FCTIWZ:
         return xl_model_to_integer(first, 32, PPC_ROUND_TOWARD_ZERO);
     case XL_FCTID:
-        return xl_model_to_integer(first, 64, rounding);
+        return xl_model_to_integer(first, 64, control);
     case XL_FCTIDZ:
         return xl_model_to_integer(first, 64, PPC_ROUND_TOWARD_ZERO);
     case XL_FCFID:
         return xl_round_real(xl_real(first >> 63, first >> 63 ? 0 - first : first, 0), false,
-                             rounding);
+                             control);
     default:
         break;
     }
     if (xl_is_nan(first) || xl_is_nan(second) || xl_is_nan(third)) {
         return xl_model_nan(operation, first, second, third);
     }
-    return xl_model_numbers(operation % XL_TO_SINGLE, operation & XL_TO_SINGLE, rounding, first,
+    return xl_model_numbers(operation % XL_TO_SINGLE, operation & XL_TO_SINGLE, control, first,
                             second, third);
 }

@@ -1,10 +1,10 @@
 /* FPSCR's status bits, and the instructions that read and write them. */
 #include "xenolith/float_model.h"
 
-/* VX and FEX follow from the other bits. */
+/* VX and FEX follow from the other bits. The console has no NI. */
 static uint32_t xl_with_summaries(uint32_t status)
 {
-    status &= ~(uint32_t)(XL_FPSCR_VX | XL_FPSCR_FEX | XL_FPSCR_RESERVED);
+    status &= ~(uint32_t)(XL_FPSCR_VX | XL_FPSCR_FEX | XL_FPSCR_RESERVED | XL_FPSCR_NI);
     status |= status & XL_FPSCR_INVALID_CAUSES ? XL_FPSCR_VX : 0;
     return status | (status >> 22 & status & XL_FPSCR_ENABLES ? XL_FPSCR_FEX : 0);
 }
@@ -76,7 +76,7 @@ XL_C_FUNCTION double xl_evaluate_with_status(PPCContext *context, uint32_t opera
 {
     XlFloatState *fpscr = XL_FLOAT_STATE(*context);
     uint32_t status = fpscr->guest & ~(uint32_t)(XL_FPSCR_FR | XL_FPSCR_FI);
-    XlOutcome outcome = xl_model(operation, status & PPC_ROUND_MASK, x, y, z);
+    XlOutcome outcome = xl_model(operation, status, x, y, z);
     bool gives_integer = operation == XL_FCTIW || operation == XL_FCTIWZ || operation == XL_FCTID ||
                          operation == XL_FCTIDZ;
     if (!gives_integer) {

@@ -5,6 +5,7 @@ XL_C_FUNCTION uint64_t xl_lswx(uint8_t *base, uint32_t address, uint32_t size, u
                                uint64_t old_value)
 {
     uint32_t word = 0;
+    size += size == 0; /* As the console does; the architecture leaves the register open */
     for (uint32_t i = 0; i < 4 && offset + i < size; i++) {
         word |= (uint32_t)PPC_LOAD_U8(address + offset + i) << (24 - 8 * i);
     }

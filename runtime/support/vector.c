@@ -82,7 +82,6 @@ XL_C_FUNCTION XlVector xl_repair_vector_product(XlVector result, XlVector a, XlV
     return xl_pass_nans(a, xl_repair_vector_nans(result, b, c));
 }
 
-/* Zero and denormal operands, whatever VSCR[NJ] says. */
 static XlVector xl_without_exponent(XlVector value)
 {
     return (XlVector)((value & XL_INFINITY) == 0);
@@ -91,9 +90,16 @@ static XlVector xl_without_exponent(XlVector value)
 /* Infinite or NaN. Finite products are left out, so that they cannot overflow. */
 static XlVector xl_infinite_dot_product(XlVector a, XlVector b, XlVector infinite)
 {
-    a &= infinite & ~xl_without_exponent(a);
-    b &= infinite & ~xl_without_exponent(b);
-    return xl_default_nans(xl_add_lanes(xl_vmulfp_unchecked(a, b)));
+    return xl_default_nans(xl_add_lanes(xl_vmulfp_unchecked(a & infinite, b & infinite)));
+}
+
+/* Scales each denormal into the normal range, or while VSCR[NJ] is set, to zero. Returns the
+ * exponent fields that the true values would need, plus XL_DENORMAL_SCALE. */
+static XlVector xl_normalise(XlVector *value)
+{
+    XlVector small = xl_without_exponent(*value);
+    *value = xl_choose(small, xl_scale(*value, XL_DENORMAL_SCALE), *value);
+    return (*value >> 23 & 0xFF) + (~small & XL_DENORMAL_SCALE);
 }
 
 XL_C_FUNCTION XlVector xl_dot_product_special(XlVector a, XlVector b, int lanes)
@@ -103,17 +109,20 @@ XL_C_FUNCTION XlVector xl_dot_product_special(XlVector a, XlVector b, int lanes)
     if (xl_any_true(infinite)) {
         return xl_infinite_dot_product(a, b, infinite);
     }
+    XlVector exponents = xl_normalise(&a) + xl_normalise(&b);
     XlVector nonzero = used & ~xl_without_exponent(a) & ~xl_without_exponent(b);
     if (!xl_any_true(nonzero)) {
         return xl_splat(xl_sign_bits((a ^ b) | ~used) == 15 ? XL_SIGN : 0);
     }
-    XlVector exponents = ((a >> 23 & 0xFF) + (b >> 23 & 0xFF)) & nonzero;
+    exponents &= nonzero;
     XlVector largest = xl_largest_word(exponents);
     uint32_t sum = xl_add_products(a, b, (largest - exponents) | ~nonzero, lanes)[0];
-    int32_t exponent = (int32_t)((sum >> 23 & 0xFF) + largest[0]) - 2 * 127 - XL_DOT_FRACTION_BITS;
-    if (sum == 0 || exponent <= 0) {
+    int32_t exponent = (int32_t)((sum >> 23 & 0xFF) + largest[0]) - 2 * (127 + XL_DENORMAL_SCALE) -
+                       XL_DOT_FRACTION_BITS;
+    /* In the first octave below the normal range the fraction stays, without its leading bit. */
+    if (sum == 0 || exponent < 0) {
         return xl_splat(sum & XL_SIGN);
     }
-    return xl_splat(exponent >= 0xFF ? XL_DEFAULT_NAN
+    return xl_splat(exponent >= 0xFF ? (sum & XL_SIGN) | XL_DEFAULT_NAN
                                      : (sum & ~XL_INFINITY) | (uint32_t)exponent << 23);
 }

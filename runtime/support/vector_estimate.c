@@ -43,10 +43,6 @@ const uint32_t xl_logarithm_segments[16] = {
 
 #undef SEGMENT
 
-/* Scaling by 2 to this power makes any denormal normal; while VSCR[NJ] is set, the host makes it
- * zero instead. */
-#define XL_DENORMAL_SCALE 24
-
 static XlVector xl_magnitude_below(XlVector value, uint32_t limit)
 {
     return xl_vcmpgtsw(xl_splat(limit), value & XL_MAGNITUDE);

@@ -156,6 +156,14 @@ static IrValue fold_binary(IrBuilder *builder, IrOperation *operation)
     return right.opcode == IR_CONSTANT ? fold_with_constant(builder, operation, right.constant) : 0;
 }
 
+/* The single that the operation widens, or 0. Unless `exactly`, a NaN may gain bits at its end. */
+static IrValue single_in(const IrOperation *operation, bool exactly)
+{
+    bool widens = operation->opcode == IR_WIDEN || (!exactly && operation->opcode == IR_HELPER &&
+                                                    operation->helper->flags & HELPER_WIDENS);
+    return widens ? operation->operands[0] : 0;
+}
+
 static IrValue fold_unary(IrBuilder *builder, const IrOperation *operation)
 {
     IrOpcode opcode = operation->opcode;
@@ -165,7 +173,7 @@ static IrValue fold_unary(IrBuilder *builder, const IrOperation *operation)
         return ir_constant(builder, operation->type,
                            evaluate(opcode, inner.type, inner.constant, 0));
     }
-    if ((opcode == IR_NARROW && inner.opcode == IR_WIDEN) ||
+    if ((opcode == IR_NARROW && single_in(&inner, false)) ||
         (opcode == inner.opcode && (opcode == IR_NOT || opcode == IR_BITCAST))) {
         return source;
     }
@@ -188,11 +196,16 @@ static IrValue fold_unary(IrBuilder *builder, const IrOperation *operation)
 /* An operation on widened singles is cheaper done on the singles. */
 static IrValue fold_helper(IrBuilder *builder, IrOperation *operation)
 {
+    bool exactly = !ir_ignores_long_nans(operation->helper);
     if (operation->helper->flags & HELPER_TAKES_SINGLES) {
+        bool takes_double = false;
         IR_FOR_EACH_OPERAND(operand, operation) {
-            if (operation_of(builder, *operand).opcode == IR_WIDEN) {
-                *operand = operation_of(builder, *operand).operands[0];
-            }
+            IrValue single = single_in(ir_operation(builder->function, *operand), exactly);
+            *operand = single ? single : *operand;
+            takes_double |= ir_type(builder, *operand) == IR_F64;
+        }
+        if (operation->helper->flags & HELPER_WIDENS && !takes_double) {
+            return ir_widen(builder, operation->operands[0]);
         }
     }
     IrOperation first = operation_of(builder, operation->operands[0]);
@@ -204,7 +217,7 @@ static IrValue fold_helper(IrBuilder *builder, IrOperation *operation)
     IrValue operands[IR_MAX_OPERANDS] = {0};
     for (int i = 0; twin && i < operation->operand_count; i++) {
         IrOperation operand = operation_of(builder, operation->operands[i]);
-        if (operand.type == IR_F64 && operand.opcode != IR_WIDEN) {
+        if (operand.type == IR_F64 && !single_in(&operand, exactly)) {
             return 0;
         }
         operands[i] = operand.type == IR_F64 ? operand.operands[0] : operation->operands[i];

@@ -2,6 +2,8 @@
 #pragma once
 #include "ppc/float_mode.h"
 
+#include <stdbool.h>
+
 /* In generated code: bool, uint32_t, uint64_t, float, double and XlVector. */
 typedef enum { IR_VOID, IR_BOOL, IR_I32, IR_I64, IR_F32, IR_F64, IR_VECTOR } IrType;
 
@@ -16,6 +18,9 @@ typedef enum {
     HELPER_TAKES_SINGLES = 1 << 6,    /* Any IR_F64 operand may be passed as an equal IR_F32 */
     HELPER_NEGATES = 1 << 7,          /* Changes the sign of its operand */
     HELPER_FROM_INTEGER = 1 << 8,     /* Converts a doubleword to a double */
+    /* Widens its first operand, but takes the last 29 bits of a NaN from an IR_F64 among the others
+     */
+    HELPER_WIDENS = 1 << 9,
 } HelperFlag;
 
 /* Constant operands are printed as literals, so a macro may require them. A macro must evaluate
@@ -36,3 +41,9 @@ typedef struct IrHelper {
     /* For a conversion to an integer: the same, followed by the HELPER_FROM_INTEGER one back. */
     const struct IrHelper *round_trip;
 } IrHelper;
+
+/* Whether the last 29 bits of a NaN operand, for which a single has no room, make no difference. */
+static inline bool ir_ignores_long_nans(const IrHelper *helper)
+{
+    return helper->result == IR_F32 || helper->flags & HELPER_IGNORES_NAN_BITS;
+}

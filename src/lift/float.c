@@ -87,6 +87,10 @@ static const Operation operations[PPC_OPCODE_COUNT] = {
 static const IrHelper *const fast_reciprocal =
     TWINS("xl_fres_fast", IR_F32, IR_F32, .mode = FLOAT_MODE_SCALAR);
 
+static const IrHelper *const widen_result =
+    HELPER("xl_widen_result", IR_F64, .mode = FLOAT_MODE_SCALAR,
+           .flags = HELPER_WIDENS | HELPER_TAKES_SINGLES);
+
 static const IrHelper *const predicates[] = {
     [PPC_LT] = EXAMINES("xl_less", IR_BOOL),
     [PPC_GT] = EXAMINES("xl_greater", IR_BOOL),
@@ -158,6 +162,15 @@ static uint32_t operation_code(PpcInstruction instruction)
     return ppc_bits(instruction, has_field_c ? 26 : 21, 30) + (single ? 1024 : 0);
 }
 
+/* For a helper that takes something and then three operands, the unused ones being zero. */
+static IrValue help_with_three(IrBuilder *ir, const IrHelper *helper, IrValue first,
+                               const IrValue *operands)
+{
+    IrValue zero = operands[2] ? 0 : ir_constant(ir, IR_F32, 0);
+    return IR_HELP(ir, helper, first, operands[0], operands[1] ? operands[1] : zero,
+                   operands[2] ? operands[2] : zero);
+}
+
 static IrValue compute(Lifter *lifter, PpcInstruction instruction, Operation operation)
 {
     IrBuilder *ir = lifter->ir;
@@ -168,17 +181,17 @@ static IrValue compute(Lifter *lifter, PpcInstruction instruction, Operation ope
     }
     bool only_copies = operation.helper == negate || operation.helper == absolute ||
                        instruction.opcode == PPC_FSEL;
-    if (only_copies || !(instruction.record || lifter->tracks_float_status)) {
-        if (instruction.opcode == PPC_FCFID) {
-            operands[0] = ir_bitcast(ir, IR_I64, operands[0]);
-        }
-        return as_register(ir, ir_helper(ir, operation.helper, operands));
+    if (!only_copies && (instruction.record || lifter->tracks_float_status)) {
+        return help_with_three(ir, evaluate_with_status, word(ir, operation_code(instruction)),
+                               operands);
     }
-    IrValue zero = ir_constant(ir, IR_F64, 0);
-    IrValue result =
-        IR_HELP(ir, evaluate_with_status, word(ir, operation_code(instruction)), operands[0],
-                operands[1] ? operands[1] : zero, operands[2] ? operands[2] : zero);
-    return operation.helper->result == IR_F32 ? ir_widen(ir, ir_narrow(ir, result)) : result;
+    if (instruction.opcode == PPC_FCFID) {
+        operands[0] = ir_bitcast(ir, IR_I64, operands[0]);
+    }
+    IrValue result = ir_helper(ir, operation.helper, operands);
+    bool passes_long_nans = operation.helper->result == IR_F32 && instruction.opcode != PPC_FRSP;
+    return passes_long_nans ? help_with_three(ir, widen_result, result, operands)
+                            : as_register(ir, result);
 }
 
 static void compare(Lifter *lifter, PpcInstruction instruction)

@@ -252,6 +252,11 @@ static void read_operands(IrBuilder *ir, PpcInstruction instruction, IrValue *op
     }
 }
 
+void lift_saturation(IrBuilder *ir, IrValue saturates)
+{
+    ir_set(ir, PPC_SATURATED, ir_binary(ir, IR_OR, ir_get(ir, PPC_SATURATED), saturates));
+}
+
 static void record_saturation(IrBuilder *ir, const Operation *operation, const IrValue *operands,
                               IrValue result)
 {
@@ -264,7 +269,7 @@ static void record_saturation(IrBuilder *ir, const Operation *operation, const I
     } else {
         return;
     }
-    ir_set(ir, PPC_SATURATED, ir_binary(ir, IR_OR, ir_get(ir, PPC_SATURATED), saturates));
+    lift_saturation(ir, saturates);
 }
 
 /* The bounds test gives two bits for each lane, not a mask, and never reports "all true". */

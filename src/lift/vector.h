@@ -11,3 +11,5 @@ bool lift_vector_shuffle(Lifter *lifter, PpcInstruction instruction);
 
 /* A vector with `word` in every lane. */
 IrValue lift_vector_splat(IrBuilder *ir, uint32_t word);
+/* Sets VSCR[SAT] if the condition holds. */
+void lift_saturation(IrBuilder *ir, IrValue saturates);

@@ -11,9 +11,11 @@ static const IrHelper *const shift_double = PURE_VECTOR("XL_VSLDOI");
 static const IrHelper *const pick = PURE_VECTOR("XL_PICK_WORDS");
 
 /* ppc_decode refuses any other. */
-#define FORMAT(name) {PURE_VECTOR("xl_pack_" name), PURE_VECTOR("xl_unpack_" name)}
+#define FORMAT(name)                                               \
+    {PURE_VECTOR("xl_pack_" name), PURE_VECTOR("xl_unpack_" name), \
+     HELPER("xl_pack_" name "_saturates", IR_BOOL, .flags = 0)}
 static const struct {
-    const IrHelper *pack, *unpack;
+    const IrHelper *pack, *unpack, *saturates;
 } direct3d_formats[] = {
     FORMAT("color"),  FORMAT("short2"), FORMAT("packed32"), FORMAT("half2"),
     FORMAT("short4"), FORMAT("half4"),  FORMAT("packed64"),
@@ -97,6 +99,7 @@ static IrValue shuffle(IrBuilder *ir, PpcInstruction instruction)
     case PPC_VRLIMI128:
         return rotate_and_insert(ir, instruction, ir_get(ir, b), control);
     case PPC_VPKD3D128:
+        lift_saturation(ir, IR_HELP(ir, direct3d_formats[format].saturates, ir_get(ir, b)));
         return rotate_and_insert(ir, instruction,
                                  IR_HELP(ir, direct3d_formats[format].pack, ir_get(ir, b)),
                                  packed_lanes(control & 3, instruction.c));

@@ -87,6 +87,16 @@ static void shorten_chain(const IrFunction *function, Deferral *deferral, IrValu
     }
 }
 
+static bool tells_nans_apart(const IrFunction *function, const IrOperation *operation,
+                             const IrValue *operand)
+{
+    unsigned flags = operation->opcode == IR_HELPER ? operation->helper->flags : 0;
+    if (flags & HELPER_WIDENS) {
+        return operand == operation->operands || ir_operation(function, *operand)->type == IR_F64;
+    }
+    return !(flags & HELPER_IGNORES_NAN_BITS);
+}
+
 static void find_chains(const IrFunction *function, Deferral *deferral, IrBlock block)
 {
     bool *reaches_exact = deferral->reaches_exact;
@@ -103,7 +113,7 @@ static void find_chains(const IrFunction *function, Deferral *deferral, IrBlock 
                 deferral->exact[*operand] |=
                     reaches_exact[*operand] &&
                     ++deferral->spreading_uses[*operand] > MOST_SHARED_USES;
-            } else if (!(flags & HELPER_IGNORES_NAN_BITS)) {
+            } else if (tells_nans_apart(function, operation, operand)) {
                 deferral->exact[*operand] = true;
             }
         }

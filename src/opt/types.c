@@ -1,7 +1,9 @@
 /* A web is one life of a variable: the sets that reach a common get. A float web is a float if
  * every set is of a single. An integer web is a word if every set has a zero upper word, or if no
  * get needs that word. Values and webs share one numbering, with each IR_SET standing for its web.
- */
+ *
+ * A single-precision operation passes on all bits of a NaN. Its result counts as a single unless an
+ * operand may be a double and some use can see those last bits. */
 #include "opt/opt.h"
 
 typedef struct {
@@ -9,6 +11,7 @@ typedef struct {
     uint32_t *parents; /* Union-find over values, then over the variables live into each block */
     bool *wide;        /* Not a single, or perhaps with upper bits */
     bool *upper_needed;
+    bool *long_nan_needed;
 } Webs;
 
 static uint32_t web_of(Webs *webs, uint32_t member)
@@ -52,6 +55,7 @@ static void find_webs(Webs *webs)
     webs->parents = ARENA_NEW(function->arena, uint32_t, count);
     webs->wide = ARENA_NEW(function->arena, bool, count);
     webs->upper_needed = ARENA_NEW(function->arena, bool, count);
+    webs->long_nan_needed = ARENA_NEW(function->arena, bool, count);
     for (uint32_t i = 0; i < count; i++) {
         webs->parents[i] = i;
     }
@@ -75,6 +79,22 @@ static void find_webs(Webs *webs)
             }
         }
     }
+}
+
+static bool widens_result(const IrOperation *operation)
+{
+    return operation->opcode == IR_HELPER && operation->helper->flags & HELPER_WIDENS;
+}
+
+static bool needs_long_nan_operands(Webs *webs, IrValue value)
+{
+    const IrOperation *operation = ir_operation(webs->function, value);
+    bool is_helper = operation->opcode == IR_HELPER;
+    if (operation->opcode == IR_NARROW || (is_helper && ir_ignores_long_nans(operation->helper))) {
+        return false;
+    }
+    bool passes_on = operation->type == IR_F64 && (is_helper || operation->opcode == IR_SET);
+    return !passes_on || webs->long_nan_needed[web_of(webs, value)];
 }
 
 static bool is_wide(Webs *webs, IrValue value)
@@ -109,6 +129,10 @@ static bool gives_wide(Webs *webs, IrValue value)
     case IR_AND:
         return is_wide(webs, operation->operands[0]) && is_wide(webs, operation->operands[1]);
     case IR_HELPER:
+        if (widens_result(operation)) {
+            return webs->long_nan_needed[web_of(webs, value)] &&
+                   any_operand_is_wide(webs, operation);
+        }
         twin = operation->helper->on_singles;
         return !twin || twin->result != IR_F32 || any_operand_is_wide(webs, operation);
     default:
@@ -122,7 +146,7 @@ static bool has_wide_type(const IrOperation *operation)
     return operation->type == IR_I64 || operation->type == IR_F64;
 }
 
-/* One round, as is spread_need_of_upper_words. Returns whether another is needed. */
+/* One round, as is spread_need. Returns whether another is needed. */
 static bool spread_width(Webs *webs)
 {
     const IrFunction *function = webs->function;
@@ -166,21 +190,21 @@ static bool needs_upper_operands(Webs *webs, IrValue value)
     return operation->type == IR_I64 && needs_upper(webs, value);
 }
 
-static bool spread_need_of_upper_words(Webs *webs)
+static inline bool spread_need(Webs *webs, bool *needs, bool (*needs_operands)(Webs *, IrValue))
 {
     const IrFunction *function = webs->function;
     bool again = false;
     ARRAY_FOR_EACH(index, &function->body->postorder) {
         IrBlock block = function->blocks[*index];
-        again |= !webs->upper_needed[web_of(webs, block.exit_value)];
-        webs->upper_needed[web_of(webs, block.exit_value)] = true;
+        again |= !needs[web_of(webs, block.exit_value)];
+        needs[web_of(webs, block.exit_value)] = true;
         for (IrValue value = block.end; value-- > block.first;) {
             const IrOperation *operation = ir_operation(function, value);
-            if (operation->operand_count == 0 || !needs_upper_operands(webs, value)) {
+            if (operation->operand_count == 0 || !needs_operands(webs, value)) {
                 continue;
             }
             IR_FOR_EACH_OPERAND(operand, operation) {
-                bool *needed = &webs->upper_needed[web_of(webs, *operand)];
+                bool *needed = &needs[web_of(webs, *operand)];
                 again |= !*needed && ir_operation(function, *operand)->opcode == IR_GET;
                 *needed = true;
             }
@@ -189,10 +213,24 @@ static bool spread_need_of_upper_words(Webs *webs)
     return again;
 }
 
+static bool spread_need_of_upper_words(Webs *webs)
+{
+    return spread_need(webs, webs->upper_needed, needs_upper_operands);
+}
+
+static bool spread_need_of_long_nans(Webs *webs)
+{
+    return webs->function->summary->first_mode != FLOAT_MODE_ANY &&
+           spread_need(webs, webs->long_nan_needed, needs_long_nan_operands);
+}
+
 static IrValue narrow_operation(IrBuilder *builder, IrValue old_value, void *context)
 {
     Webs *webs = context;
     IrOperation operation = ir_renamed(builder, old_value);
+    if (widens_result(&operation) && !is_wide(webs, old_value)) {
+        return ir_widen(builder, operation.operands[0]);
+    }
     IrType type = operation.type;
     bool is_variable = operation.opcode == IR_GET || operation.opcode == IR_SET;
     bool narrows = type == IR_F64
@@ -232,7 +270,8 @@ void opt_narrow_types(IrFunction *function)
 {
     Webs webs = {.function = function};
     find_webs(&webs);
-    if (settles(&webs, spread_width) && settles(&webs, spread_need_of_upper_words)) {
+    if (settles(&webs, spread_need_of_long_nans) && settles(&webs, spread_width) &&
+        settles(&webs, spread_need_of_upper_words)) {
         ir_rewrite(function, narrow_operation, &webs);
     }
 }

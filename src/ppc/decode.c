@@ -71,9 +71,6 @@ static bool is_invalid_form(PpcInstruction instruction)
         return ((instruction.a - instruction.d) & 31U) * 4 < ppc_string_length(instruction);
     case PPC_LSWX:
         return instruction.d == instruction.a || instruction.d == instruction.b;
-    case PPC_MFOCRF:
-    case PPC_MTOCRF:
-        return __builtin_popcount(ppc_condition_fields(instruction)) != 1;
     case PPC_MFTB:
         return (ppc_special_register(instruction) | 1) != PPC_SPR_TIME_BASE_UPPER;
     case PPC_SYNC:

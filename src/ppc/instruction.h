@@ -91,10 +91,19 @@ static inline uint32_t ppc_doubleword_mask_edge(PpcInstruction instruction)
     return ppc_bits(instruction, 26, 26) << 5 | instruction.c;
 }
 
-/* The fields that mfcr, mfocrf, mtcrf or mtocrf moves, with cr0 in bit 7. */
+/* The fields that mfcr, mfocrf, mtcrf or mtocrf moves, with cr0 in bit 7. Unless they name
+ * just one, the console's mfocrf moves all, and its mtocrf the first. */
 static inline uint32_t ppc_condition_fields(PpcInstruction instruction)
 {
-    return instruction.opcode == PPC_MFCR ? 0xFF : ppc_bits(instruction, 12, 19);
+    uint32_t named = ppc_bits(instruction, 12, 19);
+    switch (instruction.opcode) {
+    case PPC_MTCRF:
+        return named;
+    case PPC_MTOCRF:
+        return named ? 0x80000000U >> __builtin_clz(named) : 0;
+    default:
+        return instruction.opcode == PPC_MFOCRF && __builtin_popcount(named) == 1 ? named : 0xFF;
+    }
 }
 
 /* In bytes, for lswi and stswi. */
@@ -129,10 +138,24 @@ static inline uint32_t ppc_special_register(PpcInstruction instruction)
     return (uint32_t)instruction.b << 5 | instruction.a;
 }
 
-/* Float record forms copy bits of FPSCR into cr1. */
+/* Whether it may set FPSCR[OE] or FPSCR[UE], which change the results of later instructions. */
+static inline bool ppc_enables_float_exceptions(PpcInstruction instruction)
+{
+    switch (instruction.opcode) {
+    case PPC_MTFSB1:
+        return instruction.d == 25 || instruction.d == 26;
+    case PPC_MTFSFI:
+        return instruction.d >> 2 == 6 && ppc_bits(instruction, 17, 18);
+    default:
+        return instruction.opcode == PPC_MTFSF && ppc_bits(instruction, 13, 13);
+    }
+}
+
+/* Whether the code around it must heed all of FPSCR. Float record forms copy bits of it into cr1.
+ */
 static inline bool ppc_reads_float_status(PpcInstruction instruction)
 {
-    return instruction.flags & PPC_READS_FPSCR ||
+    return instruction.flags & PPC_READS_FPSCR || ppc_enables_float_exceptions(instruction) ||
            (instruction.family == PPC_FAMILY_FLOAT && instruction.record);
 }
 

@@ -51,6 +51,7 @@ XL_EXTERN_C XL_RARE float xl_evaluate_to_single(uint32_t operation, double x, do
 /* The result of an operation that is known to give a NaN. */
 XL_EXTERN_C XL_RARE double xl_nan_double(double x, double y, double z);
 XL_EXTERN_C XL_RARE float xl_nan_float(float x, float y, float z);
+XL_EXTERN_C XL_RARE double xl_widen_nan(float nan, double x, double y, double z);
 XL_EXTERN_C XL_RARE double xl_widen_slowly(uint32_t bits);
 XL_EXTERN_C XL_RARE uint32_t xl_narrow_tiny(uint64_t bits);
 XL_EXTERN_C const uint16_t xl_fres_fractions[128];
@@ -84,6 +85,13 @@ XL_INLINE double xl_widen(float value)
         return xl_widen_slowly(bits);
     }
     return value;
+}
+
+/* What a single-precision operation on x, y and z leaves in its register. A NaN operand passes
+ * through with all its bits, for which `result` has no room. */
+XL_INLINE double xl_widen_result(float result, double x, double y, double z)
+{
+    return XL_UNLIKELY(result != result) ? xl_widen_nan(result, x, y, z) : (double)result;
 }
 
 /* Not zero, and below the smallest normal single. */
@@ -162,24 +170,27 @@ XL_INLINE float xl_emulated_fma_s(float x, float y, float z);
 #define XL_PADDED_1 x, 0, 0
 #define XL_PADDED_2 x, y, 0
 #define XL_PADDED_3 x, y, z
-/* A NaN counts as one, since the result keeps only a single's share of its bits. */
+/* A NaN counts as one: see xl_widen_result for the rest of its bits. */
 #define XL_IS_SINGLE(value) !__builtin_islessgreater(value, (double)(float)(value))
 #define XL_ALL_SINGLE_1 XL_IS_SINGLE(x)
 #define XL_ALL_SINGLE_2 XL_ALL_SINGLE_1 &&XL_IS_SINGLE(y)
 #define XL_ALL_SINGLE_3 XL_ALL_SINGLE_2 &&XL_IS_SINGLE(z)
 
-#define XL_DEFINE_IN_PRECISION(name, count, Type, instruction)             \
-    XL_INLINE Type name##_unchecked(XL_EACH_##count(Type))                 \
-    {                                                                      \
-        Type r;                                                            \
-        instruction;                                                       \
-        return r;                                                          \
-    }                                                                      \
-    XL_INLINE Type name(XL_EACH_##count(Type))                             \
-    {                                                                      \
-        Type r = name##_unchecked(XL_EACH_##count());                      \
-        return XL_UNLIKELY(r != r) ? xl_nan_##Type(XL_PADDED_##count) : r; \
+#define XL_DEFINE_NAN_CHECK(name, count, Operand, Result)                             \
+    XL_INLINE Result name(XL_EACH_##count(Operand))                                   \
+    {                                                                                 \
+        Result r = name##_unchecked(XL_EACH_##count());                               \
+        return XL_UNLIKELY(r != r) ? (Result)xl_nan_##Operand(XL_PADDED_##count) : r; \
     }
+
+#define XL_DEFINE_IN_PRECISION(name, count, Type, instruction) \
+    XL_INLINE Type name##_unchecked(XL_EACH_##count(Type))     \
+    {                                                          \
+        Type r;                                                \
+        instruction;                                           \
+        return r;                                              \
+    }                                                          \
+    XL_DEFINE_NAN_CHECK(name, count, Type, Type)
 
 /* Compilers give single-precision instructions single-precision operands, so doubles are tried as
  * those first. Anything else would be rounded twice by the host. */
@@ -196,9 +207,9 @@ XL_INLINE float xl_emulated_fma_s(float x, float y, float z);
 #define XL_DEFINE_ARITHMETIC(name, operation, count, on_floats, on_doubles, Result, slow)   \
     XL_DEFINE_IN_PRECISION(name, count, double, on_doubles)                                 \
     XL_DEFINE_IN_PRECISION(name##s_singles, count, float, on_floats)                        \
-    XL_DEFINE_ON_DOUBLES(name##s, name##s_singles, count, Result, slow, operation)          \
     XL_DEFINE_ON_DOUBLES(name##s_unchecked, name##s_singles_unchecked, count, Result, slow, \
-                         operation)
+                         operation)                                                         \
+    XL_DEFINE_NAN_CHECK(name##s, count, double, Result)
 
 #define XL_DEFINE_BINARY(name, operation, host)                                                \
     XL_DEFINE_ARITHMETIC(name, operation, 2, XL_HOST_BINARY(host, s), XL_HOST_BINARY(host, d), \
@@ -215,7 +226,7 @@ XL_DEFINE_FUSED(xl_fmadd, XL_FMADD, XL_HOST_MULTIPLY_ADD, +)
 XL_DEFINE_FUSED(xl_fmsub, XL_FMSUB, XL_HOST_MULTIPLY_SUBTRACT, +)
 XL_DEFINE_FUSED(xl_fnmadd, XL_FNMADD, XL_HOST_MULTIPLY_ADD, -)
 XL_DEFINE_FUSED(xl_fnmsub, XL_FNMSUB, XL_HOST_MULTIPLY_SUBTRACT, -)
-/* fdivs and fsqrts give a double, because the console does when an operand is a denormal one. */
+/* fdivs and fsqrts give a double, because the console does when an operand is out of range. */
 XL_DEFINE_ARITHMETIC(xl_fdiv, XL_FDIV, 2, XL_HOST_BINARY(div, s), XL_HOST_BINARY(div, d), double,
                      xl_evaluate_slowly)
 XL_DEFINE_ARITHMETIC(xl_fsqrt, XL_FSQRT, 1, XL_HOST_ROOT(s), XL_HOST_ROOT(d), double,

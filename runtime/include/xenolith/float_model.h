@@ -28,6 +28,9 @@ enum {
     XL_FPSCR_VXSQRT = 1 << 9,
     XL_FPSCR_VXCVI = 1 << 8,
     XL_FPSCR_VE = 1 << 7,
+    XL_FPSCR_OE = 1 << 6,
+    XL_FPSCR_UE = 1 << 5,
+    XL_FPSCR_NI = 1 << 2,
     XL_FPSCR_FPCC = 0xF000,
     XL_FPSCR_INVALID_CAUSES = 0x01F80700,
     XL_FPSCR_EXCEPTIONS = 0x1FF80700,
@@ -71,4 +74,5 @@ typedef struct {
     bool single;     /* The precision it was rounded to */
 } XlOutcome;
 
-XL_EXTERN_C XlOutcome xl_model(uint32_t operation, uint32_t rounding, double x, double y, double z);
+/* Of `control`, which is laid out as FPSCR, RN, OE and UE count. */
+XL_EXTERN_C XlOutcome xl_model(uint32_t operation, uint32_t control, double x, double y, double z);

@@ -8,11 +8,16 @@
 #define XL_ONE 0x3F800000U
 #define XL_THREE 0x40400000U
 
+XL_INLINE XlVector xl_nan_words(XlVector b)
+{
+    return xl_vcmpgtsw(b & XL_MAGNITUDE, xl_splat(XL_INFINITY));
+}
+
 /* The distance from 3.0, within limits. A NaN gives `of_nan`. */
 XL_INLINE XlVector xl_clamp_fields(XlVector b, XlVector lowest, XlVector highest, XlVector of_nan)
 {
     XlVector fields = xl_vminsw(xl_vmaxsw(b, lowest + XL_THREE), highest + XL_THREE) - XL_THREE;
-    return xl_choose(xl_vcmpgtsw(b & XL_MAGNITUDE, xl_splat(XL_INFINITY)), of_nan, fields);
+    return xl_choose(xl_nan_words(b), of_nan, fields);
 }
 
 /* Signed fields of `bits` bits, whose most negative value stands for NaN. With `w_bits` other than
@@ -47,10 +52,12 @@ XL_INLINE XlVector xl_join_two_halves(XlVector fields)
     return xl_vpkswus(xl_splat(0), XL_PICK_WORDS(fields, xl_splat(0), 4, 4, 0, 1));
 }
 
+XL_VECTOR_UNARY(xl_color_fields, xl_clamp_fields(b, xl_splat(0), xl_splat(255), xl_splat(0)))
+
 XL_INLINE XlVector xl_pack_color(XlVector b)
 {
     const XlVector zero = xl_splat(0);
-    XlVector fields = xl_clamp_fields(b, zero, xl_splat(255), zero);
+    XlVector fields = xl_color_fields(b);
     return xl_vpkshus(zero, xl_vpkswss(zero, XL_PICK_WORDS(fields, fields, 3, 0, 1, 2)));
 }
 
@@ -69,6 +76,30 @@ XL_INLINE XlVector xl_pack_packed64(XlVector b)
     return XL_PICK_WORDS(placed, placed, 0, 0, 2, 0) | XL_PICK_WORDS(placed, placed, 0, 0, 3, 1) |
            XL_PICK_WORDS(fields >> 12, xl_splat(0), 4, 4, 1, 4);
 }
+
+/* Whether one of the first `count` lanes is a number that its field, of `bits` bits, does not hold.
+ */
+XL_INLINE bool xl_fields_saturate(XlVector b, XlVector fields, int bits, int count)
+{
+    XlVector values = (XlVector)((XlSignedWords)(fields << (32 - bits)) >> (32 - bits));
+    XlVector exact = (XlVector)(values + XL_THREE == b) | xl_nan_words(b);
+    const uint32_t last_two = count == 4 ? UINT32_MAX : 0;
+    return xl_any_true(~exact & xl_words(UINT32_MAX, UINT32_MAX, last_two, last_two));
+}
+
+#define XL_DEFINE_SATURATION(name, condition)             \
+    XL_INLINE bool xl_pack_##name##_saturates(XlVector b) \
+    {                                                     \
+        (void)b;                                          \
+        return condition;                                 \
+    }
+XL_DEFINE_SATURATION(color, xl_fields_saturate(b, xl_color_fields(b), 32, 4))
+XL_DEFINE_SATURATION(short2, xl_fields_saturate(b, xl_signed_fields(b, 16, 0), 16, 2))
+XL_DEFINE_SATURATION(short4, xl_fields_saturate(b, xl_signed_fields(b, 16, 0), 16, 4))
+XL_DEFINE_SATURATION(packed32, xl_fields_saturate(b, xl_signed_fields(b, 10, 2), 10, 4))
+XL_DEFINE_SATURATION(packed64, xl_fields_saturate(b, xl_signed_fields(b, 20, 4), 20, 4))
+XL_DEFINE_SATURATION(half2, false)
+XL_DEFINE_SATURATION(half4, false)
 
 /* From signed fields of `bits` bits, each at the top of its lane. */
 XL_INLINE XlVector xl_from_signed_fields(XlVector fields, int bits)

@@ -7,7 +7,8 @@
 
 enum { XL_DOT_FRACTION_BITS = 28 };
 
-/* For every operand; the inline code leaves zero sums and extreme exponents to it. */
+/* For every operand; the inline code leaves it zero sums, extreme exponents, and everything while
+ * VSCR[NJ] is clear. */
 XL_EXTERN_C XL_RARE XlVector xl_dot_product_special(XlVector a, XlVector b, int lanes);
 
 XL_INLINE XlVector xl_dot_lanes(int lanes, uint32_t bits)
@@ -69,6 +70,18 @@ XL_INLINE XlVector xl_add_products(XlVector a, XlVector b, XlVector counts, int 
     return (XlVector)result;
 }
 
+/* Whether the host is in vector mode with NJ clear, at the time when `operand` is known. */
+XL_INLINE bool xl_keeps_denormals(XlVector operand)
+{
+    bool keeps;
+#ifdef __aarch64__
+    __asm__("fcmp %s1, #0.0\ncset %w0, gt" : "=r"(keeps) : "w"(0x1p-149F), "w"(operand) : "cc");
+#else
+    __asm__(XL_VEX "ucomiss %2, %1" : "=@cca"(keeps) : "x"(0x1p-149F), "x"(0.0F), "x"(operand));
+#endif
+    return keeps;
+}
+
 XL_INLINE XlVector xl_dot_product(XlVector a, XlVector b, int lanes)
 {
     /* A zero operand makes its power zero, and an infinity or NaN puts it above every other. */
@@ -76,7 +89,8 @@ XL_INLINE XlVector xl_dot_product(XlVector a, XlVector b, int lanes)
     XlVector powers = xl_vmulfp_unchecked(a & exponent, b & exponent);
     XlVector largest = xl_largest_word(powers);
     const uint32_t first = XL_POWER_OF_TWO(-94), last = XL_POWER_OF_TWO(123);
-    if (XL_UNLIKELY(largest[0] - first > last - first)) {
+    if (XL_UNLIKELY(largest[0] - first > last - first) ||
+        XL_UNLIKELY(xl_keeps_denormals(largest))) {
         return xl_dot_product_special(a, b, lanes);
     }
     XlVector sum = xl_add_products(a, b, (largest - powers) >> 23, lanes);

@@ -14,6 +14,10 @@ XL_EXTERN_C XL_RARE XlVector xl_repair_vector_product(XlVector result, XlVector 
 /* a * c + b, rounded once, for a host that has no instruction for it. */
 XL_EXTERN_C XL_PURE XlVector xl_emulate_multiply_add(XlVector a, XlVector c, XlVector b);
 
+/* Scaling by 2 to this power makes any denormal normal; while VSCR[NJ] is set, the host makes it
+ * zero instead. */
+#define XL_DENORMAL_SCALE 24
+
 XL_DEFINE_NATIVE(xl_vaddfp_unchecked, "addps", "fadd", "4s")
 XL_DEFINE_NATIVE(xl_vsubfp_unchecked, "subps", "fsub", "4s")
 XL_DEFINE_NATIVE(xl_vmulfp_unchecked, "mulps", "fmul", "4s")

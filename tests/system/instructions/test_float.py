@@ -144,7 +144,7 @@ def modes() -> Iterator[Example]:
 
 def status_instructions() -> Iterator[Example]:
     yield example("mffs f0", {"fpscr": XX | DOWN}, f0=MFFS | XX | DOWN)
-    yield example("mtfsf 0x01,f1", {"f1": 2**32 - 1, "fpscr": ZX}, fpscr=ZX | 15)
+    yield example("mtfsf 0x01,f1", {"f1": 2**32 - 1, "fpscr": ZX}, fpscr=ZX | 11)
     yield example("mtfsf 0x80,f1", {"f1": 2**32 - 1, "fpscr": UP}, fpscr=FX | OX | UP)
     yield example("mtfsfi 1,4", {"fpscr": XX | ZE}, fpscr=FEX | ZX | ZE)
     yield example("mtfsb1. 21", {}, fpscr=FX | VX | VXSOFT, cr=0x0A000000)
@@ -165,7 +165,7 @@ def status_bits() -> Iterator[Example]:
         ("fdiv f0,f1,f2", 1.0, 0.0, FX | ZX | GREATER | UNORDERED),
         ("fmuls f0,f1,f2", 2.0**-100, 2.0**-40, CLASS | GREATER),
         ("fmuls f0,f1,f2", 2.0**-100, 2.0**-100, FX | UX | XX | FI | EQUAL),
-        ("fmul f0,f1,f2", 2.0**1000, 2.0**1000, FX | OX | XX | FI | GREATER | UNORDERED),
+        ("fmul f0,f1,f2", 2.0**1000, 2.0**1000, FX | OX | XX | FR | FI | GREATER | UNORDERED),
         ("frsp f0,f1", 2.0**-126 - 2.0**-160, 0.0, FX | UX | XX | FR | FI | GREATER),
         ("fadd f0,f1,f2", SIGNALLING, 1.0, invalid | VXSNAN),
         ("fadd f0,f1,f2", NAN, 1.0, CLASS | UNORDERED),
@@ -216,7 +216,8 @@ EDGE_SINGLES = (
     0, 1, 0x007FFFFF, 0x00800000, 0x3F800000, 0x3F800001, 0x40490FDB, 0x4F000000, 0x7F7FFFFF,
     0x7F800000, 0x7F800123, 0x7FC00456,
 )
-EDGE_DOUBLES = (0, 1, bits(1.0), bits(0.1), bits(2.0**-140), INFINITY, SIGNALLING | 5, NAN | 2**40)
+EDGE_DOUBLES = (0, 1, bits(1.0), bits(0.1), bits(2.0**-140), INFINITY, SIGNALLING | 5, NAN | 2**40,
+                bits(2.0**200))
 OPERAND_COUNTS = {
     **dict.fromkeys("fmr fneg fabs fnabs frsp fres frsqrte fsqrts fsqrt fctiw fcfid".split(), 1),
     **dict.fromkeys("fadd fsub fmul fdiv fdivs".split(), 2),

@@ -108,7 +108,7 @@ def pitfalls() -> Iterator[Example]:
                 floats(32))
     for name in "vmsum3fp", "vmsum4fp":
         yield gives(vmx128(name, 4, 1, 2), [vector(LARGEST)] * 2, vector(NAN))
-        yield gives(vmx128(name, 4, 1, 2), [vector(SMALLEST), floats(0.75, 0, 0, 0)], 0)
+        yield gives(vmx128(name, 4, 1, 2), [vector(SMALLEST), floats(0.375, 0, 0, 0)], 0)
     yield gives("vrefp 4,1", [floats(1, 1.5, 10, -0.0)],
                 vector(0x3F7FF800, 0x3F2AA800, 0x3DCCC800, SIGN | INFINITY))
     yield gives("vrsqrtefp 4,1", [floats(1, 1.5, -1, -1e-40)],
@@ -326,9 +326,10 @@ def products(chance: random.Random) -> Iterator[Example]:
         )
 
 
-def dot_product(left: Sequence[int], right: Sequence[int]) -> int:
+def dot_product(left: Sequence[int], right: Sequence[int], flushes: bool) -> int:
     """The adder that docs/vector.md describes, step by step."""
-    pairs = [(number(flush(a)), number(flush(b))) for a, b in zip(left, right)]
+    pairs = [[number(flush(word) if flushes else word) for word in pair]
+             for pair in zip(left, right)]
     rough = sum((a * b for a, b in pairs), -0.0)
     if not math.isfinite(rough) or not any(a * b for a, b in pairs):
         return NAN if math.isnan(rough) else bits(rough)
@@ -342,8 +343,9 @@ def dot_product(left: Sequence[int], right: Sequence[int]) -> int:
     dropped = max(total.bit_length() - 24, 0)
     magnitude = (total >> dropped << dropped) * unit
     if magnitude >= 2.0**128:
-        return NAN
-    return (sign << 31 if total else 0) | (bits(magnitude) if magnitude >= 2.0**-126 else 0)
+        return sign << 31 | NAN
+    field_and_fraction = bits(2 * magnitude) - SMALLEST if magnitude < 1 else bits(magnitude)
+    return (sign << 31 if total else 0) | (field_and_fraction if magnitude >= 2.0**-127 else 0)
 
 
 def dot_products(chance: random.Random) -> Iterator[Example]:
@@ -353,9 +355,11 @@ def dot_products(chance: random.Random) -> Iterator[Example]:
             pool = chance.choice([EDGES, [0, SIGN], [0, SIGN, ONE, ONE | SIGN]])
             words = [chance.choice(pool) if chance.random() < edges
                      else random_float(chance, exponent, spread) for _ in range(8)]
-            yield gives(code, [vector(*words[:4]), vector(*words[4:])],
-                        vector(dot_product(words[:3], words[4:7])),
-                        v5=vector(dot_product(words[:4], words[4:])))
+            for status in NJ, 0:
+                start = {"v1": vector(*words[:4]), "v2": vector(*words[4:]), "vscr": status}
+                yield example(code, start,
+                              v4=vector(dot_product(words[:3], words[4:7], status == NJ)),
+                              v5=vector(dot_product(words[:4], words[4:], status == NJ)))
 
 
 @functools.lru_cache(maxsize=None)

@@ -1,7 +1,7 @@
 """Where the console, or our choice for what the architecture leaves open, is not what qemu does.
 
 docs/instructions.md gives the evidence for each. The values that are excused here are checked by
-test_integer_faults, test_float, test_vector_unit and test_vectors.
+test_console_findings, test_integer_faults, test_float, test_vector_unit and test_vectors.
 """
 import dataclasses
 from typing import Iterator
@@ -13,6 +13,7 @@ ALL, UPPER_WORD = -1, 0xFFFFFFFF << 32
 INFINITY = 0x7FF << 52
 CR0_ORDER, CR1, CR1_FX = 0xE0000000, 0x0F000000, 0x08000000
 FPSCR_FX, FPSCR_FR, FPSCR_FPRF, FPSCR_CLASS = 0x80000000, 0x40000, 0x1F000, 0x10000
+FPSCR_NI = 4
 XER_RESERVED, VSCR_RESERVED = 0x1FFFFF80, ~0x10001
 VECTOR_ESTIMATES = {"VREFP", "VRSQRTEFP", "VEXPTEFP", "VLOGEFP"}
 
@@ -38,6 +39,8 @@ def _integer(run: Execution) -> Excuses:
         yield run.name("RA_INOUT"), UPPER_WORD
     if name == "MULHW":
         yield run.name("RT"), UPPER_WORD
+    if name == "LSWX" and run.start.registers["xer"] % 128 == 0:
+        yield run.name("RT"), ALL
     if name.startswith("DIV"):
         size = 2**32 if name.startswith("DIVW") else 2**64
         left, right = run.value("RA") % size, run.value("RB") % size
@@ -50,14 +53,18 @@ def _integer(run: Execution) -> Excuses:
         yield from ((register, reserved) for register in run.start.registers if register[0] in "rx")
 
 
-def _is_denormal(double: int) -> bool:
-    return 0 < double % 2**63 < 2**52
+def _is_beyond_singles(double: int) -> bool:
+    """Out of their range, or a NaN with more bits than they hold."""
+    magnitude = double % 2**63
+    if magnitude >= INFINITY:
+        return magnitude % 2**29 != 0
+    return magnitude != 0 and not 874 <= magnitude >> 52 <= 1150
 
 
 def _float(run: Execution) -> Excuses:
     row = run.row
     sources = [run.value(operand) for operand in ("FRA", "FRB", "FRC") if operand in row.operands]
-    yield "fpscr", FPSCR_FR
+    yield "fpscr", FPSCR_FR | FPSCR_NI
     if row.name == "MFFS":
         yield run.name("FRT"), UPPER_WORD
     if row.name.startswith("FCTI"):
@@ -69,7 +76,7 @@ def _float(run: Execution) -> Excuses:
     if row.name == "MTFSB1":
         yield from [("fpscr", FPSCR_FX), ("cr", CR1_FX)]
     if row.name in ("FRES", "FRSQRTE") or (
-        row.is_single_precision and any(map(_is_denormal, sources))
+        row.is_single_precision and any(map(_is_beyond_singles, sources))
     ):
         yield from [(run.name("FRT"), ALL), ("fpscr", ALL), ("cr", CR1)]
 
