@@ -8,22 +8,6 @@
 
 XL_DEFINE_NEWEST_FRAME();
 
-/* EXCEPTION_RECORD, and its flags. */
-enum {
-    XL_RECORD_CODE = 0,
-    XL_RECORD_FLAGS = 4,
-    XL_RECORD_ADDRESS = 12,
-    XL_RECORD_PARAMETER_COUNT = 16,
-    XL_RECORD_PARAMETERS = 20,
-    XL_RECORD_SIZE = 80,
-    XL_NONCONTINUABLE = 1,
-    XL_UNWINDING = 2,
-    XL_TARGET_UNWIND = 0x20,
-    XL_ANY_UNWINDING = 0x66,
-};
-
-enum { XL_SET_THREAD_NAME = 0x406D1388 }; /* The code of an exception */
-
 /* CONTEXT */
 enum {
     XL_STATE_ADDRESS = 8,
@@ -302,7 +286,7 @@ static void xl_raise(PPCContext *context, uint8_t *base, XlWork *work)
     xl_end_work(work);
 }
 
-static PPC_FUNC(xl_raise_exception)
+static void xl_raise_exception(XL_GUEST)
 {
     XlWork work;
     xl_begin_work(&work, &CTX, base, CTX.r1.u32);
@@ -310,7 +294,7 @@ static PPC_FUNC(xl_raise_exception)
     xl_raise(&CTX, base, &work);
 }
 
-static PPC_FUNC(xl_raise_status)
+static void xl_raise_status(XL_GUEST)
 {
     XlWork work;
     xl_begin_work(&work, &CTX, base, CTX.r1.u32);
@@ -319,12 +303,12 @@ static PPC_FUNC(xl_raise_status)
     xl_raise(&CTX, base, &work);
 }
 
-static PPC_FUNC(xl_unwind_routine)
+static void xl_unwind_routine(XL_GUEST)
 {
     xl_unwind(&CTX, base, CTX.r3.u32, CTX.r4.u32, CTX.r5.u32, CTX.r6.u32);
 }
 
-static PPC_FUNC(xl_capture_routine)
+static void xl_capture_routine(XL_GUEST)
 {
     memset(XL_HOST_ADDRESS(CTX.r3.u32), 0, XL_STATE_SIZE);
     xl_store_state(&CTX, base, CTX.r3.u32, CTX.r1.u32, (uint32_t)CTX.lr);
@@ -401,7 +385,7 @@ static void xl_run_finally_blocks(XlWork *work, XlFrame *frame, uint32_t table, 
     }
 }
 
-static PPC_FUNC(xl_scope_handler)
+static void xl_scope_handler(XL_GUEST)
 {
     XlFrame *frame = xl_find_frame(CTX.r4.u32);
     if (!frame) {

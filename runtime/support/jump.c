@@ -15,6 +15,11 @@
 #define XL_FREE_ALIGNED free
 #endif
 
+/* For a host that has to be told that this thread will have buffers to release when it ends. */
+#ifndef XL_WATCH_THREAD
+#define XL_WATCH_THREAD() (void)0
+#endif
+
 typedef struct XlJump {
     PPCContext saved;
     jmp_buf host;
@@ -65,6 +70,7 @@ static void xl_drop_superseded_jumps(const PPCContext *now)
 
 XL_C_FUNCTION jmp_buf *xl_prepare_jump(PPCContext *context, uint8_t *base, uint32_t hook)
 {
+    XL_WATCH_THREAD();
     xl_drop_superseded_jumps(context);
     XlJump *jump = XL_NEW_ALIGNED(XlJump);
     if (!jump) {

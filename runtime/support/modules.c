@@ -7,8 +7,10 @@ XL_C_FUNCTION PPCFunc *xenolith_find_function(uint32_t address)
         const XenolithProgram *program = xenolith_program.modules[index].program;
         uint8_t *base = xenolith_program.modules[index].base;
         uint32_t offset = address - program->code_base;
-        if (base && address % 4 == 0 && offset < xl_table_span(program)) {
-            return ((PPCFunc **)(base + program->image_base + program->image_size))[offset / 4];
+        /* The spare addresses past one binary's code may be the next one's. */
+        if (base && address % 4 == 0 && offset < xl_table_span(program) &&
+            ((PPCFunc **)(base + program->table_base))[offset / 4]) {
+            return ((PPCFunc **)(base + program->table_base))[offset / 4];
         }
     }
     return 0;

@@ -144,10 +144,6 @@ void register_exception_tables(Graph *graph)
 void attach_handlers(Graph *graph)
 {
     Program *program = graph->program;
-    /* ReXGlue's kernel has exception routines of its own, which know nothing of our records. */
-    if (graph->config->runtime == RUNTIME_REXGLUE) {
-        return;
-    }
     ARRAY_FOR_EACH(record, &graph->image->unwind_records) {
         Function *function = ARRAY_FIND(&program->functions, record->address);
         if (record->has_handler && function && function->kind == FUNCTION_ORDINARY) {

@@ -4,6 +4,7 @@
 #include "codegen/functions.h"
 #include "target/build_files.h"
 #include "target/common_files.h"
+#include "target/function_tables.h"
 #include "target/host_points.h"
 #include "target/name_check.h"
 
@@ -31,6 +32,7 @@ static bool load_images(Arena *arena, const ConfigProject *project, Title *title
     }
     if (loaded) {
         config_check_shared(project, images, diagnostics);
+        place_function_tables(title, diagnostics);
     }
     return loaded;
 }
@@ -58,10 +60,12 @@ static bool is_up_to_date(const Binary *binary, const GenerateOptions *options)
            stamp_is_current(binary->config->output_folder, binary->fingerprint);
 }
 
-static void check_table_fits(const Image *image, Diagnostics *diagnostics)
+static void check_table_fits(const Binary *binary, Diagnostics *diagnostics)
 {
-    TableLayout layout = common_table_layout(image);
-    if ((uint64_t)image->base + layout.image_size + 2ULL * layout.code_size > 1ULL << 32) {
+    const Image *image = binary->image;
+    TableLayout layout = common_table_layout(binary);
+    if (!binary->moved_table &&
+        (uint64_t)image->base + layout.image_size + 2ULL * layout.code_size > 1ULL << 32) {
         diagnose_error(diagnostics, in_file(image->path),
                        "the image at 0x%08X leaves no room below 4 GiB for its function table, "
                        "which follows it and is twice the size of its code",
@@ -74,7 +78,7 @@ static void analyze_binary(Arena *arena, const Title *title, Binary *binary,
 {
     uint32_t earlier_errors = diagnostics_error_count(diagnostics);
     const Config *config = config_for_image(arena, binary->config, binary->image, diagnostics);
-    check_table_fits(binary->image, diagnostics);
+    check_table_fits(binary, diagnostics);
     if (diagnostics_error_count(diagnostics) != earlier_errors) {
         return;
     }

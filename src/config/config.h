@@ -195,6 +195,7 @@ typedef struct Config {
     uint32_t dcbz_size;
     ConfigVectorMath vector_math;
 
+    uint32_t function_table_base;             /* 0: codegen chooses */
     uint32_t setjmp_address, longjmp_address; /* 0: found by shape */
     ConfigAnalysis analysis;
     /* Each is sorted by address. */

@@ -211,6 +211,7 @@ static void read_ladders(Table *layer, Config *config)
 void layer_read_entries(Table *table, Config *config)
 {
     Reader *reader = table->reader;
+    table_located_address(table, "function_table_base", &config->function_table_base);
     table_located_address(table, "setjmp_address", &config->setjmp_address);
     table_located_address(table, "longjmp_address", &config->longjmp_address);
     read_ladders(table, config);

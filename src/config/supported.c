@@ -25,12 +25,6 @@ static void check_rexglue(const Config *config, Diagnostics *diagnostics)
             diagnostics,
             "build with one of those and set 'sdk_version' to it, or set runtime = \"xenolith\"");
     }
-    if (config->generate_exception_handlers) {
-        diagnose_error(
-            diagnostics, in_file(config->path),
-            "cannot generate code for 'generate_exception_handlers' with the ReXGlue runtime");
-        diagnose_hint(diagnostics, "remove the key; exceptions need runtime = \"xenolith\"");
-    }
     if (config->language == LANGUAGE_C) {
         diagnose_error(diagnostics, in_file(config->path), "the ReXGlue SDK needs C++, not C");
         diagnose_hint(diagnostics, "set language = \"c++\" or runtime = \"xenolith\"");

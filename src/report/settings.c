@@ -86,7 +86,8 @@ static json_t *entries_json(const Config *config)
     ENTRIES_JSON(hooks, &config->hooks, hook_json)
     ENTRIES_JSON(shims, &config->shims, shim_json)
     ENTRIES_JSON(device_accesses, &config->device_accesses, device_access_json)
-    return json_pack("{so so so so so so so so}", "setjmp_address",
+    return json_pack("{so so so so so so so so so}", "function_table_base",
+                     report_json_address(config->function_table_base), "setjmp_address",
                      report_json_address(config->setjmp_address), "longjmp_address",
                      report_json_address(config->longjmp_address), "functions", functions,
                      "switch_tables", switch_tables, "invalid_instructions", data_ranges,

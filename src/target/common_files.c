@@ -4,9 +4,11 @@
 
 #include "base/embedded.h"
 
-TableLayout common_table_layout(const Image *image)
+TableLayout common_table_layout(const Binary *binary)
 {
+    const Image *image = binary->image;
     TableLayout layout = {.image_size = (image->size + 0xFFF) & ~0xFFFU};
+    layout.table_base = binary->moved_table ? binary->moved_table : image->base + layout.image_size;
     ARRAY_FOR_EACH(section, &image->sections) {
         if (section->executable) {
             layout.code_base = layout.code_size ? layout.code_base : section->address;
@@ -46,6 +48,7 @@ void common_append_settings(Text *text, const char *prefix, const Program *progr
                 "#define %s_CODE_BASE 0x%XULL\n#define %s_CODE_SIZE 0x%XULL\n",
                 prefix, program->image->base, prefix, layout.image_size, prefix, layout.code_base,
                 prefix, layout.code_size);
+    text_format(text, "#define %s_FUNCTION_TABLE_BASE 0x%XULL\n", prefix, layout.table_base);
 }
 
 void common_write_config(Output *output, const Program *program, TableLayout layout,

@@ -2,12 +2,12 @@
 #pragma once
 #include "target/target.h"
 
-/* The function table lies `image_size` after the image's base, and covers this code. */
+/* The function table lies at `table_base`, and covers this code. */
 typedef struct {
-    uint32_t image_size, code_base, code_size;
+    uint32_t image_size, code_base, code_size, table_base;
 } TableLayout;
 
-TableLayout common_table_layout(const Image *image);
+TableLayout common_table_layout(const Binary *binary);
 
 /* The flags and the addresses, as macros whose names start with the prefix. */
 void common_append_settings(Text *text, const char *prefix, const Program *program,

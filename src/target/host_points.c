@@ -1,5 +1,7 @@
 #include "target/host_points.h"
 
+#include "target/rexglue_kernel.h"
+
 #include "summary/body.h"
 
 static const char *plain_name(const Function *function)
@@ -72,11 +74,14 @@ static void check_reached(const Program *program, const Function *function, cons
     }
 }
 
-/* The ReXGlue SDK has routines of its own for these. */
 static void check_shims(const Config *config, Diagnostics *diagnostics)
 {
+    if (config->runtime == RUNTIME_REXGLUE) {
+        rexglue_check_shims(config, diagnostics);
+        return;
+    }
     ARRAY_FOR_EACH(shim, &config->shims) {
-        if (config->runtime == RUNTIME_XENOLITH && !config_find_mention(config, shim->symbol)) {
+        if (!config_find_mention(config, shim->symbol)) {
             diagnose_warning(diagnostics, shim->location,
                              "no hook source defines %s; until one does, the guest's own %s runs",
                              shim->symbol, shim->name);

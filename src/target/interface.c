@@ -110,7 +110,7 @@ static void append_description(Text *text, const Program *program, const char *p
                 ", %d,\n\tPPC_IMAGE_BASE, PPC_IMAGE_SIZE, PPC_CODE_BASE, PPC_CODE_SIZE,\n"
                 "\t0x%08X, 0x%X,\n\t%u, 0x%08X, %u, %u,\n"
                 "\t%sPPCFuncMappings, xl_imports, %u, xl_sections, %u,\n"
-                "\txl_exports, %u, %s, %u, %d\n};\n",
+                "\txl_exports, %u, %s, %u, %d, PPC_FUNCTION_TABLE_BASE\n};\n",
                 image->is_library, image->entry_point, image->stack_size, image->tls.slot_count,
                 image->tls.data_address, image->tls.data_size, image->tls.raw_data_size, prefix,
                 image->imports.count, image->sections.count, image->exports.count,
@@ -191,8 +191,7 @@ static void write_config(Output *output, const Title *title, const Binary *binar
     if (binary->config->language == LANGUAGE_C) {
         text_append(&text, "#ifdef _WIN32\n" FOR_EACH_TAKEN_NAME(AS_RENAMING) "#endif\n");
     }
-    common_write_config(output, binary->program, common_table_layout(binary->image),
-                        text_string(&text));
+    common_write_config(output, binary->program, common_table_layout(binary), text_string(&text));
     text_free(&text);
 }
 

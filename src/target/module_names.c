@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "base/path.h"
+
 static char *identifier_of(Arena *arena, const Config *config)
 {
     bool needs_start = isdigit((unsigned char)config->target_name[0]);
@@ -97,4 +99,20 @@ const Program *module_name_functions(Arena *arena, const Title *title, const Bin
         }
     }
     return program;
+}
+
+const Binary *module_of_import(const Title *title, const ImageImport *import)
+{
+    const Binary *found = NULL;
+    ARRAY_FOR_EACH(binary, title) {
+        const char *path = binary == title->items ? "" : binary->config->plain_guest_path;
+        if (string_equals_any_case(path, import->library)) {
+            return binary;
+        }
+        if (!found && (string_equals_any_case(path_name(binary->image->path), import->library) ||
+                       string_equals_any_case(path_name(path), import->library))) {
+            found = binary;
+        }
+    }
+    return found;
 }

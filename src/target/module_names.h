@@ -7,3 +7,7 @@ const char *module_prefix(Arena *arena, const Title *title, const Binary *binary
 
 /* Gives the prefix to each function whose name another binary may have too. */
 const Program *module_name_functions(Arena *arena, const Title *title, const Binary *binary);
+
+/* The binary that the import names, by its path or else by its file's name. Null if there is none.
+ */
+const Binary *module_of_import(const Title *title, const ImageImport *import);

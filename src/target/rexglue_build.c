@@ -7,6 +7,7 @@
 #include "output/cmake.h"
 #include "output/ownership.h"
 #include "target/build_files.h"
+#include "target/function_tables.h"
 
 /* Also the name of its CMake target, which can have only these characters. */
 static const char *library_name(Arena *arena, const Title *title, const Binary *module)
@@ -31,16 +32,37 @@ static const char *library_macro(const Config *config)
                  "\".so\").c_str()\n#endif\n";
 }
 
+/* What comes before the registration of a module, if only a fork of the SDK could move its table.
+ */
+static void append_moved_module(Text *text, Arena *arena, const Title *title, const Binary *module)
+{
+    const char *name = library_name(arena, title, module);
+    if (module->moved_table && shares_addresses(title, module)) {
+        text_format(text,
+                    "\tstatic_assert(xl_sdk_moves_tables<rex::PPCImageInfo>, \"%s shares its "
+                    "addresses with another module, so its function_table_base needs a fork of the "
+                    "SDK that has this key\");\n",
+                    name);
+    } else if (module->moved_table) {
+        text_format(text,
+                    "\tif (!xl_sdk_moves_tables<rex::PPCImageInfo>) xl_load_module_code(\"%s\");\n"
+                    "\telse",
+                    name);
+    }
+}
+
 static void write_registry(Output *output, const Title *title)
 {
     Text text = output_text();
-    text_format(&text,
-                "#include <rex/system/kernel_state.h>\n%s\n"
-                "void RegisterRecompiledModules(rex::system::KernelState *kernel)\n{\n",
-                library_macro(output->config));
+    text_format(
+        &text,
+        "#include <rex/system/kernel_state.h>\n\n#include \"xenolith/rexglue_tables.h\"\n%s\n"
+        "void RegisterRecompiledModules(rex::system::KernelState *kernel)\n{\n",
+        library_macro(output->config));
     for (const Binary *module = title->items + 1; module <= &ARRAY_LAST(title); module++) {
         char *path = arena_format(&output->arena, "%s", module->config->guest_path);
         string_replace(path, '\\', '/');
+        append_moved_module(&text, &output->arena, title, module);
         text_append(&text, "\tkernel->RegisterRecompiledModule(");
         text_append_c_string(&text, path_name(path));
         text_append(&text, ", ");
@@ -75,16 +97,6 @@ static void write_module_targets(Output *output, const Title *title)
     output_add(output, "dll_targets.cmake", &text);
 }
 
-static bool may_replace(Arena *arena, const char *path)
-{
-    Diagnostics ignored = {0};
-    Bytes contents;
-    bool may = !path_exists(path) ||
-               (file_read(arena, path, &contents, &ignored) && is_generated(path, contents));
-    diagnostics_free(&ignored);
-    return may;
-}
-
 /* Ports include generated/rexglue.cmake, and ReXGlue's own would run that tool over our output. */
 static void write_main_script(Output *output)
 {
@@ -93,7 +105,7 @@ static void write_main_script(Output *output)
     const char *folder = path_join(arena, path_folder(arena, config->path), "generated");
     const char *path = path_join(arena, folder, "rexglue.cmake");
     if (string_starts_with(path_relative(arena, folder, output->folder), "..") ||
-        !may_replace(arena, path)) {
+        is_users_file(arena, path)) {
         return;
     }
     const char *const named[] = {config->path, output->folder};

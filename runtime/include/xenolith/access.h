@@ -90,10 +90,11 @@ XL_INLINE XlMappedPointer xl_map_pointer(uint8_t *base, uint32_t address)
 #define PPC_CALL_FUNC(name) name(ctx, base)
 #endif
 
-/* The function table lies in guest memory behind the image. Host code may assign to a slot. */
+/* The function table lies in guest memory, mostly behind the image. Host code may assign to a slot.
+ */
 #ifndef PPC_LOOKUP_FUNC
-#define PPC_LOOKUP_FUNC(memory, address)                        \
-    (*(PPCFunc **)((memory) + PPC_IMAGE_BASE + PPC_IMAGE_SIZE + \
+#define PPC_LOOKUP_FUNC(memory, address)                \
+    (*(PPCFunc **)((memory) + PPC_FUNCTION_TABLE_BASE + \
                    (uint64_t)(uint32_t)((address) - PPC_CODE_BASE) * 2))
 #endif
 

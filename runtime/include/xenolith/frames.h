@@ -75,6 +75,22 @@ XL_EXTERN_C void xl_capture_context(XlSnapshot *snapshot, const PPCContext *cont
 XL_EXTERN_C void xl_try_resuming(PPCContext *context, uint32_t stack, uint32_t target);
 XL_EXTERN_C XL_COLD XL_NORETURN void xl_unknown_resume_point(PPCContext *context);
 
+/* EXCEPTION_RECORD, and its flags. */
+enum {
+    XL_RECORD_CODE = 0,
+    XL_RECORD_FLAGS = 4,
+    XL_RECORD_ADDRESS = 12,
+    XL_RECORD_PARAMETER_COUNT = 16,
+    XL_RECORD_PARAMETERS = 20,
+    XL_RECORD_SIZE = 80,
+    XL_NONCONTINUABLE = 1,
+    XL_UNWINDING = 2,
+    XL_TARGET_UNWIND = 0x20,
+    XL_ANY_UNWINDING = 0x66,
+};
+
+enum { XL_SET_THREAD_NAME = 0x406D1388 }; /* The code of an exception */
+
 /* The default for one of the kernel's exception routines, or null for any other name. */
 XL_EXTERN_C PPCFunc *xl_exception_routine(const char *name);
 

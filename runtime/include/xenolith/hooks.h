@@ -1,6 +1,7 @@
 /* For writing hooks: ReXGlue's REX_MIDASM_ declarations, and in C++ typed overrides and calls. */
 #pragma once
 #include "host.h"
+#include "midasm.h"
 #include "program.h"
 
 typedef uint8_t u8;
@@ -13,12 +14,6 @@ typedef int32_t i32;
 typedef int64_t i64;
 typedef float f32;
 typedef double f64;
-
-#define REX_MIDASM_HOOK(name, parameters) XL_C_FUNCTION void name parameters
-#define REX_MIDASM_BRANCH(name, parameters) XL_C_FUNCTION bool name parameters
-#define REX_MIDASM_RETURN_IF(name, parameters) XL_C_FUNCTION bool name parameters
-/* Only codegen reads it. */
-#define REX_MIDASM_AT(name, ...) struct XlPlacementOf##name
 
 #ifdef __cplusplus
 #include <tuple>

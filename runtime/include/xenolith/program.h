@@ -48,6 +48,7 @@ typedef struct XenolithProgram {
     XenolithModule *modules; /* Only in the entry point's: itself, then each of [[modules]] */
     uint32_t module_count;
     bool folds_constants; /* Its code may have values from read-only sections built in */
+    uint32_t table_base;  /* Of the function table */
 } XenolithProgram;
 
 /* Defined in ppc_func_mapping.cpp. */

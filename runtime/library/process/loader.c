@@ -30,14 +30,14 @@ PPCFunc *xl_function_at(Address address, Address site)
     return function ? function : xenolith_missing_function(address, site);
 }
 
-static void load_image(const XenolithProgram *program, const uint8_t *image, size_t image_size)
+static bool has_table_after_image(const XenolithProgram *program)
 {
-    uint64_t start = program->image_base & -(uint32_t)SMALL_PAGE;
-    uint64_t end =
-        round_up(program->image_base + table_size(program) + program->image_size, SMALL_PAGE);
-    if (image_size > program->image_size) {
-        xenolith_stop("the image given is larger than that of %s", program->name);
-    }
+    return program->table_base == program->image_base + program->image_size;
+}
+
+static void claim_memory(const XenolithProgram *program, Address address, uint64_t length)
+{
+    uint64_t start = address & -(uint32_t)SMALL_PAGE, end = round_up(address + length, SMALL_PAGE);
     if (!start || end > PHYSICAL_LARGE_VIEW) {
         xenolith_stop("%s lies at 0x%08X, but an image and its function table must lie between "
                       "0x%X and 0x%X",
@@ -49,10 +49,31 @@ static void load_image(const XenolithProgram *program, const uint8_t *image, siz
                       program->name, (Address)start, (Address)end);
     }
     xl_protect((Address)start, size, PAGE_READWRITE);
+}
+
+void xl_unload_program(const XenolithProgram *program)
+{
+    xl_release(program->image_base & -(uint32_t)SMALL_PAGE);
+    if (!has_table_after_image(program)) {
+        xl_release(program->table_base);
+    }
+}
+
+static void load_image(const XenolithProgram *program, const uint8_t *image, size_t image_size)
+{
+    if (image_size > program->image_size) {
+        xenolith_stop("the image given is larger than that of %s", program->name);
+    }
+    if (has_table_after_image(program)) {
+        claim_memory(program, program->image_base, program->image_size + table_size(program));
+    } else {
+        claim_memory(program, program->image_base, program->image_size);
+        claim_memory(program, program->table_base, table_size(program));
+    }
     if (image_size) {
         memcpy(host_pointer(program->image_base), image, image_size);
     }
-    PPCFunc **table = host_pointer(program->image_base + program->image_size);
+    PPCFunc **table = host_pointer(program->table_base);
     for (const PPCFuncMapping *entry = program->functions; entry->guest; entry++) {
         if (entry->guest - program->code_base < table_size(program) / 2) {
             table[(entry->guest - program->code_base) / 4] = entry->host;
@@ -72,7 +93,7 @@ static void protect_sections(const XenolithProgram *program)
             }
         }
     }
-    xl_protect(program->image_base + program->image_size, 1, PAGE_READWRITE);
+    xl_protect(program->table_base, 1, PAGE_READWRITE);
 }
 
 static bool is_read_only_in(const XenolithProgram *program, Address page)

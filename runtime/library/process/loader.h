@@ -3,6 +3,8 @@
 
 /* Puts a binary into guest memory, with its function table and the addresses of its imports. */
 void xl_load_program(XenolithModule *module, const uint8_t *image, size_t image_size);
+/* Frees the memory of its image and its function table. */
+void xl_unload_program(const XenolithProgram *program);
 /* The loaded binary that has a read-only section, and no other, in that page; or null. */
 const XenolithProgram *xl_read_only_owner(Address page);
 /* The kernel or XAM. */

@@ -106,7 +106,7 @@ static void discard(XenolithModule *module)
     const XenolithProgram *program = module->program;
     module->base = NULL;
     store16(handle_of(module) + LOAD_COUNT, 0);
-    xl_release(program->image_base & -(uint32_t)SMALL_PAGE);
+    xl_unload_program(program);
     for (uint32_t index = 0; index < program->import_count; index++) {
         XenolithModule *imported = find_module(program->imports[index].library);
         if (imported) {

@@ -38,7 +38,13 @@ struct XlThreadState {
         uint8_t byte_count;
     } xer;
 };
+#ifdef XL_IS_SEPARATE_MODULE
+/* A shared library uses the executable's. */
+XL_HIDDEN __attribute__((const)) XlThreadState *xl_locate_thread_state();
+#define xl_thread_state (*xl_locate_thread_state())
+#else
 XL_HIDDEN extern __thread XlThreadState xl_thread_state;
+#endif
 #define XL_SPARE(context) ((void)(context), xl_thread_state)
 
 /* The SDK's `csr` has the last word on the mode and the rounding, as host code and other binaries

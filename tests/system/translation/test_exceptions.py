@@ -372,50 +372,51 @@ class Unwinding(TestCase):
         self.check('sealed = true\nlanguage = "c"', CC="gcc")
 
 
+# What is in a __try, what its filter does, and the message with which the program stops.
+STOPS = {
+    "an exception that nothing handles": (
+        "raise_code 0xE06D7363", "li r3,0",
+        "nothing handles the exception 0xE06D7363 (a C++ throw)"),
+    "a fault that nothing handles": (
+        "lwz r3,16(0)", "li r3,0", "crashed on an access to 0x00000010"),
+    "a filter that keeps faulting": (
+        "lwz r3,16(0)", "lwz r3,32(0)", "crashed on an access to 0x00000020"),
+    "continuing what cannot be": ("raise_code 0xE0000001, 1", "li r3,-1", "not continuable"),
+    "continuing with changed registers": (
+        "lwz r3,16(0)", "lwz r3,4(r3); stw r3,8(r3); li r3,-1", "with changed registers"),
+    "unwinding to an unknown frame": (
+        "li r3,64; li r5,0; bl RtlUnwind", "li r3,0", "has the frame 0x00000040"),
+    "unwinding to an unknown address": (
+        "addi r3,r31,256; li r4,64; li r5,0; bl RtlUnwind", "li r3,0",
+        "0x00000040, which is not a known resume point"),
+    "a jump to an unset buffer": (
+        "addi r3,r31,-512; bl setjmp; addi r3,r31,80; bl longjmp", "li r3,0",
+        "which no running function of this thread has passed to setjmp"),
+}
+
+
+def stopping_function(name: str, body: str, action: str) -> str:
+    return f"""
+        begin {name}, __C_specific_handler, {name}_scopes
+        1:  {body}
+        2:  finish {name}
+        table {name}_scopes, 1, 1b,2b,{name}_filter,2b
+        function {name}_filter; {action}; blr; end_function {name}_filter
+    """
+
+
 class Stopping(TestCase):
     """What nothing handles, or we cannot do, ends the program with its cause."""
 
-    def stops(self, body: str, action: str, message: str) -> None:
-        program = guest.xex(self.folder, MACROS + f"""
-            define_raise
-            define_jumps
-            begin _start, __C_specific_handler, scopes
-            1:  {body}
-            2:  finish _start
-            table scopes, 1, 1b,2b,filter,2b
-            function filter; {action}; blr; end_function filter
-        """)
-        self.assertIn(message, run_guest(program.path, status=1).stderr)
-
-    def test_an_exception_that_nothing_handles(self) -> None:
-        self.stops("raise_code 0xE06D7363", "li r3,0",
-                   "nothing handles the exception 0xE06D7363 (a C++ throw)")
-
-    def test_a_fault_that_nothing_handles(self) -> None:
-        self.stops("lwz r3,16(0)", "li r3,0", "crashed on an access to 0x00000010")
-
-    def test_a_filter_that_keeps_faulting(self) -> None:
-        self.stops("lwz r3,16(0)", "lwz r3,32(0)", "crashed on an access to 0x00000020")
-
-    def test_continuing_what_cannot_be(self) -> None:
-        self.stops("raise_code 0xE0000001, 1", "li r3,-1", "not continuable")
-
-    def test_continuing_with_changed_registers(self) -> None:
-        self.stops("lwz r3,16(0)", "lwz r3,4(r3); stw r3,8(r3); li r3,-1", "with changed registers")
-
-    def test_unwinding_to_an_unknown_frame(self) -> None:
-        self.stops("li r3,64; li r5,0; bl RtlUnwind", "li r3,0", "has the frame 0x00000040")
-
-    def test_unwinding_to_an_unknown_address(self) -> None:
-        self.stops("addi r3,r31,256; li r4,64; li r5,0; bl RtlUnwind", "li r3,0",
-                   "0x00000040, which is not a known resume point")
+    def test_each_cause_is_named(self) -> None:
+        for name, (body, action, message) in STOPS.items():
+            with self.subTest(name):
+                program = guest.xex(self.folder, MACROS + "define_raise; define_jumps"
+                                    + stopping_function("_start", body, action))
+                self.assertIn(message, run_guest(program.path, status=1).stderr)
 
     def test_a_stub_in_place_of_unwinding(self) -> None:
         program = guest.xex(self.folder, MACROS + "define_raise" + CXX.replace("cxx", "_start"))
         stub = self.folder / "stub.cpp"
         stub.write_text('#include "ppc_recomp_shared.h"\nPPC_FUNC(__imp__RtlUnwind) {}\n')
         self.assertNotIn("resumed", run_guest(program.path, "--with", stub, status=1).stdout)
-
-    def test_a_jump_to_an_unset_buffer(self) -> None:
-        self.stops("addi r3,r31,-512; bl setjmp; addi r3,r31,80; bl longjmp", "li r3,0",
-                   "which no running function of this thread has passed to setjmp")

@@ -3,7 +3,9 @@
 #pragma once
 #include <cstdarg>
 #include <cstdio>
+#include <mutex>
 #include <string>
+#include <vector>
 
 #include <rex/chrono/clock.h>
 #include <rex/logging.h>
@@ -13,8 +15,11 @@
 #include "generated.h"
 
 #include "frames.h"
+#include "jump.h"
 
+#ifndef XL_IS_SEPARATE_MODULE
 __thread XlThreadState xl_thread_state;
+#endif
 
 XL_C_FUNCTION XL_WEAK void xenolith_stop(const char *format, ...)
 {
@@ -89,19 +94,42 @@ XL_C_FUNCTION XL_WEAK bool xenolith_holds_global_lock(void)
     return xl_thread_state.lock_depth != 0;
 }
 
-/* For what one binary imports from another: the SDK's loader binds no such thing. */
-#define XL_UNBOUND_IMPORT(name, library, ordinal)                                                 \
-    PPC_FUNC(name);                                                                               \
-    PPC_WEAK_FUNC(name)                                                                           \
-    {                                                                                             \
-        xenolith_stop("ordinal %d of %s, called from 0x%08X, is not implemented; define it with " \
-                      "REX_HOOK_RAW(%s)",                                                         \
-                      ordinal, library, (uint32_t)ctx.lr - 4, #name);                             \
+/* Guest stacks that threads have finished with. The kernel may be gone when a thread ends, so they
+ * are kept for the next. */
+struct XlIdleStacks {
+    std::mutex lock;
+    std::vector<uint32_t> addresses;
+
+    void put(uint32_t address)
+    {
+        std::lock_guard guard(lock);
+        addresses.push_back(address);
     }
 
-/* With this SDK no function keeps a record of its frame, so longjmp has none to unwind. */
-XL_DEFINE_NEWEST_FRAME();
+    /* 0 if there is none */
+    uint32_t take()
+    {
+        std::lock_guard guard(lock);
+        uint32_t address = addresses.empty() ? 0 : addresses.back();
+        addresses.resize(addresses.size() - (address != 0));
+        return address;
+    }
+};
+static XlIdleStacks &xl_idle_stacks = *new XlIdleStacks;
 
-XL_C_FUNCTION void xl_unwind_for_jump(PPCContext *, uint8_t *, XlFrame *, uint32_t, uint32_t)
-{
-}
+/* What a thread gives back when it ends, which may be in the middle of its functions. */
+struct XlThreadResources {
+    uint32_t handler_stack = 0; /* For the guest's handlers, from the first fault on */
+
+    ~XlThreadResources()
+    {
+        XlUnwinding left = {};
+        xl_trade_unwinding(&left);
+        xl_release_unwinding(&left);
+        if (handler_stack) {
+            xl_idle_stacks.put(handler_stack);
+        }
+    }
+};
+static thread_local XlThreadResources xl_thread_resources;
+#define XL_WATCH_THREAD() (void)xl_thread_resources

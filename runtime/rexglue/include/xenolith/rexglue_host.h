@@ -18,6 +18,7 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "../rex/ppc/midasm.h"
 #include "rexglue_services.h"
 
 extern const rex::PPCImageInfo PPCImageConfig;
@@ -59,9 +60,8 @@ extern const rex::PPCImageInfo PPCImageConfig;
 #define REX_MM_STORE_U32(address, value) xl_mapped_store<uint32_t>(base, address, value)
 #define REX_MM_STORE_U64(address, value) xl_mapped_store<uint64_t>(base, address, value)
 
-#define REX_LOOKUP_FUNC(memory, address)      \
-    ((PPCFunc **)((memory) + REX_IMAGE_BASE + \
-                  REX_IMAGE_SIZE))[((uint32_t)(address) - REX_CODE_BASE) / 4]
+#define REX_LOOKUP_FUNC(memory, address) \
+    ((PPCFunc **)((memory) + REX_FUNCTION_TABLE_BASE))[((uint32_t)(address) - REX_CODE_BASE) / 4]
 
 #define REX_CALL_FUNC(name) name(ctx, base)
 #define REX_CALL_INDIRECT_FUNC(address)                                                       \

@@ -1,4 +1,5 @@
 /* The function tables, each of which lies in guest memory right after its binary. */
+#include <algorithm>
 #include <vector>
 
 #include <rex/system/function_dispatcher.h>
@@ -40,8 +41,21 @@ bool FunctionDispatcher::InitializeFunctionTable(uint32_t code_base, uint32_t co
             return false;
         }
     }
+    if (table.address < 0x80000000 || table.end() > 0x90000000) {
+        REXLOG_ERROR("Failed to allocate function table at {:08X}", table.address);
+        return false;
+    }
+    std::fill_n(stand_in::guest_memory() + table.address, 2 * table.span, 0);
     tables.push_back(table);
     return true;
+}
+
+void stand_in::remove_table(uint32_t code_base)
+{
+    auto table = std::ranges::find(tables, code_base, &Table::code_base);
+    functions.erase(functions.lower_bound(code_base),
+                    functions.lower_bound(code_base + table->span));
+    tables.erase(table);
 }
 
 bool FunctionDispatcher::SetFunction(uint32_t address, PPCFunc *function)

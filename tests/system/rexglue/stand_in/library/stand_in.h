@@ -17,13 +17,21 @@ inline std::map<std::string, std::string> options;
 inline std::filesystem::path game_folder;
 
 uint8_t *guest_memory();
+uint32_t load_word(uint32_t address);
+void store_word(uint32_t address, uint32_t value);
+/* 4 KiB of zeros, for good */
+uint32_t allocate_page();
 
 struct LoadedImage {
-    uint32_t base, size, entry;
+    uint32_t base, size, entry, export_table;
 };
 
 /* Puts an executable of the game folder in memory. Its size is 0 on failure. */
 LoadedImage load_image(const std::string &guest_path);
 /* Runs a function on the guest's first thread. */
 void run_thread(uint32_t entry);
+/* On this thread's own context, below its stack pointer. Returns r3. */
+uint32_t call_guest(uint32_t address, uint32_t first, uint32_t second);
+/* Empties the function table for that code. */
+void remove_table(uint32_t code_base);
 } // namespace stand_in

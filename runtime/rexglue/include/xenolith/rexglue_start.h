@@ -1,0 +1,59 @@
+/* What happens before a binary's entry point runs, and after a module's has run for the last time.
+ */
+#pragma once
+#include "rexglue_exceptions.h"
+#include "rexglue_imports.h"
+
+#ifdef XL_IS_SEPARATE_MODULE
+XlThreadState *xl_locate_thread_state()
+{
+    return xl_executable->locate_thread_state();
+}
+
+void xl_meet_executable()
+{
+    PPCContext context = {};
+    xl_resolve_elsewhere(context, XL_MEETING_ADDRESS)(context, nullptr);
+    xl_executable = (const XlExecutable *)(uintptr_t)context.r3.u64;
+    xl_locate_unwinding = xl_executable->locate_unwinding;
+}
+#else
+/* The function table is the one thing that a module can reach on every system, whatever the
+ * executable exports. */
+PPC_FUNC(xl_meet_module)
+{
+#define XL_ADDRESS(name) xl_##name,
+    static const XlExecutable executable = {[] { return xl_locate_unwinding(); },
+                                            [] { return &xl_thread_state; },
+                                            XL_EXCEPTION_ROUTINES(XL_ADDRESS)};
+#undef XL_ADDRESS
+    ctx.r3.u64 = (uintptr_t)&executable;
+}
+
+[[maybe_unused]] static void xl_enter_executable(PPCFunc *entry, PPCContext &context, uint8_t *base)
+{
+    xl_catch_faults(base);
+    xl_bind_imports(context, base);
+    entry(context, base);
+}
+#endif
+
+[[maybe_unused]] static void xl_enter_module(PPCFunc *entry, PPCContext &context, uint8_t *base)
+{
+    enum { PROCESS_DETACH, PROCESS_ATTACH };
+    uint32_t reason = context.r4.u32;
+    if (reason == PROCESS_ATTACH) {
+        xl_bind_imports(context, base);
+    }
+    entry(context, base);
+    if (reason == PROCESS_DETACH || (reason == PROCESS_ATTACH && !context.r3.u32)) {
+        xl_release_imports(context, base);
+    }
+}
+
+#define XL_ENTRY_POINT(name, enter) \
+    PPC_FUNC(name);                 \
+    PPC_FUNC(xl_entry_point)        \
+    {                               \
+        enter(name, ctx, base);     \
+    }

@@ -1,0 +1,49 @@
+/* A function table that does not follow its image. Forks of the SDK have a member for its address.
+ * The SDK itself takes an image's range only to find the table, so it is given an empty image. */
+#pragma once
+#include <rex/filesystem.h>
+#include <rex/image_info.h>
+#include <rex/logging.h>
+#include <rex/platform/dynlib.h>
+#include <rex/runtime.h>
+#include <rex/system/function_dispatcher.h>
+
+template <typename Image>
+constexpr bool xl_sdk_moves_tables = requires(Image image) { image.function_table_base; };
+
+template <typename Image> constexpr Image xl_move_table(Image image, uint32_t address)
+{
+    if constexpr (xl_sdk_moves_tables<Image>) {
+        image.function_table_base = address;
+    } else {
+        image.image_base = address;
+        image.image_size = 0;
+    }
+    return image;
+}
+
+/* The SDK would check a module's range against its file, so it is not told of such a module: the
+ * functions are in place from the start. */
+inline void xl_load_module_code(const std::string &name)
+{
+#if defined(_WIN32)
+    std::string file = name + ".dll";
+#elif defined(__APPLE__)
+    std::string file = "lib" + name + ".dylib";
+#else
+    std::string file = "lib" + name + ".so";
+#endif
+    auto *library = new rex::platform::DynamicLibrary;
+    if (!library->Load(rex::filesystem::GetExecutableFolder() / file)) {
+        REX_FATAL("xenolith: {} cannot be loaded from the program's folder", file);
+    }
+    const rex::PPCImageInfo *image =
+        library->GetSymbol<const rex::PPCImageInfo *(*)()>("ReXModule_GetImageInfo")();
+    rex::runtime::FunctionDispatcher *dispatcher = rex::Runtime::instance()->function_dispatcher();
+    if (!dispatcher->InitializeFunctionTable(image->code_base, image->code_size, image->image_base,
+                                             image->image_size)) {
+        REX_FATAL("xenolith: the SDK cannot make the function table of {}", file);
+    }
+    library->GetSymbol<void (*)(rex::runtime::IModuleRegistrar *)>("ReXModule_Register")(
+        dispatcher);
+}
