@@ -12,6 +12,12 @@ set(longest
   instructions.test_qemu_instructions instructions.test_vector_unit output.test_project_faults)
 list(REVERSE longest)
 
+# These need nothing more than the others, but would keep a newcomer waiting for little.
+set(slow_modules
+  analysis.test_growth instructions.test_vector_code manual.test_bench manual.test_tutorial
+  output.test_launchers output.test_project_faults portability.test_packages
+  translation.test_qemu_programs)
+
 # add_check(NAME LABEL COMMAND...) adds the test NAME, or NAME.LABEL where NAME has several.
 function(add_check name label)
   list(FIND longest ${name} rank)
@@ -54,20 +60,19 @@ foreach(source IN LISTS modules)
   file(STRINGS ${source} extended_marks REGEX "^ *@(harness\\.)?extended$")
   list(LENGTH classes class_count)
   list(LENGTH extended_classes extended_count)
-  set(parts)
-  if(NOT extended_classes OR extended_count LESS class_count)
-    list(APPEND parts quick)
+  set(command Python3::Interpreter ${system}/run.py ${name})
+  if(name IN_LIST slow_modules OR (extended_classes AND extended_count EQUAL class_count))
+    add_check(${name} extended ${command})
+  else()
+    add_check(${name} quick ${command} --part quick)
+    if(extended_marks)
+      add_check(${name} extended ${command} --part extended)
+    endif()
   endif()
-  if(extended_marks)
-    list(APPEND parts extended)
+  # These test other builds of the tool, or no build of it.
+  if(NOT name MATCHES "^portability|layering$")
+    add_check(${name} sanitized ${command} --part sanitized)
   endif()
-  # These test other builds of the tool, and of its output.
-  if(NOT name MATCHES "^portability")
-    list(APPEND parts sanitized)
-  endif()
-  foreach(part IN LISTS parts)
-    add_check(${name} ${part} Python3::Interpreter ${system}/run.py --part ${part} ${name})
-  endforeach()
 endforeach()
 
 add_check(fuzz fuzz Python3::Interpreter -m fuzzing.fuzz --afresh -seed=1 -runs=2000

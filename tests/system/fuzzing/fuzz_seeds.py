@@ -44,10 +44,9 @@ def collect_fixtures(folder: pathlib.Path) -> None:
         raise unittest.SkipTest("its files are all that is wanted")
 
     loader = unittest.TestLoader()
-    tests = loader.loadTestsFromNames(MODULES)
-    assert not loader.errors, loader.errors
     with unittest.mock.patch("support.harness.run", copy_files):
-        tests.run(unittest.TestResult())
+        loader.loadTestsFromNames(MODULES).run(unittest.TestResult())
+    assert not loader.errors, loader.errors
     for suffix in ("elf", "toml", "cpp", "s"):
         assert any(folder.glob(f"*.{suffix}")), f"the tests no longer give any .{suffix} file"
 

@@ -11,6 +11,8 @@ from support import guest
 from support.harness import BUILD, CORPUS, ROOT, TestCase, extended, needs_corpus, run, xenolith
 from support.platforms import ARM64, WINDOWS, Platform
 
+# These builds are optimised less, so they are kept apart from those that one would ship.
+CROSS = BUILD / "cross"
 UNICODE = {**os.environ, "LC_ALL": "C.UTF-8"}  # Wine takes file names in the locale's encoding
 RETURNS_42 = "li r3, 42\nblr"
 
@@ -28,13 +30,18 @@ READER = """
 
 
 def setUpModule() -> None:
+    CROSS.mkdir(exist_ok=True)
+    for name in ("xenolith", "xexpack", "wine"):  # What scripts/demo-everywhere looks for
+        (CROSS / name).unlink(missing_ok=True)
+        (CROSS / name).symlink_to(f"../{name}")
     for platform in (WINDOWS, ARM64):
-        run(ROOT / "scripts/cross-build", platform.name, BUILD / platform.name,
-            "-DXENOLITH_WERROR=ON")
+        run(ROOT / "scripts/cross-build", platform.name, CROSS / platform.name,
+            "-DXENOLITH_WERROR=ON", "-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_C_FLAGS_RELEASE=-O1",
+            "-DCMAKE_CXX_FLAGS_RELEASE=-O0", env={**os.environ, "LIBRARY_CFLAGS": "-O0"})
 
 
 def tool(platform: Platform, *arguments: object, **options: Any) -> str:
-    program = platform.program(BUILD / platform.name / "xenolith")
+    program = platform.program(CROSS / platform.name / "xenolith")
     options.setdefault("env", UNICODE)
     result = run(*platform.runner(), program, *arguments, stdin=subprocess.DEVNULL, **options)
     return result.stdout + result.stderr
@@ -69,11 +76,11 @@ class SameResults(TestCase):
     def test_the_demo_has_the_same_sources_and_draws_the_native_picture(self) -> None:
         WINDOWS.runner()
         defines = "-DWIDTH=96 -DSAMPLES=2"
-        run(ROOT / "scripts/demo-everywhere", BUILD, env={**os.environ, "DEFINES": defines})
+        run(ROOT / "scripts/demo-everywhere", CROSS, env={**os.environ, "DEFINES": defines})
         run("make", "-C", ROOT / "examples/raytracer", "native", f"OUTPUT={self.folder}",
             f"DEFINES={defines}")
         run(self.folder / "raytracer", cwd=self.folder)
-        demo = BUILD / "everywhere"
+        demo = CROSS / "everywhere"
         for name in ("windows", "arm64"):
             self.assert_same_sources(demo / name / "sources", demo / "linux/sources")
             self.assertEqual((demo / name / "picture.png").read_bytes(),
@@ -170,7 +177,7 @@ class OnWindows(TestCase):
                      "CFLAGS": '-O0 -DQUOTED="a\\\\\\"b\\\\"'}
         words = "run", self.executable, "--with", self.game / "hook.c", "--command-line", '"b" c\\'
         with serving_compilers(requests), in_background(
-            BUILD / "windows/xenolith.exe", *words, env=variables
+            CROSS / "windows/xenolith.exe", *words, env=variables
         ) as line:
             output = tool(WINDOWS, *words, env=variables, status=42, timeout=300)
         self.assertEqual([line, *output.splitlines()], ['a\\"b\\'] * 2)

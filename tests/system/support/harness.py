@@ -10,7 +10,7 @@ import unittest
 from typing import Any, Optional, TypeVar
 
 ROOT = pathlib.Path(__file__).resolve().parents[3]
-BUILD = pathlib.Path(os.environ.get("XENOLITH_BUILD", ROOT / "build"))
+BUILD = pathlib.Path(os.environ.get("XENOLITH_BUILD", ROOT / "build")).resolve()
 SHARED = ROOT.parent / "shared"
 CORPUS = pathlib.Path(os.environ.get("XENOLITH_CORPUS", ROOT / "no-corpus"))
 # What has been compiled, by content. The plain and the sanitized tool's tests share it.
@@ -58,7 +58,7 @@ def is_extended(case: unittest.TestCase) -> bool:
 
 
 def reach_another_system() -> None:
-    if part == "quick":
+    if part == "quick" and not os.environ.get("XENOLITH_PLATFORM"):
         raise AssertionError("this test builds for another system: mark it @harness.extended")
     if part == "sanitized":
         raise unittest.SkipTest("no sanitizer sees what is built for another system")
