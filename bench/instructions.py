@@ -1,6 +1,7 @@
 """Times each vector and estimate instruction, exact and fast, in a loop of its own."""
 import pathlib
 import shlex
+import shutil
 import sys
 
 from settings import FAST_INSTRUCTIONS, FAST_MATH, make_parser, note
@@ -22,9 +23,11 @@ def measure(
     folder.mkdir(parents=True, exist_ok=True)
     program = batch.translate(folder, list(loops.values()), batch.Build(settings=settings))
     generated = folder / "generated"
+    testing = generated / "testing"  # Its headers look for the generated ones a folder up
+    shutil.copytree(ROOT / "runtime" / "testing", testing, dirs_exist_ok=True)
     objects = toolchain.compile(
         [*generated.glob("*.cpp"), DRIVERS / "instructions.cpp"],
-        [generated, DRIVERS, ROOT / "runtime" / "testing"],
+        [generated, DRIVERS, testing],
     )
     run(*toolchain.link_command(objects, folder / "driver"))
     addresses = [program[f"code_{index}"] for index in range(len(loops))]

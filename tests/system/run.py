@@ -3,6 +3,7 @@
 It exits with 77, which CTest shows as "Skipped", when every one of them skipped.
 """
 import argparse
+import os
 import sys
 import unittest
 from typing import Iterator, Union
@@ -32,6 +33,7 @@ parser.add_argument("--part", choices=("quick", "extended", "sanitized"),
                     help="only what `make test`, `make test-extended` or `make sanitize` runs")
 arguments, others = parser.parse_known_args()
 harness.part = arguments.part
+os.environ.update(harness.CACHE_VARIABLES)
 outcome = Program(module=None, argv=[sys.argv[0], *others], exit=False, verbosity=2).result
 if not outcome.wasSuccessful():
     sys.exit(1)

@@ -17,7 +17,8 @@ CORPUS = pathlib.Path(os.environ.get("XENOLITH_CORPUS", ROOT / "no-corpus"))
 CACHE = pathlib.Path(os.environ.get("XENOLITH_TEST_CACHE", BUILD / "test-cache")).resolve()
 LAUNCHER = [*filter(None, [shutil.which("ccache")])]
 
-os.environ.update(
+# run.py sets these. The benchmarks, which import this module too, must not find a cache.
+CACHE_VARIABLES = dict(
     XDG_CACHE_HOME=str(CACHE),
     CCACHE_DIR=str(CACHE / "ccache"),
     # Each test has a folder of its own, whose files are brand new.

@@ -58,7 +58,7 @@ def cross_compilers() -> dict[str, str]:
 
 def guest_environment() -> dict[str, str]:
     compilers = {} if PLATFORM is platforms.NATIVE else cross_compilers()
-    return {**os.environ, **compilers}
+    return {**os.environ, "XDG_CACHE_HOME": str(CACHE), **compilers}
 
 
 def run_guest(
