@@ -10,8 +10,13 @@ typedef struct {
     ListLink *first, *last;
 } List;
 
+static inline void *list_item_at(void *link, size_t offset)
+{
+    return (char *)link - offset;
+}
+
 /* The item that has `link` as its `member`. */
-#define LIST_ITEM(link, Type, member) ((Type *)(void *)((char *)(link) - offsetof(Type, member)))
+#define LIST_ITEM(link, Type, member) ((Type *)list_item_at(link, offsetof(Type, member)))
 
 static inline void list_append(List *list, ListLink *link)
 {

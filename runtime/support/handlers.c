@@ -39,6 +39,7 @@ XL_REPLACEABLE(void, xenolith_stop, (const char *format, ...))
 XL_REPLACEABLE(void, xenolith_trap,
                (PPCContext * context, uint8_t *base, uint32_t address, uint32_t word))
 {
+    xl_poll_code();
     switch (word ^ XL_DEBUG_TRAP) {
     case XL_DEBUG_PRINT:
     case XL_DEBUG_PRINT_ALWAYS:

@@ -28,6 +28,7 @@
 /* `base` is a multiple of 4 GiB, but callers may have added a displacement to it. */
 #define XL_HOST_ADDRESS(address) verify_view_vector((uintptr_t)base + (address))
 #define XL_STORE_ADDRESS(address, size) verify_open_store((uintptr_t)base + (address), size)
+#define xl_icbi(address) ((void)(address))
 
 uint64_t verify_load(uint32_t address, uint32_t size);
 void verify_store(uint32_t address, uint32_t size, uint64_t value);

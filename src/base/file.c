@@ -41,8 +41,8 @@ static bool drain(const char *path, Text *contents)
         return false;
     }
     char block[1 << 16];
-    for (size_t size;
-         contents->length <= LARGEST_FILE && (size = fread(block, 1, sizeof block, stream));) {
+    for (size_t size = sizeof block; size == sizeof block && contents->length <= LARGEST_FILE;) {
+        size = fread(block, 1, sizeof block, stream);
         text_append_bytes(contents, block, size);
     }
     bool failed = ferror(stream), is_too_large = contents->length > LARGEST_FILE;

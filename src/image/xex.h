@@ -64,6 +64,7 @@ enum { XEX_IMPORT_SLOT, XEX_IMPORT_THUNK };
 /* The low byte is the size of the value in words, or 0xFF if it starts with its size in bytes.
  * Values of size 0 and 1 are held in the entry itself. */
 typedef enum {
+    XEX_ENTRY_RESOURCES = 0x2FF,
     XEX_ENTRY_FORMAT = 0x3FF,
     XEX_ENTRY_DELTA = 0x5FF,
     XEX_ENTRY_ENTRY_POINT = 0x10100,

@@ -18,6 +18,7 @@ static const IrHelper leave_lock = {.name = "xl_restore_interrupts", .flags = WR
 static const IrHelper full_fence = {.name = "xl_sync", .flags = HELPER_WRITES_STATE};
 static const IrHelper light_fence = {.name = "xl_lwsync", .flags = HELPER_WRITES_STATE};
 static const IrHelper acquire_fence = {.name = "xl_isync", .flags = HELPER_WRITES_STATE};
+static const IrHelper check_code = {.name = "xl_icbi", .flags = HELPER_WRITES_STATE};
 static const IrHelper clear_block = {.name = "xl_dcbz",
                                      .flags = HELPER_TAKES_BASE | HELPER_WRITES_STATE};
 
@@ -106,11 +107,13 @@ bool lift_system(Lifter *lifter, PpcInstruction instruction)
     case PPC_DCBZ128:
         clear_cache_block(lifter, instruction, instruction.access_size);
         return true;
+    case PPC_ICBI:
+        IR_HELP(ir, &check_code, lift_address(lifter, instruction));
+        return true;
     case PPC_DCBT:
     case PPC_DCBTST:
     case PPC_DCBF:
     case PPC_DCBST:
-    case PPC_ICBI:
     case PPC_DST:
     case PPC_DSTT:
     case PPC_DSTST:

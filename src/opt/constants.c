@@ -4,7 +4,8 @@
 
 enum { PROTECTED_UNIT = 0x1000 }; /* A page */
 
-/* Protection goes by pages, so data that shares one with a writable section could be changed. */
+/* Protection goes by pages, so data that shares one with a writable section could be changed. So
+ * could data beside code, which a guest may unprotect. */
 static bool is_constant(const Image *image, uint32_t address, uint32_t size)
 {
     const ImageSection *section = image_section_at(image, address);
@@ -14,7 +15,7 @@ static bool is_constant(const Image *image, uint32_t address, uint32_t size)
     uint64_t first = address & -PROTECTED_UNIT,
              end = ((uint64_t)address + size + PROTECTED_UNIT - 1) & -PROTECTED_UNIT;
     ARRAY_FOR_EACH(other, &image->sections) {
-        if (other->writable && other->address < end &&
+        if ((other->writable || other->executable) && other->address < end &&
             first < (uint64_t)other->address + other->size) {
             return false;
         }

@@ -4,6 +4,7 @@
 #include "emit/emit.h"
 #include "summary/summary.h"
 #include "target/common_files.h"
+#include "target/image_tables.h"
 #include "target/module_names.h"
 #include "target/standalone.h"
 
@@ -110,7 +111,8 @@ static void append_description(Text *text, const Program *program, const char *p
                 ", %d,\n\tPPC_IMAGE_BASE, PPC_IMAGE_SIZE, PPC_CODE_BASE, PPC_CODE_SIZE,\n"
                 "\t0x%08X, 0x%X,\n\t%u, 0x%08X, %u, %u,\n"
                 "\t%sPPCFuncMappings, xl_imports, %u, xl_sections, %u,\n"
-                "\txl_exports, %u, %s, %u, %d, PPC_FUNCTION_TABLE_BASE\n};\n",
+                "\txl_exports, %u, %s, %u, %d, PPC_FUNCTION_TABLE_BASE,\n"
+                "\txl_code_ranges, XL_CODE_RANGE_COUNT, xl_resources\n};\n",
                 image->is_library, image->entry_point, image->stack_size, image->tls.slot_count,
                 image->tls.data_address, image->tls.data_size, image->tls.raw_data_size, prefix,
                 image->imports.count, image->sections.count, image->exports.count,
@@ -137,6 +139,8 @@ static void write_mapping(Output *output, const Title *title, const Binary *bina
     append_imports(&text, program, prefix);
     append_exports(&text, program->image);
     append_sections(&text, program->image);
+    image_tables_append_code_ranges(&text, program);
+    image_tables_append_resources(&text, program->image);
     if (is_entry) {
         append_modules(&text, &output->arena, title);
     }

@@ -1,6 +1,7 @@
 /* What generated code tells a runtime about the program, and the handlers it calls. */
 #pragma once
 #include "../ppc_context.h"
+#include "code_watch.h"
 
 typedef struct {
     const char *library;
@@ -47,8 +48,11 @@ typedef struct XenolithProgram {
     uint32_t export_count;
     XenolithModule *modules; /* Only in the entry point's: itself, then each of [[modules]] */
     uint32_t module_count;
-    bool folds_constants; /* Its code may have values from read-only sections built in */
-    uint32_t table_base;  /* Of the function table */
+    bool folds_constants;           /* Its code may have values from read-only sections built in */
+    uint32_t table_base;            /* Of the function table */
+    const XlCodeRange *code_ranges; /* Sorted */
+    uint32_t code_range_count;
+    const XenolithSection *resources; /* Of the XEX header; ends at a null name */
 } XenolithProgram;
 
 /* Defined in ppc_func_mapping.cpp. */

@@ -1,6 +1,6 @@
 /* Virtual and physical memory. */
-#include "../process/loader.h"
 #include "address_space.h"
+#include "protection.h"
 
 enum {
     MEM_COMMIT = 0x1000,
@@ -37,23 +37,6 @@ static bool is_reserved(Range range, Reservation *reservation)
 {
     return xl_find_reservation(range.start, reservation) &&
            range.start - reservation->start + range.size <= reservation->size;
-}
-
-/* As xl_protect, at the guest's request. */
-static void change_protection(Address start, uint32_t size, uint32_t protection)
-{
-    bool may_change = !protection || protection & WRITABLE;
-    for (uint64_t page = start & -(uint32_t)SMALL_PAGE; may_change && page < (uint64_t)start + size;
-         page += SMALL_PAGE) {
-        const XenolithProgram *owner = xl_read_only_owner((Address)page);
-        if (owner && owner->folds_constants) {
-            xl_refuse(
-                "0x%08X is in a read-only section of %s, whose values are built into the "
-                "generated code\n  to let the guest change them, set `fold_constants = false`",
-                (Address)page, owner->name);
-        }
-    }
-    xl_protect(start, size, protection);
 }
 
 static Status reserve_virtual(Range *range, uint32_t type, uint32_t protection)
@@ -112,7 +95,7 @@ static Status allocate_virtual(Address start_pointer, Address size_pointer, uint
         xl_reserve_gaps(range.start, (uint32_t)range.size, protection);
     }
     if (type & MEM_COMMIT) {
-        change_protection(range.start, (uint32_t)range.size, protection);
+        xl_change_protection(range.start, (uint32_t)range.size, protection);
     }
     return report_range(range, start_pointer, size_pointer);
 }
@@ -133,9 +116,8 @@ static Status free_virtual(Address start_pointer, Address size_pointer, uint32_t
         }
         range.size = reservation.size;
     }
-    if (type & MEM_DECOMMIT) {
-        change_protection(range.start, (uint32_t)range.size, 0);
-    } else {
+    xl_change_protection(range.start, (uint32_t)range.size, 0);
+    if (type & MEM_RELEASE) {
         xl_release_part(range.start, (uint32_t)range.size);
     }
     return report_range(range, start_pointer, size_pointer);
@@ -155,7 +137,7 @@ static Status protect_virtual(Address start_pointer, Address size_pointer, uint3
         }
     }
     store_optional(previous, xl_protection(range.start));
-    change_protection(range.start, (uint32_t)range.size, protection);
+    xl_change_protection(range.start, (uint32_t)range.size, protection);
     return report_range(range, start_pointer, size_pointer);
 }
 
@@ -257,7 +239,7 @@ static void set_protection(Address address, uint32_t size, uint32_t protection)
     if (!is_protection(protection) || !query_protection(address)) {
         xl_refuse("0x%08X is not committed, or 0x%X is not a protection", address, protection);
     }
-    change_protection(canonical(address), size, protection & PROTECTION_MASK);
+    xl_change_protection(canonical(address), size, protection & PROTECTION_MASK);
 }
 
 static uint32_t allocation_size(Address address)
@@ -326,6 +308,9 @@ static uint32_t match_bytes(Address left, Address right, uint32_t size)
     PROCEDURE(MmSetAddressProtect, set_protection, 3)                 \
     FUNCTION(MmQueryAllocationSize, allocation_size, 1)               \
     FUNCTION(MmQueryStatistics, query_statistics, 1)                  \
+    PROCEDURE(KeSweepIcacheRange, xl_check_code, 2)                   \
+    PROCEDURE(KeSweepDcacheRange, ignore_hint, 0)                     \
+    PROCEDURE(KeFlushCacheRange, xl_check_code, 2)                    \
     PROCEDURE(RtlFillMemoryUlong, fill_words, 3)                      \
     FUNCTION(RtlCompareMemoryUlong, match_words, 3)                   \
     FUNCTION(RtlCompareMemory, match_bytes, 3)

@@ -48,6 +48,7 @@ void xl_trace(const char *format, ...)
 void xl_begin_call(PPCContext *context, const char *name, unsigned argument_count)
 {
     xl_set_in_kernel(true);
+    xl_poll_code();
     xl_caller = context;
     call_name = name;
     if (!xl_options.trace_imports) {
@@ -100,6 +101,7 @@ uint32_t xenolith_call(PPCContext *caller, uint32_t function, const uint32_t *ar
     const char *outer_name = call_name;
     bool was_in_kernel = xl_set_in_kernel(false);
     xl_function_at(function, call_site())(&context, xl_base);
+    xl_poll_code();
     xl_set_in_kernel(was_in_kernel);
     xl_caller = outer_caller;
     call_name = outer_name;

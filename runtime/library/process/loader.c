@@ -3,6 +3,7 @@
 
 #include "../host/host.h"
 #include "../memory/address_space.h"
+#include "../memory/protection.h"
 #include "crash.h"
 #include "modules.h"
 
@@ -53,6 +54,8 @@ static void claim_memory(const XenolithProgram *program, Address address, uint64
 
 void xl_unload_program(const XenolithProgram *program)
 {
+    xl_check_code(program->image_base, program->image_size);
+    xl_unwatch_code(program->image_base, program->image_size);
     xl_release(program->image_base & -(uint32_t)SMALL_PAGE);
     if (!has_table_after_image(program)) {
         xl_release(program->table_base);
@@ -96,27 +99,26 @@ static void protect_sections(const XenolithProgram *program)
     xl_protect(program->table_base, 1, PAGE_READWRITE);
 }
 
-static bool is_read_only_in(const XenolithProgram *program, Address page)
+PageContents xl_page_contents(const XenolithProgram *program, Address page)
 {
-    bool is_read_only = false;
+    bool has_section = false, has_code = false, is_writable = false;
     for (uint32_t index = 0; index < program->section_count; index++) {
         const XenolithSection *section = &program->sections[index];
         if (section->size && section->address / SMALL_PAGE <= page / SMALL_PAGE &&
             page / SMALL_PAGE <= (section->address + section->size - 1) / SMALL_PAGE) {
-            if (section->writable) {
-                return false;
-            }
-            is_read_only = true;
+            has_section = true;
+            has_code |= section->executable;
+            is_writable |= section->writable;
         }
     }
-    return is_read_only;
+    return (PageContents){has_code, has_section && !is_writable};
 }
 
 const XenolithProgram *xl_read_only_owner(Address page)
 {
     for (uint32_t index = 0; index < xenolith_program.module_count; index++) {
         const XenolithModule *module = &xenolith_program.modules[index];
-        if (module->base && is_read_only_in(module->program, page)) {
+        if (module->base && xl_page_contents(module->program, page).is_read_only) {
             return module->program;
         }
     }
@@ -206,6 +208,7 @@ void xl_load_program(XenolithModule *module, const uint8_t *image, size_t image_
         fill_record(&program->imports[index]);
     }
     protect_sections(program);
+    xl_watch_writable_code(program);
     module->base = xl_base;
 }
 

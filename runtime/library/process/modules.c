@@ -244,6 +244,23 @@ static Status get_procedure_address(Address handle, uint32_t key, Address addres
     return address ? STATUS_SUCCESS : STATUS_DRIVER_ENTRYPOINT_NOT_FOUND;
 }
 
+/* These sections are the resources that the XEX header lists, not those of the image. */
+static Status get_section(Address handle, Address name, Address start_pointer, Address size_pointer)
+{
+    const XenolithModule *module = module_of(handle);
+    if (!module) {
+        return STATUS_INVALID_HANDLE;
+    }
+    for (const XenolithSection *section = module->program->resources; section->name; section++) {
+        if (strcmp(section->name, host_pointer(name)) == 0) {
+            store_optional(start_pointer, section->address);
+            store_optional(size_pointer, section->size);
+            return STATUS_SUCCESS;
+        }
+    }
+    return STATUS_NOT_FOUND;
+}
+
 static Address create_executable_handle(void)
 {
     Address variable = xenolith_allocate(4);
@@ -256,6 +273,7 @@ static Address create_executable_handle(void)
     FUNCTION(XexUnloadImage, unload_image, 1)                  \
     PROCEDURE(XexUnloadImageAndExitThread, unload_and_exit, 2) \
     FUNCTION(XexGetModuleHandle, get_module_handle, 2)         \
+    FUNCTION(XexGetModuleSection, get_section, 4)              \
     FUNCTION(XexGetProcedureAddress, get_procedure_address, 3) \
     VARIABLE(XexExecutableModuleHandle, create_executable_handle)
 KERNEL_FAMILY(module, EXPORTS);

@@ -15,6 +15,7 @@ void xl_set_exit_status(uint32_t status)
 
 void xl_exit(uint32_t status)
 {
+    xl_check_code(0, UINT32_MAX);
     if (fflush(NULL) != 0 || ferror(stdout)) {
         xenolith_stop("cannot write the guest's output");
     }
