@@ -3,6 +3,7 @@
  * so the compiler does it once for all accesses through it. */
 #pragma once
 #include "access.h"
+#include "rexglue_words.h"
 
 #if XL_SHIFTED_VIEW
 /* The SDK never hands out the 64 KiB below the shifted view, so a pointer in their upper half can
@@ -63,10 +64,23 @@ XL_INLINE uint32_t xl_checked_stack(uint32_t stack)
 #define XL_WRITE_U64(host, value) (*(volatile XlGuest64 *)(host) = __builtin_bswap64(value))
 #define XL_WRITE_V128(host, value) (*(volatile XlGuestVector *)(host) = xl_reverse_bytes(value))
 
-#define XL_POINTER_LOAD(kind, pointer, offset) \
-    XL_READ_##kind(base + xl_shift_pointer(pointer) + (offset))
+/* A pointer may lead to a device's register, so its words are reached as rexglue_words.h says. */
+#define XL_FETCH_U8(pointer, offset) XL_READ_U8(base + (pointer) + (offset))
+#define XL_FETCH_U16(pointer, offset) XL_READ_U16(base + (pointer) + (offset))
+#define XL_FETCH_U32(pointer, offset) xl_fetch<uint32_t, offset>(base, pointer)
+#define XL_FETCH_U64(pointer, offset) xl_fetch<uint64_t, offset>(base, pointer)
+#define XL_FETCH_V128(pointer, offset) XL_READ_V128(base + (pointer) + (offset))
+#define XL_FETCH_F32(pointer, offset) xl_float_from_bits(XL_FETCH_U32(pointer, offset))
+#define XL_FETCH_F64(pointer, offset) xl_double_from_bits(XL_FETCH_U64(pointer, offset))
+#define XL_PUT_U8(pointer, offset, value) XL_WRITE_U8(base + (pointer) + (offset), value)
+#define XL_PUT_U16(pointer, offset, value) XL_WRITE_U16(base + (pointer) + (offset), value)
+#define XL_PUT_U32(pointer, offset, value) xl_put<uint32_t, offset>(base, pointer, value)
+#define XL_PUT_U64(pointer, offset, value) xl_put<uint64_t, offset>(base, pointer, value)
+#define XL_PUT_V128(pointer, offset, value) XL_WRITE_V128(base + (pointer) + (offset), value)
+
+#define XL_POINTER_LOAD(kind, pointer, offset) (XL_FETCH_##kind(xl_shift_pointer(pointer), offset))
 #define XL_POINTER_STORE(kind, pointer, offset, value) \
-    XL_WRITE_##kind(base + xl_shift_pointer(pointer) + (offset), value)
+    (XL_PUT_##kind(xl_shift_pointer(pointer), offset, value))
 #define XL_STACK_LOAD(kind, stack, offset) XL_READ_##kind(base + xl_shift_stack(stack) + (offset))
 #define XL_STACK_STORE(kind, stack, offset, value) \
     XL_WRITE_##kind(base + xl_shift_stack(stack) + (offset), value)
