@@ -15,9 +15,11 @@ XL_C_FUNCTION XL_NORETURN void xl_stray_return(uint32_t address, uint32_t target
                   address, target);
 }
 
-XL_C_FUNCTION XL_NORETURN void xl_unknown_case(uint32_t address)
+XL_C_FUNCTION XL_NORETURN void xl_unknown_case(uint32_t address, uint32_t target)
 {
-    xenolith_stop("the switch at 0x%08X leads to none of its known cases; list them in a switch "
-                  "table in the configuration",
-                  address);
+    xenolith_stop(
+        "the switch at 0x%08X leads to 0x%08X, which is none of its known cases\n"
+        "  if code there finishes the function, add to `switch_tables` in the configuration: "
+        "{ address = 0x%08X, labels = [0x%08X] },",
+        address, target, address, target);
 }

@@ -377,8 +377,9 @@ void xl_dead_end(uint32_t address)
     stop(address);
 }
 
-void xl_unknown_case(uint32_t address)
+void xl_unknown_case(uint32_t address, uint32_t target)
 {
+    (void)target;
     stop(address);
 }
 

@@ -12,7 +12,8 @@ enum { MOST_COPIES = 4, FREE_WORDS = 1 << 18 };
 typedef struct {
     Graph *graph;
     uint32_t function;
-    bool is_ladder;
+    bool is_ladder, is_label, is_inner;
+    const uint32_t *followed; /* The last list of destinations, which several branches may share */
     Uint32Array pending;
     ARRAY(Block) blocks;
     uint64_t own_words, shared_words;
@@ -40,10 +41,18 @@ static bool shares_entry(const Walk *walk, const Entry *entry, uint32_t source, 
         graph_has(walk->graph, source, MARK_DETOUR)) {
         return true;
     }
-    /* A guess never cuts the body that runs into it. */
-    bool is_guess = function->authority <= AUTHORITY_POINTER &&
+    if (entry->is_fragment && (!walk->is_inner || !has_shared_enough(walk))) {
+        return true;
+    }
+    if (has_shared_enough(walk) || (walk->is_label && function->is_label)) {
+        return false;
+    }
+    /* A guess never cuts the body that runs into it, and neither does a hint without a name. */
+    bool is_guess = function->authority <= AUTHORITY_POINTER && !entry->is_inner &&
                     (runs_in || graph_has(walk->graph, function->address, MARK_INTERIOR));
-    return !has_shared_enough(walk) && (is_guess || graph_has(walk->graph, source, MARK_FRAME));
+    bool is_bare_hint = entry->is_inner && entry->configured && !entry->configured->name;
+    return function->is_label || is_guess || (is_bare_hint && runs_in) ||
+           graph_has(walk->graph, source, MARK_FRAME);
 }
 
 static void follow(Walk *walk, uint32_t source, uint32_t target, bool runs_in)
@@ -82,7 +91,7 @@ static void follow_hook(Walk *walk, uint32_t address)
     }
 }
 
-/* Returns how many entries its jump table has. */
+/* Returns how many destinations it has looked at. */
 static uint32_t follow_branch(Walk *walk, PpcInstruction instruction, uint32_t address)
 {
     Graph *graph = walk->graph;
@@ -95,12 +104,15 @@ static uint32_t follow_branch(Walk *walk, PpcInstruction instruction, uint32_t a
         return 0;
     }
     const Dispatch *dispatch = graph_dispatch_at(graph, address);
-    Uint32Array targets = dispatch ? dispatch->table.targets : (Uint32Array){0};
+    Uint32Array targets = dispatch && dispatch->destinations.items != walk->followed
+                              ? dispatch->destinations
+                              : (Uint32Array){0};
     ARRAY_FOR_EACH(target, &targets) {
-        if (graph_has(graph, *target, MARK_CASE)) {
+        if (!is_past_function(graph, address, *target)) {
             follow(walk, address, *target, false);
         }
     }
+    walk->followed = targets.count ? targets.items : walk->followed;
     return targets.count;
 }
 
@@ -174,6 +186,9 @@ static void walk_function(Walk *walk, uint32_t index)
     Function *function = &graph->entries.items[index].function;
     walk->function = function->address;
     walk->is_ladder = function->kind == FUNCTION_LADDER;
+    walk->is_label = function->is_label;
+    walk->is_inner = graph->entries.items[index].is_inner;
+    walk->followed = NULL;
     walk->blocks.count = 0;
     graph->visit++;
     if (function->kind != FUNCTION_IMPORT) {
@@ -201,7 +216,7 @@ static bool runs_straight(const Graph *graph, uint32_t address)
     for (; !graph_has(graph, address, MARK_HOOKED | MARK_DATA | MARK_THUNK); address += 4) {
         if (image_word(graph->image, address) == WORD_BLR) {
             const Dispatch *dispatch = graph_dispatch_at(graph, address);
-            return !dispatch || dispatch->table.targets.count == 0;
+            return !dispatch || dispatch->destinations.count == 0;
         }
     }
     return false;

@@ -311,10 +311,9 @@ static void drain(Graph *graph)
     }
 }
 
-void discover_from(Graph *graph, uint32_t address, bool is_orphan)
+void discover_from(Graph *graph, uint32_t address, uint32_t function, bool frame_is_open)
 {
-    const Extent *extent = graph_extent_at(graph, address);
-    Tracker tracker = tracker_at_entry(extent && is_orphan ? extent->address : address, is_orphan);
+    Tracker tracker = tracker_at_entry(function, frame_is_open);
     add_task(graph, address, &tracker);
     drain(graph);
 }
@@ -334,7 +333,8 @@ void discover_registered(Graph *graph)
     }
     drain(graph);
     ARRAY_FOR_EACH(point, &graph->resume_points) {
-        discover_from(graph, *point, true);
+        const Extent *extent = graph_extent_at(graph, *point);
+        discover_from(graph, *point, extent ? extent->address : *point, true);
     }
 }
 

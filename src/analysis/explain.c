@@ -184,7 +184,11 @@ ReasonArray survey_explain(Arena *arena, const Survey *survey, uint32_t address)
         say(&chain, address, "this is a jump stub, which leads to %s",
             program_destination(survey->program, function)->name);
     }
-    if (function) {
+    if (function && function->is_label) {
+        say(&chain, address, "this label can also be called, as %s, because %s", function->name,
+            function_reason(&chain, function->evidence));
+        explain_code(&chain, address, function_around(survey, address));
+    } else if (function) {
         explain_function(&chain, function);
     } else if (!image_section_at(image, address)) {
         say(&chain, address, "this is in no section of the image");

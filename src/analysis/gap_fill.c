@@ -1,5 +1,6 @@
 /* Sweeps the executable sections for code that no branch leads to. It goes upwards, so a function
  * is met at its start before any stray pointer into its middle. */
+#include "analysis/jump_tables.h"
 #include "analysis/phases.h"
 #include "analysis/shapes.h"
 #include "analysis/trial.h"
@@ -8,6 +9,7 @@ typedef struct {
     Graph *graph;
     uint32_t junk_count; /* Words that are not code, since the last that is */
     uint32_t next_candidate;
+    uint32_t function; /* The last that the sweep has passed */
 } Sweep;
 
 static bool is_pointed(const Graph *graph, uint32_t address)
@@ -45,26 +47,54 @@ static bool is_leftover(const Graph *graph, uint32_t address)
             (instruction.family == PPC_FAMILY_TRAP && may_not_come_back(instruction)));
 }
 
+/* Whether code that no branch is known to lead to runs with a frame open. */
+static bool is_in_frame(const Sweep *sweep, uint32_t address, Trial trial, bool is_named)
+{
+    const Graph *graph = sweep->graph;
+    const Extent *extent = graph_extent_at(graph, address);
+    /* In threaded code, each label ends in a jump to the next. */
+    bool is_threaded = !trial.may_return && !trial.has_prologue &&
+                       graph_has(graph, sweep->function, MARK_OPEN_GOTO) &&
+                       extent == graph_extent_at(graph, sweep->function);
+    return trial.needs_frame || is_threaded ||
+           (extent && !is_named && !graph_has(graph, sweep->function, MARK_LEAF_GOTO));
+}
+
 static void try_candidate(Sweep *sweep, uint32_t address)
 {
     Graph *graph = sweep->graph;
     const Extent *extent = graph_extent_at(graph, address);
-    bool is_named = is_pointed(graph, address);
+    const Hint *hint = hint_to_explore(graph, address);
+    bool is_named = hint || is_pointed(graph, address);
     Trial trial = try_code(graph, address, is_named || extent);
     /* Text and numbers often pass for the middle of a function. */
     bool is_stray = trial.verdict == VERDICT_FRAGMENT && sweep->junk_count && !is_named && !extent;
-    if (trial.verdict == VERDICT_NOT_CODE || is_stray) {
+    if ((trial.verdict == VERDICT_NOT_CODE || is_stray) && !hint) {
         sweep->next_candidate = MAXIMUM(sweep->next_candidate, trial.next_candidate);
         sweep->junk_count++;
         return;
     }
-    if (trial.verdict == VERDICT_FRAGMENT || extent) {
+    bool is_framed = is_in_frame(sweep, address, trial, is_named);
+    bool is_orphan = trial.verdict == VERDICT_FRAGMENT || extent || (hint && hint->branch) ||
+                     (is_framed && try_code(graph, address, false).verdict != VERDICT_FUNCTION);
+    if (is_orphan) {
         ARRAY_PUSH(&graph->scratch, &graph->orphans, address);
     } else {
         graph_add_entry(graph, address, EVIDENCE_GAP, 0);
     }
-    discover_from(graph, address, trial.verdict == VERDICT_FRAGMENT || (extent && !is_named));
+    if (!is_orphan && !is_framed) {
+        sweep->function = address;
+    }
+    discover_from(graph, address, sweep->function ? sweep->function : address, is_framed);
     sweep->junk_count = 0;
+}
+
+/* No function starts with an address of the image, or by testing what it has not set; most
+ * floating-point numbers read as conditional branches. */
+static bool is_absurd(const Graph *graph, uint32_t word)
+{
+    PpcOpcode opcode = ppc_decode(word).opcode;
+    return is_image_address(graph, word) || opcode == PPC_BC || opcode == PPC_BCCTR;
 }
 
 /* Whether an unclaimed word that nothing names is worth a trial. */
@@ -74,13 +104,10 @@ static bool is_candidate(Sweep *sweep, uint32_t address, uint32_t word)
     if (word == WORD_NOP || is_leftover(graph, address)) {
         return false;
     }
-    /* No function starts with an address of the image, or by testing what it has not set; most
-     * floating-point numbers read as conditional branches. */
     PpcInstruction instruction = ppc_decode(word);
-    bool is_absurd = (word >> 31 && word % 4 == 0 && image_bytes(graph->image, word, 1)) ||
-                     instruction.opcode == PPC_BC || instruction.opcode == PPC_BCCTR;
     bool is_in_data = sweep->junk_count >= graph->config->analysis.data_region_threshold;
-    if (address < sweep->next_candidate || graph_has(graph, address, MARK_READ) || is_absurd ||
+    if (address < sweep->next_candidate || graph_has(graph, address, MARK_READ) ||
+        is_absurd(graph, word) ||
         (is_in_data && !reads_link(instruction) && !opens_frame(instruction))) {
         sweep->junk_count++;
         return false;
@@ -99,11 +126,38 @@ static void sweep_section(Graph *graph, Span section)
         }
         if (graph_has(graph, address, MARK_CODE)) {
             sweep.junk_count = 0;
+            bool is_start =
+                graph_has(graph, address, MARK_ENTRY) && !graph_has(graph, address, MARK_FRAME);
+            sweep.function = is_start ? address : sweep.function;
+        } else if (!graph_has(graph, address, MARK_DATA) && hint_to_explore(graph, address)) {
+            try_candidate(&sweep, address);
         } else if (!graph_has(graph, address, MARK_DATA) &&
                    (graph_extent_at(graph, address) ||
                     !starts_configured_data(graph, address, word)) &&
                    (is_pointed(graph, address) || is_candidate(&sweep, address, word))) {
             try_candidate(&sweep, address);
+        }
+    }
+}
+
+static bool is_plainly_function(Graph *graph, uint32_t address)
+{
+    Trial trial = try_code(graph, address, false);
+    return trial.verdict == VERDICT_FUNCTION && trial.may_return &&
+           !is_absurd(graph, image_word(graph->image, address));
+}
+
+/* Code that the sweep found may point back at some that it passed over. */
+static void try_pointers(Graph *graph)
+{
+    for (uint32_t i = 0; i < graph->pointers.count; i++) {
+        uint32_t target = graph->pointers.items[i].target;
+        if (graph_has(graph, target, MARK_CODE | MARK_DATA | MARK_DOOMED)) {
+            continue;
+        }
+        /* What is read is mostly data, but programs also look at their own functions. */
+        if (is_pointed(graph, target) || is_plainly_function(graph, target)) {
+            try_candidate(&(Sweep){.graph = graph}, target);
         }
     }
 }
@@ -115,13 +169,14 @@ void fill_gaps(Graph *graph)
         sweep_section(graph, *section);
     }
     scan_gaps_for_pointers(graph);
-    /* Code that the sweep found may point back at some that it passed over. */
-    for (uint32_t i = 0; i < graph->pointers.count; i++) {
-        uint32_t target = graph->pointers.items[i].target;
-        if (!graph_has(graph, target, MARK_CODE | MARK_DATA | MARK_DOOMED) &&
-            is_pointed(graph, target)) {
-            try_candidate(&(Sweep){.graph = graph}, target);
+    add_computed_callees(graph);
+    try_pointers(graph);
+    /* Validation is to report a hint that lies in padding. */
+    ARRAY_FOR_EACH(hint, &graph->hints) {
+        if (!hint->branch && !graph_has(graph, hint->address, MARK_CODE | MARK_DATA)) {
+            try_candidate(&(Sweep){.graph = graph}, hint->address);
         }
     }
     discover_late_cases(graph);
+    explore_unread_cases(graph);
 }

@@ -103,11 +103,22 @@ Uint32Array graph_entry_addresses(Graph *graph)
     return addresses;
 }
 
+Span interval_around(const Uint32Array *entries, uint32_t address)
+{
+    if (!entries->items) {
+        return (Span){0, UINT32_MAX};
+    }
+    uint32_t after = ARRAY_LOWER_BOUND(entries, address + 1);
+    return (Span){after ? entries->items[after - 1] : 0,
+                  after < entries->count ? entries->items[after] : UINT32_MAX};
+}
+
 void graph_add_pointer(Graph *graph, uint32_t target, EvidenceKind kind, uint32_t source)
 {
     if (graph_is_code(graph, target)) {
         graph_mark(graph, target, MARK_POINTED);
-        ARRAY_PUSH(&graph->scratch, &graph->pointers, (Pointer){target, {kind, source}});
+        ARRAY_PUSH(&graph->scratch, &graph->pointers,
+                   (Pointer){target, .evidence = {kind, source}});
     }
 }
 

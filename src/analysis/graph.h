@@ -32,6 +32,9 @@ typedef enum {
     MARK_MILLICODE = 1 << 20, /* Part of a complete ladder */
     MARK_THUNK = 1 << 21,     /* Part of an import thunk */
     MARK_DETOUR = 1 << 22,    /* A branch whose target returns to neither it nor its caller */
+    MARK_HINTED = 1 << 23,    /* The configuration lists it as a function or a case */
+    MARK_OPEN_GOTO = 1 << 24, /* The function may jump to unknown labels with its frame open */
+    MARK_LEAF_GOTO = 1 << 25, /* The function may jump to unknown labels with no frame open */
 } Mark;
 
 typedef enum {
@@ -59,18 +62,21 @@ typedef struct {
     EntryState state;
     const ConfigFunction *configured;
     const char *symbol;
+    bool is_inner;    /* It lies in the flow of another function, and only an address names it */
+    bool is_fragment; /* It relies on a prologue that is not its own */
 } Entry;
 
-/* A range that the file or the user gives as one function. */
+/* A range that the file gives as one function. */
 typedef struct {
     uint32_t address, end;
-    bool has_handler, is_configured;
+    bool has_handler;
 } Extent;
 
 /* A value that may be the address of code. */
 typedef struct {
     uint32_t target;
     Evidence evidence;
+    bool is_case; /* It seems to be only an entry of a jump table */
 } Pointer;
 
 typedef struct {
@@ -82,10 +88,28 @@ static inline bool span_holds(Span span, uint32_t address)
     return address >= span.address && address < span.end;
 }
 
+/* A function, or a case of `branch`, that the configuration lists. */
+typedef struct {
+    uint32_t address, branch;
+} Hint;
+
+/* How much is known of where a computed branch leads, from most to least. */
+typedef enum {
+    LEADS_TO_TARGETS, /* Every path bounds its index, and the table is constant */
+    LEADS_TO_NAMED,   /* To some address that data holds or code builds */
+    LEADS_ANYWHERE,
+} TargetRange;
+
 /* A branch whose target is computed. */
 typedef struct {
     JumpTable table; /* Without targets unless it is a switch */
     ComputedBranchKind kind;
+    TargetRange range;
+    Uint32Array further_targets; /* If a table with no guard went on past its likely end */
+    Uint32Array destinations;    /* See Switch */
+    bool shares_destinations;
+    bool has_saves;    /* See Tracker */
+    bool has_pointer;  /* On some path the target is simply loaded or passed in */
     bool is_truncated; /* By max_jump_table_entries */
     bool is_too_far;   /* Cut by max_jump_extension */
     uint32_t entries_size;
@@ -125,9 +149,14 @@ typedef struct {
     Map operand_values;     /* See tracker_known_operand */
     Uint32Array resume_points;
     Uint32Array orphans;
+    ARRAY(Hint) hints;         /* Sorted */
+    ARRAY(Pointer) code_bases; /* Addresses of code to which an instruction adds something */
+    Uint32Array named_labels;  /* Sorted: named, and not certainly functions */
+    Uint32Array loose_labels;  /* Those that only a jump can enter, and none is known to */
     Discovery *discovery;
 } Graph;
 
+enum { FIRST_PRESERVED = 14 }; /* In each file of registers */
 enum { WORD_NOP = 0x60000000, WORD_BLR = 0x4E800020 };
 
 void graph_initialize(Graph *graph);
@@ -200,6 +229,9 @@ Entry *graph_entry_at(const Graph *graph, uint32_t address);
 void graph_withdraw_entry(Graph *graph, Entry *entry);
 /* Sorted. */
 Uint32Array graph_entry_addresses(Graph *graph);
+
+/* The range from the nearest of the sorted entries at or below an address to the next. */
+Span interval_around(const Uint32Array *entries, uint32_t address);
 
 /* Ignores a target that is not code. */
 void graph_add_pointer(Graph *graph, uint32_t target, EvidenceKind kind, uint32_t source);

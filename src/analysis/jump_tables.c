@@ -6,6 +6,7 @@
 
 /* XenonRecomp's `base` is where the sequence starts, at most this many bytes before the branch. */
 enum { LONGEST_SEQUENCE = 256 };
+enum { MOST_FURTHER_ENTRIES = 1024, LONGEST_WAY_TO_CALL = 64 };
 
 uint32_t configured_table_branch(const Image *image, const ConfigSwitchTable *table)
 {
@@ -32,13 +33,17 @@ typedef struct {
 } Home;
 
 /* Where the next function seems to start, or else `limit`. */
-static uint32_t find_next_function(const Graph *graph, uint32_t address, uint32_t limit)
+static uint32_t find_next_function(const Graph *graph, const Slice *slice, uint32_t address,
+                                   uint32_t limit)
 {
     bool is_framed = graph_has(graph, address, MARK_FRAME);
     for (address += 4; address < limit && graph_is_code(graph, address); address += 4) {
-        const Entry *entry = graph_entry_at(graph, address);
+        /* Offsets do not name their cases, so something else has named this. */
+        bool is_named = slice->base && graph_has(graph, address, MARK_POINTED) &&
+                        !graph_has(graph, address, MARK_FALLS_IN | MARK_LABEL) &&
+                        address != slice->base && !runs_on(graph_decode(graph, address - 4));
         /* A function that has no frame yet may still open one in a case. */
-        if ((entry && !entry->configured) ||
+        if (is_named || graph_has(graph, address, MARK_ENTRY) ||
             (is_framed && opens_fixed_frame(image_word(graph->image, address)))) {
             return address;
         }
@@ -50,22 +55,22 @@ static Home find_home(const Graph *graph, const Dispatch *dispatch, const Slice 
 {
     uint32_t address = dispatch->table.address;
     const Extent *extent = graph_extent_at(graph, address);
-    if (extent && !extent->is_configured) {
+    if (extent) {
         return (Home){{extent->address, extent->end}, true};
     }
     uint32_t reach = graph->config->analysis.max_jump_extension;
     uint32_t next = ARRAY_LOWER_BOUND(&graph->extents, address + 1);
     Span span = {MINIMUM(dispatch->tracker->function, address),
                  address + MINIMUM(reach, UINT32_MAX - address)};
-    if (!extent && next < graph->extents.count) {
+    if (next < graph->extents.count) {
         span.end = MINIMUM(span.end, graph->extents.items[next].address);
     }
-    /* A table among the instructions ends at its first case, and offsets reach only so far. */
-    bool may_overrun = slice->entry_size == 4 && slice->entries_address != address + 4;
+    /* A table among the instructions ends at its first case. */
+    bool may_overrun = slice->entry_size && slice->entries_address != address + 4;
     bool is_certain =
         slice->guard_address && (slice->base || graph_has(graph, address, MARK_FRAME));
     if (may_overrun && !is_certain) {
-        span.end = find_next_function(graph, address, span.end);
+        span.end = find_next_function(graph, slice, address, span.end);
     }
     return (Home){span, false};
 }
@@ -126,7 +131,7 @@ static Uint32Array read_targets(Graph *graph, Dispatch *dispatch, const Slice *s
             break;
         }
         if (!is_guarded && !span_holds(home.span, target) &&
-            !graph_has(graph, target, MARK_ENTRY)) {
+            (!graph_has(graph, target, MARK_ENTRY) || slice->entry_size < 4)) {
             dispatch->is_too_far |= !home.is_stated && i > 0 && target >= home.span.end &&
                                     home.span.end - dispatch->table.address ==
                                         graph->config->analysis.max_jump_extension;
@@ -155,6 +160,10 @@ static bool holds_cases(const Graph *graph, const Dispatch *dispatch, const Slic
     if (slice->base || tracker_frame_is_open(dispatch->tracker) ||
         slice->entries_address == dispatch->table.address + 4) {
         return targets.count > 0;
+    }
+    /* No compiler puts anything between the entries of a switch, so these are records. */
+    if (slice->stride > 8 || (slice->stride > slice->entry_size && !home.is_stated)) {
+        return false;
     }
     uint32_t cases = 0, functions = 0;
     ARRAY_FOR_EACH(target, &targets) {
@@ -201,7 +210,45 @@ static void describe_table(Dispatch *dispatch, const Slice *slice, uint32_t coun
     table->guard_address = slice->guard_address;
     table->default_address = slice->default_address;
     table->index_register = slice->index_register;
-    dispatch->entries_size = (int32_t)slice->stride > 0 ? count * slice->stride : 0;
+    dispatch->entries_size =
+        (int32_t)slice->stride > 0 ? (count - 1) * slice->stride + slice->entry_size : 0;
+}
+
+/* A table with no guard may go on past a hole, or past what only seemed to be another object. */
+static void read_further(Graph *graph, Dispatch *dispatch, const Slice *slice, uint32_t index)
+{
+    uint32_t end = MINIMUM(slice->count, index + MOST_FURTHER_ENTRIES), target;
+    for (; index < end && read_target(graph, slice, index, &target) &&
+           map_get(&graph->use_counts, entry_address(slice, index)) == MAP_ABSENT;
+         index++) {
+        if (graph_is_instruction(graph, target)) {
+            ARRAY_PUSH(&graph->reading, &dispatch->further_targets, target);
+        }
+    }
+}
+
+static bool is_writable(const Graph *graph, const Slice *slice)
+{
+    const ImageSection *section = image_section_at(graph->image, slice->entries_address);
+    return slice->entry_size && section && section->writable && !section->executable;
+}
+
+/* Of a path that uses a table, of which `count` entries have been read. */
+static TargetRange range_of_table(const Graph *graph, const Slice *slice, uint32_t count)
+{
+    bool is_whole = slice->count <= count && (slice->is_bounded || !slice->guard_address);
+    if (is_whole && !is_writable(graph, slice)) {
+        return LEADS_TO_TARGETS;
+    }
+    /* Offsets name nothing by themselves. */
+    bool is_unread =
+        count < MAXIMUM(slice->fewest, 1) || !slice->entry_size || is_writable(graph, slice);
+    return slice->base && is_unread ? LEADS_ANYWHERE : LEADS_TO_NAMED;
+}
+
+static void widen_range(Dispatch *dispatch, TargetRange range)
+{
+    dispatch->range = MAXIMUM(dispatch->range, range);
 }
 
 /* Reads the table of slices[first] by the longest of the paths that use it. */
@@ -209,23 +256,32 @@ static Uint32Array read_longest(Graph *graph, Dispatch *dispatch, Slice *slices,
                                 uint32_t count)
 {
     Home home = find_home(graph, dispatch, &slices[first]);
-    Slice *slice = &slices[first];
-    Uint32Array longest = read_targets(graph, dispatch, slice, home);
+    Slice best = slices[first];
+    Uint32Array longest = read_targets(graph, dispatch, &best, home);
     for (uint32_t i = first + 1; i < count; i++) {
-        if (!reads_same_table(slice, &slices[i])) {
-            continue;
-        }
-        if (slices[i].count > longest.count &&
-            (slices[i].count != slice->count || slices[i].guard_address != slice->guard_address)) {
+        if (reads_same_table(&best, &slices[i]) && slices[i].count > longest.count &&
+            (slices[i].count != best.count || slices[i].guard_address != best.guard_address)) {
             Uint32Array targets = read_targets(graph, dispatch, &slices[i], home);
             if (targets.count > longest.count) {
                 longest = targets;
-                *slice = slices[i];
+                best = slices[i];
             }
         }
-        slices[i].kind = SLICE_POINTER;
     }
-    return holds_cases(graph, dispatch, slice, home, longest) ? longest : (Uint32Array){0};
+    longest = holds_cases(graph, dispatch, &best, home, longest) ? longest : (Uint32Array){0};
+    Slice widest = best;
+    for (uint32_t i = first; i < count; i++) {
+        if (reads_same_table(&best, &slices[i])) {
+            widen_range(dispatch, range_of_table(graph, &slices[i], longest.count));
+            widest.count = MAXIMUM(widest.count, slices[i].count);
+            slices[i].is_read = true;
+        }
+    }
+    if (best.base && best.entry_size && longest.count) {
+        read_further(graph, dispatch, &widest, longest.count);
+    }
+    slices[first] = best;
+    return longest;
 }
 
 static void add_targets(Graph *graph, Dispatch *dispatch, const Slice *slice, Uint32Array targets)
@@ -247,6 +303,9 @@ static void resolve_slices(Graph *graph, Dispatch *dispatch, Slice *slices, uint
     bool is_framed = tracker_frame_is_open(dispatch->tracker), is_obscure = false;
     for (uint32_t i = 0; i < count; i++) {
         Slice *slice = &slices[i];
+        if (slice->is_read) {
+            continue;
+        }
         /* A step of some size needs a bound to say how many there are. */
         bool is_endless = !slice->entry_size && slice->count > UINT16_MAX;
         if (slice->kind == SLICE_TABLE && !is_endless) {
@@ -260,7 +319,10 @@ static void resolve_slices(Graph *graph, Dispatch *dispatch, Slice *slices, uint
             uint32_t target = slice->base & ~3U;
             add_targets(graph, dispatch, slice, (Uint32Array){&target, 1, 1});
         } else {
-            is_obscure |= slice->kind == SLICE_OBSCURE || slice->kind == SLICE_TABLE;
+            bool is_arithmetic = slice->kind == SLICE_OBSCURE || slice->kind == SLICE_TABLE;
+            is_obscure |= is_arithmetic;
+            dispatch->has_pointer |= slice->kind != SLICE_CONSTANT;
+            widen_range(dispatch, is_arithmetic ? LEADS_ANYWHERE : LEADS_TO_NAMED);
             if (slice->kind == SLICE_CONSTANT && slice->base % 4) {
                 /* The branch ignores the low bits. */
                 graph_add_pointer(graph, slice->base & ~3U, EVIDENCE_CODE_POINTER,
@@ -268,9 +330,20 @@ static void resolve_slices(Graph *graph, Dispatch *dispatch, Slice *slices, uint
             }
         }
     }
+    widen_range(dispatch, count == MOST_SLICES ? LEADS_TO_NAMED : LEADS_TO_TARGETS);
+    /* A blr may also be the return that it looks like. */
+    if (is_return && !is_framed && !dispatch->table.targets.count) {
+        dispatch->range = MINIMUM(dispatch->range, LEADS_TO_NAMED);
+    }
     dispatch->kind = dispatch->table.targets.count ? COMPUTED_SWITCH
                      : is_obscure || is_framed     ? COMPUTED_UNEXPLAINED
                                                    : COMPUTED_TAIL_CALL;
+}
+
+static Uint32Array kept_copy(Graph *graph, Uint32Array list)
+{
+    return (Uint32Array){arena_copy(&graph->scratch, list.items, list.count * sizeof(uint32_t)),
+                         list.count, list.count};
 }
 
 /* What has been explored stays. */
@@ -279,44 +352,108 @@ static void keep_if_longer(Graph *graph, Dispatch *dispatch, Dispatch found)
     uint32_t known = dispatch->table.targets.count, count = found.table.targets.count;
     if ((count > known || known == 0) &&
         graph_claim_table_entries(graph, found.table.address, count - known)) {
-        found.table.targets = (Uint32Array){
-            arena_copy(&graph->scratch, found.table.targets.items, count * sizeof(uint32_t)), count,
-            count};
+        found.table.targets = kept_copy(graph, found.table.targets);
         *dispatch = found;
     } else if (known == 0) {
         dispatch->kind = COMPUTED_UNEXPLAINED;
+    }
+    dispatch->range = found.range;
+    dispatch->has_pointer = found.has_pointer;
+    dispatch->further_targets = kept_copy(graph, found.further_targets);
+}
+
+/* Whether no more is lost by taking the branch for a tail call than the reading of its table. */
+static bool may_be_tail_call(const Dispatch *dispatch, const Slice *slices, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        if (slices[i].kind == SLICE_TABLE && slices[i].base) {
+            return false;
+        }
+    }
+    return !tracker_frame_is_open(dispatch->tracker);
+}
+
+static void note_unknown_labels(Graph *graph, const Dispatch *dispatch)
+{
+    const Tracker *tracker = dispatch->tracker;
+    if (tracker_frame_is_open(tracker) &&
+        (dispatch->has_pointer || dispatch->range == LEADS_ANYWHERE)) {
+        graph_mark(graph, tracker->function, MARK_OPEN_GOTO);
+    } else if (!tracker_frame_is_open(tracker) && dispatch->kind != COMPUTED_TAIL_CALL &&
+               dispatch->range != LEADS_TO_TARGETS) {
+        graph_mark(graph, tracker->function, MARK_LEAF_GOTO);
     }
 }
 
 bool resolve_dispatch(Graph *graph, Dispatch *dispatch, bool may_guess)
 {
     uint32_t address = dispatch->table.address;
-    if (ARRAY_FIND(&graph->config->analysis.indirect_calls, address)) {
-        dispatch->kind = COMPUTED_TAIL_CALL;
-        return true;
-    }
     if (graph_tables_are_full(graph)) {
         dispatch->kind = dispatch->table.targets.count ? COMPUTED_SWITCH : COMPUTED_UNEXPLAINED;
         return true;
     }
     Slice slices[MOST_SLICES];
     uint32_t count = slice_branch(graph, address, slices);
-    for (uint32_t i = 0; i < count && !may_guess; i++) {
-        if (slices[i].kind == SLICE_TABLE && !slices[i].guard_address) {
+    bool is_listed = ARRAY_FIND(&graph->config->analysis.indirect_calls, address) &&
+                     may_be_tail_call(dispatch, slices, count);
+    for (uint32_t i = 0; i < count; i++) {
+        if (slices[i].kind == SLICE_TABLE && is_listed) {
+            slices[i].kind = SLICE_POINTER;
+        } else if (slices[i].kind == SLICE_TABLE && !slices[i].guard_address && !may_guess) {
             return false;
         }
     }
     Dispatch found = {.table = {.address = address, .index_register = NO_INDEX_REGISTER},
+                      .has_saves = dispatch->tracker->has_saves,
                       .tracker = dispatch->tracker};
     resolve_slices(graph, &found, slices, count);
-    const ConfigSwitchTable *configured = configured_table_for(graph, address);
-    if (configured) {
-        found.kind = COMPUTED_SWITCH;
-        found.is_truncated = found.is_too_far = false;
-        found.table.shape = TABLE_CONFIGURED;
-        found.table.targets = configured->targets;
-    }
     keep_if_longer(graph, dispatch, found);
+    note_unknown_labels(graph, dispatch);
     arena_reset(&graph->reading);
     return true;
+}
+
+void show_as_configured(const Graph *graph, Dispatch *dispatch)
+{
+    const ConfigSwitchTable *configured = configured_table_for(graph, dispatch->table.address);
+    if (configured) {
+        dispatch->kind = COMPUTED_SWITCH;
+        dispatch->is_truncated = dispatch->is_too_far = false;
+        dispatch->table.shape = TABLE_CONFIGURED;
+        dispatch->table.targets = configured->targets;
+    } else if (dispatch->kind == COMPUTED_UNEXPLAINED &&
+               ARRAY_FIND(&graph->config->analysis.indirect_calls, dispatch->table.address)) {
+        dispatch->kind = COMPUTED_TAIL_CALL;
+    }
+}
+
+/* The first branch from there on if it is a call through a register, or else 0. */
+static uint32_t find_computed_call(const Graph *graph, uint32_t address)
+{
+    for (int i = 0; i < LONGEST_WAY_TO_CALL && graph_has(graph, address, MARK_CODE);
+         i++, address += 4) {
+        PpcInstruction instruction = graph_decode(graph, address);
+        if (instruction.family == PPC_FAMILY_BRANCH && !ppc_branch_is_conditional(instruction)) {
+            return instruction.link && !is_direct_branch(instruction) ? address : 0;
+        }
+    }
+    return 0;
+}
+
+void add_computed_callees(Graph *graph)
+{
+    ARRAY_FOR_EACH(base, &graph->code_bases) {
+        uint32_t call = find_computed_call(graph, base->evidence.source), target;
+        Slice slices[MOST_SLICES];
+        for (uint32_t i = call ? slice_branch(graph, call, slices) : 0; i-- > 0;) {
+            const Slice *slice = &slices[i];
+            bool is_bounded = slice->kind == SLICE_TABLE && slice->count <= MOST_FURTHER_ENTRIES;
+            if (!is_bounded || !graph_claim_table_entries(graph, call, slice->count)) {
+                continue;
+            }
+            for (uint32_t k = 0; k < slice->count && read_target(graph, slice, k, &target); k++) {
+                graph_add_pointer(graph, target, EVIDENCE_CODE_POINTER, base->evidence.source);
+            }
+        }
+    }
 }

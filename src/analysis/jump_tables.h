@@ -7,6 +7,12 @@
  * set, it is left alone and the result is false. */
 bool resolve_dispatch(Graph *graph, Dispatch *dispatch, bool may_guess);
 
+/* Makes the branch what the configuration calls it. That takes nothing from its destinations. */
+void show_as_configured(const Graph *graph, Dispatch *dispatch);
+
+/* Notes as pointers the addresses that a call may work out from an index, as into unrolled code. */
+void add_computed_callees(Graph *graph);
+
 /* The configured table for the branch at that address, or null. */
 const ConfigSwitchTable *configured_table_for(const Graph *graph, uint32_t address);
 /* The branch that a configured table is meant for, or 0 if there is none. */

@@ -64,8 +64,7 @@ static bool register_symbol(Graph *graph, MapSymbol symbol)
 {
     const Extent *extent = graph_extent_at(graph, symbol.address);
     if (!graph_has(graph, symbol.address, MARK_ENTRY) &&
-        ((extent && !extent->is_configured) ||
-         try_code(graph, symbol.address, true).verdict != VERDICT_FUNCTION)) {
+        (extent || try_code(graph, symbol.address, true).verdict != VERDICT_FUNCTION)) {
         return false;
     }
     Entry *entry = graph_add_entry(graph, symbol.address, EVIDENCE_SYMBOL, 0);

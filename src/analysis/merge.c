@@ -17,17 +17,6 @@ static bool binds(const Graph *graph, const Edge *edge)
            graph_has(graph, edge->target, MARK_FALLS_IN);
 }
 
-/* The range from the nearest of the sorted entries at or below an address to the next. */
-static Span interval_around(const Uint32Array *entries, uint32_t address)
-{
-    if (!entries->items) {
-        return (Span){0, UINT32_MAX};
-    }
-    uint32_t after = ARRAY_LOWER_BOUND(entries, address + 1);
-    return (Span){after ? entries->items[after - 1] : 0,
-                  after < entries->count ? entries->items[after] : UINT32_MAX};
-}
-
 /* Marks the words that a function's own branches jump over. No other function starts there. */
 static void mark_interiors(Graph *graph)
 {
@@ -63,44 +52,6 @@ static void mark_interiors(Graph *graph)
         }
         reach = MAXIMUM(reach, reaches[graph_index(graph, address)]);
     }
-}
-
-/* A table whose address is built once and indexed once holds labels. Any further use may call
- * through it, unless the targets cannot be functions. */
-static void drop_table_pointers(Graph *graph)
-{
-    Map entries = {0};
-    ARRAY_FOR_EACH(dispatch, &graph->dispatches) {
-        const JumpTable *table = &dispatch->table;
-        uint32_t uses = map_get(&graph->use_counts, table->entries_address);
-        bool may_be_called = uses != MAP_ABSENT && uses > 2 && table->shape == TABLE_ABSOLUTE &&
-                             !graph_extent_at(graph, table->address) &&
-                             !graph_has(graph, table->address, MARK_FRAME);
-        for (uint32_t offset = 0; !may_be_called && offset < dispatch->entries_size; offset += 4) {
-            map_put(&graph->scratch, &entries, (table->entries_address + offset) & ~3U, 1);
-        }
-    }
-    uint32_t kept = 0;
-    ARRAY_FOR_EACH(pointer, &graph->pointers) {
-        uint32_t source = pointer->evidence.source;
-        bool is_dropped = pointer->evidence.kind == EVIDENCE_DATA_POINTER
-                              ? map_get(&entries, source) != MAP_ABSENT
-                              : graph_has(graph, pointer->target, MARK_CASE_BASE) &&
-                                    !graph_has(graph, pointer->target, MARK_ENTRY);
-        if (!is_dropped && graph_has(graph, pointer->target, MARK_CODE) &&
-            !graph_has(graph, pointer->target, MARK_INVALID | MARK_ANCHOR)) {
-            graph->pointers.items[kept++] = *pointer;
-        }
-    }
-    graph->pointers.count = kept;
-}
-
-static int compare_pointers(const void *left, const void *right)
-{
-    const Pointer *first = left, *second = right;
-    return first->target != second->target
-               ? array_compare_keys(left, right)
-               : array_compare_keys(&first->evidence.source, &second->evidence.source);
 }
 
 /* Code that follows an obscure bctr and branches back into its function is where it leads. */
@@ -172,71 +123,6 @@ static void resolve_computed_gotos(Graph *graph)
         for (uint32_t k = 0; first == MAP_ABSENT && k < dispatch->table.targets.count; k++) {
             graph_add_edge(graph, address, dispatch->table.targets.items[k], EDGE_CASE);
         }
-    }
-}
-
-/* A run of addresses at which code starts is unlikely to be an accident. */
-static bool has_function_beside(const Graph *graph, uint32_t slot)
-{
-    for (int side = -4; side <= 4; side += 8) {
-        uint32_t target = image_word(graph->image, slot + side);
-        if (graph_has(graph, target, MARK_ENTRY | MARK_CASE) ||
-            (graph_has(graph, target, MARK_CODE) &&
-             !graph_has(graph, target, MARK_FALLS_IN | MARK_LABEL))) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* Code after a call with no padding or record between may be the next function. */
-static bool follows_call(const Graph *graph, uint32_t address)
-{
-    for (address -= 4; image_word(graph->image, address) == WORD_NOP &&
-                       !graph_has(graph, address, MARK_LABEL) && address % 64;) {
-        address -= 4;
-    }
-    return may_not_come_back(graph_decode(graph, address));
-}
-
-static bool names_function(const Graph *graph, const Pointer *pointer)
-{
-    uint32_t target = pointer->target;
-    const Extent *extent = graph_extent_at(graph, target);
-    bool is_reached = graph_has(graph, target, MARK_FALLS_IN | MARK_LABEL);
-    bool is_deliberate = pointer->evidence.kind == EVIDENCE_CODE_POINTER ||
-                         has_function_beside(graph, pointer->evidence.source);
-    if (graph_has(graph, target, MARK_HELPER)) {
-        return false;
-    }
-    if (graph_has(graph, target, MARK_FRAME)) {
-        return !extent && !graph_has(graph, target, MARK_INTERIOR | MARK_CASE) &&
-               (!is_reached || (is_deliberate && follows_call(graph, target)));
-    }
-    if (graph_has(graph, target, MARK_CASE)) {
-        return !extent && is_deliberate;
-    }
-    /* A second entry, or a number that happens to equal an address */
-    return !is_reached || is_deliberate || (!extent && !graph_has(graph, target, MARK_INTERIOR));
-}
-
-static void add_pointed_entries(Graph *graph)
-{
-    ARRAY_FOR_EACH(pointer, &graph->pointers) {
-        const Extent *extent = graph_extent_at(graph, pointer->target);
-        Evidence evidence = pointer->evidence;
-        bool is_entry = graph_has(graph, pointer->target, MARK_ENTRY);
-        /* A catch block returns the address at which its parent goes on. */
-        if (!is_entry && extent && extent->has_handler && evidence.kind == EVIDENCE_CODE_POINTER) {
-            ARRAY_PUSH(&graph->scratch, &graph->resume_points, pointer->target);
-        } else if (is_entry || names_function(graph, pointer)) {
-            graph_add_entry(graph, pointer->target, evidence.kind, evidence.source)
-                ->function.address_taken = true;
-        }
-    }
-    array_sort_unique(&graph->resume_points);
-    ARRAY_FOR_EACH(point, &graph->resume_points) {
-        graph_mark(graph, *point, MARK_LABEL);
     }
 }
 
@@ -332,11 +218,13 @@ static void add_tail_called_entries(Graph *graph)
 void merge_entries(Graph *graph)
 {
     drop_table_pointers(graph);
-    ARRAY_SORT(&graph->pointers, compare_pointers);
     mark_interiors(graph);
     adopt_pieces(graph);
     resolve_computed_gotos(graph);
     add_pointed_entries(graph);
     withdraw_interior_guesses(graph);
+    settle_destinations(graph);
     add_tail_called_entries(graph);
+    add_callable_labels(graph);
+    add_configured_entries(graph);
 }

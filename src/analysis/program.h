@@ -75,6 +75,9 @@ typedef struct {
     FunctionKind kind;
     bool address_taken; /* Code, ordinary data or an export holds its address */
     bool is_funclet;    /* An exception table names it, or it shares its parent's registers */
+    /* A label of another function, which is one too because the program holds its address. */
+    bool is_label;
+    bool is_return_address; /* A call in another function comes back here */
     bool never_returns;
     /* It may leave with another fiber's r1 and LR. Of an import: it is the one that sets r1. */
     bool switches_fibers;
@@ -101,8 +104,7 @@ typedef enum {
 
 enum { NO_INDEX_REGISTER = 32 };
 
-/* A bctr, or a blr after an mtlr of a computed address, with the places it is known to lead. Each
- * target is a block or a tail call by the rules above; any other goes through general dispatch. */
+/* A bctr, or a blr after an mtlr of a computed address, with the table that it seems to use. */
 typedef struct {
     uint32_t address;
     Uint32Array targets; /* In index order, with repeats */
@@ -114,6 +116,14 @@ typedef struct {
     uint32_t default_address; /* Where the guard leads otherwise */
     uint32_t index_register;  /* The general register that holds the index at the guard */
 } JumpTable;
+
+/* Such a branch with all the places that it may lead to directly. Each is a block or a tail call by
+ * the rules above; any other goes through general dispatch. */
+typedef struct {
+    uint32_t address;
+    Uint32Array destinations; /* Sorted and distinct */
+    bool is_shared;           /* Other branches have this very list, which may be long */
+} Switch;
 
 typedef enum {
     COMPUTED_SWITCH,    /* It has a jump table */
@@ -147,11 +157,13 @@ typedef struct {
     /* Each is sorted by address. */
     ARRAY(Function) functions;
     ARRAY(JumpTable) jump_tables;
+    ARRAY(Switch) switches;
     ARRAY(ComputedBranch) computed_branches;
     ARRAY(DataRange) data_ranges;
     /* Where a __try starts or ends, or the state of a C++ function changes. */
     Uint32Array handler_boundaries;
-    bool has_handlers; /* Some function has one */
+    Uint32Array return_addresses; /* Of the functions with `is_return_address` */
+    bool has_handlers;            /* Some function has one */
 } Program;
 
 /* Always returns a graph; what is wrong with it is in `diagnostics`. Where a setting would mend a

@@ -49,20 +49,7 @@ static void register_configuration(Graph *graph)
             graph_add_data(graph, (DataRange){range->address, range->size, DATA_CONFIGURED, 0});
         }
     }
-    ARRAY_FOR_EACH(function, &config->functions) {
-        Entry *entry = register_configured(graph, function->address);
-        if (!entry) {
-            continue;
-        }
-        entry->configured = function;
-        entry->function.is_funclet = function->shares_registers || function->parent;
-        if (function->size) {
-            Extent extent = {function->address, function->address + function->size,
-                             .is_configured = true};
-            ARRAY_PUSH(&graph->scratch, &graph->extents, extent);
-        }
-        register_configured(graph, function->parent);
-    }
+    register_hints(graph);
     ARRAY_FOR_EACH(shim, &config->shims) {
         if (register_configured(graph, shim->address)) {
             graph_mark(graph, shim->address, MARK_RETURNS);
@@ -94,7 +81,7 @@ static void register_overrides(Graph *graph)
         }
     }
     ARRAY_FOR_EACH(function, &graph->config->functions) {
-        if (function->name && graph_has(graph, function->address, MARK_ENTRY) &&
+        if (function->name && graph_is_code(graph, function->address) &&
             !graph_has(graph, function->address, MARK_NO_RETURN)) {
             graph_mark(graph, function->address, MARK_RETURNS);
         }
@@ -145,9 +132,7 @@ static int compare_extents(const void *left, const void *right)
     if (first->address != second->address) {
         return array_compare_keys(left, right);
     }
-    return first->is_configured != second->is_configured
-               ? first->is_configured - second->is_configured
-               : array_compare_keys(&second->end, &first->end);
+    return array_compare_keys(&second->end, &first->end);
 }
 
 /* Overlapping extents become one: they only say where no new function is to be expected. */

@@ -134,20 +134,49 @@ static void seal_functions(Graph *graph)
     Program *program = graph->program;
     program->functions.items = ARENA_NEW(graph->arena, Function, addresses.count);
     program->functions.capacity = addresses.count;
+    Uint32Array starts = {0};
+    ARRAY_FOR_EACH(address, &addresses) {
+        if (!graph_entry_at(graph, *address)->is_inner) {
+            ARRAY_PUSH(&graph->scratch, &starts, *address);
+        }
+    }
     ARRAY_FOR_EACH(address, &addresses) {
         Entry *entry = graph_entry_at(graph, *address);
         assert(entry->state == ENTRY_DISCOVERED);
         entry->state = ENTRY_SEALED;
         Function *function = &entry->function;
-        function->size = measure(graph, entry, &addresses);
+        function->size = measure(graph, entry, &starts);
         function->name = choose_name(&namer, entry);
         function->description = entry->symbol ? entry->symbol : function->description;
         program->functions.items[program->functions.count++] = *function;
+        if (function->is_return_address) {
+            ARRAY_PUSH(graph->arena, &program->return_addresses, *address);
+        }
     }
+}
+
+/* The copies of lists that several branches may share. */
+typedef struct {
+    Map indices;
+    ARRAY(Uint32Array) lists;
+} Copies;
+
+static Uint32Array seal_list(Graph *graph, Copies *copies, Uint32Array list)
+{
+    uint32_t index = map_get(&copies->indices, (uintptr_t)list.items);
+    if (index != MAP_ABSENT) {
+        return copies->lists.items[index];
+    }
+    map_put(&graph->scratch, &copies->indices, (uintptr_t)list.items, copies->lists.count);
+    list.items = arena_copy(graph->arena, list.items, list.count * sizeof(uint32_t));
+    list.capacity = list.count;
+    ARRAY_PUSH(&graph->scratch, &copies->lists, list);
+    return list;
 }
 
 static void seal_dispatches(Graph *graph)
 {
+    Copies copies = {0};
     Program *program = graph->program;
     ARRAY_FOR_EACH(dispatch, &graph->dispatches) {
         JumpTable table = dispatch->table;
@@ -158,14 +187,18 @@ static void seal_dispatches(Graph *graph)
             ARRAY_PUSH(graph->arena, &program->computed_branches,
                        (ComputedBranch){table.address, dispatch->kind});
         }
+        if (dispatch->destinations.count) {
+            ARRAY_PUSH(graph->arena, &program->switches,
+                       (Switch){table.address, seal_list(graph, &copies, dispatch->destinations),
+                                dispatch->shares_destinations});
+        }
         if (table.targets.count) {
-            table.targets.capacity = table.targets.count;
-            table.targets.items = arena_copy(graph->arena, table.targets.items,
-                                             table.targets.count * sizeof(uint32_t));
+            table.targets = seal_list(graph, &copies, table.targets);
             ARRAY_PUSH(graph->arena, &program->jump_tables, table);
         }
     }
     ARRAY_SORT(&program->computed_branches, array_compare_keys);
+    ARRAY_SORT(&program->switches, array_compare_keys);
     ARRAY_SORT(&program->jump_tables, array_compare_keys);
 }
 

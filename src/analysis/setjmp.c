@@ -147,8 +147,9 @@ void find_setjmp(Graph *graph)
     const Config *config = graph->config;
     Uint32Array setjmps = {0}, longjmps = {0};
     ARRAY_FOR_EACH(entry, &graph->entries) {
-        FunctionKind kind = entry->state == ENTRY_DISCOVERED ? classify(graph, &entry->function)
-                                                             : FUNCTION_ORDINARY;
+        FunctionKind kind = entry->state == ENTRY_DISCOVERED && !entry->is_inner
+                                ? classify(graph, &entry->function)
+                                : FUNCTION_ORDINARY;
         if (kind == FUNCTION_SETJMP && !config->setjmp_address) {
             ARRAY_PUSH(&graph->scratch, &setjmps, entry->function.address);
         } else if (kind == FUNCTION_LONGJMP && !config->longjmp_address) {

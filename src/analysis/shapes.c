@@ -85,7 +85,7 @@ bool nothing_follows(const Graph *graph, uint32_t address, bool frame_is_open)
         return false;
     }
     /* Code that has no frame may run on into its neighbour on purpose. */
-    if (extent && !extent->is_configured) {
+    if (extent) {
         return frame_is_open || !graph_is_instruction(graph, next);
     }
     if (!frame_is_open) {
@@ -93,14 +93,13 @@ bool nothing_follows(const Graph *graph, uint32_t address, bool frame_is_open)
     }
     next = skip_padding(graph, next);
     extent = graph_extent_at(graph, next);
-    return (extent && extent->address == next && !extent->is_configured) ||
-           starts_with_prologue(graph, next);
+    return (extent && extent->address == next) || starts_with_prologue(graph, next);
 }
 
 bool is_past_function(const Graph *graph, uint32_t source, uint32_t target)
 {
     const Extent *extent = graph_extent_at(graph, source);
-    if (!extent || extent->end != target || extent->is_configured) {
+    if (!extent || extent->end != target) {
         return false;
     }
     return !graph_is_instruction(graph, target) || image_word(graph->image, target) == WORD_NOP ||

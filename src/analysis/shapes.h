@@ -35,6 +35,12 @@ static inline bool opens_fixed_frame(uint32_t word)
     return (word & 0xFFFF8000) == 0x94218000;
 }
 
+/* Such a word also reads as a load. */
+static inline bool is_image_address(const Graph *graph, uint32_t word)
+{
+    return word >> 31 && word % 4 == 0 && image_bytes(graph->image, word, 1);
+}
+
 /* Whether the code there opens a frame and takes its return address, before it branches. */
 bool starts_with_prologue(const Graph *graph, uint32_t address);
 

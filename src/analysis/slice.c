@@ -78,6 +78,8 @@ static Series bound_index(const Machine *machine, Value position, Slice *slice)
         last = (int64_t)guard->maximum - guard_bias;
         last =
             (symbol->maximum == UINT32_MAX ? last : MINIMUM(last, (int64_t)symbol->maximum)) + bias;
+    } else if (bias > 0 && symbol->maximum == UINT32_MAX) {
+        slice->fewest = (uint32_t)bias + 1; /* The symbol may be negative. */
     } else if (bias > 0) {
         last -= bias;
         bias = 0;

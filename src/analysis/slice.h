@@ -16,8 +16,10 @@ typedef struct {
     uint32_t base, scale;
     uint32_t entries_address, entry_size, stride;
     bool is_signed;
+    bool is_read;    /* For the caller: its table has been dealt with */
     bool is_bounded; /* The guard stops negative indices too */
     uint32_t count;  /* Exact if there is a guard, otherwise a limit */
+    uint32_t fewest; /* A table that seems shorter has been misread */
     uint32_t guard_address, start_address, default_address, index_register;
 } Slice;
 

@@ -141,7 +141,9 @@ static uint32_t *find_owners(Arena *scratch, const Program *program, const Image
                  address < blocks[i].end && address - section->address < section->size;
                  address += 4) {
                 uint32_t *owner = &owners[(address - section->address) / 4];
-                *owner = !*owner || function->address <= address ? index + 1 : *owner;
+                *owner = !*owner || (function->address <= address && !function->is_label)
+                             ? index + 1
+                             : *owner;
             }
         }
     }

@@ -153,6 +153,9 @@ static void access_memory(Tracker *tracker, Graph *graph, PpcInstruction instruc
                           uint32_t address)
 {
     Tracked base = get_base(tracker, instruction.a);
+    if (base.kind == TRACKED_STACK && instruction.d >= FIRST_PRESERVED) {
+        tracker->has_saves = instruction.flags & PPC_STORES;
+    }
     if (instruction.flags & PPC_LOADS) {
         Tracked loaded = load(tracker, graph, instruction, address);
         if (instruction.family == PPC_FAMILY_MEMORY) {
@@ -194,6 +197,11 @@ static void add_registers(Tracker *tracker, Graph *graph, PpcInstruction instruc
     bool has_base = note_operand(tracker, graph, address, instruction.a) != 0;
     has_base |= note_operand(tracker, graph, address, instruction.b) != 0;
     Tracked left = get(tracker, instruction.a), right = get(tracker, instruction.b);
+    Tracked base = is_address(left) ? left : right;
+    if (is_address(left) != is_address(right) && graph_is_code(graph, base.value)) {
+        ARRAY_PUSH(&graph->scratch, &graph->code_bases,
+                   (Pointer){base.value, .evidence = {EVIDENCE_CODE_POINTER, address}});
+    }
     Tracked sum = {has_base ? TRACKED_COMPUTED : TRACKED_UNKNOWN, left.value + right.value};
     if (has_base && is_address(left) && is_address(right)) {
         sum.kind = TRACKED_LOADED;
@@ -271,6 +279,7 @@ void tracker_step(Tracker *tracker, Graph *graph, PpcInstruction instruction, ui
     } else if (instruction.opcode == PPC_MTSPR && names_link) {
         set(tracker, TRACKED_LR, get(tracker, instruction.d));
         tracker->link_is_moved = true;
+        tracker->has_saves = false;
     } else if (!track_arithmetic(tracker, graph, instruction, address)) {
         forget_written(tracker, instruction);
     }
@@ -280,6 +289,7 @@ void tracker_step(Tracker *tracker, Graph *graph, PpcInstruction instruction, ui
 void tracker_after_call(Tracker *tracker)
 {
     tracker->kinds[3] = tracker->kinds[4] = tracker->kinds[TRACKED_LR] = TRACKED_UNKNOWN;
+    tracker->has_saves = true;
 }
 
 void tracker_set_link(Tracker *tracker, uint32_t address)

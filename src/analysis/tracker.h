@@ -25,6 +25,7 @@ typedef struct Tracker {
     uint8_t kinds[TRACKED_REGISTERS]; /* TrackedKind */
     uint8_t next_slot;
     bool link_is_moved; /* LR was last set by mtlr */
+    bool has_saves;     /* LR or a preserved register is yet to be restored, frame or no frame */
     SpilledConstant slots[TRACKED_SLOTS];
 } Tracker;
 

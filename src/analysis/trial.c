@@ -16,7 +16,7 @@ typedef struct {
     uint32_t start;
     ARRAY(Path) paths;
     Arena arena;
-    bool needs_frame;
+    bool needs_frame, needs_saves, has_prologue, may_return;
     bool has_failed;
     bool is_doomed;        /* It would fail even if something named it */
     uint32_t last_clobber; /* The last such change in the first run of instructions */
@@ -48,13 +48,14 @@ static void watch_frame(Trier *trier, Path *path, PpcInstruction instruction, bo
                     instruction.word != WORD_NOP;
     path->has_link |= reads_link(instruction);
     /* A funclet makes its parent's frame pointer from r12. */
-    path->has_saved |=
-        path->has_frame || path->has_link || reads & 1U << 12 ||
-        (instruction.flags & PPC_STORES && reads & PRESERVED_REGISTERS && uses_stack);
+    bool saves = instruction.flags & PPC_STORES && reads & PRESERVED_REGISTERS && uses_stack;
+    path->has_saved |= path->has_frame || path->has_link || reads & 1U << 12 || saves;
+    trier->has_prologue |=
+        path->has_frame || path->has_link || (saves && instruction.immediate < 0);
     if (is_unset) {
         trier->last_clobber = path->address;
     } else if (!path->has_saved && writes & PRESERVED_REGISTERS) {
-        trier->needs_frame |= uses_stack;
+        *(instruction.immediate < 0 ? &trier->needs_saves : &trier->needs_frame) |= uses_stack;
         trier->last_clobber = is_first_run ? path->address : trier->last_clobber;
     }
 }
@@ -67,6 +68,7 @@ static bool try_branch(Trier *trier, Path *path, PpcInstruction instruction)
     if (instruction.link && !path->has_link && !path->has_frame) {
         trier->needs_frame = true;
     }
+    trier->may_return |= instruction.opcode == PPC_BCLR && !instruction.link;
     if (is_direct_branch(instruction) && !is_past_function(graph, path->address, target)) {
         if (!graph_is_instruction(graph, target)) {
             return meet_obstacle(trier, path);
@@ -97,6 +99,7 @@ static bool meets_known_code(Trier *trier, const Path *path, bool runs_in)
     if (!graph_has(graph, path->address, MARK_CODE | MARK_ENTRY)) {
         return false;
     }
+    trier->may_return |= !graph_has(graph, path->address, MARK_FRAME);
     if (graph_has(graph, path->address, MARK_ENTRY)) {
         trier->has_failed |= runs_in && !trier->is_named;
     } else if (graph_has(graph, path->address, MARK_FRAME) && !path->has_frame) {
@@ -153,13 +156,15 @@ Trial try_code(Graph *graph, uint32_t address, bool is_named)
     }
     arena_free(&trier.arena);
     if (trier.has_failed) {
-        return (Trial){VERDICT_NOT_CODE, MAXIMUM(run_end, address + 4)};
+        return (Trial){VERDICT_NOT_CODE, .next_candidate = MAXIMUM(run_end, address + 4)};
     }
-    if (trier.needs_frame) {
-        return (Trial){VERDICT_FRAGMENT, (trier.last_clobber ? trier.last_clobber : run_end) + 4};
+    if (trier.needs_frame || trier.needs_saves) {
+        return (Trial){VERDICT_FRAGMENT, (trier.last_clobber ? trier.last_clobber : run_end) + 4,
+                       trier.needs_frame, trier.has_prologue, trier.may_return};
     }
     if (trier.last_clobber && !is_named) {
-        return (Trial){VERDICT_NOT_CODE, trier.last_clobber + 4};
+        return (Trial){VERDICT_NOT_CODE, .next_candidate = trier.last_clobber + 4};
     }
-    return (Trial){.verdict = VERDICT_FUNCTION};
+    return (Trial){VERDICT_FUNCTION, .has_prologue = trier.has_prologue,
+                   .may_return = trier.may_return};
 }

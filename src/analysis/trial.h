@@ -4,14 +4,17 @@
 
 typedef enum {
     VERDICT_FUNCTION,
-    VERDICT_FRAGMENT, /* Code, but it relies on a frame that it did not open */
+    VERDICT_FRAGMENT, /* Code, but it relies on a prologue that is not its own */
     VERDICT_NOT_CODE,
 } Verdict;
 
 typedef struct {
     Verdict verdict;
-    uint32_t
-        next_candidate; /* Unless it is a function: the first later address that might be one */
+    /* Unless it is a function: the first later address that might be one */
+    uint32_t next_candidate;
+    bool needs_frame; /* Otherwise a fragment only restores what was saved below r1 */
+    bool has_prologue;
+    bool may_return; /* It does not just end in computed branches, traps and loops */
 } Trial;
 
 /* Code that something names is held to less: it need not keep the calling convention, and may run

@@ -79,9 +79,10 @@ static void check_dispatch(const Graph *graph, const Dispatch *dispatch)
                       MAXIMUM(2 * limits->max_jump_extension, 65536U));
     } else if (dispatch->kind == COMPUTED_UNEXPLAINED && !graph_tables_are_full(graph) &&
                graph_decode(graph, address).opcode == PPC_BCCTR) {
-        diagnose_warning(graph->diagnostics, location,
-                         "this bctr is neither a known switch nor a tail call; the program will "
-                         "stop if it leads anywhere but to the start of a function");
+        diagnose_warning(
+            graph->diagnostics, location,
+            "this bctr is neither a known switch nor a tail call; it can reach any function and "
+            "the code around it, and the program will stop if it leads elsewhere");
         suggest_table(graph, address);
     }
 }

@@ -8,6 +8,7 @@ typedef struct {
     const Body *body;
     Uint32Array layout; /* The nodes that are not nested, in order */
     bool *labelled;
+    IrValue switched; /* The address that the last switch was on */
 } Writer;
 
 static const Node *node_at(const Writer *writer, uint32_t index)
@@ -98,6 +99,7 @@ static void emit_switch(Writer *writer, IrValue address, Uint32Array successors)
     Emitter *emitter = writer->emitter;
     emit_start_line(emitter);
     emit_text(emitter, "switch (");
+    writer->switched = address;
     bool is_numbered =
         emit_case_number(writer, address, (Uint32Array){successors.items, successors.count - 1, 0});
     if (!is_numbered) {
@@ -142,6 +144,10 @@ static void emit_leaving(Writer *writer, const Node *node, IrBlock block)
     if (node->exit == EXIT_STOP) {
         emit_text(emitter, node->is_default ? "xl_unknown_case(" : "xl_dead_end(");
         emit_address(emitter, node->site_address);
+        if (node->is_default) {
+            emit_text(emitter, ", ");
+            emit_value(emitter, writer->switched);
+        }
         emit_text(emitter, ")");
     } else if (block.exit_value) {
         emit_text(emitter, "return ");

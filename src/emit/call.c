@@ -159,7 +159,8 @@ static void emit_handler_call(Emitter *emitter, const char *handler, uint32_t ad
                 image_word(emitter->unit->summaries->program->image, address));
 }
 
-static const uint64_t GUARD_KEY = UINT32_MAX; /* No function has this index */
+/* No function has these indices. */
+static const uint64_t GUARD_KEY = UINT32_MAX, RETURN_ADDRESSES_KEY = UINT32_MAX - 1;
 
 static void emit_guarded_call(Emitter *emitter, const IrOperation *operation)
 {
@@ -184,6 +185,20 @@ static void emit_guarded_call(Emitter *emitter, const IrOperation *operation)
         text_format(text, " each(0x%08X)", *address);
     }
     text_append(text, "\n");
+}
+
+static void declare_return_addresses(Unit *unit)
+{
+    if (!emit_declares_now(unit, RETURN_ADDRESSES_KEY)) {
+        return;
+    }
+    Text *text = &unit->declarations;
+    text_append(text,
+                "static bool xl_is_return_address(uint32_t address)\n{\n\tswitch (address) {\n");
+    ARRAY_FOR_EACH(address, &unit->summaries->program->return_addresses) {
+        text_format(text, "\tcase 0x%08X: return true;\n", *address);
+    }
+    text_append(text, "\tdefault: return false;\n\t}\n}\n");
 }
 
 void emit_call(Emitter *emitter, const IrOperation *operation)
@@ -230,6 +245,9 @@ void emit_call(Emitter *emitter, const IrOperation *operation)
         emit_text(emitter, node->exit == EXIT_STOP ? "xl_unknown_resume_point(&CTX)" : "(void)0");
         break;
     default:
+        if (node->site == SITE_COMPUTED_RETURN) {
+            declare_return_addresses(emitter->unit);
+        }
         emit_text(emitter, node->knows_return_address                     ? "XL_RETURN_OR_JUMP("
                            : node->site == SITE_COMPUTED_RETURN           ? "XL_COMPUTED_RETURN("
                            : operation->call->transfer.is_guaranteed_tail ? "XL_TAIL_CALL_INDIRECT("

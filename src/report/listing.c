@@ -103,7 +103,7 @@ static void list_code(Text *text, const Survey *survey, Block block, const Funct
     const Program *program = survey->program;
     for (uint32_t address = block.start; address != block.end; address += 4) {
         const Function *function = program_function_at(program, address);
-        if (function && (!only || function == only)) {
+        if (function && (only ? function == only : !function->is_label)) {
             list_heading(text, function);
         } else if (function || ARRAY_FIND(&survey->references, address)) {
             append_place(text, program, address);

@@ -80,7 +80,9 @@ static void add_graph(Text *text, const Survey *survey)
     const Program *program = survey->program;
     Rows rows = start_rows(text, "functions");
     ARRAY_FOR_EACH(function, &program->functions) {
-        add_row(&rows, function_json(survey, function));
+        if (!function->is_label) {
+            add_row(&rows, function_json(survey, function));
+        }
     }
     end_rows(&rows);
     rows = start_rows(text, "jump_tables");

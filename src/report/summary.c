@@ -31,17 +31,21 @@ static void summarize_bytes(Text *text, const Survey *survey)
 
 static void summarize_functions(Text *text, const Program *program)
 {
-    uint32_t counts[AUTHORITY_COUNT] = {0}, stub_count = 0;
+    uint32_t counts[AUTHORITY_COUNT] = {0}, stub_count = 0, label_count = 0;
     ARRAY_FOR_EACH(function, &program->functions) {
         stub_count += function->is_stub;
-        counts[function->authority]++;
+        label_count += function->is_label;
+        counts[function->authority] += !function->is_label;
     }
-    add_heading(text, "Functions", program->functions.count);
+    add_heading(text, "Functions", program->functions.count - label_count);
     for (int authority = AUTHORITY_COUNT - 1; authority >= 0; authority--) {
         add_row(text, authority_name(authority), counts[authority]);
     }
     if (stub_count) {
         add_heading(text, "Jump stubs", stub_count);
+    }
+    if (label_count) {
+        add_heading(text, "Callable labels", label_count);
     }
 }
 

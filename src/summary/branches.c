@@ -55,6 +55,9 @@ static void add_tail_call(Draft *draft, uint32_t address, const Function *callee
 static void add_direct_call(Draft *draft, uint32_t address, uint32_t target, bool ends_block)
 {
     const Function *callee = program_function_at(draft->program, target);
+    if (callee && callee->is_return_address && target == address + 4) {
+        callee = NULL;
+    }
     if (!callee && target != address + 4) {
         draft_stop_at(draft, target);
         return;
@@ -88,22 +91,27 @@ static void add_computed_exit(Draft *draft, PpcInstruction instruction, uint32_t
     draft_close_node(draft, EXIT_RETURN);
 }
 
-static void add_switch(Draft *draft, PpcInstruction instruction, const JumpTable *table)
+static void add_switch(Draft *draft, PpcInstruction instruction, const Switch *branch)
 {
-    draft_node(draft)->site_address = table->address;
-    uint32_t from = draft_close_node(draft, EXIT_SWITCH);
-    Uint32Array targets = table->targets;
-    targets.items = arena_copy(draft->arena, targets.items, targets.count * sizeof(uint32_t));
-    array_sort_unique(&targets);
-    ARRAY_FOR_EACH(target, &targets) {
-        /* A null entry needs no case, and a label of 0 means none. */
-        if (*target) {
-            draft_lead_to_address(draft, from, *target);
+    if (branch->is_shared) {
+        uint64_t key = (uintptr_t)branch->destinations.items;
+        uint32_t node = map_get(&draft->shared_switches, key),
+                 from = draft_close_node(draft, EXIT_JUMP);
+        if (node != MAP_ABSENT) {
+            ARRAY_PUSH(draft->arena, &draft->edges, (Edge){from, node});
+            return;
         }
+        draft_start_successor(draft, from, false);
+        map_put(draft->arena, &draft->shared_switches, key, draft_node_index(draft));
+    }
+    draft_node(draft)->site_address = branch->address;
+    uint32_t from = draft_close_node(draft, EXIT_SWITCH);
+    ARRAY_FOR_EACH(destination, &branch->destinations) {
+        draft_lead_to_address(draft, from, *destination);
     }
     draft_start_successor(draft, from, true);
     draft_node(draft)->is_default = true;
-    add_computed_exit(draft, instruction, table->address);
+    add_computed_exit(draft, instruction, branch->address);
 }
 
 /* What a branch does when it is taken. Leaves the node open if control comes back. */
@@ -127,9 +135,9 @@ static void add_taken_branch(Draft *draft, PpcInstruction instruction, uint32_t 
     } else if (draft->copy) {
         draft_jump_to(draft, AFTER_COPY);
     } else {
-        const JumpTable *table = program_jump_table_at(draft->program, address);
-        if (table) {
-            add_switch(draft, instruction, table);
+        const Switch *branch = ARRAY_FIND(&draft->program->switches, address);
+        if (branch) {
+            add_switch(draft, instruction, branch);
         } else {
             add_computed_exit(draft, instruction, address);
         }

@@ -16,9 +16,10 @@ typedef struct {
     Body body;
     EdgeArray edges;
     ARRAY(PendingEdge) pending;
-    Map labels;         /* From draft_label_key to the node */
-    Map hook_targets;   /* Only its keys count */
-    Uint32Array guards; /* The edges to the landing */
+    Map labels;          /* From draft_label_key to the node */
+    Map hook_targets;    /* Only its keys count */
+    Map shared_switches; /* From a list of destinations to its node */
+    Uint32Array guards;  /* The edges to the landing */
     const uint32_t *inlined_lengths;
     bool in_loop;
     /* While a callee is being copied in, its number; addresses count only within one copy. */

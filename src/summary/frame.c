@@ -151,7 +151,9 @@ static void note_return(Analysis *analysis, const FrameState *state, Node *node)
         node->site = SITE_NONE;
         node->exit = EXIT_STOP;
     }
-    if (node->exit == EXIT_STOP) {
+    /* Every label that could finish this function is a case, so the default tells callers nothing.
+     */
+    if (node->exit == EXIT_STOP || (node->is_default && !popped)) {
         return;
     }
     node->leaves_frame_open |= node->site == SITE_THROUGH_CTR && !popped;

@@ -83,6 +83,11 @@ XL_INLINE PPCFunc *xl_resolve(XL_GUEST, uint32_t target, uint32_t address)
         }                                          \
     } while (0)
 
+/* The function that a blr to that address starts, or null if the blr is a return. A file that uses
+ * this lists the functions that lie at a return address in xl_is_return_address. */
+#define XL_FUNCTION_AT_LINK(link) \
+    (xl_is_return_address(link) ? 0 : xl_find_function(base, link, PPC_CODE_SIZE))
+
 /* A blr whose LR is not provably the return address. */
 #define XL_RETURN_OR_JUMP(target, return_address, address)                       \
     do {                                                                         \
@@ -90,7 +95,7 @@ XL_INLINE PPCFunc *xl_resolve(XL_GUEST, uint32_t target, uint32_t address)
         if (xl_link == xl_return) {                                              \
             return;                                                              \
         }                                                                        \
-        if (xl_find_function(base, xl_return, PPC_CODE_SIZE)) {                  \
+        if (XL_FUNCTION_AT_LINK(xl_return)) {                                    \
             XL_COMPUTED_RETURN(xl_link, address);                                \
         }                                                                        \
         XL_SET_LINK(xl_link);                                                    \
@@ -103,20 +108,20 @@ XL_INLINE PPCFunc *xl_resolve(XL_GUEST, uint32_t target, uint32_t address)
 
 /* The same in a piece that was not told where it returns to, because it pops its caller's frame or
  * was itself entered by a blr. In the second case, the macro above checks where it has led. */
-#define XL_COMPUTED_RETURN(target, address)                                    \
-    do {                                                                       \
-        uint32_t xl_next = target;                                             \
-        PPCFunc *xl_function = xl_find_function(base, xl_next, PPC_CODE_SIZE); \
-        XL_SET_LINK(xl_next);                                                  \
-        if (!xl_function) {                                                    \
-            return;                                                            \
-        }                                                                      \
-        XL_TAIL_CALL(xl_function);                                             \
+#define XL_COMPUTED_RETURN(target, address)                  \
+    do {                                                     \
+        uint32_t xl_next = target;                           \
+        PPCFunc *xl_function = XL_FUNCTION_AT_LINK(xl_next); \
+        XL_SET_LINK(xl_next);                                \
+        if (!xl_function) {                                  \
+            return;                                          \
+        }                                                    \
+        XL_TAIL_CALL(xl_function);                           \
     } while (0)
 
 /* Each stops the program, naming the address. */
 XL_EXTERN_C XL_COLD XL_NORETURN void xl_dead_end(uint32_t address);
-XL_EXTERN_C XL_COLD XL_NORETURN void xl_unknown_case(uint32_t address);
+XL_EXTERN_C XL_COLD XL_NORETURN void xl_unknown_case(uint32_t address, uint32_t target);
 XL_EXTERN_C XL_COLD XL_NORETURN void xl_stray_return(uint32_t address, uint32_t target);
 
 /* A tail call returns to the caller, so it cannot honour an LR that names other code. */

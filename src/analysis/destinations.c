@@ -1,0 +1,328 @@
+/* Settles where each computed branch may lead within its function. A table whose bound is certain
+ * says it all. Any other branch also gets the labels that the program names, and one whose target
+ * is a mystery gets every instruction, so a guess at a table is never all that there is. */
+#include "analysis/jump_tables.h"
+#include "analysis/phases.h"
+#include "analysis/prologues.h"
+#include "analysis/shapes.h"
+#include "analysis/tracker.h"
+#include "analysis/trial.h"
+
+enum { MOST_FOREIGN_LABELS = 256 };
+
+/* The code around a branch that may be its function's, as seen with the frame open or closed. */
+typedef struct {
+    Span span;
+    bool is_framed;
+    bool has_saves; /* A frame is open or registers are saved, so its branches are no tail calls */
+    bool is_explored, has_every_word;
+    Uint32Array labels; /* Those that are named */
+    Uint32Array shared; /* The destinations of all its branches that need more than their own */
+} Home;
+
+typedef struct {
+    Graph *graph;
+    /* Of functions. A guess may be a case of the one before, unless that has its frame open. */
+    Uint32Array starts, firm_starts;
+    /* Code that nothing names, and addresses that are added to; without a frame and with one */
+    Uint32Array hidden_cases[2];
+    ARRAY(Home) homes;
+    Map home_indices;
+} Finder;
+
+static Span part_of(const Uint32Array *sorted, Span span)
+{
+    return (Span){ARRAY_LOWER_BOUND(sorted, span.address), ARRAY_LOWER_BOUND(sorted, span.end)};
+}
+
+static bool is_framed(const Graph *graph, uint32_t address)
+{
+    return graph_has(graph, address, MARK_FRAME);
+}
+
+static Finder start_finder(Graph *graph)
+{
+    Finder finder = {.graph = graph};
+    Uint32Array entries = graph_entry_addresses(graph);
+    ARRAY_FOR_EACH(address, &entries) {
+        /* A case that is also called does not end its function. */
+        bool is_case = is_framed(graph, *address) || (graph_has(graph, *address, MARK_FALLS_IN) &&
+                                                      !is_framed(graph, *address - 4));
+        bool is_firm = graph_entry_at(graph, *address)->function.authority > AUTHORITY_POINTER;
+        if (!is_case) {
+            ARRAY_PUSH(&graph->scratch, &finder.starts, *address);
+        }
+        if (is_firm && (!is_case || is_framed(graph, *address))) {
+            ARRAY_PUSH(&graph->scratch, &finder.firm_starts, *address);
+        }
+    }
+    ARRAY_FOR_EACH(orphan, &graph->orphans) {
+        if (!graph_has(graph, *orphan, MARK_POINTED | MARK_FALLS_IN) && is_framed(graph, *orphan)) {
+            ARRAY_PUSH(&graph->scratch, &finder.hidden_cases[true], *orphan);
+        }
+    }
+    ARRAY_FOR_EACH(base, &graph->code_bases) {
+        if (graph_has(graph, base->target, MARK_CODE) &&
+            graph_has(graph, base->target, MARK_POINTED) &&
+            !graph_has(graph, base->target, MARK_CASE_BASE | MARK_ANCHOR)) {
+            ARRAY_PUSH(&graph->scratch, &finder.hidden_cases[is_framed(graph, base->target)],
+                       base->target);
+        }
+    }
+    array_sort_unique(&finder.hidden_cases[false]);
+    array_sort_unique(&finder.hidden_cases[true]);
+    return finder;
+}
+
+static Home *find_home(Finder *finder, const Dispatch *dispatch)
+{
+    Graph *graph = finder->graph;
+    uint32_t address = dispatch->table.address;
+    const Extent *extent = graph_extent_at(graph, address);
+    Home home = {.is_framed = is_framed(graph, address)};
+    home.span =
+        extent ? (Span){extent->address, extent->end}
+               : interval_around(home.is_framed ? &finder->starts : &finder->firm_starts, address);
+    uint32_t next = ARRAY_LOWER_BOUND(&graph->extents, address + 1);
+    if (!extent && next > 0) {
+        home.span.address = MAXIMUM(home.span.address, graph->extents.items[next - 1].end);
+    }
+    const ImageSection *section = image_section_at(graph->image, address);
+    home.span.address = MAXIMUM(home.span.address, (section->address + 3) & ~3U);
+    home.span.end = MINIMUM(home.span.end, section->address + section->size);
+    bool uses_link = graph_decode(graph, address).opcode == PPC_BCLR;
+    uint64_t key = (uint64_t)home.span.address << 2 | home.is_framed << 1 | uses_link;
+    uint32_t index = map_get(&finder->home_indices, key);
+    if (index != MAP_ABSENT) {
+        return &finder->homes.items[index];
+    }
+    home.has_saves = home.is_framed;
+    map_put(&graph->scratch, &finder->home_indices, key, finder->homes.count);
+    ARRAY_PUSH(&graph->scratch, &finder->homes, home);
+    return &ARRAY_LAST(&finder->homes);
+}
+
+static bool leads_anywhere(const Finder *finder, const Dispatch *dispatch, const Home *home)
+{
+    if (dispatch->range != LEADS_TO_NAMED) {
+        return dispatch->range == LEADS_ANYWHERE;
+    }
+    uint32_t address = dispatch->table.address;
+    Span near = home->span;
+    if (!home->is_framed && !graph_extent_at(finder->graph, address)) {
+        near = interval_around(&finder->starts, address);
+        near.end = MAXIMUM(near.end, address + 8); /* The first case may pass for a function. */
+    }
+    const Uint32Array *signs = &finder->hidden_cases[home->is_framed];
+    Span part = part_of(signs, near);
+    return part.address < part.end;
+}
+
+static void explore_case(Graph *graph, const Home *home, uint32_t address)
+{
+    if (graph_has(graph, address, MARK_CODE | MARK_READ) || !graph_is_instruction(graph, address) ||
+        is_image_address(graph, image_word(graph->image, address)) ||
+        !span_holds(home->span, skip_padding(graph, address))) {
+        return;
+    }
+    Trial trial = try_code(graph, address, true);
+    if (trial.verdict != VERDICT_NOT_CODE &&
+        (trial.needs_frame == home->is_framed || (home->is_framed && !trial.may_return))) {
+        discover_from(graph, address, home->span.address, home->is_framed);
+    }
+}
+
+void explore_unread_cases(Graph *graph)
+{
+    Finder finder = start_finder(graph);
+    for (uint32_t i = 0; i < graph->dispatches.count; i++) {
+        const Dispatch *dispatch = &graph->dispatches.items[i];
+        if (dispatch->range == LEADS_TO_TARGETS) {
+            continue;
+        }
+        Home *home = find_home(&finder, dispatch);
+        /* Exploring may move the dispatches. */
+        Uint32Array further = dispatch->further_targets;
+        if (leads_anywhere(&finder, dispatch, home) && !home->is_explored) {
+            home->is_explored = true;
+            for (uint32_t address = home->span.address; address < home->span.end; address += 4) {
+                explore_case(graph, home, address);
+            }
+        }
+        ARRAY_FOR_EACH(target, &further) {
+            if (span_holds(home->span, *target)) {
+                explore_case(graph, home, *target);
+            }
+        }
+    }
+}
+
+/* Whether the code there expects the stack as the branch leaves it. */
+static bool fits(const Graph *graph, const Dispatch *dispatch, const Home *home, uint32_t address)
+{
+    if (!graph_has(graph, address, MARK_CODE) || graph_has(graph, address, MARK_INVALID) ||
+        is_framed(graph, address) != home->is_framed) {
+        return false;
+    }
+    if (!home->is_framed || span_holds(home->span, address)) {
+        return true;
+    }
+    uint32_t size = popped_frame_size(graph, address);
+    return !size || !dispatch->tracker || !tracker_frame_is_fixed(dispatch->tracker) ||
+           size == -dispatch->tracker->values[1];
+}
+
+/* The same for an address that is only suspected. */
+static bool may_be_case(const Graph *graph, const Home *home, uint32_t address)
+{
+    return span_holds(home->span, address) && graph_has(graph, address, MARK_CODE) &&
+           !graph_has(graph, address, MARK_INVALID | MARK_HELPER) &&
+           is_framed(graph, address) == home->is_framed && !splits_frame_code(graph, address);
+}
+
+static void find_named_labels(Graph *graph, const Dispatch *dispatch, Home *home)
+{
+    /* Without saves, general dispatch reaches them all. */
+    Span part = home->has_saves ? part_of(&graph->named_labels, home->span) : (Span){0};
+    for (uint32_t i = part.address; i < part.end; i++) {
+        if (may_be_case(graph, home, graph->named_labels.items[i])) {
+            ARRAY_PUSH(&graph->scratch, &home->labels, graph->named_labels.items[i]);
+        }
+    }
+    /* Another function's code may finish this one, if their frames are alike. */
+    bool may_leave = home->is_framed && dispatch->has_pointer &&
+                     graph->loose_labels.count <= MOST_FOREIGN_LABELS;
+    for (uint32_t i = 0; may_leave && i < graph->loose_labels.count; i++) {
+        uint32_t label = graph->loose_labels.items[i];
+        if (!span_holds(home->span, label) && fits(graph, dispatch, home, label) &&
+            !splits_frame_code(graph, label)) {
+            ARRAY_PUSH(&graph->scratch, &home->labels, label);
+        }
+    }
+}
+
+/* A table with no guard may have been read too far. */
+static bool is_credible(const Graph *graph, const Dispatch *dispatch, const Home *home,
+                        uint32_t target)
+{
+    const JumpTable *table = &dispatch->table;
+    if (table->guard_address || dispatch->range == LEADS_TO_TARGETS ||
+        table->shape == TABLE_LABELS) {
+        return true;
+    }
+    bool has_words = table->shape == TABLE_ABSOLUTE || table->shape == TABLE_RELATIVE;
+    return has_words ? graph_has(graph, target, MARK_ENTRY) || fits(graph, dispatch, home, target)
+                     : fits(graph, dispatch, home, target) && !splits_frame_code(graph, target);
+}
+
+static Uint32Array own_destinations(Graph *graph, const Dispatch *dispatch, const Home *home)
+{
+    Uint32Array found = {0};
+    const JumpTable *table = &dispatch->table;
+    ARRAY_FOR_EACH(target, &table->targets) {
+        /* A null entry needs no case. */
+        if (*target && is_credible(graph, dispatch, home, *target)) {
+            ARRAY_PUSH(&graph->scratch, &found, *target);
+        }
+    }
+    ARRAY_FOR_EACH(target, &dispatch->further_targets) {
+        if (may_be_case(graph, home, *target)) {
+            ARRAY_PUSH(&graph->scratch, &found, *target);
+        }
+    }
+    const ConfigSwitchTable *configured = configured_table_for(graph, table->address);
+    for (uint32_t i = 0; configured && i < configured->targets.count; i++) {
+        uint32_t target = configured->targets.items[i];
+        if (dispatch->range == LEADS_TO_TARGETS
+                ? may_be_case(graph, home, target)
+                : fits(graph, dispatch, home, target) && !graph_has(graph, target, MARK_HELPER)) {
+            ARRAY_PUSH(&graph->scratch, &found, target);
+        }
+    }
+    array_sort_unique(&found);
+    return found;
+}
+
+static bool includes(const Uint32Array *sorted, const Uint32Array *others)
+{
+    ARRAY_FOR_EACH(other, others) {
+        if (!ARRAY_FIND(sorted, *other)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void append_all(Graph *graph, Uint32Array *list, const Uint32Array *more)
+{
+    ARRAY_FOR_EACH(address, more) {
+        ARRAY_PUSH(&graph->scratch, list, *address);
+    }
+}
+
+static void add_every_word(Graph *graph, Home *home)
+{
+    for (uint32_t address = home->span.address; address < home->span.end; address += 4) {
+        if (may_be_case(graph, home, address) &&
+            (home->has_saves || is_self_contained(graph, address))) {
+            ARRAY_PUSH(&graph->scratch, &home->shared, address);
+        }
+    }
+    home->has_every_word = true;
+}
+
+static void settle_dispatch(Finder *finder, Dispatch *dispatch)
+{
+    Graph *graph = finder->graph;
+    Home *home = find_home(finder, dispatch);
+    dispatch->destinations = own_destinations(graph, dispatch, home);
+    if (dispatch->range == LEADS_TO_TARGETS) {
+        return;
+    }
+    if (!home->is_explored) {
+        home->is_explored = true;
+        find_named_labels(graph, dispatch, home);
+        append_all(graph, &home->shared, &home->labels);
+    }
+    bool is_anywhere = leads_anywhere(finder, dispatch, home);
+    if (is_anywhere && !home->has_every_word) {
+        add_every_word(graph, home);
+    }
+    dispatch->shares_destinations =
+        is_anywhere || !includes(&dispatch->destinations, &home->labels);
+    if (dispatch->shares_destinations) {
+        append_all(graph, &home->shared, &dispatch->destinations);
+    }
+}
+
+static void mark_cases(Graph *graph, const Uint32Array *destinations)
+{
+    ARRAY_FOR_EACH(address, destinations) {
+        if (graph_has(graph, *address, MARK_CODE)) {
+            graph_mark(graph, *address, MARK_LABEL);
+        }
+    }
+}
+
+void settle_destinations(Graph *graph)
+{
+    Finder finder = start_finder(graph);
+    ARRAY_FOR_EACH(dispatch, &graph->dispatches) {
+        find_home(&finder, dispatch)->has_saves |=
+            dispatch->has_saves && dispatch->range != LEADS_TO_TARGETS;
+    }
+    ARRAY_FOR_EACH(dispatch, &graph->dispatches) {
+        settle_dispatch(&finder, dispatch);
+        mark_cases(graph, &dispatch->destinations);
+    }
+    ARRAY_FOR_EACH(home, &finder.homes) {
+        array_sort_unique(&home->shared);
+        mark_cases(graph, &home->shared);
+    }
+    ARRAY_FOR_EACH(dispatch, &graph->dispatches) {
+        if (dispatch->shares_destinations) {
+            dispatch->destinations = find_home(&finder, dispatch)->shared;
+        }
+        show_as_configured(graph, dispatch);
+    }
+}
