@@ -18,7 +18,7 @@ WORKING = {
     "field": [0, 2, 6], "bit": [0, 1, 2, 3, 10, 24, 25, 26],
 }
 # Offsets in the window. The first inputs are integers, and the rest of it is scratch.
-FLOAT_INPUTS, VECTOR_INPUTS, SCRATCH, OUTPUTS = 0x60, 0x90, 0xD0, 0x110
+LIMITS, FLOAT_INPUTS, VECTOR_INPUTS, SCRATCH, OUTPUTS = 0x58, 0x60, 0x90, 0xD0, 0x110
 FRAME_SIZE, FRAME_LOCALS, LEAF_LOCALS = 192, 80, -112
 COMMON = "ADD ADDI ADDI ADDIS SUBF OR OR RLWINM RLWINM EXTSW EXTSH CMP CMPI CMPLI MULLW".split()
 FLOATS = ("FADD FADDS FADDS FSUBS FMUL FMULS FMULS FMADD FMADDS FMADDS FMSUBS FNMSUBS FDIVS FSQRTS "
@@ -104,7 +104,17 @@ class _Function:
         elif choice == 3 and self.sampler.random() < 0.3:
             self.emit(f"mtfsfi 7,{self.sampler.randrange(2)}")
         else:
-            self.emit(f".long {self.word(rows()[self.sampler.choice(FLOATS)]) & ~1:#x}")
+            row = rows()[self.sampler.choice(FLOATS)]
+            word = self.word(row) & ~1
+            self.emit(f".long {word:#x}")
+            if row.name in ("FADD", "FMUL", "FMADD"):
+                self.keep_in_range(row.get(word, "FRT"))
+
+    def keep_in_range(self, target: int) -> None:
+        """Rounds a double that is beyond the singles, where qemu is no guide to the console."""
+        self.emit(f"fabs 8,{target}", f"frsp 9,{target}")
+        for offset, excess in (LIMITS, "fsub 10,10,8"), (LIMITS + 4, "fsub 10,8,10"):
+            self.emit(f"lfs 10,{offset}(r27)", excess, f"fsel {target},10,9,{target}")
 
     def vector(self) -> None:
         if self.sampler.random() < 0.25:
@@ -245,7 +255,7 @@ def start(sampler: Sampler) -> State:
         return sampler.single() if sampler.random() < 0.15 else sampler.ordinary_single()
 
     inputs = [(sampler.general(), 8) for _ in range(10)]
-    inputs += [(sampler.getrandbits(32), 4), (sampler.xer(), 4), (0, 8)]
+    inputs += [(sampler.getrandbits(32), 4), (sampler.xer(), 4), (0x00800000, 4), (0x7F000000, 4)]
     inputs += [(widened(single()), 8) for _ in range(6)]
     inputs += [(single(), 4) for _ in range(VECTOR_INPUTS, qemu.WINDOW_SIZE, 4)]
     window = b"".join(value.to_bytes(size, "big") for value, size in inputs)
