@@ -1,31 +1,41 @@
-# Finds the SDK and defines rexglue_setup_target(TARGET [OPTIONS]) and the target PROJECT_codegen.
-# The xenolith_* variables are set above.
-
-set(REXSDK_DIR "" CACHE PATH "A source tree of the ReXGlue SDK, to build along with the port")
-set(REXSDK_VERSION "" CACHE STRING "The exact version of the installed ReXGlue SDK to use")
-if(REXSDK_DIR)
-  add_subdirectory("${REXSDK_DIR}" rexglue-sdk)
-elseif(REXSDK_VERSION)
-  find_package(rexglue ${REXSDK_VERSION} EXACT REQUIRED CONFIG)
-else()
-  find_package(rexglue ${xenolith_sdk_version} REQUIRED CONFIG)
-endif()
-
+# What a port's CMakeLists.txt uses, under ReXGlue's names.
 if(NOT DEFINED REXGLUE_HOST_TARGET)
   set(REXGLUE_HOST_TARGET ${PROJECT_NAME})
 endif()
 
-include("${xenolith_output}/sources.cmake" OPTIONAL)
+include("${xenolith_output}/sources.cmake")
 set(REXGLUE_ENTRYPOINT_GENERATED_SOURCES ${GENERATED_SOURCES})
 set(REXGLUE_ENTRYPOINT_INCLUDE_DIR "${xenolith_output}")
+xenolith_set_options(${GENERATED_SOURCES})
 include("${xenolith_output}/dll_targets.cmake" OPTIONAL)
 
-macro(rexglue_setup_target target)
-  target_sources(${target} PRIVATE ${REXGLUE_ENTRYPOINT_GENERATED_SOURCES})
+# ReXGlue precompiles a header here, which xenolith's function files do not include.
+function(rexglue_apply_recomp_settings target header)
+endfunction()
+
+function(xenolith_use_sdk target)
   target_include_directories(${target} PRIVATE
     "${CMAKE_CURRENT_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}/src"
     "${REXGLUE_ENTRYPOINT_INCLUDE_DIR}")
-  target_link_libraries(${target} PRIVATE rex::runtime)
+  target_link_libraries(${target} PRIVATE ${xenolith_sdk})
+endfunction()
+
+function(rexglue_setup_host_library library)
+  xenolith_use_sdk(${library})
+  rexglue_apply_target_settings(${library})
+endfunction()
+
+macro(rexglue_setup_target target)
+  # Again, since the target may be in another directory.
+  xenolith_set_options(${REXGLUE_ENTRYPOINT_GENERATED_SOURCES})
+  if(xenolith_library_suffix)
+    add_library(${target}${xenolith_library_suffix} OBJECT ${REXGLUE_ENTRYPOINT_GENERATED_SOURCES})
+    rexglue_setup_host_library(${target}${xenolith_library_suffix})
+    target_link_libraries(${target} PRIVATE ${target}${xenolith_library_suffix})
+  else()
+    target_sources(${target} PRIVATE ${REXGLUE_ENTRYPOINT_GENERATED_SOURCES})
+  endif()
+  xenolith_use_sdk(${target})
   # From 0.9 on, the SDK can compile achievement icons into the program.
   if(COMMAND rexglue_embed_metadata AND IS_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/metadata/icons")
     rexglue_embed_metadata(${target} PREFIX icons
@@ -33,8 +43,3 @@ macro(rexglue_setup_target target)
   endif()
   rexglue_configure_target(${target} ${ARGN})
 endmacro()
-
-set(XENOLITH_PROGRAM xenolith CACHE STRING "The command that recompiles the game")
-add_custom_target(${xenolith_project}_codegen
-  COMMAND "${XENOLITH_PROGRAM}" codegen "${xenolith_manifest}"
-  VERBATIM)

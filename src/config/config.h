@@ -17,9 +17,6 @@ typedef enum {
 /* What the generated code links against. */
 typedef enum { RUNTIME_XENOLITH, RUNTIME_REXGLUE } ConfigRuntime;
 
-/* The versions of the ReXGlue SDK. */
-typedef enum { SDK_UNKNOWN, SDK_0_8, SDK_0_9 } ConfigSdk;
-
 typedef struct {
     uint32_t address;
     uint32_t size;    /* 0: analysis finds the end */
@@ -215,6 +212,7 @@ typedef struct Config {
 
     /* Every file that the settings came from or name, hook sources and templates included. */
     StringArray input_files;
+    StringArray hook_folders;     /* Where a new file would be one more */
     const ConfigOrigins *origins; /* Null for a bare executable */
 } Config;
 
@@ -277,8 +275,6 @@ const Config *config_for_image(Arena *arena, const Config *config, const Image *
 /* Adds an error for each shared entry that lies in none of the images, one for each binary. */
 void config_check_shared(const ConfigProject *project, const Image *const *images,
                          Diagnostics *diagnostics);
-
-ConfigSdk config_sdk(const Config *config);
 
 /* Adds an error for each setting that is understood but that code generation cannot honour. */
 bool config_check_supported(const Config *config, Diagnostics *diagnostics);

@@ -87,6 +87,12 @@ static const char *with_slashes(Reader *reader, const TomlValue *value)
     return path;
 }
 
+const char *path_of_update_beside(Arena *arena, const char *executable_path)
+{
+    return path_in_any_case(arena, path_folder(arena, executable_path),
+                            arena_format(arena, "%sp", path_name(executable_path)));
+}
+
 const char *value_as_existing_path(Reader *reader, const char *folder, const TomlValue *value)
 {
     const char *name =

@@ -6,6 +6,9 @@
  */
 const char *path_in_any_case(Arena *arena, const char *folder, const char *name);
 
+/* Where ReXGlue looks for a title update: the executable's name with a "p" added. */
+const char *path_of_update_beside(Arena *arena, const char *executable_path);
+
 /* Of a file or folder that must exist already. Null, with an error, if the value is none such. */
 const char *value_as_existing_path(Reader *reader, const char *folder, const TomlValue *value);
 

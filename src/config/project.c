@@ -78,9 +78,7 @@ static void settle_update(const Table *table, Config *config)
     Arena *arena = reader->arena;
     /* ReXGlue applies the update that it finds beside a binary, so a port's addresses assume it. */
     if (!config->patch_path && reader->dialect != DIALECT_XENONRECOMP) {
-        const char *beside =
-            path_in_any_case(arena, path_folder(arena, config->executable_path),
-                             arena_format(arena, "%sp", path_name(config->executable_path)));
+        const char *beside = path_of_update_beside(arena, config->executable_path);
         config->patch_path = path_exists(beside) ? beside : NULL;
     }
     if (config->patched_path && !config->patch_path) {
@@ -192,6 +190,11 @@ static void list_input_files(Reader *reader, Config *config)
         walk_add(&walk, config->template_folder);
     }
     config->input_files = walk.files;
+    ARRAY_FOR_EACH(path, &reader->hook_sources) {
+        if (path_is_folder(*path)) {
+            ARRAY_PUSH(reader->arena, &config->hook_folders, *path);
+        }
+    }
     const char *named[] = {config->executable_path, config->patch_path, config->map_path};
     for (size_t i = 0; i < COUNT_OF(named); i++) {
         if (named[i]) {

@@ -5,9 +5,7 @@
 bool scan_wants_file(const char *name)
 {
     /* Generated code mentions everything, and some may lie outside today's output folder. */
-    return string_matches_any_case(name,
-                                   "*.c|*.cc|*.cpp|*.cxx|*.c++|*.h|*.hh|*.hpp|*.hxx|*.h++|*.m|"
-                                   "*.mm|*.cppm|*.ixx|*.ipp|*.tpp|*.inl|*.inc|*.def") &&
+    return string_matches_any_case(name, SCAN_SOURCE_PATTERNS) &&
            !string_matches_any_case(name, "*_recomp.#*.c*|*_recomp.#*.h*|ppc_recomp_shared.h|"
                                           "ppc_func_mapping.*|ppc_func_defaults.*|ppc_context.h|"
                                           "ppc_config.h");

@@ -18,6 +18,10 @@ typedef struct {
     DeclarationArray declarations;
 } Scan;
 
+#define SCAN_SOURCE_PATTERNS                                                                     \
+    "*.c|*.cc|*.cpp|*.cxx|*.c++|*.h|*.hh|*.hpp|*.hxx|*.h++|*.m|*.mm|*.cppm|*.ixx|*.ipp|*.tpp|*." \
+    "inl|*.inc|*.def"
+
 /* Whether a file of this name, found in a folder of hook sources, is one of them. */
 bool scan_wants_file(const char *name);
 

@@ -1,6 +1,7 @@
 /* What the ReXGlue SDK links against. Function files are as for our runtime; the headers of
  * runtime/rexglue give their macros another meaning. */
 #include "base/embedded.h"
+#include "config/sdk.h"
 #include "target/common_files.h"
 #include "target/rexglue_build.h"
 #include "target/rexglue_kernel.h"
@@ -57,21 +58,23 @@ static void add_named(Output *output, const char *ending, Text *text)
                text);
 }
 
-/* Version 0.8 does not ask a module for its layout, but makes a table for the .text section. */
-static TableLayout table_layout(const Binary *binary)
+/* What follows the settings of a module, if an SDK that makes its table for the .text section alone
+ * needs others. */
+static const char *text_only_layout(Arena *arena, const char *prefix, const Binary *binary)
 {
-    const Program *program = binary->program;
     TableLayout layout = common_table_layout(binary);
-    if (!binary->moved_table && program->config->is_library &&
-        config_sdk(program->config) == SDK_0_8) {
-        ARRAY_FOR_EACH(section, &program->image->sections) {
-            if (strcmp(section->name, ".text") == 0) {
-                layout.code_base = section->address;
-                layout.code_size = section->size;
-            }
+    ARRAY_FOR_EACH(section, &binary->image->sections) {
+        if (!binary->moved_table && binary->config->is_library &&
+            strcmp(section->name, ".text") == 0 && section->size != layout.code_size) {
+            return arena_format(arena,
+                                "#include \"xenolith/rexglue_version.h\"\n"
+                                "#if XL_SDK_TABLE_COVERS_ONLY_TEXT\n"
+                                "#undef %s_CODE_BASE\n#define %s_CODE_BASE 0x%XULL\n"
+                                "#undef %s_CODE_SIZE\n#define %s_CODE_SIZE 0x%XULL\n#endif\n",
+                                prefix, prefix, section->address, prefix, prefix, section->size);
         }
     }
-    return layout;
+    return "";
 }
 
 static bool replaces_heap(const Config *config)
@@ -91,7 +94,9 @@ static void write_host_header(Output *output, const Binary *binary)
     const Program *program = binary->program;
     Text text = output_text();
     text_append(&text, "#pragma once\n#include \"xenolith/rexglue_host.h\"\n\n");
-    common_append_settings(&text, "REX", program, table_layout(binary));
+    text_format(&text, "XL_REQUIRE_SDK(%u);\n\n", sdk_oldest_version(program->config));
+    common_append_settings(&text, "REX", program, common_table_layout(binary));
+    text_append(&text, text_only_layout(&output->arena, "REX", binary));
     text_format(&text, "#define REXCRT_HEAP %d\n\n", replaces_heap(program->config));
     ARRAY_FOR_EACH(function, &program->functions) {
         text_append(&text, "DECLARE_REX_FUNC(");
@@ -100,6 +105,35 @@ static void write_host_header(Output *output, const Binary *binary)
     }
     rexglue_append_kernel_declarations(&text, program);
     add_named(output, "init.h", &text);
+
+    /* From 0.10 on, ReXGlue's is in two parts, and ports include either. */
+    static const char *const parts[] = {"pch.h", "funcs.h"};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        text = output_text();
+        text_format(&text, "#pragma once\n#include \"%s_init.h\"\n", program->config->project_name);
+        add_named(output, parts[i], &text);
+    }
+}
+
+/* By name, since versions and forks of the SDK differ in the members that they have. */
+static void append_image(Text *text, const Binary *binary, bool has_modules)
+{
+    const Config *config = binary->program->config;
+    text_append(text, "constinit const XlSdkImage PPCImageConfig = [](auto image) {\n"
+                      "\timage.code_base = REX_CODE_BASE;\n\timage.code_size = REX_CODE_SIZE;\n"
+                      "\timage.image_base = REX_IMAGE_BASE;\n\timage.image_size = REX_IMAGE_SIZE;\n"
+                      "\timage.func_mappings = PPCFuncMappings;\n"
+                      "\timage.XL_SDK_HEAP_FLAG = REXCRT_HEAP;\n");
+    text_append(text, has_modules ? "\timage.register_modules = RegisterRecompiledModules;\n" : "");
+    text_append(text, "\tif constexpr (requires { image.codegen_flags; }) {\n");
+    for (int i = 0; i < REGISTER_FLAG_COUNT; i++) {
+        if (config_has_flag(config, &config_register_flags[i])) {
+            text_format(text, "\t\timage.codegen_flags.%s = true;\n", config_register_flags[i].key);
+        }
+    }
+    text_append(text, config->skip_msr ? "\t\timage.codegen_flags.skip_msr = true;\n" : "");
+    text_format(text, "\t}\n\treturn %s;\n}(XlSdkImage{});\n",
+                binary->moved_table ? "xl_move_table(image, REX_FUNCTION_TABLE_BASE)" : "image");
 }
 
 static void write_description(Output *output, const Title *title, const Binary *binary)
@@ -112,15 +146,9 @@ static void write_description(Output *output, const Title *title, const Binary *
         text_append(&text, "#include \"xenolith/rexglue_tables.h\"\n\n");
     }
     if (has_modules) {
-        text_append(&text, "void RegisterRecompiledModules(rex::system::KernelState *);\n\n");
+        text_append(&text, "void RegisterRecompiledModules(XlSdkModules);\n\n");
     }
-    text_format(&text,
-                "const rex::PPCImageInfo PPCImageConfig = %s{\n"
-                "\tREX_CODE_BASE, REX_CODE_SIZE, REX_IMAGE_BASE, REX_IMAGE_SIZE,\n"
-                "\tPPCFuncMappings, REXCRT_HEAP, %s\n}%s;\n",
-                binary->moved_table ? "xl_move_table(rex::PPCImageInfo" : "",
-                has_modules ? "RegisterRecompiledModules" : "nullptr",
-                binary->moved_table ? ", REX_FUNCTION_TABLE_BASE)" : "");
+    append_image(&text, binary, has_modules);
     rexglue_append_mappings(&text, &output->arena, title, binary);
     add_named(output, "init.cpp", &text);
 }
@@ -129,22 +157,22 @@ static void write_description(Output *output, const Title *title, const Binary *
 static void write_registration(Output *output, const Config *config, bool is_module)
 {
     Text text = output_text();
-    text_append(&text, "#include <rex/image_info.h>\n"
-                       "#include <rex/system/function_dispatcher.h>\n\n"
-                       "#include \"xenolith/rexglue_services.h\"\n\n");
+    text_append(&text, "#include \"xenolith/rexglue_host.h\"\n"
+                       "#include XL_SDK_REGISTRAR_HEADER\n\n");
     text_append(&text, is_module ? "XL_HIDDEN void xl_meet_executable();\n" : "");
     if (config->is_library) {
-        text_append(&text, "extern const rex::PPCImageInfo PPCImageConfig;\n\n"
-                           "XL_EXPORT const rex::PPCImageInfo *ReXModule_GetImageInfo()\n"
+        text_append(&text, "extern const XlSdkImage PPCImageConfig;\n\n"
+                           "XL_EXPORT const XlSdkImage *ReXModule_GetImageInfo()\n"
                            "{\n\treturn &PPCImageConfig;\n}\n\n"
                            "XL_EXPORT void ReXModule_Register");
     } else {
         text_format(&text, "void %s_RegisterFunctions", config->project_name);
     }
-    text_append(&text, "(rex::runtime::IModuleRegistrar *registrar)\n{\n");
+    text_append(&text, "(XlSdkRegistrar *registrar)\n{\n");
     text_append(&text, is_module ? "\txl_meet_executable();\n" : "");
-    text_append(&text, "\tfor (const PPCFuncMapping *row = PPCFuncMappings; row->guest; row++) {\n"
-                       "\t\tregistrar->SetFunction((uint32_t)row->guest, row->host);\n\t}\n}\n");
+    text_append(&text, "\tfor (const PPCFuncMapping *row = PPCFuncMappings; row->host; row++) {\n"
+                       "\t\tauto [address, function] = *row;\n"
+                       "\t\tregistrar->SetFunction((uint32_t)address, function);\n\t}\n}\n");
     add_named(output, "register.cpp", &text);
 }
 
@@ -173,13 +201,18 @@ static void write_interface(Output *output, const Title *title, const Binary *bi
 {
     const Program *program = binary->program;
     bool is_entry_point = binary == title->items;
-    common_write_config(output, program, table_layout(binary),
-                        is_entry_point ? "" : "#define XL_IS_SEPARATE_MODULE\n");
+    common_write_config(output, program, common_table_layout(binary),
+                        arena_format(&output->arena, "%s%s",
+                                     text_only_layout(&output->arena, "PPC", binary),
+                                     is_entry_point ? "" : "#define XL_IS_SEPARATE_MODULE\n"));
     write_host_header(output, binary);
     write_description(output, title, binary);
     write_registration(output, program->config, !is_entry_point);
     write_support(output, title, binary);
     if (is_entry_point) {
+        Text text = output_text();
+        text_append(&text, "#include \"xenolith/processor_check.h\"\n");
+        add_named(output, "processor.cpp", &text);
         rexglue_write_build(output, title);
     }
 }

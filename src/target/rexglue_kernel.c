@@ -2,6 +2,7 @@
 
 #include "target/common_files.h"
 #include "target/module_names.h"
+#include "target/rexglue_image_check.h"
 
 /* The symbols that xenolith/rexglue_exceptions.h and rexglue_fibers.h come between. The first is
  * what guest code calls, and the macro defines it. */
@@ -151,12 +152,13 @@ void rexglue_append_mappings(Text *text, Arena *arena, const Title *title, const
         entry->name = "xl_entry_point";
         text_append(text, "\nREX_EXTERN(xl_entry_point);\n");
     }
+    rexglue_append_image_check(text, arena, binary, &program);
     if (binary == title->items && title->count > 1) {
         ARRAY_PUSH(arena, &program.functions,
                    (Function){.address = meeting_address(title), .name = "xl_meet_module"});
         text_append(text, "REX_EXTERN(xl_meet_module);\n");
     }
-    common_append_functions(text, &program, "");
+    common_append_functions(text, &program, "XL_SDK_MAPPINGS_QUALIFIER ");
 }
 
 static void append_fiber_routines(Text *text, const Program *program)
@@ -167,6 +169,17 @@ static void append_fiber_routines(Text *text, const Program *program)
             if (interposed[i].macro && strcmp(interposed[i].callee, function->name) == 0) {
                 text_format(text, "%s(%s)\n", interposed[i].macro, interposed[i].symbol);
             }
+        }
+    }
+}
+
+/* Generated code calls them rexcrt_NAME, whichever name the SDK has. */
+static void append_shims(Text *text, Arena *arena, const Config *config)
+{
+    ARRAY_FOR_EACH(shim, &config->shims) {
+        if (!config_find_mention(config, shim->symbol) &&
+            !config_find_mention(config, arena_format(arena, "rexcrt_%s", shim->name))) {
+            text_format(text, "XL_SDK_SHIM(%s)\n", shim->name);
         }
     }
 }
@@ -225,6 +238,7 @@ void rexglue_append_kernel(Text *text, Arena *arena, const Title *title, const B
                 meeting_address(title));
     append_libraries(text, arena, title);
     append_imports(text, title, binary);
+    append_shims(text, arena, program->config);
     append_fiber_routines(text, program);
     const Function *entry = ARRAY_FIND(&program->functions, binary->image->entry_point);
     if (entry) {

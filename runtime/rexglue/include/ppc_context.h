@@ -54,14 +54,14 @@ XL_INLINE XlFloatState *xl_adopt_mode(const PPCFPSCRRegister *shared)
 {
     XlFloatState *state = &xl_thread_state.fpscr;
     state->mode = shared->csr & XL_HOST_FLUSH ? XL_MODE_VECTOR : XL_MODE_SCALAR;
-    state->host_rounding = shared->csr & PPCFPSCRRegister::RoundMaskVal;
+    state->host_rounding = shared->csr & XL_SDK_ROUNDING_BITS;
     return state;
 }
 
 XL_INLINE void xl_publish_mode(PPCFPSCRRegister *shared, const XlFloatState *state)
 {
     shared->csr = XL_HOST_DEFAULT | state->host_rounding |
-                  (state->mode == XL_MODE_VECTOR ? (uint32_t)PPCFPSCRRegister::FlushMask : 0);
+                  (state->mode == XL_MODE_VECTOR ? (uint32_t)XL_SDK_FLUSH_BITS : 0);
 }
 
 XL_INLINE XlFloatState *xl_adopt_status(const PPCFPSCRRegister *shared)

@@ -145,39 +145,13 @@ class Files(TestCase):
     def test_the_files_have_the_names_that_ports_use(self) -> None:
         self.generate()
         shared = {"game_init.cpp", "game_register.cpp", "game_support.cpp", "game_recomp.0.cpp"}
-        for folder, sources in (("default", shared | {"module_registry.cpp"}), ("extra", shared)):
+        own = {"module_registry.cpp", "game_processor.cpp"}
+        for folder, sources in (("default", shared | own), ("extra", shared)):
             listed = self.read(f"{folder}/sources.cmake")
             found = {path.name for path in (self.folder / "generated" / folder).glob("*.cpp")}
             self.assertEqual(found, sources)
             self.assertEqual([name for name in sources if name not in listed], [])
             self.assertIn("DECLARE_REX_FUNC(xstart);", self.read(f"{folder}/game_init.h"))
-
-    def test_the_version_chooses_the_package(self) -> None:
-        for version, chosen in (("", "0.9"), ("0.9.0", "0.9"), ("0.9.0.12-dev.g1234", "0.9"),
-                                ("0.8", "0.8"), ("0.8.1.4", "0.8")):
-            with self.subTest(version):
-                self.generate(f'sdk_version = "{version}"')
-                self.assertIn(f"set(xenolith_sdk_version {chosen})", self.read("rexglue.cmake"))
-
-    def test_only_version_0_8_limits_a_modules_table_to_its_text_section(self) -> None:
-        guest.xex(self.folder, '_start: bl more; blr\n.section .more,"ax"\nmore: blr', dll=True)
-        config = self.folder / "part.toml"
-        for version, is_limited in (("0.8.0", True), ("0.9.0", False)):
-            config.write_text('file_path = "guest.xex"\nout_directory_path = "generated"\n'
-                              f'is_dll = true\nsdk_version = "{version}"\n')
-            xenolith("codegen", config)
-            self.assertEqual("REX_CODE_SIZE 0x8ULL" in self.read("rex_init.h"), is_limited)
-
-    def test_other_versions_are_refused(self) -> None:
-        for version in ("0.7.6", "0.10.0", "0.80", "1.9", "latest"):
-            with self.subTest(version):
-                messages = self.generate(f'sdk_version = "{version}"', status=1)
-                self.assertRegex(messages, rf"manifest.toml:4: error: .*{version}.*0\.8 and 0\.9")
-                self.assertFalse((self.folder / "generated").exists())
-
-    def test_the_version_does_not_matter_to_our_own_runtime(self) -> None:
-        self.generate('sdk_version = "0.7.6"\nruntime = "xenolith"')
-        self.assertIn("_xstart", self.read("default/ppc_recomp_shared.h"))
 
     def test_c_is_refused(self) -> None:
         self.assertIn("the ReXGlue SDK needs C++", self.generate('language = "c"', status=1))
@@ -203,13 +177,12 @@ class OnTheSdk(TestCase):
         return result.stderr
 
     def test_an_open_build(self) -> None:
-        log = self.run_port("", through_ctr("0x12345678"), "0.9.0")
+        log = self.run_port("", through_ctr("0x12345678"), "0.10.0")
         self.assertIn("the guest trapped", log)
         self.assertIn("unregistered function at guest address 0x12345678", log)
 
     def test_a_sealed_build(self) -> None:
-        pin = "" if sdk.REAL else 'sdk_version = "0.8.0"'
-        log = self.run_port(f'sealed = true\nhook_sources = ["port.cpp"]\n{pin}', "bl unbound",
+        log = self.run_port('sealed = true\nhook_sources = ["port.cpp"]', "bl unbound",
                             "0.8.0", "-O1")
         self.assertIn("ordinal 7 of other.dll", log)
 

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <csignal>
 
+#include "rexglue_handlers.h"
+
+#if XL_SDK_KERNEL_IS_KNOWN
 #include <rex/exception_handler.h>
 #include <rex/runtime.h>
 #include <rex/system/kernel_state.h>
 #include <rex/system/xthread.h>
-
-#include "rexglue_handlers.h"
+#endif
 
 #define XL_EXCEPTION_ROUTINES(each)                                                      \
     each(RtlRaiseException) each(RtlRaiseStatus) each(RtlUnwind) each(RtlCaptureContext) \
@@ -32,6 +34,7 @@ static const XlExecutable *xl_executable;
         xl_executable->routine_##name(ctx, base); \
     }
 #else
+#if XL_SDK_KERNEL_IS_KNOWN
 /* The SDK shows the name in its log, and passes it on to the host's debugger. */
 static void xl_name_thread(uint8_t *base, uint32_t record)
 {
@@ -49,6 +52,9 @@ static void xl_name_thread(uint8_t *base, uint32_t record)
         thread->set_name(name);
     }
 }
+#else
+#define xl_name_thread(base, record) (void)0
+#endif
 
 /* A port may define the weak name. No other file refers to it, since a linker for Windows would
  * then take the SDK's. */
@@ -69,7 +75,9 @@ static void xl_name_thread(uint8_t *base, uint32_t record)
 #endif
 XL_EXCEPTION_ROUTINES(XL_DEFINE_ROUTINE)
 
-#ifndef XL_IS_SEPARATE_MODULE
+#if !XL_SDK_KERNEL_IS_KNOWN
+#define xl_catch_faults(base) (void)0
+#elif !defined(XL_IS_SEPARATE_MODULE)
 PPC_FUNC(__imp__MmCreateKernelStack);
 
 static uint32_t xl_handler_stack(uint8_t *base, uint32_t size)
@@ -136,7 +144,7 @@ static bool xl_handle_fault(rex::arch::Exception *exception, void *memory)
 #ifdef _WIN32 /* The system goes on to the port's crash report, or to a debugger. */
     REXCPU_WARN("the guest crashed on an access to 0x{:08X}{}", address, advice);
     return false;
-#else /* The SDK would try the access again for ever. */
+#else         /* The SDK would try the access again for ever. */
     xenolith_stop("the guest crashed on an access to 0x%08X%s", address, advice);
 #endif
 }

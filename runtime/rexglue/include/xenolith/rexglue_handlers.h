@@ -7,10 +7,8 @@
 #include <string>
 #include <vector>
 
-#include <rex/chrono/clock.h>
-#include <rex/logging.h>
-#include <rex/system/mmio_handler.h>
-#include <rex/thread/mutex.h>
+#include "rexglue_version.h"
+#include XL_SDK_HEADERS
 
 #include "generated.h"
 
@@ -28,7 +26,7 @@ XL_C_FUNCTION XL_WEAK void xenolith_stop(const char *format, ...)
     va_start(arguments, format);
     std::vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    REX_FATAL("xenolith: {}", message);
+    XL_SDK_FATAL(message);
 }
 
 /* Ports depend on the guest going on after any trap, as it does in ReXGlue's own output. */
@@ -38,9 +36,12 @@ XL_C_FUNCTION XL_WEAK void xenolith_trap(PPCContext *context, uint8_t *base, uin
     uint32_t service = word ^ XL_DEBUG_TRAP;
     if (service == XL_DEBUG_PRINT || service == XL_DEBUG_PRINT_ALWAYS) {
         std::string text((const char *)XL_HOST_ADDRESS(context->r3.u32), context->r4.u16);
-        REXCPU_DEBUG("the guest prints: {}", text);
+        XL_SDK_DEBUG(("the guest prints: " + text).c_str());
     } else if (service < XL_DEBUG_LOAD_SYMBOLS || service > XL_DEBUG_NOTIFY) {
-        REXCPU_WARN("the guest trapped at 0x{:08X} (instruction 0x{:08X})", address, word);
+        char text[64];
+        std::snprintf(text, sizeof text, "the guest trapped at 0x%08X (instruction 0x%08X)",
+                      address, word);
+        XL_SDK_WARN(text);
     }
 }
 
@@ -61,23 +62,22 @@ XL_C_FUNCTION XL_NORETURN void xl_shifted_stack(uint32_t stack)
 
 XL_C_FUNCTION bool xl_read_register(uint32_t address, uint32_t *value)
 {
-    return rex::runtime::MMIOHandler::global_handler()->CheckLoad(address, value);
+    return XL_SDK_READ_REGISTER(address, value);
 }
 
 XL_C_FUNCTION bool xl_write_register(uint32_t address, uint32_t value)
 {
-    return rex::runtime::MMIOHandler::global_handler()->CheckStore(address, value);
+    return XL_SDK_WRITE_REGISTER(address, value);
 }
 
 XL_C_FUNCTION XL_WEAK uint64_t xenolith_time_base(void)
 {
-    return rex::chrono::Clock::QueryGuestTickCount();
+    return XL_SDK_TIME_BASE();
 }
 
-/* The SDK takes the same lock to deliver an interrupt. */
 XL_C_FUNCTION XL_WEAK void xenolith_enter_global_lock(void)
 {
-    rex::thread::global_critical_region::mutex().lock();
+    XL_SDK_GLOBAL_LOCK().lock();
     xl_thread_state.lock_depth++;
 }
 
@@ -85,7 +85,7 @@ XL_C_FUNCTION XL_WEAK void xenolith_leave_global_lock(void)
 {
     if (xl_thread_state.lock_depth != 0) {
         xl_thread_state.lock_depth--;
-        rex::thread::global_critical_region::mutex().unlock();
+        XL_SDK_GLOBAL_LOCK().unlock();
     }
 }
 

@@ -1,13 +1,7 @@
 /* What a ReXGlue port gets from PROJECT_init.h, besides the binary's addresses and names. */
 #pragma once
-#include <rex/ppc.h>
-
-#include <rex/chrono/clock.h>
-#include <rex/image_info.h>
-#include <rex/logging.h>
-#include <rex/perf/counter.h>
-#include <rex/system/mmio_handler.h>
-#include <rex/thread/mutex.h>
+#include "rexglue_version.h"
+#include XL_SDK_HEADERS
 
 /* ReXGlue's header brings these in, and ports rely on that. */
 #include <atomic>
@@ -18,10 +12,9 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "../rex/ppc/midasm.h"
 #include "rexglue_services.h"
 
-extern const rex::PPCImageInfo PPCImageConfig;
+extern const XlSdkImage PPCImageConfig;
 
 #define REX_THUNK_RESERVE_SIZE XL_THUNK_RESERVE_SIZE
 #define REX_MEMORY_SIZE 0x100000000ULL
@@ -29,9 +22,18 @@ extern const rex::PPCImageInfo PPCImageConfig;
 #define DECLARE_REX_FUNC(name) \
     REX_EXTERN(__imp__##name); \
     REX_EXTERN(name)
-#define DEFINE_REX_FUNC(name)                                    \
-    DECLARE_REX_FUNC(name);                                      \
-    REX_WEAK_FUNC(name) __attribute__((alias("__imp__" #name))); \
+#ifdef __APPLE__ /* Mach-O has no weak aliases. */
+#define XL_WEAK_NAME(name)               \
+    __attribute__((weak)) REX_FUNC(name) \
+    {                                    \
+        __imp__##name(ctx, base);        \
+    }
+#else
+#define XL_WEAK_NAME(name) REX_FUNC(name) __attribute__((weak, noinline, alias("__imp__" #name)));
+#endif
+#define DEFINE_REX_FUNC(name) \
+    DECLARE_REX_FUNC(name);   \
+    XL_WEAK_NAME(name)        \
     REX_EXTERN(__imp__##name)
 #define REX_FUNC_PROLOGUE() (void)0
 
@@ -79,7 +81,6 @@ XL_EXTERN_C void xenolith_enter_global_lock(void);
 XL_EXTERN_C void xenolith_leave_global_lock(void);
 XL_EXTERN_C bool xenolith_holds_global_lock(void);
 
-#define REX_SET_FLUSH_MODE(on) ((on) ? ctx.fpscr.enableFlushMode() : ctx.fpscr.disableFlushMode())
 #define REX_QUERY_TIMEBASE() xenolith_time_base()
 #define REX_ENTER_GLOBAL_LOCK() xenolith_enter_global_lock()
 #define REX_LEAVE_GLOBAL_LOCK() xenolith_leave_global_lock()

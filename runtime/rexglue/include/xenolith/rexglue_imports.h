@@ -4,10 +4,11 @@
 #include <cstring>
 #include <utility>
 
-#include <rex/memory/utils.h>
-#include <rex/runtime.h>
-
 #include "rexglue_handlers.h"
+
+#if XL_SDK_KERNEL_IS_KNOWN
+#include <rex/memory/utils.h>
+#endif
 
 PPC_FUNC(__imp__XexLoadImage);
 PPC_FUNC(__imp__XexUnloadImage);
@@ -86,6 +87,7 @@ static void xl_load_library(PPCContext &context, uint8_t *base, XlLibrary *libra
     library->handle = PPC_LOAD_U32(handle);
 }
 
+#if XL_SDK_KERNEL_IS_KNOWN
 /* The SDK has already made the page read-only. */
 static void xl_fill_record(uint8_t *base, uint32_t record, uint32_t value)
 {
@@ -99,6 +101,9 @@ static void xl_fill_record(uint8_t *base, uint32_t record, uint32_t value)
         rex::memory::Protect(page, size, access);
     }
 }
+#else /* The SDK fills it. */
+#define xl_fill_record(base, record, value) (void)0
+#endif
 
 static void xl_bind_import(PPCContext &context, uint8_t *base, XlImport *import)
 {
@@ -119,7 +124,7 @@ static void xl_bind_import(PPCContext &context, uint8_t *base, XlImport *import)
                        import->thunk_address ? import->thunk_address : address);
     }
     if (is_exported && import->thunk_address) {
-        import->function = rex::Runtime::instance()->function_dispatcher()->GetFunction(address);
+        import->function = xl_resolve_elsewhere(context, address);
     }
 }
 

@@ -1,5 +1,7 @@
 /* What generated code and the port's own code both need from the ReXGlue SDK. */
 #pragma once
+#include "rexglue_version.h"
+
 #include <rex/platform.h>
 #include <rex/ppc/context.h>
 
@@ -81,5 +83,5 @@ XL_INLINE void xl_mapped_store(uint8_t *base, uint32_t address, Value value)
 XL_INLINE PPCFunc *xl_resolve_elsewhere(PPCContext &context, uint32_t target)
 {
     context.last_indirect_target = target;
-    return rex::runtime::ResolveIndirectFunction(target);
+    return XL_SDK_RESOLVE_FUNCTION(target);
 }

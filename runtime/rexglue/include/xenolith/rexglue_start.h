@@ -51,9 +51,12 @@ PPC_FUNC(xl_meet_module)
     }
 }
 
+XL_HIDDEN void xl_check_image(uint8_t *base);
+
 #define XL_ENTRY_POINT(name, enter) \
     PPC_FUNC(name);                 \
     PPC_FUNC(xl_entry_point)        \
     {                               \
+        xl_check_image(base);       \
         enter(name, ctx, base);     \
     }

@@ -7,6 +7,13 @@ project(rexglue VERSION ${STAND_IN_VERSION} LANGUAGES CXX)
 
 # The library is the same for every version: share/main.cpp tells it which one it is.
 configure_file(include/rex/version.h.in include/rex/version.h)
+# 0.8 has a class of its own for a module's library, which is how generated code tells.
+set(library_header "${PROJECT_BINARY_DIR}/include/rex/system/shared_library.h")
+if(PROJECT_VERSION_MINOR EQUAL 8)
+  file(WRITE "${library_header}" "")
+else()
+  file(REMOVE "${library_header}")
+endif()
 file(GLOB sources CONFIGURE_DEPENDS library/*.cpp)
 add_library(rexruntime SHARED ${sources})
 add_library(rex::runtime ALIAS rexruntime)

@@ -69,7 +69,6 @@ extern PPCFuncMapping PPCFuncMappings[];
 
 #define REX_FUNC(name) void name(PPCContext &__restrict ctx, [[maybe_unused]] uint8_t *base)
 #define REX_EXTERN(name) extern "C" REX_FUNC(name)
-#define REX_WEAK_FUNC(name) __attribute__((weak)) REX_FUNC(name)
 
 namespace rex::runtime
 {
