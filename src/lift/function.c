@@ -109,6 +109,17 @@ static void check_return_address(const FunctionLifter *state, const Node *node)
     IR_HELP(ir, &check, link, expected, ir_constant(ir, IR_I32, node->site_address));
 }
 
+static void check_frame(const FunctionLifter *state, const Node *node)
+{
+    static const IrHelper check = {.name = "xl_check_return", .flags = HELPER_WRITES_STATE};
+    IrBuilder *ir = state->lifter.ir;
+    IrValue link = ir_convert(ir, IR_I32, ir_get(ir, PPC_LR));
+    IrValue stack = ir_convert(ir, IR_I32, ir_get(ir, PPC_R(1)));
+    IrValue drift = ir_binary(ir, IR_SUBTRACT, stack, incoming_word(state, PPC_R(1)));
+    IrValue expected = incoming_word(state, PPC_LR);
+    IR_HELP(ir, &check, link, expected, drift, ir_constant(ir, IR_I32, node->site_address));
+}
+
 static IrValue lift_site(const FunctionLifter *state, const Node *node, IrValue target)
 {
     const IrFunction *function = state->function;
@@ -141,7 +152,11 @@ static void keep_incoming_values(FunctionLifter *state)
     RegisterSet inputs = registers_union(summary->behaviour.uses, summary->behaviour.offered);
     registers_grow(&inputs, summary->convention.outputs);
     RegisterSet kept = registers_common(registers_union(summary->restored, LINK_REGISTER), inputs);
-    if (state->function->source->switches_fibers) {
+    bool compares_both = state->function->source->switches_fibers;
+    ARRAY_FOR_EACH(node, &summary->body.nodes) {
+        compares_both |= node->checks_frame;
+    }
+    if (compares_both) {
         registers_grow(&kept, STACK_AND_LINK);
     }
     PPC_FOR_EACH_REGISTER(member, kept) {
@@ -170,6 +185,8 @@ static void lift_node(FunctionLifter *state, uint32_t index)
         exit_value = node->exit == EXIT_BRANCH ? result : 0;
     } else if (node->exit == EXIT_SWITCH) {
         exit_value = target;
+    } else if (node->checks_frame) {
+        check_frame(state, node);
     }
     ir_end_block(state->lifter.ir, index, exit_value);
 }

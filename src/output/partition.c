@@ -170,9 +170,10 @@ Partition partition_functions(Arena *arena, Output *output, const Summaries *sum
     Placement placement = {arena, program, ARENA_NEW(arena, uint64_t, count + 1),
                            load_ranges(arena, config, &output->diagnostics)};
     for (uint32_t index = 0; index < count; index++) {
-        placement.offsets[index + 1] =
-            placement.offsets[index] + BYTES_PER_FUNCTION +
-            (uint64_t)BYTES_PER_STEP * summaries->items[index].body.steps.count;
+        placement.offsets[index + 1] = placement.offsets[index] + BYTES_PER_FUNCTION;
+        ARRAY_FOR_EACH(step, &summaries->items[index].body.steps) {
+            placement.offsets[index + 1] += step->from_stub ? 0 : BYTES_PER_STEP;
+        }
     }
     if (!most_files_are_used(&placement)) {
         placement.ranges.count = 0;

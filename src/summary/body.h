@@ -64,7 +64,8 @@ typedef struct {
     bool reaches_return : 1;
     bool knows_return_address : 1;  /* For a computed return: it is what LR held on entry */
     bool checks_return_address : 1; /* A tail call that may be told to return elsewhere */
-    bool leaves_frame_open : 1;     /* A tail call through CTR, whose target must do the epilogue */
+    bool checks_frame : 1;      /* A return at which r1 and LR are not proven to be as on entry */
+    bool leaves_frame_open : 1; /* A tail call through CTR, whose target must do the epilogue */
 } Node;
 
 typedef struct {

@@ -66,6 +66,10 @@ void facts_gather(Solver *solver, Worker *worker, uint32_t index)
         if (node->checks_return_address) {
             registers_add(&leaving.reads, PPC_LR);
         }
+        if (node->checks_frame) {
+            registers_grow(&leaving.reads, STACK_AND_LINK);
+            registers_grow(&facts->reads_restored, STACK_AND_LINK);
+        }
         add_effects(facts, &steps, leaving, STEP_PLAIN);
         if (node->knows_return_address || node->checks_return_address) {
             registers_add(&facts->reads_restored, PPC_LR);

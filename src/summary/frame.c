@@ -15,6 +15,7 @@ typedef struct {
     FrameState *states;   /* At the start of each node */
     Saves saves;
     RegisterSet written, intact_on_return;
+    bool callee_moves_stack;
     Frame frame;
 } Analysis;
 
@@ -37,14 +38,30 @@ static bool loads_general_words(PpcInstruction instruction)
            (instruction.access_size == 4 || instruction.opcode == PPC_LMW);
 }
 
+static Value after_allocation(Value stack_pointer)
+{
+    return stack_pointer.kind == VALUE_STACK ? value_of(VALUE_DYNAMIC, 0) : stack_pointer;
+}
+
+/* To give back a variable-length array, compilers copy the back chain to where r1 is to point. */
+static bool stores_back_chain(const FrameState *state, PpcInstruction store)
+{
+    ValueKind base = state->values[store.a].kind;
+    return store.opcode == PPC_STW && store.immediate == 0 && store.a != 0 &&
+           (base == VALUE_UNKNOWN || base == VALUE_LOST) && state_has_frame(state) &&
+           value_is(state->values[store.d], VALUE_STACK, 0);
+}
+
 static PpcRegister follow_access(Analysis *analysis, const FrameState *before, FrameState *after,
                                  PpcInstruction instruction)
 {
     Value address = state_address(before, instruction);
     if (instruction.flags & PPC_UPDATES) {
-        bool allocates = instruction.a == 1 && before->values[1].kind != VALUE_UNKNOWN;
-        after->values[instruction.a] =
-            address.kind == VALUE_UNKNOWN && allocates ? value_of(VALUE_DYNAMIC, 0) : address;
+        bool allocates = instruction.a == 1 && address.kind == VALUE_UNKNOWN;
+        after->values[instruction.a] = allocates ? after_allocation(before->values[1]) : address;
+    }
+    if (stores_back_chain(before, instruction)) {
+        after->values[instruction.a] = value_of(VALUE_DYNAMIC, 0);
     }
     if (instruction.opcode == PPC_LWZ && instruction.immediate == 0 && instruction.a != 0) {
         follow_back_chain(analysis, before, after, instruction);
@@ -77,6 +94,14 @@ static PpcRegister follow_instruction(Analysis *analysis, const FrameState *befo
     return PPC_NO_REGISTER;
 }
 
+/* Of an instruction that sets r1. A compiler loads it only from its own frame, where it kept it
+ * before an allocation. */
+static bool loads_foreign_stack(const FrameState *state, PpcInstruction instruction)
+{
+    return instruction.flags & PPC_LOADS && state->values[1].kind == VALUE_STACK &&
+           instruction.a != 31 && state_address(state, instruction).kind != VALUE_STACK;
+}
+
 static void follow_step(Analysis *analysis, FrameState *state, uint32_t index)
 {
     const Step *step = &analysis->body->steps.items[index];
@@ -86,8 +111,13 @@ static void follow_step(Analysis *analysis, FrameState *state, uint32_t index)
     PpcRegister holder = step->role == STEP_PLAIN
                              ? follow_instruction(analysis, &before, state, index)
                              : PPC_NO_REGISTER;
+    const PpcInstruction *instruction = &analysis->instructions[index];
+    if (state->values[1].kind == VALUE_UNKNOWN && state_has_frame(&before) &&
+        !loads_foreign_stack(&before, *instruction)) {
+        state->values[1] = value_of(VALUE_LOST, 0);
+    }
     if (registers_have(effects->writes, PPC_LR)) {
-        state->link_is_moved = analysis->instructions[index].opcode == PPC_MTSPR;
+        state->link_is_moved = instruction->opcode == PPC_MTSPR;
     }
     if (analysis->saves.settled) {
         analysis->holders[index] = holder;
@@ -141,7 +171,14 @@ static void note_return(Analysis *analysis, const FrameState *state, Node *node)
 {
     bool popped = value_is(state->values[1], VALUE_STACK, 0);
     if (node->site == SITE_NONE && !registers_have(state->intact, PPC_LR)) {
-        make_computed_return(node, state->values[1]);
+        ValueKind stack = state->values[1].kind;
+        node->checks_frame =
+            !node->is_default &&
+            (stack == VALUE_LOST || (stack == VALUE_DYNAMIC && !analysis->callee_moves_stack));
+        popped |= node->checks_frame;
+        if (!node->checks_frame) {
+            make_computed_return(node, state->values[1]);
+        }
     } else if (node->site == SITE_DIRECT || node->site == SITE_THROUGH_CTR) {
         node->checks_return_address = node->is_tail && popped && state->link_is_moved &&
                                       !registers_have(state->intact, PPC_LR);
@@ -177,6 +214,7 @@ static void follow_call(Analysis *analysis, FrameState *state, const Node *node)
     state_forget(state, node->links ? registers_union(changes, LINK_REGISTER) : changes);
     if (registers_have(changes, PPC_R(1))) {
         state->values[1] = value_of(VALUE_DYNAMIC, 0);
+        analysis->callee_moves_stack = true;
     } else if (node->site == SITE_SWITCH_FIBER) {
         state->values[1] = value_of(VALUE_STACK, 0);
     }

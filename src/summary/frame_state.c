@@ -12,6 +12,11 @@ static Value sum_of(Value left, Value right)
     return (Value){0};
 }
 
+static Value negated(Value value)
+{
+    return value.kind == VALUE_CONSTANT ? value_of(VALUE_CONSTANT, -value.number) : (Value){0};
+}
+
 static Value base_plus(const FrameState *state, PpcInstruction instruction, Value offset)
 {
     return sum_of(instruction.a ? state->values[instruction.a] : value_of(VALUE_CONSTANT, 0),
@@ -64,11 +69,17 @@ void state_follow_arithmetic(const FrameState *before, FrameState *after,
     } else if (instruction->opcode == PPC_ADD) {
         after->values[instruction->d] =
             sum_of(before->values[instruction->a], before->values[instruction->b]);
+    } else if (instruction->opcode == PPC_ADDIC || instruction->opcode == PPC_ADDIC_RECORD) {
+        after->values[instruction->d] = sum_of(before->values[instruction->a],
+                                               value_of(VALUE_CONSTANT, instruction->immediate));
+    } else if (instruction->opcode == PPC_SUBF || instruction->opcode == PPC_SUBFC) {
+        after->values[instruction->d] =
+            sum_of(negated(before->values[instruction->a]), before->values[instruction->b]);
     } else if (instruction->opcode == PPC_ORI && source.kind == VALUE_CONSTANT) {
         after->values[instruction->a] =
             value_of(VALUE_CONSTANT, source.number | instruction->immediate);
     } else if (instruction->opcode == PPC_OR && instruction->d == instruction->b) {
-        after->values[instruction->a] = source;
+        after->values[instruction->a] = source.kind == VALUE_LOST ? (Value){0} : source;
     }
 }
 
@@ -81,7 +92,11 @@ static Value merge_values(Value left, Value right, bool is_stack_pointer)
         return value_of(VALUE_MAYBE_CARRIER, 0);
     }
     bool in_stack = left.kind >= VALUE_STACK && right.kind >= VALUE_STACK;
-    return value_of(in_stack && is_stack_pointer ? VALUE_DYNAMIC : VALUE_UNKNOWN, 0);
+    if (!in_stack || !is_stack_pointer) {
+        return (Value){0};
+    }
+    return value_of(MAXIMUM(MAXIMUM((ValueKind)left.kind, (ValueKind)right.kind), VALUE_DYNAMIC),
+                    0);
 }
 
 bool state_merge(FrameState *target, const FrameState *source)

@@ -6,7 +6,8 @@ typedef enum {
     VALUE_UNKNOWN,
     VALUE_CONSTANT,
     VALUE_STACK,   /* The stack pointer on entry, plus `number` */
-    VALUE_DYNAMIC, /* The stack pointer after an allocation of unknown size */
+    VALUE_DYNAMIC, /* The stack pointer after an allocation of unknown size: at the back chain */
+    VALUE_LOST,    /* Only in r1: computed from something unknown while the frame was open */
     /* Carriers: what mflr and mfcr read on entry, on its way to the stack and back. */
     VALUE_LINK,
     VALUE_CONDITION,
@@ -47,6 +48,13 @@ static inline bool value_is_carrier(Value value)
 static inline bool state_is_stack_pointer(const FrameState *state, Value value)
 {
     return value_is(value, state->values[1].kind, state->values[1].number);
+}
+
+static inline bool state_has_frame(const FrameState *state)
+{
+    Value stack = state->values[1];
+    return stack.kind == VALUE_STACK ? stack.number < 0
+                                     : stack.kind == VALUE_DYNAMIC || stack.kind == VALUE_LOST;
 }
 
 static inline void state_forget(FrameState *state, RegisterSet set)

@@ -132,3 +132,13 @@ XL_INLINE void xl_check_tail_call(uint8_t *base, uint32_t link, uint32_t return_
         xl_stray_return(address, link);
     }
 }
+
+/* For a function whose frame could not be followed to its return. `drift` is how far r1 is from
+ * its value on entry. */
+XL_INLINE void xl_check_return(uint32_t link, uint32_t return_address, uint32_t drift,
+                               uint32_t address)
+{
+    if (XL_UNLIKELY((link ^ return_address) > 3 || drift)) {
+        xl_stray_return(address, link);
+    }
+}

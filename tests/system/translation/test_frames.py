@@ -1,0 +1,99 @@
+"""The frames that compilers make, against qemu.
+
+XENOLITH_SEED and XENOLITH_ROUNDS choose other and more random programs.
+"""
+import random
+
+from support import csmith, differential, guest, random_frames
+from support.harness import TestCase, xenolith
+from support.running import configure, run_guest
+from support.samples import ROUNDS, SEED
+from support.snippets import FLAGS, PADDING, SEALED, framed
+
+OPEN_FRAME = "mflr r0; stwu r1,-96(r1); stw r0,100(r1); stw r31,92(r1); mr r31,r1"
+POP_R11 = "lwz r0,4(r11); lwz r31,-4(r11); mtlr r0; mr r1,r11; blr"
+ALLOCATE = "rlwinm r9,r3,4,20,27; addi r9,r9,16; neg r9,r9; lwz r10,0(r1); stwux r10,r1,r9"
+# Frames that can be followed from entry to return.
+FOLLOWED = {
+    "addic": f"{OPEN_FRAME}; bl leaf; lwz r11,0(r1); addi r0,r11,-112; addic r11,r0,112; {POP_R11}",
+    "subtracted": """
+        mflr r12; stw r12,-8(r1); std r31,-16(r1); lis r12,0; ori r12,r12,37104; subf r31,r12,r1
+        lis r12,-1; ori r12,r12,28432; stwux r1,r1,r12; bl leaf
+        addis r1,r31,1; addi r1,r1,-28432; lwz r12,-8(r1); mtlr r12; ld r31,-16(r1); blr""",
+    "array_chained_after": f"""
+        {OPEN_FRAME}; 1: stw r1,80(r31); {ALLOCATE}; bl leaf
+        lwz r4,80(r31); lwz r5,0(r1); mr r1,r4; stw r5,0(r1); andi. r0,r3,3; bne 1b
+        lwz r11,0(r1); {POP_R11}""",
+    "array_chained_before": f"""
+        {OPEN_FRAME}; 1: stw r1,80(r31); {ALLOCATE}; bl leaf
+        lwz r4,80(r31); lwz r5,0(r1); stw r5,0(r4); mr r1,r4; andi. r0,r3,3; bne 1b
+        lwz r11,0(r1); {POP_R11}""",
+}
+# Frames whose r1 is lost on the way, so that the return is checked as the program runs.
+CHECKED = {
+    "reloaded": f"""
+        {OPEN_FRAME}; stw r1,80(r31); {ALLOCATE}; bl leaf
+        lwz r1,80(r31); lwz r11,0(r1); {POP_R11}""",
+    "probed": """
+        mflr r0; stw r0,4(r1); mr r12,r1; addi r0,r1,-20480
+        1: stwu r12,-4096(r1); cmpw r1,r0; bne 1b
+        bl leaf; addi r1,r1,20480; lwz r0,4(r1); mtlr r0; blr""",
+    "obscure": f"{OPEN_FRAME}; bl leaf; xori r11,r1,8; xori r11,r11,8; addi r11,r11,96; {POP_R11}",
+    "pointer_saved_by_callee": f"""
+        {OPEN_FRAME}; {ALLOCATE}; bl addic; addi r11,r31,96; b 1f; 1: {POP_R11}""",
+}
+LEAF = f"leaf: {PADDING} addi r3,r3,1; blr\n"
+
+
+def calling(frames: dict[str, str]) -> str:
+    calls = "; ".join(f"li r3,5; bl {name}; add r3,r3,r30; bl report" for name in frames)
+    functions = "\n".join(f"{name}: {code}" for name, code in frames.items())
+    return f"{LEAF}{functions}\ntest: {framed(f'li r30,0x100; {calls}', (30,))}"
+
+
+class Frames(TestCase):
+    def test_each_shape_returns_to_its_caller(self) -> None:
+        program = differential.build(self.folder, calling(FOLLOWED | CHECKED))
+        differential.compare(program, {**differential.BUILDS, "flags": FLAGS}, "-O0")
+
+    def test_a_frame_that_can_be_followed_needs_no_check(self) -> None:
+        program = differential.build(self.folder, calling(FOLLOWED))
+        xenolith("codegen", configure(program.path, SEALED))
+        for path in self.folder.glob("generated/ppc_recomp.*"):
+            self.assertNotRegex(path.read_text(), "xl_check_return|RETURN_OR_JUMP|INDIRECT")
+
+    def test_a_return_for_a_caller_stops(self) -> None:
+        program = guest.xex(self.folder, f"""
+            _start: {framed("bl outer; li r3,0")}
+            outer:  {OPEN_FRAME}; mr r3,r1; bl inner; lwz r11,0(r1); {POP_R11}
+            inner:  {OPEN_FRAME}; lwz r11,0(r3); {POP_R11}
+            after:
+        """)
+        self.assertIn(f"the branch at 0x{program['after'] - 4:08X} leads to",
+                      run_guest(program.path, status=1).stderr)
+
+
+class RandomPrograms(TestCase):
+    def rounds(self) -> list[tuple[int, random.Random, list[tuple[str, str]]]]:
+        """Rounds take turns at both compilers, GCC alone and Clang alone."""
+        rounds = []
+        for number in range(SEED, SEED + ROUNDS):
+            chance = random.Random(number)
+            compilers = (["clang"], ["gcc", "clang"], ["gcc"])[number % 3]
+            units = [(compiler, level) for compiler in compilers for level in differential.LEVELS]
+            rounds.append((number, chance, chance.sample(units, len(units))))
+        return rounds
+
+    def test_calls_and_frames(self) -> None:
+        for seed, chance, units in self.rounds():
+            with self.subTest(seed=seed):
+                size = 1 if ROUNDS == 1 else 56 // len(units)
+                program = random_frames.batch(self.folder, chance, units, size, seed % 2 == 1)
+                differential.compare(program, level="-O0")
+
+    @csmith.needs_csmith
+    def test_csmith(self) -> None:
+        for seed, chance, units in self.rounds():
+            with self.subTest(seed=seed):
+                program = csmith.batch(self.folder, chance, units[:3] if ROUNDS == 1 else units)
+                self.assertTrue(any(differential.compare(program, level="-O0")[1::2]))
