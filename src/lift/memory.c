@@ -11,10 +11,10 @@ static const IrHelper reverse_of_size[] = {
     [4] = {.name = "xl_reverse_word", .result = IR_I32},
     [8] = {.name = "xl_reverse_doubleword", .result = IR_I64},
 };
-static const IrHelper store_conditional_of_size[] = {
-    [4] = {.name = "xl_stwcx", .result = IR_BOOL, .flags = WRITES_MEMORY},
-    [8] = {.name = "xl_stdcx", .result = IR_BOOL, .flags = WRITES_MEMORY},
-};
+static const IrHelper take_reservation = {
+    .name = "xl_take_reservation", .result = IR_I64, .flags = HELPER_READS_STATE};
+static const IrHelper conditional_store = {
+    .name = "xl_store_conditionally", .result = IR_BOOL, .flags = WRITES_MEMORY};
 static const IrHelper load_string = {.name = "xl_lswx", .result = IR_I64, .flags = READS_MEMORY};
 static const IrHelper store_string = {.name = "xl_stswx", .flags = WRITES_MEMORY};
 
@@ -105,29 +105,24 @@ static void transfer_counted(IrBuilder *ir, PpcInstruction instruction, IrValue 
     }
 }
 
-static IrValue reservation_for(IrBuilder *ir, IrValue address)
-{
-    return ir_binary_constant(ir, IR_ADD, ir_convert(ir, IR_I64, address), 1);
-}
-
 static void load_and_reserve(IrBuilder *ir, PpcInstruction instruction, IrValue address)
 {
+    IrValue size = ir_constant(ir, IR_I32, instruction.access_size);
+    ir_set(ir, PPC_RESERVED_ADDRESS, IR_HELP(ir, &take_reservation, address, size));
     IrValue value = ir_convert(ir, IR_I64, ir_load(ir, instruction.access_size, address));
     ir_set(ir, PPC_R(instruction.d), value);
     ir_set(ir, PPC_RESERVED_VALUE, value);
-    ir_set(ir, PPC_RESERVED_ADDRESS, reservation_for(ir, address));
 }
 
 static void store_conditionally(IrBuilder *ir, PpcInstruction instruction, IrValue address)
 {
-    IrType type = type_of_access(instruction);
-    IrValue reserved = ir_get(ir, PPC_RESERVED_ADDRESS);
-    IrValue is_reserved = ir_binary(ir, IR_EQUAL, reserved, reservation_for(ir, address));
-    IrValue expected = ir_convert(ir, type, ir_get(ir, PPC_RESERVED_VALUE));
-    IrValue value = lift_general(ir, type, instruction.d);
+    IrValue size = ir_constant(ir, IR_I32, instruction.access_size);
+    IrValue reservation = ir_get(ir, PPC_RESERVED_ADDRESS);
+    IrValue loaded = ir_get(ir, PPC_RESERVED_VALUE);
+    IrValue value = lift_general(ir, type_of_access(instruction), instruction.d);
     IrValue summary_overflow = ir_get(ir, PPC_SO);
-    const IrHelper *store = &store_conditional_of_size[instruction.access_size];
-    ir_set(ir, PPC_CR(0, PPC_EQ), IR_HELP(ir, store, address, is_reserved, expected, value));
+    ir_set(ir, PPC_CR(0, PPC_EQ),
+           IR_HELP(ir, &conditional_store, address, size, reservation, loaded, value));
     ir_set(ir, PPC_CR(0, PPC_LT), ir_constant(ir, IR_BOOL, false));
     ir_set(ir, PPC_CR(0, PPC_GT), ir_constant(ir, IR_BOOL, false));
     ir_set(ir, PPC_CR(0, PPC_UN), summary_overflow);

@@ -14,7 +14,7 @@ typedef enum {
     PPC_SO,
     PPC_BYTE_COUNT,       /* XER's low seven bits, which lswx and stswx read */
     PPC_SATURATED,        /* VSCR[SAT] */
-    PPC_RESERVED_ADDRESS, /* Of the last lwarx or ldarx, plus one; 0 without a reservation */
+    PPC_RESERVED_ADDRESS, /* With the version of its line: see xenolith/reservation.h */
     PPC_RESERVED_VALUE,
     PPC_SPECIAL_END,
     PPC_NO_REGISTER = PPC_SPECIAL_END,

@@ -1,6 +1,7 @@
 /* The integer, memory and system instructions that are more than a C operator. */
 #pragma once
 #include "../ppc_context.h"
+#include "reservation.h"
 
 XL_INLINE uint64_t xl_mulhd(uint64_t left, uint64_t right)
 {
@@ -62,18 +63,6 @@ XL_EXTERN_C uint64_t xl_lswx(uint8_t *base, uint32_t address, uint32_t size, uin
                              uint64_t old_value);
 XL_EXTERN_C void xl_stswx(uint8_t *base, uint32_t address, uint32_t size, uint32_t offset,
                           uint32_t value);
-
-/* The reservation counts as kept while memory holds the value that was loaded. */
-#define XL_DEFINE_STORE_CONDITIONAL(name, bits)                                                   \
-    XL_INLINE bool name(uint8_t *base, uint32_t address, bool is_reserved, uint##bits##_t loaded, \
-                        uint##bits##_t value)                                                     \
-    {                                                                                             \
-        return is_reserved && __sync_bool_compare_and_swap(                                       \
-                                  (uint##bits##_t *)XL_STORE_ADDRESS(address, (bits) / 8),        \
-                                  __builtin_bswap##bits(loaded), __builtin_bswap##bits(value));   \
-    }
-XL_DEFINE_STORE_CONDITIONAL(xl_stwcx, 32)
-XL_DEFINE_STORE_CONDITIONAL(xl_stdcx, 64)
 
 #define xl_sync() __atomic_thread_fence(__ATOMIC_SEQ_CST)
 #define xl_lwsync() __atomic_thread_fence(__ATOMIC_ACQ_REL)

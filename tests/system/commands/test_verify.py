@@ -40,6 +40,7 @@ LIBERTIES = {
     "passes_scratch": framed("bl 1f; bl DbgPrint") + f"; 1: {PADDING} li r9,7; blr",
     "spills_scratch": framed("bl 1f; bl 2f") + f"; 1: {PADDING} li r10,7; blr; "
     "2: std r9,64(r1); std r10,72(r1); li r10,0; stw r10,0(r3); " + framed("bl DbgPrint"),
+    "keeps_a_reservation": "lwarx r5,0,r3; stwcx. r4,0,r3; lwarx r5,0,r3; blr",
     "never_ends": "1: b 1b",
     "recurses": framed("bl recurses"),
 }

@@ -128,11 +128,14 @@ class IntegerFaultsTest(harness.TestCase):
         )
 
     def test_a_store_needs_its_reservation(self) -> None:
-        start = {"r4": DATA, "r5": DATA + 8}
+        start = {"r4": DATA, "r5": DATA + 128, "r6": DATA + 64, "r7": DATA + 12}
         self.check(
             example("stwcx. r4,0,r4", start, cr=0),
             example("lwarx r3,0,r4\nstwcx. r3,0,r5", start, cr=0),
             example("lwarx r3,0,r4\nstwcx. r3,0,r4", start, cr=0x20000000),
+            # As in the console findings: anywhere in the line, and at either size.
+            accessing("ldarx r3,0,r6\nstwcx. r7,0,r7", State(start, FILLED),
+                      State({"cr": 0x20000000}, {DATA + 8: bytes.fromhex("ffffffff0001000cff")})),
             example("ldarx r3,0,r4\nstdcx. r3,0,r4\nstdcx. r3,0,r4", start, cr=0),
         )
 

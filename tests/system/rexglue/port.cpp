@@ -34,6 +34,12 @@ REX_EXTERN(call_through_host)
     outer.fpscr = blank.fpscr;
 }
 
+REX_EXTERN(call_on_thread)
+{
+    PPCContext other = ctx;
+    std::thread([base, &ctx = other] { REX_CALL_INDIRECT_FUNC(ctx.r3.u32); }).join();
+}
+
 REX_EXTERN(is_locked)
 {
     std::thread([&] {

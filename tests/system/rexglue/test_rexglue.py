@@ -8,7 +8,7 @@ from support.harness import CORPUS, TestCase, needs_corpus, xenolith
 from support.snippets import FLAGS, framed, through_ctr
 
 MODULE_BASE = 0x88000000
-HOST_FUNCTIONS = ("show", "twice", "call_through_host", "is_locked", "peek")
+HOST_FUNCTIONS = ("show", "twice", "call_through_host", "call_on_thread", "is_locked", "peek")
 
 
 def constant(register: str, value: object) -> str:
@@ -29,6 +29,13 @@ def vector_sum(left: int, right: int) -> str:
 
 def via_host(function: str) -> str:
     return f"{constant('r3', function)}; bl call_through_host"
+
+
+def store_after_the_module(distance: int) -> str:
+    """Whether a reservation outlasts another thread's conditional store from the module."""
+    return (f"addi r4,r1,80; lwarx r3,0,r4; addi r4,r4,{distance}; "
+            f"{constant('r3', MODULE_BASE + 0x10100)}; bl call_on_thread; addi r4,r1,80; "
+            "li r3,1; stwcx. r3,0,r4; beq 1f; li r3,0; 1: nop")
 
 
 # One, and three quarters of its last place: to nearest the sum is one place up, toward zero not.
@@ -52,6 +59,8 @@ CASES = (
      "3", "3F800001"),
     ("li r3,9; mtxer r3; li r3,0x55; mtvrsave r3; bl read_specials", "5E"),
     ("addi r4,r1,80; bl reserve; addi r4,r1,80; li r3,0x44; stwcx. r3,0,r4; lwz r3,80(r1)", "44"),
+    (store_after_the_module(0), "0"),
+    (store_after_the_module(128), "1"),
     ("lis r4,0x7FC8; li r3,0x123; stw r3,8(r4); lwz r3,12(r4)", "device 7FC80008 123", "7FC8000D"),
     ("lis r4,0x7FC8; ld r3,16(r4); std r3,24(r4); lbz r3,32(r4)",
      "device 7FC80018 7FC80011", "device 7FC8001C 7FC80015", "21"),
@@ -90,6 +99,7 @@ guest_longjmp:     blr
 guest_memcpy:      blr
 show:              blr
 call_through_host: blr
+call_on_thread:    blr
 is_locked:         blr
 peek:              blr
 .data
@@ -102,8 +112,14 @@ def write_port(folder: pathlib.Path, source: str, project: str = "") -> pathlib.
     program = guest.xex(folder, source, name="default",
                         imports=["unbound=other.dll:7"] * ("unbound" in source))
     (folder / "bin").mkdir(exist_ok=True)
-    guest.xex(folder / "bin", f"exported: {scalar_sum(*INEXACT)}; blr\n_start: li r3,1; blr",
-              name="Extra Part", base=MODULE_BASE, dll=True, exports=["exported"]
+    module = f"""
+        exported: {scalar_sum(*INEXACT)}; blr
+        .balign 256
+        rewrite: lwarx r3,0,r4; stwcx. r3,0,r4; blr
+        _start: li r3,1; blr
+    """
+    guest.xex(folder / "bin", module,
+              name="Extra Part", base=MODULE_BASE, dll=True, exports=["exported", "rewrite"]
               ).path.replace(folder / "bin" / "Extra Part.dll")
     shutil.copy(sdk.HERE / "port.cpp", folder)
     sdk.write_project(folder, "port.cpp")

@@ -61,6 +61,11 @@ class Concurrency(TestCase):
             with self.subTest(settings):
                 self.assertEqual(self.output(settings, "memory"), "4000000 42\n")
 
+    def test_a_reservation_is_lost_to_a_store_of_the_same_value_in_its_line(self) -> None:
+        for settings in (OPEN, SEALED, FLAGS):
+            with self.subTest(settings):
+                self.assertEqual(self.output(settings, "reservations"), "0 0 0 1\n")
+
     def test_fibers_resume_in_the_middle_of_functions(self) -> None:
         for settings in (OPEN, SEALED, FLAGS):
             with self.subTest(settings):

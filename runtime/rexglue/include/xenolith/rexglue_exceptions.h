@@ -20,6 +20,7 @@
 struct XlExecutable {
     XlUnwinding *(*locate_unwinding)();
     XlThreadState *(*locate_thread_state)();
+    uint64_t *line_states;
 #define XL_MEMBER(name) PPCFunc *routine_##name;
     XL_EXCEPTION_ROUTINES(XL_MEMBER)
 #undef XL_MEMBER

@@ -16,6 +16,7 @@ void xl_meet_executable()
     xl_resolve_elsewhere(context, XL_MEETING_ADDRESS)(context, nullptr);
     xl_executable = (const XlExecutable *)(uintptr_t)context.r3.u64;
     xl_locate_unwinding = xl_executable->locate_unwinding;
+    xl_line_states = xl_executable->line_states;
 }
 #else
 /* The function table is the one thing that a module can reach on every system, whatever the
@@ -24,7 +25,7 @@ PPC_FUNC(xl_meet_module)
 {
 #define XL_ADDRESS(name) xl_##name,
     static const XlExecutable executable = {[] { return xl_locate_unwinding(); },
-                                            [] { return &xl_thread_state; },
+                                            [] { return &xl_thread_state; }, xl_line_states,
                                             XL_EXCEPTION_ROUTINES(XL_ADDRESS)};
 #undef XL_ADDRESS
     ctx.r3.u64 = (uintptr_t)&executable;

@@ -12,7 +12,8 @@ extern const char *__imp_ExLoadedCommandLine;
 Word DbgPrint(), ExCreateThread(), ExTerminateThread(), NtWaitForSingleObjectEx();
 Word MmCreateKernelStack(), MmDeleteKernelStack();
 Word count_reserved(Word *, Word), count_locked(Word *, Word), consume(Word *, Word);
-void publish(Word *, Word, Word), start_fiber(void);
+Word store_after_message(Word *, Word *, Word), MmAllocatePhysicalMemory(), MmGetPhysicalAddress();
+void publish(Word *, Word, Word), rewrite(Word *), start_fiber(void);
 void switch_by_kernel(Fiber *), switch_by_hand(Fiber *);
 int _setjmp(double *) __attribute__((returns_twice));
 void _longjmp(double *, int) __attribute__((noreturn));
@@ -50,6 +51,31 @@ static void share_memory(void)
     spawn(read_mail);
     publish(mailbox, 41, 1);
     DbgPrint("%u %u\n", counter, consume(mailbox, 2));
+}
+
+static Word *rewritten;
+
+static void rewrite_on_message(void)
+{
+    consume(mailbox, 1);
+    rewrite(rewritten);
+    publish(mailbox, 0, 2);
+}
+
+static Word outlasts(Word *reserved, Word *other)
+{
+    rewritten = other;
+    publish(mailbox, 0, 0);
+    spawn(rewrite_on_message);
+    return store_after_message(reserved, mailbox, 1);
+}
+
+static void reserve_lines(void)
+{
+    Word *line = (Word *)MmAllocatePhysicalMemory(0, 4096, 4);
+    Word *alias = (Word *)(0xC0000000 + MmGetPhysicalAddress(line));
+    DbgPrint("%u %u %u %u\n", outlasts(line, line), outlasts(line, line + 31),
+             outlasts(line, alias), outlasts(line, alias + 32));
 }
 
 enum { STACK_SIZE = 0x4000, FIBER_FIELD = 0x164 / 4, TOP_FIELD = 0x5C / 4 };
@@ -195,6 +221,9 @@ static void switch_wildly(void)
 int _start(void)
 {
     char choice = *__imp_ExLoadedCommandLine;
-    (choice == 'm' ? share_memory : choice == 'f' ? switch_fibers : switch_wildly)();
+    (choice == 'm'   ? share_memory
+     : choice == 'r' ? reserve_lines
+     : choice == 'f' ? switch_fibers
+                     : switch_wildly)();
     return 0;
 }

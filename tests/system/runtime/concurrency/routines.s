@@ -11,6 +11,7 @@
 .endm
 
 .globl switch_by_kernel, switch_by_hand, start_fiber, count_reserved, count_locked, publish, consume
+.globl store_after_message, rewrite
 
 # As the console's SwitchToFiber. The running fiber is in the KTHREAD.
 switch_by_kernel:
@@ -42,6 +43,21 @@ count_locked:
 1:  mfmsr r9; mtmsrd r13,1; lwarx r5,0,r3; addi r5,r5,1; stwcx. r5,0,r3; mtmsrd r9,1
     bne 1b
     bdnz 1b
+    blr
+
+# Reserves the word at r3, posts r5 at r4, waits for r5 + 1, and returns whether it could store.
+store_after_message:
+    lwarx r6,0,r3; stw r5,4(r4); addi r5,r5,1
+1:  lwz r7,4(r4); cmpw r7,r5
+    bne 1b
+    stwcx. r6,0,r3; li r3,1
+    beqlr
+    li r3,0
+    blr
+
+rewrite:
+    lwarx r4,0,r3; stwcx. r4,0,r3
+    bne rewrite
     blr
 
 publish:
