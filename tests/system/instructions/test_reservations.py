@@ -23,8 +23,10 @@ class Reservations(harness.TestCase):
     def test_by_default(self) -> None:
         self.check(Build(), 3000)
 
+    @harness.extended
     def test_on_arm64(self) -> None:
         self.check(Build(ARM64, ("-O1",)), 200)
 
+    @harness.extended
     def test_on_windows(self) -> None:
         self.check(Build(WINDOWS, ("-O1",)), 300)
