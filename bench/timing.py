@@ -1,16 +1,16 @@
 """Times the builds of one workload side by side, and compares their results."""
 import math
-import pathlib
+from typing import Mapping, Sequence
 
 from settings import note
 from toolchain import Failure, run
 from workloads import Workload
 
-Command = list[pathlib.Path]
+Command = Sequence[object]
 
 
 def time_in_turns(
-    workload: Workload, commands: dict[str, Command], runs: int, rival: str = "rival"
+    workload: Workload, commands: Mapping[str, Command], runs: int, rival: str = "rival"
 ) -> dict[str, float]:
     """Taking turns spreads whatever else the machine is doing over all columns."""
     times = dict.fromkeys(commands, math.inf)
