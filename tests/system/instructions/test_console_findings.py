@@ -314,6 +314,7 @@ class ConsoleFindings(harness.TestCase):
         build = Build(batch.GCC, ("-O0", *batch.BASELINE), "c", options=["--passes=none"])
         batch.check(self.folder, examples(), build)
 
+    @harness.extended
     def test_on_arm64(self) -> None:
         batch.check(self.folder, examples(), Build(ARM64, ("-O1",), "c"))
 
