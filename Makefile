@@ -1,7 +1,7 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
 
-.PHONY: all bench check demo fuzz lint package test test-extended sanitize clean
+.PHONY: all bench check demo fuzz lint package test test-extended sanitize window clean
 
 all:
 	@scripts/install-packages build
@@ -15,6 +15,14 @@ demo:
 		XEXPACK="$(abspath $(BUILD))/xexpack"
 	$(BUILD)/xenolith run $(BUILD)/demo/raytracer.xex --write-folder $(BUILD)/demo
 	@echo "The Xbox 360 program drew $(BUILD)/demo/picture.png"
+
+# docs/tutorial.md says what this needs.
+window:
+	@scripts/install-packages build guest
+	@$(MAKE) --no-print-directory all
+	@$(MAKE) -s -C examples/bricks OUTPUT="$(abspath $(BUILD))/window" \
+		XEXPACK="$(abspath $(BUILD))/xexpack"
+	$(BUILD)/xenolith run $(BUILD)/window/bricks.xex --runtime rexglue --write-folder $(BUILD)/window
 
 package:
 	@scripts/install-packages build package
