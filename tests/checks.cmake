@@ -16,7 +16,7 @@ list(REVERSE longest)
 set(slow_modules
   analysis.test_growth instructions.test_vector_code manual.test_bench manual.test_tutorial
   output.test_launchers output.test_project_faults portability.test_packages
-  translation.test_qemu_programs)
+  rexglue.test_window translation.test_qemu_programs)
 
 # add_check(NAME LABEL COMMAND...) adds the test NAME, or NAME.LABEL where NAME has several.
 function(add_check name label)

@@ -64,7 +64,8 @@ void system_unlock_folder(FolderLock lock);
 
 const char *system_own_path(Arena *arena);
 uint32_t system_process_number(void);
-/* Whether it exited with 0. Its output and messages go to the file `log`. */
+/* Whether it exited with 0. Its output and messages go to the file `log`, or to standard error if
+ * that is null. */
 bool system_run(const char *const *words, const char *log);
 /* Ends with the program's exit status. Returns only if it cannot be started. */
 void system_become(const char *const *words);

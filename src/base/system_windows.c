@@ -296,12 +296,15 @@ static bool run_to_end(const char *const *words, HANDLE output, HANDLE messages,
 
 bool system_run(const char *const *words, const char *log)
 {
+    DWORD status = 1;
+    if (!log) {
+        return run_to_end(words, handle_of(stderr), handle_of(stderr), &status) && status == 0;
+    }
     SECURITY_ATTRIBUTES inherited = {.nLength = sizeof inherited, .bInheritHandle = TRUE};
     HANDLE file = CreateFileA(log, GENERIC_WRITE, SHARED, &inherited, CREATE_ALWAYS, 0, NULL);
     if (!succeeded(file != INVALID_HANDLE_VALUE)) {
         return false;
     }
-    DWORD status = 1;
     run_to_end(words, file, file, &status);
     CloseHandle(file);
     return status == 0;

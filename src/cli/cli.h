@@ -77,6 +77,8 @@ const Survey *cli_survey_place(Invocation *invocation, bool needs_address, uint3
 uint32_t cli_number(const Invocation *invocation, uint32_t least, uint32_t most);
 /* From the value of --language; ends the process on a bad one. */
 Language cli_language(const Invocation *invocation, const char *name);
+/* The same for --runtime. */
+ConfigRuntime cli_runtime(const Invocation *invocation, const char *name);
 
 /* The value of -o, for a command that needs that option and has no other. */
 const char *cli_output_option(Invocation *invocation);

@@ -4,6 +4,7 @@
 #include "base/system.h"
 #include "cli/cli.h"
 #include "init/init.h"
+#include "toolchain/sdk.h"
 
 static InitRequest read_request(Invocation *invocation)
 {
@@ -14,6 +15,7 @@ static InitRequest read_request(Invocation *invocation)
                                           {"guest-path", required_argument, NULL, 'p'},
                                           {"template-dir", required_argument, NULL, 't'},
                                           {"language", required_argument, NULL, 'l'},
+                                          {"runtime", required_argument, NULL, 'R'},
                                           {"scan-dll", no_argument, NULL, 's'},
                                           {"force", no_argument, NULL, 'f'},
                                           {0}};
@@ -26,6 +28,7 @@ static InitRequest read_request(Invocation *invocation)
         request.guest_path = option == 'p' ? optarg : request.guest_path;
         request.template_folder = option == 't' ? optarg : request.template_folder;
         request.language = option == 'l' ? cli_language(invocation, optarg) : request.language;
+        request.runtime = option == 'R' ? cli_runtime(invocation, optarg) : request.runtime;
         request.scans_for_modules |= option == 's';
         request.force |= option == 'f';
     }
@@ -57,6 +60,9 @@ static int run(Invocation *invocation)
     if (!isalpha((unsigned char)*request.name) || !string_is_identifier(request.name)) {
         cli_usage_error(invocation, "the name must be a letter, then letters, digits and '_'");
     }
+    if (request.runtime == RUNTIME_REXGLUE && request.language == LANGUAGE_C) {
+        cli_usage_error(invocation, "the ReXGlue SDK needs C++, not C");
+    }
     request.tool_folder = path_folder(arena, path_canonical(arena, system_own_path(arena)));
     if (!init_project(&request, &invocation->diagnostics)) {
         return EXIT_FAILED;
@@ -66,6 +72,13 @@ static int run(Invocation *invocation)
     diagnose_hint(&invocation->diagnostics,
                   "cmake --preset release && cmake --build --preset release && build/release/%s",
                   request.name);
+    InstalledSdk sdk;
+    const char *problem = request.runtime == RUNTIME_REXGLUE ? sdk_find(arena, &sdk) : NULL;
+    if (problem) {
+        diagnose_warning(&invocation->diagnostics, in_file(request.root),
+                         "building it takes the ReXGlue SDK, but %s", problem);
+        sdk_hint_at_installing(&invocation->diagnostics);
+    }
     return EXIT_OK;
 }
 
@@ -76,6 +89,8 @@ const Command init_command = {
     .summary = "Create a CMake project for a game, or add a module to one",
     .help = "  --project-name NAME  of the manifest and the program\n"
             "  --xex-path FILE      the executable, or the module\n"
+            "  --runtime NAME       rexglue for a game in a window, on the ReXGlue SDK\n"
+            "                       (default: xenolith, which is headless)\n"
             "  --guest-path PATH    the path by which the game loads the module\n"
             "  --project-root DIR   where the project is (default: the current folder)\n"
             "  --game-root DIR      the folder of the game's files (default: that of FILE)\n"
@@ -83,6 +98,7 @@ const Command init_command = {
             "  --language c|c++     of the generated code and the example hook (default: c++)\n"
             "  --template-dir DIR   templates to use in place of the built-in ones\n"
             "  -f, --force          replace the manifest, CMakeLists.txt and CMakePresets.json\n\n"
-            "example: xenolith init --project-name racer --xex-path game/default.xex\n",
+            "example: xenolith init --project-name racer --xex-path game/default.xex --runtime "
+            "rexglue\n",
     .run = run,
 };

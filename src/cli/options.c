@@ -122,3 +122,11 @@ Language cli_language(const Invocation *invocation, const char *name)
     }
     return strcmp(name, "c") == 0 ? LANGUAGE_C : LANGUAGE_CPP;
 }
+
+ConfigRuntime cli_runtime(const Invocation *invocation, const char *name)
+{
+    if (strcmp(name, "xenolith") != 0 && strcmp(name, "rexglue") != 0) {
+        cli_usage_error(invocation, "the runtime must be 'xenolith' or 'rexglue', not '%s'", name);
+    }
+    return strcmp(name, "rexglue") == 0 ? RUNTIME_REXGLUE : RUNTIME_XENOLITH;
+}

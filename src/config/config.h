@@ -165,6 +165,9 @@ typedef struct Config {
     Location image_hash_location;
     const char *output_folder;
     const char *template_folder; /* Or null */
+    const char *game_root;       /* The project's; null for a bare executable */
+    /* The CMake project that `run` builds in its cache, or null. It never runs codegen itself. */
+    const char *run_folder;
 
     const char *project_name; /* An identifier; in XenonRecomp's dialect it may be null */
     const char *target_name;  /* What --target calls this binary */

@@ -217,6 +217,7 @@ static void complete_project(Reader *reader, Config *shared, ConfigProject *proj
         merge_shared(reader->arena, first, NULL, reader->diagnostics);
     }
     ARRAY_FOR_EACH(config, &project->binaries) {
+        config->game_root = project->game_root;
         list_input_files(reader, config);
     }
     binaries_check_outputs(reader, project);

@@ -1,12 +1,13 @@
 #include "init/init.h"
 
-#include "base/embedded.h"
 #include "base/file.h"
 #include "base/system.h"
 #include "base/walk.h"
 #include "config/toml.h"
+#include "init/templates.h"
 #include "output/cmake.h"
-#include "output/template.h"
+#include "toolchain/host_compiler.h"
+#include "toolchain/sdk.h"
 
 typedef struct {
     const InitRequest *request;
@@ -60,22 +61,11 @@ static const char *folder_name(Maker *maker, const char *executable_path)
     return name;
 }
 
-/* The user's template of that name, or else ours. */
 static const char *expand(Maker *maker, const char *name, const TemplateValue *values)
 {
-    const char *folder = maker->request->template_folder;
-    const char *path = folder ? path_join(&maker->arena, folder, name) : name;
-    const char *source = "";
-    Bytes contents;
-    if (!folder || !path_exists(path)) {
-        source =
-            embedded_find(embedded_templates, arena_format(&maker->arena, "%s.in", name))->contents;
-    } else if (file_read_text(&maker->arena, path, &contents, maker->diagnostics)) {
-        source = (const char *)contents.data;
-    }
-    Text text = {0};
-    template_expand(&text, source, values, path, maker->diagnostics);
-    return keep(maker, &text);
+    const Templates templates = {&maker->arena, maker->diagnostics, maker->request->runtime,
+                                 maker->request->template_folder};
+    return templates_expand(&templates, name, values);
 }
 
 static const char *module_entry(Maker *maker, const char *path, const char *guest_path)
@@ -137,6 +127,8 @@ static bool check_inputs(Maker *maker, const char *game_root)
         diagnose_error(maker->diagnostics, in_file(path),
                        "this is a library or has no entry point, so no project can start with it");
         diagnose_hint(maker->diagnostics, "'xenolith init module' adds a library to a project");
+    } else if (request->runtime == RUNTIME_REXGLUE) {
+        sdk_check_image(image, maker->diagnostics);
     }
     return diagnostics_error_count(maker->diagnostics) == 0;
 }
@@ -179,13 +171,32 @@ static bool write_files(Maker *maker, const NewFile *files, size_t count)
     return written;
 }
 
+/* How the build of a project on the SDK finds its sources. Such a project holds no absolute path,
+ * so it says where this tool is only if the PATH will not, and only from its own folder. */
+static const char *window_inputs(Maker *maker, const char *list_sources)
+{
+    const InitRequest *request = maker->request;
+    const char *folder = from_root(maker, request->tool_folder), *hint = "";
+    if (!host_find_program(&maker->arena, "xenolith") && !path_is_absolute(folder)) {
+        hint = arena_format(&maker->arena, " PATHS \"${PROJECT_SOURCE_DIR}/%s\"",
+                            for_cmake(maker, folder));
+    }
+    const TemplateValue values[] = {
+        {"project_name", request->name}, {"tool_hint", hint}, {"list_sources", list_sources}, {0}};
+    return expand(maker, "inputs", values);
+}
+
 static bool write_project(Maker *maker, const char *game_root)
 {
     const InitRequest *request = maker->request;
     Arena *arena = &maker->arena;
-    bool is_c = request->language == LANGUAGE_C;
+    bool is_c = request->language == LANGUAGE_C, has_window = request->runtime == RUNTIME_REXGLUE;
+    const char *list_sources = expand(maker, "list_sources", (const TemplateValue[]){{0}});
     const TemplateValue values[] = {
         {"project_name", request->name},
+        {"runtime", has_window ? "rexglue" : "xenolith"},
+        {"list_sources", list_sources},
+        {"inputs", has_window ? window_inputs(maker, list_sources) : ""},
         {"language", is_c ? "c" : "c++"},
         {"file_path", for_toml(maker, from_root(maker, request->executable_path))},
         {"game_root", for_toml(maker, from_root(maker, game_root))},
@@ -200,6 +211,7 @@ static bool write_project(Maker *maker, const char *game_root)
         append_scanned_modules(maker, &manifest, game_root);
     }
     const NewFile files[] = {
+        {"src/main.cpp", has_window ? expand(maker, "main.cpp", values) : "", true},
         {"CMakeLists.txt", expand(maker, "CMakeLists.txt", values), false},
         {"CMakePresets.json", expand(maker, "CMakePresets.json", values), false},
         {".gitignore", expand(maker, "gitignore", values), true},
@@ -209,18 +221,22 @@ static bool write_project(Maker *maker, const char *game_root)
     };
     const NewFile *last = &files[COUNT_OF(files) - 1];
     const char *path = path_join(arena, request->root, last->name);
+    size_t skipped = has_window ? 0 : 1; /* Our own runtime has a main function */
     ConfigProject project;
     return toml_parse(arena, path, last->contents, strlen(last->contents), maker->diagnostics) &&
-           write_files(maker, files, COUNT_OF(files)) &&
+           write_files(maker, files + skipped, COUNT_OF(files) - skipped) &&
            config_load_project(arena, path, &project, maker->diagnostics);
 }
 
 /* The program lies in the build folder, among these files and targets. */
-static bool check_name(const char *name, Diagnostics *diagnostics)
+static bool check_name(const InitRequest *request, Diagnostics *diagnostics)
 {
-    bool is_taken = string_matches_any_case(
-        name, "all|clean|help|generated|CMakeFiles|edit_cache|rebuild_cache|recompiled|"
-              "program_overrides|xenolith_runtime|xenolith_images");
+    const char *name = request->name;
+    bool is_taken =
+        string_matches_any_case(
+            name, "all|clean|help|generated|CMakeFiles|edit_cache|rebuild_cache|recompiled|"
+                  "program_overrides|xenolith_runtime|xenolith_images") ||
+        (request->runtime == RUNTIME_REXGLUE && string_matches_any_case(name, "logs|rexruntime"));
     if (is_taken) {
         diagnose_error(diagnostics, in_file(NULL), "the build has its own use for the name '%s'",
                        name);
@@ -235,7 +251,7 @@ bool init_project(const InitRequest *request, Diagnostics *diagnostics)
     const char *game_root = request->game_root
                                 ? request->game_root
                                 : path_folder(&maker.arena, request->executable_path);
-    bool made = check_name(request->name, diagnostics) && check_inputs(&maker, game_root) &&
+    bool made = check_name(request, diagnostics) && check_inputs(&maker, game_root) &&
                 write_project(&maker, game_root);
     arena_free(&maker.arena);
     return made;

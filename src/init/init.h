@@ -10,6 +10,7 @@ typedef struct {
     const char *name;
     const char *game_root;   /* Null: the executable's folder */
     const char *tool_folder; /* Where the build looks for xenolith first */
+    ConfigRuntime runtime;
     Language language;
     bool scans_for_modules, force;
     /* For a module: */

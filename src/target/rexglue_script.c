@@ -31,6 +31,19 @@ static void set_path(Text *text, Output *output, const char *folder, const char 
     text_append(text, ")\n");
 }
 
+/* The game's folder from the project's, and the executable from the game's. The executable may be
+ * a link that leads elsewhere. */
+static void set_game_paths(Text *text, Arena *arena, const char *root, const Config *config)
+{
+    const char *path = config->executable_path;
+    const char *inner = path_relative(arena, config->game_root, path_folder(arena, path));
+    text_append(text, "set(xenolith_game_root \"");
+    cmake_append_text(text, path_relative(arena, root, config->game_root));
+    text_append(text, "\")\nset(xenolith_executable \"");
+    cmake_append_text(text, path_join(arena, inner, path_name(path)));
+    text_append(text, "\")\n");
+}
+
 /* `patterns` has the form that string_matches_any_case takes. */
 static void watch_folder(Text *text, Arena *arena, const char *script_folder, const char *search,
                          const char *folder, const char *patterns)
@@ -83,7 +96,8 @@ void rexglue_write_script(Output *output, const Title *title)
 {
     Arena *arena = &output->arena;
     const Config *config = output->config;
-    const char *folder = path_join(arena, path_folder(arena, config->path), "generated");
+    const char *root = config->run_folder ? config->run_folder : path_folder(arena, config->path);
+    const char *folder = path_join(arena, root, "generated");
     const char *path = path_join(arena, folder, "rexglue.cmake");
     /* ReXGlue's own would run that tool over our output, wherever this lies. */
     if ((!path_is_inside(arena, folder, output->folder) && !path_exists(path)) ||
@@ -94,7 +108,10 @@ void rexglue_write_script(Output *output, const Title *title)
 
     Text text = output_script();
     text_format(&text, "set(xenolith_project \"%s\")\n", config->project_name);
-    set_path(&text, output, folder, "xenolith_manifest", config->path);
+    if (!config->run_folder) {
+        set_path(&text, output, folder, "xenolith_manifest", config->path);
+    }
+    set_game_paths(&text, arena, root, config);
     set_path(&text, output, folder, "xenolith_output", output->folder);
     text_format(&text, "set(xenolith_oldest_sdk 0.%u)\nset(xenolith_newest_sdk 0.%u)\n\n",
                 sdk_oldest_version(config), SDK_NEWEST);

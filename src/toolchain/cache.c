@@ -4,7 +4,6 @@
 #include <time.h>
 
 #include "base/file.h"
-#include "base/system.h"
 
 enum { SECONDS_KEPT = 30 * 24 * 60 * 60 };
 
@@ -20,7 +19,8 @@ bool cache_find(Arena *arena, Cache *cache, Diagnostics *diagnostics)
     root = path_canonical(arena, root);
     *cache = (Cache){.sources = path_join(arena, root, "xenolith/sources"),
                      .objects = path_join(arena, root, "xenolith/objects"),
-                     .programs = path_join(arena, root, "xenolith/programs")};
+                     .programs = path_join(arena, root, "xenolith/programs"),
+                     .projects = path_join(arena, root, "xenolith/projects")};
     return true;
 }
 
@@ -28,6 +28,16 @@ bool cache_holds(const char *path)
 {
     system_touch(path);
     return path_exists(path);
+}
+
+bool cache_lock(const char *folder, FolderLock *lock, Diagnostics *diagnostics)
+{
+    if (!folder_create(folder, diagnostics)) {
+        return false;
+    }
+    system_touch(folder);
+    *lock = system_lock_folder(folder);
+    return true;
 }
 
 const char *cache_create_folder(Arena *arena, const Cache *cache, Diagnostics *diagnostics)
@@ -71,4 +81,5 @@ void cache_prune(const Cache *cache)
     prune_folder(cache->sources);
     prune_folder(cache->objects);
     prune_folder(cache->programs);
+    prune_folder(cache->projects);
 }

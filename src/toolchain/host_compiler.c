@@ -24,8 +24,7 @@ static const char *as_program(Arena *arena, const char *path)
     return system_status(path).is_program ? path : NULL;
 }
 
-/* Null if there is none. */
-static const char *find_program(Arena *arena, const char *name)
+const char *host_find_program(Arena *arena, const char *name)
 {
     if (path_name(name) != name) {
         return as_program(arena, name);
@@ -41,7 +40,7 @@ static const char *find_program(Arena *arena, const char *name)
 }
 
 /* Not -march=native, which would tie a cached program to one machine without changing its key. */
-static const char *processor_option(void)
+const char *host_processor_option(void)
 {
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
@@ -82,7 +81,7 @@ bool host_compiler_find(Arena *arena, Language language, HostCompiler *compiler,
                   command.count ? "" : " ");
     const char *program = NULL;
     ARRAY_FOR_EACH(candidate, &candidates) {
-        program = program ? program : find_program(arena, *candidate);
+        program = program ? program : host_find_program(arena, *candidate);
     }
     if (!program) {
         diagnose_error(diagnostics, (Location){0}, "cannot find a compiler; looked for %s",
@@ -95,9 +94,9 @@ bool host_compiler_find(Arena *arena, Language language, HostCompiler *compiler,
     for (uint32_t index = 1; index < command.count; index++) {
         ARRAY_PUSH(arena, &compiler->command, command.items[index]);
     }
-    const char *const options[] = {languages[language].standard,
-                                   SYSTEM_IS_WINDOWS ? "-O2" : "-O2 -pthread", processor_option(),
-                                   getenv(languages[language].options_variable)};
+    const char *const options[] = {
+        languages[language].standard, SYSTEM_IS_WINDOWS ? "-O2" : "-O2 -pthread",
+        host_processor_option(), getenv(languages[language].options_variable)};
     for (size_t index = 0; index < COUNT_OF(options); index++) {
         append_pieces(arena, &compiler->command, options[index], " \t");
     }

@@ -8,6 +8,12 @@ typedef struct {
     uint64_t identity;   /* Changes with the command, and when the program is replaced */
 } HostCompiler;
 
+/* By its path, or by its name on the PATH. Null if there is none. */
+const char *host_find_program(Arena *arena, const char *name);
+
+/* For this machine's level of x86-64. May be empty. */
+const char *host_processor_option(void);
+
 /* From CC and CFLAGS, or CXX and CXXFLAGS; otherwise Clang where there is one. */
 bool host_compiler_find(Arena *arena, Language language, HostCompiler *compiler,
                         Diagnostics *diagnostics);

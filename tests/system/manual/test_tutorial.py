@@ -2,20 +2,22 @@
 import re
 import shutil
 
-from manual.test_demo import pixel_rows
+from rexglue import sdk
 from support.harness import BUILD, ROOT, TestCase, run
 
-WIDTH = 320
+# From examples/bricks
+WIDTH, HEIGHT, PADDLE_ROW, PADDLE_COLOUR = 640, 360, 335, bytes.fromhex("0080D0FF")
 
 
-def colours(png: bytes) -> set[bytes]:
-    rows, length = pixel_rows(png), 1 + 3 * WIDTH
-    return {rows[start + 1 + 3 * column:start + 4 + 3 * column]
-            for start in range(0, len(rows), length) for column in range(WIDTH)}
+def paddle(picture: bytes) -> tuple[int, int]:
+    """Its left edge and its width."""
+    row = picture[4 * WIDTH * PADDLE_ROW:][:4 * WIDTH]
+    return row.find(PADDLE_COLOUR) // 4, row.count(PADDLE_COLOUR)
 
 
+@sdk.needs_stand_in  # Which has a player
 class Tutorial(TestCase):
-    def test_it_ends_with_a_grey_picture(self) -> None:
+    def test_the_game_plays_and_ends_with_a_wide_paddle(self) -> None:
         # A checkout in which `make` has nothing left to do.
         checkout = self.folder / "xenolith"
         for name in ("examples", "scripts", "tools"):
@@ -26,9 +28,15 @@ class Tutorial(TestCase):
             (checkout / "build" / name).symlink_to(BUILD.resolve() / name)
 
         blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
-        run("bash", "-e", "-c", "".join(blocks), cwd=checkout)
-        first, grey = (colours((checkout / "build/tutorial" / name / "picture.png").read_bytes())
-                       for name in ("xenolith-output", "grey"))
-        self.assertGreater(sum(len(set(colour)) > 1 for colour in first), 1000)
-        self.assertGreater(len(grey), 100)
-        self.assertEqual([colour for colour in grey if len(set(colour)) > 1], [])
+        screen = self.folder / "screen"
+        environment = sdk.environment() | {"STAND_IN_SCREEN": str(screen), "CXXFLAGS": "-O0",
+                                           "XDG_CACHE_HOME": str(self.folder / "cache")}
+        result = run("bash", "-e", "-c", "".join(blocks), cwd=checkout, env=environment,
+                     timeout=600)
+        self.assertEqual(result.stderr.count("the example hook runs"), 2)
+        shown, size = screen.read_bytes(), 4 * WIDTH * HEIGHT
+        pictures = [shown[start:start + size] for start in range(0, len(shown), size)]
+        # Each run has two pictures, in which the paddle moves right from the middle by 8 pixels.
+        self.assertEqual([paddle(picture) for picture in pictures],
+                         [(WIDTH // 2 + moved - width // 2, width)
+                          for width in (80, 80, 240) for moved in (8, 16)])

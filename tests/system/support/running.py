@@ -64,8 +64,8 @@ def guest_environment() -> dict[str, str]:
 def run_guest(
     *arguments: object, status: int = 0, **environment: str
 ) -> "subprocess.CompletedProcess[str]":
-    return xenolith("run", *arguments, status=status, env=guest_environment() | environment,
-                    timeout=600)
+    return xenolith("run", "--runtime=xenolith", *arguments, status=status,
+                    env=guest_environment() | environment, timeout=600)
 
 
 def configure(executable: pathlib.Path, settings: str) -> pathlib.Path:

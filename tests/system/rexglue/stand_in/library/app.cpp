@@ -60,6 +60,7 @@ bool rex::ReXApp::OnInitialize()
 
     RuntimeConfig config = {options["gpu_plugin"]};
     OnPreSetup(config);
+    options["gpu_plugin"] = config.gpu_plugin;
     if (!config.gpu_plugin.empty() &&
         !exists(own_folder / ("librexgpu-" + config.gpu_plugin + ".so"))) {
         return fail("Failed to load GPU plugin", config.gpu_plugin);
@@ -84,6 +85,7 @@ bool rex::ReXApp::OnInitialize()
     OnPostSetup();
     OnPreLaunchModule();
     run_thread(loaded.entry);
+    OnGuestThreadExit(system::XThread::GetCurrentThread());
     OnShutdown();
     return true;
 }
@@ -109,4 +111,5 @@ DOES_NOTHING(OnLoadXexImage(std::string &))
 DOES_NOTHING(OnPostLoadXexImage())
 DOES_NOTHING(OnPostSetup())
 DOES_NOTHING(OnPreLaunchModule())
+DOES_NOTHING(OnGuestThreadExit(system::XThread *))
 DOES_NOTHING(OnShutdown())

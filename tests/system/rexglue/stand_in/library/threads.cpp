@@ -83,6 +83,7 @@ uint32_t stand_in::call_guest(uint32_t address, uint32_t first, uint32_t second)
 void stand_in::run_thread(uint32_t entry)
 {
     start_thread(entry, 0);
+    own_thread.guest_object<rex::system::X_KTHREAD>()->exit_status = context.r3.u32;
 }
 
 rex::system::XThread *rex::system::XThread::GetCurrentThread()

@@ -23,12 +23,17 @@ struct LogValue {
 };
 
 /* Knows {} and the likes of {:08X}. */
-void log(const char *format, std::initializer_list<LogValue> values);
+void log(const char *format, std::initializer_list<LogValue> values, bool is_error = false);
 } // namespace stand_in
+
+namespace rex
+{
+void FlushLogging();
+}
 
 #define REXLOG_INFO(format, ...) stand_in::log(format, {__VA_ARGS__})
 #define REXLOG_WARN REXLOG_INFO
-#define REXLOG_ERROR REXLOG_INFO
+#define REXLOG_ERROR(format, ...) stand_in::log(format, {__VA_ARGS__}, true)
 #define REXCPU_DEBUG REXLOG_INFO
 #define REXCPU_WARN REXLOG_INFO
 #define REX_FATAL(...) (REXLOG_ERROR("[FATAL] " __VA_ARGS__), std::abort())

@@ -4,6 +4,7 @@
 #include <rex/filesystem.h>
 #include <rex/image_info.h>
 #include <rex/runtime.h>
+#include <rex/system/xthread.h>
 #include <rex/ui/windowed_app.h>
 
 namespace rex
@@ -25,6 +26,7 @@ class ReXApp : public ui::WindowedApp
     virtual void OnPostLoadXexImage();
     virtual void OnPostSetup();
     virtual void OnPreLaunchModule();
+    virtual void OnGuestThreadExit(system::XThread *thread);
     virtual void OnShutdown();
 
     Runtime *runtime() const;

@@ -1,9 +1,14 @@
 #pragma once
+#include <cstdint>
 #include <string>
 #include <string_view>
 
 namespace rex::system
 {
+struct X_KTHREAD {
+    uint32_t exit_status;
+};
+
 class XThread
 {
   public:
@@ -17,8 +22,13 @@ class XThread
     {
         return name_;
     }
+    template <typename Object> Object *guest_object()
+    {
+        return &object_;
+    }
 
   private:
+    X_KTHREAD object_{};
     std::string name_;
 };
 } // namespace rex::system
