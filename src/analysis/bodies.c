@@ -13,6 +13,7 @@ typedef struct {
     Graph *graph;
     uint32_t function;
     bool is_ladder, is_label, is_inner;
+    bool has_saves;           /* It has passed a computed branch that is no tail call */
     const uint32_t *followed; /* The last list of destinations, which several branches may share */
     Uint32Array pending;
     ARRAY(Block) blocks;
@@ -41,15 +42,18 @@ static bool shares_entry(const Walk *walk, const Entry *entry, uint32_t source, 
         graph_has(walk->graph, source, MARK_DETOUR)) {
         return true;
     }
-    if (entry->is_fragment && (!walk->is_inner || !has_shared_enough(walk))) {
+    bool has_saves = walk->has_saves || graph_has(walk->graph, source, MARK_SAVES);
+    if (entry->is_fragment && (entry->is_inner || has_saves) &&
+        (!walk->is_inner || !has_shared_enough(walk))) {
         return true;
     }
     if (has_shared_enough(walk) || (walk->is_label && function->is_label)) {
         return false;
     }
     /* A guess never cuts the body that runs into it, and neither does a hint without a name. */
-    bool is_guess = function->authority <= AUTHORITY_POINTER && !entry->is_inner &&
-                    (runs_in || graph_has(walk->graph, function->address, MARK_INTERIOR));
+    bool is_guess =
+        function->authority <= AUTHORITY_POINTER && !entry->is_inner &&
+        (runs_in || walk->has_saves || graph_has(walk->graph, function->address, MARK_INTERIOR));
     bool is_bare_hint = entry->is_inner && entry->configured && !entry->configured->name;
     return function->is_label || is_guess || (is_bare_hint && runs_in) ||
            graph_has(walk->graph, source, MARK_FRAME);
@@ -107,6 +111,7 @@ static uint32_t follow_branch(Walk *walk, PpcInstruction instruction, uint32_t a
     Uint32Array targets = dispatch && dispatch->destinations.items != walk->followed
                               ? dispatch->destinations
                               : (Uint32Array){0};
+    walk->has_saves |= targets.count && dispatch->has_saves && dispatch->shares_destinations;
     ARRAY_FOR_EACH(target, &targets) {
         if (!is_past_function(graph, address, *target)) {
             follow(walk, address, *target, false);
@@ -189,6 +194,7 @@ static void walk_function(Walk *walk, uint32_t index)
     walk->is_label = function->is_label;
     walk->is_inner = graph->entries.items[index].is_inner;
     walk->followed = NULL;
+    walk->has_saves = false;
     walk->blocks.count = 0;
     graph->visit++;
     if (function->kind != FUNCTION_IMPORT) {

@@ -8,8 +8,6 @@
 #include "analysis/tracker.h"
 #include "analysis/trial.h"
 
-enum { MOST_FOREIGN_LABELS = 256 };
-
 /* The code around a branch that may be its function's, as seen with the frame open or closed. */
 typedef struct {
     Span span;
@@ -157,19 +155,24 @@ void explore_unread_cases(Graph *graph)
     }
 }
 
-/* Whether the code there expects the stack as the branch leaves it. */
-static bool fits(const Graph *graph, const Dispatch *dispatch, const Home *home, uint32_t address)
+static bool pops_same_frame(const Graph *graph, const Dispatch *dispatch, uint32_t address)
 {
-    if (!graph_has(graph, address, MARK_CODE) || graph_has(graph, address, MARK_INVALID) ||
-        is_framed(graph, address) != home->is_framed) {
-        return false;
-    }
-    if (!home->is_framed || span_holds(home->span, address)) {
-        return true;
-    }
     uint32_t size = popped_frame_size(graph, address);
     return !size || !dispatch->tracker || !tracker_frame_is_fixed(dispatch->tracker) ||
            size == -dispatch->tracker->values[1];
+}
+
+/* Whether the code there expects the stack as the branch leaves it. */
+static bool fits(const Graph *graph, const Dispatch *dispatch, const Home *home, uint32_t address)
+{
+    if (!graph_has(graph, address, MARK_CODE) || graph_has(graph, address, MARK_INVALID)) {
+        return false;
+    }
+    /* A piece that is listed as a function was explored as one. */
+    bool needs_frame = is_framed(graph, address) ||
+                       (graph_has(graph, address, MARK_ENTRY) && popped_frame_size(graph, address));
+    return needs_frame == home->is_framed && (!needs_frame || span_holds(home->span, address) ||
+                                              pops_same_frame(graph, dispatch, address));
 }
 
 /* The same for an address that is only suspected. */
@@ -190,8 +193,7 @@ static void find_named_labels(Graph *graph, const Dispatch *dispatch, Home *home
         }
     }
     /* Another function's code may finish this one, if their frames are alike. */
-    bool may_leave = home->is_framed && dispatch->has_pointer &&
-                     graph->loose_labels.count <= MOST_FOREIGN_LABELS;
+    bool may_leave = home->is_framed && dispatch->has_pointer;
     for (uint32_t i = 0; may_leave && i < graph->loose_labels.count; i++) {
         uint32_t label = graph->loose_labels.items[i];
         if (!span_holds(home->span, label) && fits(graph, dispatch, home, label) &&
@@ -321,8 +323,9 @@ void settle_destinations(Graph *graph)
     }
     ARRAY_FOR_EACH(dispatch, &graph->dispatches) {
         if (dispatch->shares_destinations) {
-            dispatch->destinations = find_home(&finder, dispatch)->shared;
+            const Home *home = find_home(&finder, dispatch);
+            dispatch->destinations = home->shared;
+            dispatch->has_saves = home->has_saves;
         }
-        show_as_configured(graph, dispatch);
     }
 }

@@ -202,7 +202,8 @@ static void explore_hook(Graph *graph, uint32_t address, const Tracker *tracker)
 static bool explore_word(Graph *graph, uint32_t address, Tracker *tracker)
 {
     bool is_framed = tracker_frame_is_open(tracker);
-    graph_mark(graph, address, is_framed ? MARK_CODE | MARK_FRAME : MARK_CODE);
+    graph_mark(graph, address,
+               MARK_CODE | (is_framed ? MARK_FRAME : 0) | (tracker->has_saves ? MARK_SAVES : 0));
     if (graph_has(graph, address, MARK_HOOKED)) {
         explore_hook(graph, address, tracker);
     }

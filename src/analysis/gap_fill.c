@@ -12,9 +12,23 @@ typedef struct {
     uint32_t function; /* The last that the sweep has passed */
 } Sweep;
 
-static bool is_pointed(const Graph *graph, uint32_t address)
+/* No function starts with an address of the image, or by testing what it has not set; most
+ * floating-point numbers read as conditional branches. */
+static bool is_absurd(const Graph *graph, uint32_t word)
 {
-    return graph_has(graph, address, MARK_POINTED) && !graph_has(graph, address, MARK_READ);
+    PpcOpcode opcode = ppc_decode(word).opcode;
+    return is_image_address(graph, word) || opcode == PPC_BC || opcode == PPC_BCCTR;
+}
+
+static bool is_pointed(Graph *graph, uint32_t address)
+{
+    if (!graph_has(graph, address, MARK_POINTED) || !graph_has(graph, address, MARK_READ)) {
+        return graph_has(graph, address, MARK_POINTED);
+    }
+    /* What is read is mostly data, but programs also look at their own functions. */
+    Trial trial = try_code(graph, address, false);
+    return trial.verdict == VERDICT_FUNCTION && trial.may_return &&
+           !is_absurd(graph, image_word(graph->image, address));
 }
 
 /* Marks the bytes from there as data if the configuration says that this word starts some. */
@@ -89,14 +103,6 @@ static void try_candidate(Sweep *sweep, uint32_t address)
     sweep->junk_count = 0;
 }
 
-/* No function starts with an address of the image, or by testing what it has not set; most
- * floating-point numbers read as conditional branches. */
-static bool is_absurd(const Graph *graph, uint32_t word)
-{
-    PpcOpcode opcode = ppc_decode(word).opcode;
-    return is_image_address(graph, word) || opcode == PPC_BC || opcode == PPC_BCCTR;
-}
-
 /* Whether an unclaimed word that nothing names is worth a trial. */
 static bool is_candidate(Sweep *sweep, uint32_t address, uint32_t word)
 {
@@ -140,23 +146,13 @@ static void sweep_section(Graph *graph, Span section)
     }
 }
 
-static bool is_plainly_function(Graph *graph, uint32_t address)
-{
-    Trial trial = try_code(graph, address, false);
-    return trial.verdict == VERDICT_FUNCTION && trial.may_return &&
-           !is_absurd(graph, image_word(graph->image, address));
-}
-
 /* Code that the sweep found may point back at some that it passed over. */
 static void try_pointers(Graph *graph)
 {
     for (uint32_t i = 0; i < graph->pointers.count; i++) {
         uint32_t target = graph->pointers.items[i].target;
-        if (graph_has(graph, target, MARK_CODE | MARK_DATA | MARK_DOOMED)) {
-            continue;
-        }
-        /* What is read is mostly data, but programs also look at their own functions. */
-        if (is_pointed(graph, target) || is_plainly_function(graph, target)) {
+        if (!graph_has(graph, target, MARK_CODE | MARK_DATA | MARK_DOOMED) &&
+            is_pointed(graph, target)) {
             try_candidate(&(Sweep){.graph = graph}, target);
         }
     }

@@ -35,6 +35,7 @@ typedef enum {
     MARK_HINTED = 1 << 23,    /* The configuration lists it as a function or a case */
     MARK_OPEN_GOTO = 1 << 24, /* The function may jump to unknown labels with its frame open */
     MARK_LEAF_GOTO = 1 << 25, /* The function may jump to unknown labels with no frame open */
+    MARK_SAVES = 1 << 26,     /* LR or a preserved register is yet to be restored */
 } Mark;
 
 typedef enum {
@@ -105,10 +106,10 @@ typedef struct {
     JumpTable table; /* Without targets unless it is a switch */
     ComputedBranchKind kind;
     TargetRange range;
-    Uint32Array further_targets; /* If a table with no guard went on past its likely end */
+    Uint32Array further_targets; /* If a table with no sure bound went on past its likely ends */
     Uint32Array destinations;    /* See Switch */
     bool shares_destinations;
-    bool has_saves;    /* See Tracker */
+    bool has_saves;    /* It may be no tail call, even with no frame open */
     bool has_pointer;  /* On some path the target is simply loaded or passed in */
     bool is_truncated; /* By max_jump_table_entries */
     bool is_too_far;   /* Cut by max_jump_extension */
@@ -146,6 +147,7 @@ typedef struct {
     ARRAY(Span) metadata;   /* Tables whose words say nothing about whose address is taken */
     uint8_t *object_starts; /* A bit for each byte of the image that an address leads to */
     Map use_counts;         /* How many instructions build each address or index from it */
+    Map loaded_addresses;   /* Those that were operands after a load, which might give others */
     Map operand_values;     /* See tracker_known_operand */
     Uint32Array resume_points;
     Uint32Array orphans;

@@ -93,4 +93,7 @@ void add_configured_entries(Graph *graph)
                 (function->shares_registers || function->parent) && !entry->is_fragment;
         }
     }
+    ARRAY_FOR_EACH(dispatch, &graph->dispatches) {
+        show_as_configured(graph, dispatch);
+    }
 }

@@ -38,8 +38,9 @@ static uint32_t find_next_function(const Graph *graph, const Slice *slice, uint3
 {
     bool is_framed = graph_has(graph, address, MARK_FRAME);
     for (address += 4; address < limit && graph_is_code(graph, address); address += 4) {
-        /* Offsets do not name their cases, so something else has named this. */
-        bool is_named = slice->base && graph_has(graph, address, MARK_POINTED) &&
+        /* A table of addresses names its cases, but one of offsets does not. */
+        bool is_named = graph_has(graph, address, MARK_POINTED) &&
+                        (slice->base || starts_with_prologue(graph, address)) &&
                         !graph_has(graph, address, MARK_FALLS_IN | MARK_LABEL) &&
                         address != slice->base && !runs_on(graph_decode(graph, address - 4));
         /* A function that has no frame yet may still open one in a case. */
@@ -66,7 +67,7 @@ static Home find_home(const Graph *graph, const Dispatch *dispatch, const Slice 
         span.end = MINIMUM(span.end, graph->extents.items[next].address);
     }
     /* A table among the instructions ends at its first case. */
-    bool may_overrun = slice->entry_size && slice->entries_address != address + 4;
+    bool may_overrun = slice->entries_address != address + 4;
     bool is_certain =
         slice->guard_address && (slice->base || graph_has(graph, address, MARK_FRAME));
     if (may_overrun && !is_certain) {
@@ -214,35 +215,47 @@ static void describe_table(Dispatch *dispatch, const Slice *slice, uint32_t coun
         (int32_t)slice->stride > 0 ? (count - 1) * slice->stride + slice->entry_size : 0;
 }
 
-/* A table with no guard may go on past a hole, or past what only seemed to be another object. */
-static void read_further(Graph *graph, Dispatch *dispatch, const Slice *slice, uint32_t index)
+/* A table with no sure bound may go on past a hole, or past what only seemed to be another object.
+ * Reads from `index` in steps of 1 or -1, at most `count` entries. */
+static void read_further(Graph *graph, Dispatch *dispatch, const Slice *slice, uint32_t index,
+                         int step, uint32_t count)
 {
-    uint32_t end = MINIMUM(slice->count, index + MOST_FURTHER_ENTRIES), target;
-    for (; index < end && read_target(graph, slice, index, &target) &&
-           map_get(&graph->use_counts, entry_address(slice, index)) == MAP_ABSENT;
-         index++) {
+    uint32_t target;
+    for (count = MINIMUM(count, (uint32_t)MOST_FURTHER_ENTRIES);
+         count-- > 0 && read_target(graph, slice, index, &target) &&
+         map_get(&graph->use_counts, entry_address(slice, index)) == MAP_ABSENT;
+         index += step) {
         if (graph_is_instruction(graph, target)) {
             ARRAY_PUSH(&graph->reading, &dispatch->further_targets, target);
         }
     }
 }
 
-static bool is_writable(const Graph *graph, const Slice *slice)
+static bool was_loaded(const Graph *graph, uint32_t address)
+{
+    return map_get(&graph->loaded_addresses, address) != MAP_ABSENT;
+}
+
+/* Whether the table, or the choice of it, may change while the program runs. Position-independent
+ * code loads the address of every table, and counts its offsets from there. */
+static bool is_variable(const Graph *graph, const Slice *slice)
 {
     const ImageSection *section = image_section_at(graph->image, slice->entries_address);
-    return slice->entry_size && section && section->writable && !section->executable;
+    return (slice->entry_size && section && section->writable && !section->executable) ||
+           (slice->base != slice->entries_address &&
+            (was_loaded(graph, slice->base) || was_loaded(graph, slice->entries_address)));
 }
 
 /* Of a path that uses a table, of which `count` entries have been read. */
 static TargetRange range_of_table(const Graph *graph, const Slice *slice, uint32_t count)
 {
     bool is_whole = slice->count <= count && (slice->is_bounded || !slice->guard_address);
-    if (is_whole && !is_writable(graph, slice)) {
+    if (is_whole && !is_variable(graph, slice)) {
         return LEADS_TO_TARGETS;
     }
     /* Offsets name nothing by themselves. */
     bool is_unread =
-        count < MAXIMUM(slice->fewest, 1) || !slice->entry_size || is_writable(graph, slice);
+        count < MAXIMUM(slice->fewest, 1) || !slice->entry_size || is_variable(graph, slice);
     return slice->base && is_unread ? LEADS_ANYWHERE : LEADS_TO_NAMED;
 }
 
@@ -269,16 +282,22 @@ static Uint32Array read_longest(Graph *graph, Dispatch *dispatch, Slice *slices,
         }
     }
     longest = holds_cases(graph, dispatch, &best, home, longest) ? longest : (Uint32Array){0};
-    Slice widest = best;
+    uint32_t limit = longest.count;
+    bool may_be_negative = false;
     for (uint32_t i = first; i < count; i++) {
         if (reads_same_table(&best, &slices[i])) {
             widen_range(dispatch, range_of_table(graph, &slices[i], longest.count));
-            widest.count = MAXIMUM(widest.count, slices[i].count);
+            bool is_loose =
+                slices[i].guard_address && !slices[i].is_bounded && !slices[i].may_be_negative;
+            limit = is_loose ? UINT32_MAX : MAXIMUM(limit, slices[i].count);
+            may_be_negative |= slices[i].may_be_negative;
             slices[i].is_read = true;
         }
     }
+    dispatch->has_pointer |= !best.base && (!longest.count || is_variable(graph, &best));
     if (best.base && best.entry_size && longest.count) {
-        read_further(graph, dispatch, &widest, longest.count);
+        read_further(graph, dispatch, &best, longest.count, 1, limit - longest.count);
+        read_further(graph, dispatch, &best, UINT32_MAX, -1, may_be_negative ? UINT32_MAX : 0);
     }
     slices[first] = best;
     return longest;
@@ -297,6 +316,17 @@ static void add_targets(Graph *graph, Dispatch *dispatch, const Slice *slice, Ui
     }
 }
 
+/* The instruction that a path without an index leads to, or 0. */
+static uint32_t sole_target(const Graph *graph, const Dispatch *dispatch, const Slice *slice)
+{
+    uint32_t target = slice->base;
+    bool is_known = slice->kind == SLICE_CONSTANT ||
+                    (slice->kind == SLICE_ENTRY && !is_variable(graph, slice) &&
+                     read_target(graph, slice, 0, &target) &&
+                     span_holds(find_home(graph, dispatch, slice).span, target));
+    return is_known && graph_is_instruction(graph, target & ~3U) ? target & ~3U : 0;
+}
+
 static void resolve_slices(Graph *graph, Dispatch *dispatch, Slice *slices, uint32_t count)
 {
     bool is_return = graph_decode(graph, dispatch->table.address).opcode == PPC_BCLR;
@@ -308,18 +338,19 @@ static void resolve_slices(Graph *graph, Dispatch *dispatch, Slice *slices, uint
         }
         /* A step of some size needs a bound to say how many there are. */
         bool is_endless = !slice->entry_size && slice->count > UINT16_MAX;
+        uint32_t target = sole_target(graph, dispatch, slice);
         if (slice->kind == SLICE_TABLE && !is_endless) {
             Uint32Array targets = read_longest(graph, dispatch, slices, i, count);
             is_obscure |= targets.count == 0 && slice->base;
             if (targets.count) {
                 add_targets(graph, dispatch, slice, targets);
             }
-        } else if (slice->kind == SLICE_CONSTANT && (is_return || is_framed) &&
-                   graph_is_instruction(graph, slice->base & ~3U)) {
-            uint32_t target = slice->base & ~3U;
-            add_targets(graph, dispatch, slice, (Uint32Array){&target, 1, 1});
+        } else if (target && (is_return || is_framed || slice->kind == SLICE_ENTRY)) {
+            add_targets(graph, dispatch,
+                        &(Slice){SLICE_CONSTANT, .index_register = NO_INDEX_REGISTER},
+                        (Uint32Array){&target, 1, 1});
         } else {
-            bool is_arithmetic = slice->kind == SLICE_OBSCURE || slice->kind == SLICE_TABLE;
+            bool is_arithmetic = slice->kind != SLICE_POINTER && slice->kind != SLICE_CONSTANT;
             is_obscure |= is_arithmetic;
             dispatch->has_pointer |= slice->kind != SLICE_CONSTANT;
             widen_range(dispatch, is_arithmetic ? LEADS_ANYWHERE : LEADS_TO_NAMED);

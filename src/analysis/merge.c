@@ -1,6 +1,7 @@
 /* With all code known, settles which addresses are functions: withdraws gap fill's guesses that
  * are parts of other functions, and adds the entries that only a pointer or a tail call names. */
 #include "analysis/phases.h"
+#include "analysis/prologues.h"
 #include "analysis/shapes.h"
 #include "analysis/tracker.h"
 
@@ -215,6 +216,15 @@ static void add_tail_called_entries(Graph *graph)
     }
 }
 
+/* What is called is a function whatever it does. */
+static void find_fragments(Graph *graph)
+{
+    ARRAY_FOR_EACH(entry, &graph->entries) {
+        entry->is_fragment = entry->function.evidence.kind <= EVIDENCE_TAIL_CALL &&
+                             !is_self_contained(graph, entry->function.address);
+    }
+}
+
 void merge_entries(Graph *graph)
 {
     drop_table_pointers(graph);
@@ -225,6 +235,7 @@ void merge_entries(Graph *graph)
     withdraw_interior_guesses(graph);
     settle_destinations(graph);
     add_tail_called_entries(graph);
+    find_fragments(graph);
     add_callable_labels(graph);
     add_configured_entries(graph);
 }

@@ -5,7 +5,7 @@
 #include "analysis/prologues.h"
 #include "analysis/shapes.h"
 
-enum { MOST_COPIED_CASES = 16 };
+enum { MOST_COPIED_CASES = 16, MOST_LOOSE_LABELS = 256 };
 
 typedef enum {
     TABLE_OF_CALLEES, /* Something else seems to call through it */
@@ -151,17 +151,26 @@ static bool may_be_label(const Graph *graph, uint32_t address)
 /* `is_meant` says that the address is unlikely to be a number or one of a table's own cases. */
 static void note_label(Graph *graph, uint32_t address, bool is_meant)
 {
-    if (!may_be_label(graph, address)) {
-        return;
+    bool is_label = may_be_label(graph, address);
+    bool is_fragment =
+        is_label ? !is_self_contained(graph, address) : popped_frame_size(graph, address) != 0;
+    if (is_label) {
+        ARRAY_PUSH(&graph->scratch, &graph->named_labels, address);
     }
-    bool is_fragment = !is_self_contained(graph, address);
-    if (graph_has(graph, address, MARK_ENTRY)) {
-        graph_entry_at(graph, address)->is_fragment = is_fragment;
-    }
-    ARRAY_PUSH(&graph->scratch, &graph->named_labels, address);
-    if (is_fragment && is_meant && !graph_has(graph, address, MARK_CASE)) {
+    if (is_fragment && is_meant && graph_has(graph, address, MARK_FRAME | MARK_ENTRY) &&
+        !graph_has(graph, address, MARK_CASE) && graph->loose_labels.count < MOST_LOOSE_LABELS) {
         ARRAY_PUSH(&graph->scratch, &graph->loose_labels, address);
     }
+}
+
+/* Whether anything besides its value says that the word is an address. */
+static bool is_in_company(const Graph *graph, const Pointer *pointer)
+{
+    uint32_t slot = pointer->evidence.source;
+    return pointer->evidence.kind == EVIDENCE_CODE_POINTER ||
+           graph_has(graph, pointer->target, MARK_ENTRY) || graph_starts_object(graph, slot) ||
+           graph_has(graph, image_word(graph->image, slot - 4), MARK_CODE) ||
+           graph_has(graph, image_word(graph->image, slot + 4), MARK_CODE);
 }
 
 /* A catch block returns the address at which its parent goes on. */
@@ -185,7 +194,7 @@ void add_pointed_entries(Graph *graph)
                 ->function.address_taken = true;
         }
         is_meant |=
-            !pointer->is_case && !is_resume_point(graph, pointer) && is_no_accident(graph, pointer);
+            !pointer->is_case && !is_resume_point(graph, pointer) && is_in_company(graph, pointer);
         if (pointer == &ARRAY_LAST(&graph->pointers) || pointer[1].target != pointer->target) {
             note_label(graph, pointer->target, is_meant);
             is_meant = false;

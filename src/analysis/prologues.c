@@ -132,7 +132,12 @@ bool splits_frame_code(const Graph *graph, uint32_t address)
 static bool needs_earlier_prologue(const Graph *graph, PpcInstruction instruction, uint32_t address)
 {
     bool comes_back = instruction.link && graph_has(graph, address + 4, MARK_FALLS_IN);
-    return comes_back || sets_link(instruction) || writes_stack_pointer(instruction) ||
+    const Dispatch *dispatch =
+        instruction.opcode == PPC_BCCTR ? graph_dispatch_at(graph, address) : NULL;
+    bool may_reach_epilogue = dispatch && dispatch->range != LEADS_TO_TARGETS &&
+                              (dispatch->has_saves || graph_has(graph, address, MARK_FRAME));
+    return comes_back || may_reach_epilogue || sets_link(instruction) ||
+           writes_stack_pointer(instruction) ||
            (moves_preserved_register(instruction, PPC_LOADS) && instruction.a == 1) ||
            branches_to_ladder(graph, instruction, address);
 }

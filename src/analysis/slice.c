@@ -63,7 +63,8 @@ static Series bound_index(const Machine *machine, Value position, Slice *slice)
         slice->start_address = guard->passed_address;
         slice->default_address = guard->failed_address;
         slice->index_register = guard->number;
-        slice->is_bounded = !guard->is_signed;
+        slice->is_bounded = !guard->is_signed && !guard->is_stale;
+        slice->may_be_negative = guard->is_signed;
         bool is_direct = guard->value.term.symbol == index.symbol;
         if (is_direct && guard->value.term.scale != 1) {
             /* What was compared is the index, and the symbol only an ingredient. */
@@ -110,13 +111,16 @@ static Slice describe_target(const Machine *machine, Value target)
         Series entries = bound_index(machine, entry->operand, &slice);
         slice.entries_address = entries.first;
         slice.stride = entries.step;
-    } else if (entry->kind == SYMBOL_LOAD && entry->size == 4 && target.base &&
-               !entry->operand.term.symbol && target.term.scale == 1) {
-        /* An entry of a relative table, where the compiler knew the index */
-        slice.kind = SLICE_CONSTANT;
-        slice.base = target.base +
-                     image_word(machine->graph->image, entry->operand.base + entry->operand.offset);
-    } else if (target.base && target.term.scale % 4 == 0) {
+    } else if (entry->kind == SYMBOL_LOAD && target.base && !entry->operand.term.symbol) {
+        /* An entry of a table of offsets, where the compiler knew the index */
+        slice.kind = SLICE_ENTRY;
+        slice.base = target.base + target.offset;
+        slice.scale = target.term.scale;
+        slice.entry_size = entry->size;
+        slice.is_signed = entry->is_signed;
+        slice.entries_address = entry->operand.base + entry->operand.offset;
+    } else if (target.base && target.term.scale % 4 == 0 &&
+               (entry->kind != SYMBOL_LOAD || find_guard(machine, target.term))) {
         slice.kind = SLICE_TABLE;
         Series targets = bound_index(machine, target, &slice);
         slice.base = targets.first;
@@ -143,7 +147,7 @@ static bool run_path(const Slicer *slicer, uint32_t length, Slice *slice)
         const Symbol *symbol = &machine.symbols[target.term.symbol];
         return symbol->kind == SYMBOL_INITIAL;
     }
-    return slice->kind != SLICE_CONSTANT && !slice->guard_address;
+    return slice->kind != SLICE_CONSTANT && slice->kind != SLICE_ENTRY && !slice->guard_address;
 }
 
 static uint32_t find_predecessors(const Slicer *slicer, uint32_t address,

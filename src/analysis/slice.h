@@ -7,6 +7,7 @@ typedef enum {
     SLICE_POINTER,  /* An argument, a result or something loaded: a function's address */
     SLICE_CONSTANT, /* `base` */
     SLICE_TABLE,    /* base + scale * entry; without entries, the index stands for the entry */
+    SLICE_ENTRY,    /* The same with one entry */
     SLICE_OBSCURE,  /* Arithmetic that is none of these */
 } SliceKind;
 
@@ -17,7 +18,8 @@ typedef struct {
     uint32_t entries_address, entry_size, stride;
     bool is_signed;
     bool is_read;    /* For the caller: its table has been dealt with */
-    bool is_bounded; /* The guard stops negative indices too */
+    bool is_bounded; /* Nothing outside the table can pass the guard */
+    bool may_be_negative;
     uint32_t count;  /* Exact if there is a guard, otherwise a limit */
     uint32_t fewest; /* A table that seems shorter has been misread */
     uint32_t guard_address, start_address, default_address, index_register;

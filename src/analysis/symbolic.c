@@ -40,7 +40,7 @@ void machine_start(Machine *machine, const Graph *graph)
 {
     machine->graph = graph;
     machine->symbol_count = 1;
-    machine->guard_count = machine->store_count = 0;
+    machine->guard_count = machine->store_count = machine->guards_before_write = 0;
     machine->symbols[0] = machine->symbols[MACHINE_SYMBOLS - 1] =
         (Symbol){.kind = SYMBOL_OPAQUE, .maximum = UINT32_MAX};
     memset(machine->comparisons, 0, sizeof machine->comparisons);
@@ -178,6 +178,10 @@ static void access_memory(Machine *machine, PpcInstruction instruction, uint32_t
     Value target = effective_address(machine, instruction, address);
     if (instruction.flags & PPC_LOADS) {
         machine->registers[instruction.d] = load(machine, instruction, target);
+        for (uint32_t i = 0; i < machine->guards_before_write; i++) {
+            machine->guards[i].is_stale |= machine->guards[i].value.term.symbol ==
+                                           machine->registers[instruction.d].term.symbol;
+        }
     } else if (instruction.access_size >= 4 && machine->store_count < MACHINE_STORES) {
         machine->stores[machine->store_count++] =
             (Store){target, machine->registers[instruction.d]};
@@ -334,6 +338,15 @@ static void compare(Machine *machine, PpcInstruction instruction)
         limit = folded(machine, machine->registers[instruction.a]);
     }
     uint32_t number = is_reversed ? instruction.b : instruction.a;
+    /* What is compared with a small number is no address, however large its bias. */
+    Value compared = machine->registers[number];
+    for (int i = 0; i < MACHINE_REGISTERS && compared.base && compared.term.symbol &&
+                    !limit.term.symbol && !limit.base;
+         i++) {
+        if (values_equal(machine->registers[i], compared)) {
+            machine->registers[i] = (Value){0, compared.base + compared.offset, compared.term};
+        }
+    }
     machine->comparisons[instruction.d / 4] =
         (Comparison){.value = machine->registers[number],
                      .limit = limit.offset,
@@ -363,7 +376,8 @@ static void test_condition(Machine *machine, PpcInstruction instruction, uint32_
                                                           address,
                                                           next,
                                                           is_taken ? address + 4 : target,
-                                                          comparison->is_signed};
+                                                          comparison->is_signed,
+                                                          .is_stale = false};
     }
 }
 
@@ -390,6 +404,9 @@ void machine_step(Machine *machine, uint32_t address, uint32_t next)
     for (int i = 0; i < 8; i++) {
         machine->comparisons[i].is_known &= !registers_have(writes, PPC_CR(i, PPC_LT)) &&
                                             !registers_have(writes, PPC_CR(i, PPC_GT));
+    }
+    if (instruction.flags & PPC_STORES || instruction.link) {
+        machine->guards_before_write = machine->guard_count;
     }
     if (instruction.family == PPC_FAMILY_BRANCH) {
         branch(machine, instruction, address, next);

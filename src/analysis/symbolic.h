@@ -43,6 +43,7 @@ typedef struct {
     uint32_t number; /* Of the register that was compared */
     uint32_t address, passed_address, failed_address;
     bool is_signed; /* Then negative values pass too */
+    bool is_stale;  /* The value was loaded again after something may have changed it */
 } Guard;
 
 typedef struct {
@@ -70,6 +71,7 @@ typedef struct {
     Value registers[MACHINE_REGISTERS];
     Comparison comparisons[8];
     uint32_t symbol_count, guard_count, store_count;
+    uint32_t guards_before_write; /* How many precede the last store or call */
     Symbol symbols[MACHINE_SYMBOLS];
     Guard guards[MACHINE_GUARDS];
     Store stores[MACHINE_STORES];

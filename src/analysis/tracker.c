@@ -61,6 +61,9 @@ static uint32_t note_operand(const Tracker *tracker, Graph *graph, uint32_t addr
     }
     map_put(&graph->scratch, &graph->operand_values, operand_key(address, number), operand.value);
     count_use(graph, operand.value);
+    if (operand.kind == TRACKED_LOADED) {
+        map_put(&graph->scratch, &graph->loaded_addresses, operand.value, 1);
+    }
     return operand.value;
 }
 
@@ -111,7 +114,7 @@ static void store_to_stack(Tracker *tracker, const Graph *graph, int32_t offset,
     }
 }
 
-static Tracked load_word(Tracker *tracker, const Graph *graph, PpcInstruction instruction)
+static Tracked load_word(Tracker *tracker, Graph *graph, PpcInstruction instruction)
 {
     Tracked base = get_base(tracker, instruction.a);
     uint32_t address = base.value + (uint32_t)instruction.immediate;
@@ -125,6 +128,9 @@ static Tracked load_word(Tracker *tracker, const Graph *graph, PpcInstruction in
     /* Position-independent code may keep the distance to its offset table among its instructions.
      */
     uint32_t word = image_word(graph->image, address);
+    if (is_address(base) && graph_is_code(graph, word)) {
+        graph_note_object(graph, address);
+    }
     if (is_address(base) && (image_bytes(graph->image, word, 1) || graph_is_code(graph, address))) {
         return (Tracked){TRACKED_LOADED, word};
     }

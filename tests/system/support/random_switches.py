@@ -14,8 +14,8 @@ from support.harness import run
 
 BCTR = 0x4E800420
 READABLE_FORMS = ("inline", "absolute", "byte", "shifted_byte", "halfword", "relative", "records")
-UNREADABLE_FORMS = ("hidden_table", "hidden_base", "scrambled", "filled_in")
-MOST_WORDS = {"byte": 63, "hidden_base": 63, "shifted_byte": 255}
+UNREADABLE_FORMS = ("hidden_table", "hidden_offsets", "hidden_base", "scrambled", "filled_in")
+MOST_WORDS = {"byte": 63, "hidden_base": 63, "hidden_offsets": 255, "shifted_byte": 255}
 # Each has a prologue, and an epilogue that a `blr` follows unless it ends in a branch.
 FRAMES = {
     "leaf": ([], []),
@@ -134,6 +134,8 @@ class AssemblyWriter:
             "records": ([high, low, "mulli r0,r11,12", "add r12,r12,r0", "lwz r0,8(r12)",
                          "mtctr r0"], ".long 7,0,{}"),
             "hidden_table": ([scale, "lwzx r0,r12,r0", "mtctr r0"], ".long {}"),
+            "hidden_offsets": (["lbzx r0,r12,r11", "slwi r0,r0,2", *from_base],
+                               f".byte ({{}}-{base})/4"),
             "hidden_base": (byte, f".byte {{}}-{base}"),
             "scrambled": ([*word, "not r0,r0", *from_base],
                           f".long {base}-{{}}-1"),
@@ -142,7 +144,7 @@ class AssemblyWriter:
         rows = [entry.format(target) for target in targets]
         if form == "inline":
             return [*code, "bctr", f"{table}:", *rows]
-        if form == "hidden_table":
+        if form in ("hidden_table", "hidden_offsets"):
             code = self.hidden("r12", table) + code
         elif form == "hidden_base":
             code = [*code, *self.hidden("r12", base), *add]
