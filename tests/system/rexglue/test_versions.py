@@ -8,7 +8,7 @@ import unittest
 from rexglue import sdk, test_rexglue
 from rexglue.test_rebuilding import edit, write_port
 from support import guest, platforms
-from support.harness import ROOT, TestCase, run, xenolith
+from support.harness import ROOT, TestCase, extended, run, xenolith
 
 
 def in_one_line(message: str) -> str:
@@ -157,3 +157,33 @@ class Processors(TestCase):
                     self.assertIn("needs a processor with SSE4.2",
                                   run("qemu-x86_64", "-cpu", "qemu64", program, status=1).stderr)
                     run("qemu-x86_64", "-cpu", "Haswell", program)
+
+    @extended
+    def test_compilers_for_windows_keep_the_check_free_of_newer_instructions(self) -> None:
+        (self.folder / "check.cpp").write_text(
+            '#include "xenolith/processor_check.h"\n'
+            "#if !defined(__FMA__) || !defined(__MOVBE__)\n#error not x86-64-v3\n#endif\n")
+        (self.folder / "main.c").write_text("int main(void) { return 7; }")
+        (self.folder / "CMakeLists.txt").write_text(
+            "cmake_minimum_required(VERSION 3.25)\nproject(check LANGUAGES CXX)\n"
+            f'include("{ROOT}/runtime/rexglue/options.cmake")\n'
+            f'include_directories("{ROOT}/runtime/rexglue/include")\n'
+            "add_library(check OBJECT check.cpp)\nxenolith_set_options(check.cpp)")
+        for target in (platforms.WINDOWS, platforms.WINDOWS_CLANG, platforms.CLANG_CL):
+            with self.subTest(target.name):
+                build = self.folder / target.name
+                # Microsoft's libraries are not here to link with.
+                flags = "/Zl /GS-" if target is platforms.CLANG_CL else ""
+                run("cmake", "-GNinja", "-S", self.folder, "-B", build, *target.cmake_options(),
+                    "-DCMAKE_SYSTEM_PROCESSOR=AMD64", "-DCMAKE_CXX_COMPILER_WORKS=ON",
+                    "-DCMAKE_BUILD_TYPE=Release", f"-DCMAKE_CXX_FLAGS={flags}")
+                run("cmake", "--build", build)
+                check = next(build.rglob("check.cpp.o*"))
+                listing = run("llvm-objdump-19", "-d", "--no-show-raw-insn", check).stdout
+                self.assertIn("cpuid", listing)
+                self.assertNotRegex(listing,
+                                    r"\t(v\w+|s[ah][lr]x|bextr|andn|movbe|[lt]zcnt)[lq]?\b")
+                program = target.program(build / "main")
+                run(*platforms.WINDOWS_CLANG.c, self.folder / "main.c", check, *target.link_flags,
+                    "-o", program)
+                run(*target.runner(), program, status=7)

@@ -30,16 +30,11 @@ XL_BASELINE XlProcessorAnswer xl_ask_processor(uint32_t leaf)
     return answer;
 }
 
-XL_BASELINE void xl_require_feature(const char *name, uint32_t word, int bit)
+XL_BASELINE void xl_require_bit(uint32_t word, int bit, const char *message)
 {
     if (word >> bit & 1) {
         return;
     }
-    char message[256];
-    snprintf(message, sizeof message,
-             "This program needs a processor with %s, which this one lacks. To build it for this "
-             "one, give CMake -DXENOLITH_ARCHITECTURE=x86-64.\n",
-             name);
     fputs(message, stderr);
     fflush(stderr);
 #ifdef _WIN32
@@ -51,46 +46,53 @@ XL_BASELINE void xl_require_feature(const char *name, uint32_t word, int bit)
     _Exit(EXIT_FAILURE);
 }
 
+/* The message is one literal because snprintf is an inline function on Windows. */
+#define XL_REQUIRE_FEATURE(name, word, bit)                    \
+    xl_require_bit(word, bit,                                  \
+                   "This program needs a processor with " name \
+                   ", which this one lacks. To build it "      \
+                   "for this one, give CMake -DXENOLITH_ARCHITECTURE=x86-64.\n")
+
 XL_BASELINE void xl_check_processor()
 {
     const uint32_t first = xl_ask_processor(1).c;
     [[maybe_unused]] const uint32_t extended = xl_ask_processor(0x80000001).c;
     [[maybe_unused]] const uint32_t seventh = xl_ask_processor(0).a < 7 ? 0 : xl_ask_processor(7).b;
-    xl_require_feature("SSE4.2", first, 20);
+    XL_REQUIRE_FEATURE("SSE4.2", first, 20);
 #ifdef __POPCNT__
-    xl_require_feature("POPCNT", first, 23);
+    XL_REQUIRE_FEATURE("POPCNT", first, 23);
 #endif
 #ifdef __AVX__
     /* The system must save the wider registers, too. */
     uint32_t saved, saved_high;
-    xl_require_feature("AVX", first, 28);
-    xl_require_feature("AVX turned on", first, 27);
+    XL_REQUIRE_FEATURE("AVX", first, 28);
+    XL_REQUIRE_FEATURE("AVX turned on", first, 27);
     __asm__ volatile("xgetbv" : "=a"(saved), "=d"(saved_high) : "c"(0));
-    xl_require_feature("AVX turned on", saved, 2);
+    XL_REQUIRE_FEATURE("AVX turned on", saved, 2);
 #endif
 #ifdef __AVX2__
-    xl_require_feature("AVX2", seventh, 5);
+    XL_REQUIRE_FEATURE("AVX2", seventh, 5);
 #endif
 #ifdef __FMA__
-    xl_require_feature("FMA", first, 12);
+    XL_REQUIRE_FEATURE("FMA", first, 12);
 #endif
 #ifdef __F16C__
-    xl_require_feature("F16C", first, 29);
+    XL_REQUIRE_FEATURE("F16C", first, 29);
 #endif
 #ifdef __MOVBE__
-    xl_require_feature("MOVBE", first, 22);
+    XL_REQUIRE_FEATURE("MOVBE", first, 22);
 #endif
 #ifdef __BMI__
-    xl_require_feature("BMI1", seventh, 3);
+    XL_REQUIRE_FEATURE("BMI1", seventh, 3);
 #endif
 #ifdef __BMI2__
-    xl_require_feature("BMI2", seventh, 8);
+    XL_REQUIRE_FEATURE("BMI2", seventh, 8);
 #endif
 #ifdef __LZCNT__
-    xl_require_feature("LZCNT", extended, 5);
+    XL_REQUIRE_FEATURE("LZCNT", extended, 5);
 #endif
 #ifdef __AVX512F__
-    xl_require_feature("AVX-512", seventh, 16);
+    XL_REQUIRE_FEATURE("AVX-512", seventh, 16);
 #endif
 }
 
