@@ -410,6 +410,7 @@ static void note_unknown_labels(Graph *graph, const Dispatch *dispatch)
     if (tracker_frame_is_open(tracker) &&
         (dispatch->has_pointer || dispatch->range == LEADS_ANYWHERE)) {
         graph_mark(graph, tracker->function, MARK_OPEN_GOTO);
+        graph_mark(graph, dispatch->table.address, MARK_OPEN_GOTO);
     } else if (!tracker_frame_is_open(tracker) && dispatch->kind != COMPUTED_TAIL_CALL &&
                dispatch->range != LEADS_TO_TARGETS) {
         graph_mark(graph, tracker->function, MARK_LEAF_GOTO);

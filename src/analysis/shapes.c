@@ -93,7 +93,8 @@ bool nothing_follows(const Graph *graph, uint32_t address, bool frame_is_open)
     }
     next = skip_padding(graph, next);
     extent = graph_extent_at(graph, next);
-    return (extent && extent->address == next) || starts_with_prologue(graph, next);
+    return (extent && extent->address == next) ||
+           opens_fixed_frame(image_word(graph->image, next)) || starts_with_prologue(graph, next);
 }
 
 bool is_past_function(const Graph *graph, uint32_t source, uint32_t target)

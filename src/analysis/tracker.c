@@ -165,9 +165,13 @@ static void access_memory(Tracker *tracker, Graph *graph, PpcInstruction instruc
     if (instruction.flags & PPC_LOADS) {
         Tracked loaded = load(tracker, graph, instruction, address);
         if (instruction.family == PPC_FAMILY_MEMORY) {
-            /* A stack pointer from anywhere but the back chain leaves this function for good. */
-            bool switches_stack = instruction.d == 1 && loaded.kind != TRACKED_STACK;
-            set(tracker, instruction.d, switches_stack ? (Tracked){0} : loaded);
+            /* Other than the back chain, r1 is loaded to give back a variable-length array, or to
+             * leave this function for good. */
+            if (instruction.d == 1 && loaded.kind != TRACKED_STACK) {
+                bool stays = tracker->kinds[1] == TRACKED_DEEP;
+                loaded = (Tracked){stays ? TRACKED_DEEP : TRACKED_UNKNOWN, 0};
+            }
+            set(tracker, instruction.d, loaded);
         }
     } else if (instruction.opcode == PPC_STW && base.kind == TRACKED_STACK) {
         store_to_stack(tracker, graph, (int32_t)base.value + instruction.immediate,

@@ -50,8 +50,7 @@ static void watch_frame(Trier *trier, Path *path, PpcInstruction instruction, bo
     /* A funclet makes its parent's frame pointer from r12. */
     bool saves = instruction.flags & PPC_STORES && reads & PRESERVED_REGISTERS && uses_stack;
     path->has_saved |= path->has_frame || path->has_link || reads & 1U << 12 || saves;
-    trier->has_prologue |=
-        path->has_frame || path->has_link || (saves && instruction.immediate < 0);
+    trier->has_prologue |= path->has_frame || (saves && instruction.immediate < 0);
     if (is_unset) {
         trier->last_clobber = path->address;
     } else if (!path->has_saved && writes & PRESERVED_REGISTERS) {

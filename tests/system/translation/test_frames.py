@@ -56,6 +56,25 @@ class Frames(TestCase):
         program = differential.build(self.folder, calling(FOLLOWED | CHECKED))
         differential.compare(program, {**differential.BUILDS, "flags": FLAGS}, "-O0")
 
+    def test_labels_and_functions_that_shrink_wrapping_disguises(self) -> None:
+        differential.compare(differential.build(self.folder, f"""
+            test: {framed("bl wrapper; bl report; lis r3,next@ha; lwz r3,next@l(r3); bl caller")}
+            wrapper: li r3,5; b threaded
+            caller: {framed("mtctr r3; bctrl; bl report; li r3,0; bl threaded; bl fatal")}
+            {LEAF}
+            fatal: {OPEN_FRAME}; cmpwi r3,0; beq 1f; lwz r11,0(r1); {POP_R11}
+            1: bl leaf
+            late: stwu r1,-32(r1); li r3,3; addi r1,r1,32; blr
+            threaded:
+                stwu r1,-32(r1); stw r30,24(r1); stw r1,16(r1); {ALLOCATE}; lwz r11,0(r1)
+                lwz r1,-16(r11); lis r30,labels@ha; addi r30,r30,labels@l
+                lwz r4,0(r30); mtctr r4; bctr
+            2:  lwz r30,24(r1); addi r1,r1,32; blr
+            3:  mflr r0; stw r0,36(r1); bl leaf; lwz r0,36(r1); mtlr r0
+                lwzu r4,4(r30); mtctr r4; bctr
+            .pushsection .data; labels: .long 3b, 3b, 2b; next: .long late; .popsection
+        """), level="-O0")
+
     def test_a_frame_that_can_be_followed_needs_no_check(self) -> None:
         program = differential.build(self.folder, calling(FOLLOWED))
         xenolith("codegen", configure(program.path, SEALED))
