@@ -39,7 +39,8 @@ static bool shares_entry(const Walk *walk, const Entry *entry, uint32_t source, 
     }
     /* A rung that cannot be copied as a ladder still restores this function's return address. */
     if (is_chunk_of(entry, walk->function) || function->authority == AUTHORITY_HELPER ||
-        graph_has(walk->graph, source, MARK_DETOUR)) {
+        graph_has(walk->graph, source, MARK_DETOUR) ||
+        (entry->is_inner && graph_has(walk->graph, source, MARK_HOOKED))) {
         return true;
     }
     bool has_saves = walk->has_saves || graph_has(walk->graph, source, MARK_SAVES);

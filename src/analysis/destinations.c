@@ -264,9 +264,14 @@ static void append_all(Graph *graph, Uint32Array *list, const Uint32Array *more)
 
 static void add_every_word(Graph *graph, Home *home)
 {
+    bool is_case = false;
     for (uint32_t address = home->span.address; address < home->span.end; address += 4) {
-        if (may_be_case(graph, home, address) &&
-            (home->has_saves || is_self_contained(graph, address))) {
+        /* What was found of the word before holds for this one too. */
+        bool is_known = is_case && graph_has(graph, address, MARK_FALLS_IN) &&
+                        !starts_prologue(graph, address - 4);
+        is_case = may_be_case(graph, home, address) &&
+                  (home->has_saves || is_known || is_self_contained(graph, address));
+        if (is_case) {
             ARRAY_PUSH(&graph->scratch, &home->shared, address);
         }
     }

@@ -220,8 +220,10 @@ static void add_tail_called_entries(Graph *graph)
 static void find_fragments(Graph *graph)
 {
     ARRAY_FOR_EACH(entry, &graph->entries) {
-        entry->is_fragment = entry->function.evidence.kind <= EVIDENCE_TAIL_CALL &&
-                             !is_self_contained(graph, entry->function.address);
+        entry->is_fragment =
+            entry->function.evidence.kind <= EVIDENCE_TAIL_CALL &&
+            graph_has(graph, entry->function.address, MARK_LABEL | MARK_FALLS_IN) &&
+            !is_self_contained(graph, entry->function.address);
     }
 }
 

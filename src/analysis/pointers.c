@@ -151,14 +151,16 @@ static bool may_be_label(const Graph *graph, uint32_t address)
 /* `is_meant` says that the address is unlikely to be a number or one of a table's own cases. */
 static void note_label(Graph *graph, uint32_t address, bool is_meant)
 {
-    bool is_label = may_be_label(graph, address);
-    bool is_fragment =
-        is_label ? !is_self_contained(graph, address) : popped_frame_size(graph, address) != 0;
-    if (is_label) {
+    if (may_be_label(graph, address)) {
         ARRAY_PUSH(&graph->scratch, &graph->named_labels, address);
     }
-    if (is_fragment && is_meant && graph_has(graph, address, MARK_FRAME | MARK_ENTRY) &&
-        !graph_has(graph, address, MARK_CASE) && graph->loose_labels.count < MOST_LOOSE_LABELS) {
+    if (!is_meant || graph->loose_labels.count == MOST_LOOSE_LABELS ||
+        graph_has(graph, address, MARK_CASE | MARK_HELPER)) {
+        return;
+    }
+    if (graph_has(graph, address, MARK_FRAME)
+            ? !is_self_contained(graph, address)
+            : graph_has(graph, address, MARK_ENTRY) && popped_frame_size(graph, address)) {
         ARRAY_PUSH(&graph->scratch, &graph->loose_labels, address);
     }
 }

@@ -44,7 +44,7 @@ static bool saves_register(PpcInstruction instruction)
     return moves_preserved_register(instruction, PPC_STORES) && instruction.a == 1;
 }
 
-static bool starts_prologue(const Graph *graph, uint32_t address)
+bool starts_prologue(const Graph *graph, uint32_t address)
 {
     PpcInstruction instruction = graph_decode(graph, address);
     return (reads_link(instruction) && !graph_has(graph, address, MARK_ANCHOR)) ||

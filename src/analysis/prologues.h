@@ -3,6 +3,9 @@
 #pragma once
 #include "analysis/graph.h"
 
+/* Whether it takes the return address, opens the frame, or saves a register before that. */
+bool starts_prologue(const Graph *graph, uint32_t address);
+
 /* Whether a call of that address could come back: the code there undoes nothing that a prologue
  * before it has done. */
 bool is_self_contained(Graph *graph, uint32_t address);

@@ -428,6 +428,12 @@ class Scale(Case):
             .endr; blr""")
         self.assertEqual((len(analysis.functions), len(analysis.tables)), (1, 20000))
 
+    def test_one_function_with_many_branches_that_may_lead_anywhere(self) -> None:
+        analysis = self.analyze(f"""
+            _start: {PROLOGUE}; .rept 20000; beq 1f; xor r3,r3,r4; mtctr r3; bctr; 1:; .endr
+            {EPILOGUE}""")
+        self.assertEqual((len(analysis.functions), len(analysis.branches)), (1, 20000))
+
     def test_many_functions_that_share_one_long_body(self) -> None:
         analysis = self.analyze("""
             _start: nop; body: .rept 30000; addi r3,r3,1; .endr; blr

@@ -212,7 +212,15 @@ C_OPERATIONS = (
     "{x} > {y} ? {x} : {y}", "({x} < {y}) + 2 * ({y} & 3)", "digits[{x} & 15]", "{x} * 3 + {y}",
     "__builtin_clz({x} | 1) - 26", "{x} % (({y} & 7) + 1)",
 )
+# Left to itself, Clang makes a table only of 64 cases or more.
+SMALL_TABLES = "-mllvm -ppc-min-jump-table-entries=4"
+TABLE_FLAGS = {
+    "gcc": ("-fno-pic", "-fPIE", "-fno-pic -mno-relative-jumptables"),
+    "clang": (f"-fno-pic {SMALL_TABLES}", f"-fPIE {SMALL_TABLES}",
+              f"-fno-pic {SMALL_TABLES} -mllvm -ppc-use-absolute-jumptables"),
+}
 C_DECLARATIONS = """
+#pragma GCC visibility push(hidden)
 unsigned mix(unsigned);
 static volatile unsigned seen;
 static const unsigned char digits[16] = {3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5, 8, 9, 7, 0, 2};
@@ -322,10 +330,10 @@ def build(
     assembly, objects = SUPPORT + "".join(sources), []
     for compiler in differential.COMPILERS if for_each_compiler_level else ():
         for level in differential.LEVELS:
-            flags = [level, sampler.choice(["-fno-pic", "-fPIE"]), "-fvisibility=hidden"]
+            flags = [level, *sampler.choice(TABLE_FLAGS[compiler]).split()]
             functions = [CWriter(sampler, f"switch_{len(sources) + number}").function()
                          for number in range(for_each_compiler_level)]
-            source = '#pragma GCC visibility push(hidden)\n' + C_DECLARATIONS + "".join(functions)
+            source = C_DECLARATIONS + "".join(functions)
             objects.append(
                 differential.compile_c(folder / f"{compiler}{level}.o", source, compiler, *flags))
             sources += [f"/* {compiler} {' '.join(flags)} */ {text}" for text in functions]
