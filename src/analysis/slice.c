@@ -145,6 +145,11 @@ static bool run_path(const Slicer *slicer, uint32_t length, Slice *slice)
     *slice = describe_target(&machine, target);
     if (slice->kind == SLICE_POINTER) {
         const Symbol *symbol = &machine.symbols[target.term.symbol];
+        /* A loop may keep the address of its entry, but a virtual tail call is not worth this. */
+        if (symbol->kind == SYMBOL_LOAD && graph_has(slicer->graph, slicer->path[0], MARK_FRAME) &&
+            symbol->operand.term.symbol) {
+            symbol = &machine.symbols[symbol->operand.term.symbol];
+        }
         return symbol->kind == SYMBOL_INITIAL;
     }
     return slice->kind != SLICE_CONSTANT && slice->kind != SLICE_ENTRY && !slice->guard_address;

@@ -189,7 +189,7 @@ static void access_memory(Tracker *tracker, Graph *graph, PpcInstruction instruc
 static void add_immediate(Tracker *tracker, Graph *graph, PpcInstruction instruction,
                           uint32_t address)
 {
-    Tracked sum = get_base(tracker, instruction.a);
+    Tracked sum = instruction.a ? get(tracker, instruction.a) : (Tracked){TRACKED_LOW_HALF, 0};
     sum.value += (uint32_t)instruction.immediate;
     if (sum.kind == TRACKED_CONSTANT) {
         note_constant(graph, sum.value, address);
@@ -199,6 +199,16 @@ static void add_immediate(Tracker *tracker, Graph *graph, PpcInstruction instruc
         sum = (Tracked){instruction.immediate < 0 ? TRACKED_DEEP : TRACKED_STACK, 0};
     }
     set(tracker, instruction.d, sum);
+}
+
+static Tracked add_high_half(Graph *graph, Tracked sum, uint32_t half, uint32_t address)
+{
+    sum.value += half << 16;
+    if (sum.kind == TRACKED_LOW_HALF) {
+        sum.kind = TRACKED_CONSTANT;
+        note_constant(graph, sum.value, address);
+    }
+    return sum;
 }
 
 static void add_registers(Tracker *tracker, Graph *graph, PpcInstruction instruction,
@@ -250,7 +260,13 @@ static bool track_arithmetic(Tracker *tracker, Graph *graph, PpcInstruction inst
         return true;
     case PPC_ADDIS:
         source = instruction.a ? get(tracker, instruction.a) : (Tracked){TRACKED_CONSTANT, 0};
-        set(tracker, instruction.d, (Tracked){source.kind, source.value + (immediate << 16)});
+        set(tracker, instruction.d, add_high_half(graph, source, immediate, address));
+        return true;
+    case PPC_ORIS:
+        if (source.kind != TRACKED_LOW_HALF || source.value > UINT16_MAX) {
+            return false;
+        }
+        set(tracker, instruction.a, add_high_half(graph, source, immediate, address));
         return true;
     case PPC_ORI:
         if (source.kind == TRACKED_CONSTANT && instruction.word != WORD_NOP) {

@@ -6,6 +6,7 @@
 typedef enum {
     TRACKED_UNKNOWN,
     TRACKED_CONSTANT, /* Built from lis or from the program counter */
+    TRACKED_LOW_HALF, /* From li: Clang may add the high half of an address afterwards */
     TRACKED_LOADED,   /* A constant from a global offset table */
     TRACKED_STACK,    /* The stack pointer on entry, plus the value */
     TRACKED_DEEP,     /* Somewhere below that */

@@ -50,6 +50,9 @@ ROUTINES = {
         {calling("lis r12,lone@ha; lwz r12,lone@l(r12); mtctr r12")}
         function leaf; cmpwi r3,9; beq leaf_2; steps leaf; blr; end_function leaf
         put .data, lone, .long leaf_2,0""",
+    "address_built_from_its_low_half": f"""
+        {calling("li r5,low_2@l; addis r5,r5,low_2@ha; mtctr r5")}
+        function low; steps low; blr; end_function low""",
     "table_inside_an_object": f"""
         {calling("fetch object_pointer")}
         function owner; cmplwi r3,3; bgtlr; jump_by member; steps owned; blr; end_function owner
