@@ -13,7 +13,8 @@ static bool sets_link(PpcInstruction instruction)
 
 static bool writes_stack_pointer(PpcInstruction instruction)
 {
-    return registers_have(ppc_effects(instruction).writes, PPC_R(1));
+    return registers_have(ppc_effects(instruction).writes, PPC_R(1)) &&
+           !is_priority_hint(instruction);
 }
 
 /* `access` is PPC_LOADS or PPC_STORES. */

@@ -17,6 +17,13 @@ static inline bool is_direct_branch(PpcInstruction instruction)
 /* A call, a trap or a system call, after which a compiler may have put nothing. */
 bool may_not_come_back(PpcInstruction instruction);
 
+/* A move of a register to itself, which sets the thread's priority. */
+static inline bool is_priority_hint(PpcInstruction instruction)
+{
+    return instruction.opcode == PPC_OR && !instruction.record && instruction.d == instruction.a &&
+           instruction.d == instruction.b;
+}
+
 static inline bool reads_link(PpcInstruction instruction)
 {
     return instruction.opcode == PPC_MFSPR && ppc_special_register(instruction) == PPC_SPR_LR;

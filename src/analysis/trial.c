@@ -39,9 +39,11 @@ static void watch_frame(Trier *trier, Path *path, PpcInstruction instruction, bo
     if (opens_frame(instruction) ||
         (instruction.opcode == PPC_ADDI && instruction.d == 1 && instruction.immediate < 0)) {
         path->has_frame = true;
-    } else if (!path->has_frame && writes & 1U << 1 &&
-               !(instruction.flags & PPC_LOADS && !uses_stack)) {
-        trier->needs_frame = true;
+    } else if (!path->has_frame && writes & 1U << 1) {
+        /* Code that moves to another stack has no return address to lose. */
+        bool switches_stack = instruction.flags & PPC_LOADS && !uses_stack;
+        path->has_link |= switches_stack;
+        trier->needs_frame |= !switches_stack;
     }
     /* Nothing is passed in r0 or r11. */
     bool is_unset = path->address == trier->start && reads & (1U << 0 | 1U << 11) &&
@@ -125,7 +127,7 @@ static bool try_word(Trier *trier, Path *path, bool is_first_run, bool runs_in)
     bool goes_on = true;
     if (instruction.family == PPC_FAMILY_BRANCH) {
         goes_on = try_branch(trier, path, instruction);
-    } else if (!path->has_frame) {
+    } else if (!path->has_frame && !is_priority_hint(instruction)) {
         watch_frame(trier, path, instruction, is_first_run);
     }
     return goes_on && !ends_after(graph, path, instruction);

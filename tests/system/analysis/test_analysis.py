@@ -152,6 +152,14 @@ class Functions(Case):
         self.assertEqual(self.by_label(analysis, "size"),
                          {"_start": 36, "first": 16, "leaf": 8, "second": 16, "framed": 28})
 
+    def test_a_loop_that_waits_for_work_and_runs_it_on_another_stack(self) -> None:
+        analysis = self.analyze(f"""
+            _start: {address_of("r3", "waiting")}; blr
+            waiting: mr r1,r1; lwz r4,0(r3); cmpwi r4,0; beq waiting
+                lwz r1,4(r3); mtctr r4; bctrl; b waiting
+        """)
+        self.assertEqual(self.by_label(analysis), {"_start": "symbol", "waiting": "pointer"})
+
     def test_exports_and_a_second_code_section(self) -> None:
         self.program = guest.xex(self.folder, """
             .globl exported
