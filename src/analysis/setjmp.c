@@ -121,10 +121,20 @@ static uint32_t find_stack_setter(const Graph *graph)
     return 0;
 }
 
+/* The ReXGlue SDK's routines replace the whole fiber interface. */
+static bool leaves_fibers_to_sdk(const Config *config)
+{
+    ARRAY_FOR_EACH(shim, &config->shims) {
+        if (config->runtime == RUNTIME_REXGLUE && strcmp(shim->name, "SwitchToFiber") == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void find_fiber_switches(Graph *graph)
 {
-    /* That SDK replaces the whole fiber interface. */
-    if (graph->config->runtime == RUNTIME_REXGLUE) {
+    if (leaves_fibers_to_sdk(graph->config)) {
         return;
     }
     uint32_t setter = find_stack_setter(graph);

@@ -4,20 +4,22 @@
 #include "target/module_names.h"
 #include "target/rexglue_image_check.h"
 
-/* The symbols that xenolith/rexglue_exceptions.h and rexglue_fibers.h come between. The first is
- * what guest code calls, and the macro defines it. */
+/* The SDK's symbols that guest code calls through ours. The headers of runtime/rexglue define those
+ * with no wrapper themselves. */
 static const struct {
-    const char *callee, *symbol, *macro;
+    const char *callee, *symbol, *wrapper;
 } interposed[] = {
     {"xl_RtlRaiseException", "__imp__RtlRaiseException", NULL},
     {"xl_RtlRaiseStatus", "__imp__RtlRaiseStatus", NULL},
     {"xl_RtlUnwind", "__imp__RtlUnwind", NULL},
     {"xl_RtlCaptureContext", "__imp__RtlCaptureContext", NULL},
     {"xl___C_specific_handler", "__imp____C_specific_handler", NULL},
-    {"xl_rexcrt_SwitchToFiber", "rexcrt_SwitchToFiber", "XL_SWITCHES_FIBERS"},
-    {"xl_rexshim_SwitchToFiber", "rexshim_SwitchToFiber", "XL_SWITCHES_FIBERS"},
-    {"xl_rexcrt_DeleteFiber", "rexcrt_DeleteFiber", "XL_DELETES_FIBERS"},
-    {"xl_rexshim_DeleteFiber", "rexshim_DeleteFiber", "XL_DELETES_FIBERS"},
+    {"xl_KeSetCurrentStackPointers", "__imp__KeSetCurrentStackPointers", "xl_set_stack"},
+    {"xl_MmDeleteKernelStack", "__imp__MmDeleteKernelStack", "xl_delete_stack"},
+    {"xl_rexcrt_SwitchToFiber", "rexcrt_SwitchToFiber", "xl_switch_to_fiber"},
+    {"xl_rexshim_SwitchToFiber", "rexshim_SwitchToFiber", "xl_switch_to_fiber"},
+    {"xl_rexcrt_DeleteFiber", "rexcrt_DeleteFiber", "xl_delete_fiber"},
+    {"xl_rexshim_DeleteFiber", "rexshim_DeleteFiber", "xl_delete_fiber"},
 };
 
 const char *rexglue_kernel_callee(const char *symbol)
@@ -130,17 +132,6 @@ static uint32_t meeting_address(const Title *title)
     return (layout.code_base + layout.code_size + THUNK_RESERVE_SIZE - 4) & ~3U;
 }
 
-void rexglue_append_kernel_declarations(Text *text, const Program *program)
-{
-    ARRAY_FOR_EACH(function, &program->functions) {
-        for (size_t i = 0; function->kind == FUNCTION_IMPORT && i < COUNT_OF(interposed); i++) {
-            if (strcmp(interposed[i].callee, function->name) == 0) {
-                text_format(text, "REX_EXTERN(%s);\n", interposed[i].symbol);
-            }
-        }
-    }
-}
-
 void rexglue_append_mappings(Text *text, Arena *arena, const Title *title, const Binary *binary)
 {
     Program program = *binary->program;
@@ -161,14 +152,31 @@ void rexglue_append_mappings(Text *text, Arena *arena, const Title *title, const
     common_append_functions(text, &program, "XL_SDK_MAPPINGS_QUALIFIER ");
 }
 
+static bool has_import_named(const Program *program, const char *name)
+{
+    ARRAY_FOR_EACH(function, &program->functions) {
+        if (function->kind == FUNCTION_IMPORT && strcmp(function->name, name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void rexglue_append_kernel_declarations(Text *text, const Program *program)
+{
+    for (size_t i = 0; i < COUNT_OF(interposed); i++) {
+        if (has_import_named(program, interposed[i].callee)) {
+            text_format(text, "REX_EXTERN(%s);\n", interposed[i].symbol);
+        }
+    }
+}
+
 static void append_fiber_routines(Text *text, const Program *program)
 {
-    ARRAY_FOR_EACH(shim, &program->config->shims) {
-        const Function *function = ARRAY_FIND(&program->functions, shim->address);
-        for (size_t i = 0; function && i < COUNT_OF(interposed); i++) {
-            if (interposed[i].macro && strcmp(interposed[i].callee, function->name) == 0) {
-                text_format(text, "%s(%s)\n", interposed[i].macro, interposed[i].symbol);
-            }
+    for (size_t i = 0; i < COUNT_OF(interposed); i++) {
+        if (interposed[i].wrapper && has_import_named(program, interposed[i].callee)) {
+            text_format(text, "XL_AROUND(%s, %s, %s)\n", interposed[i].callee, interposed[i].symbol,
+                        interposed[i].wrapper);
         }
     }
 }

@@ -16,6 +16,12 @@ class GameApp : public rex::ReXApp
         return std::unique_ptr<GameApp>(new GameApp(context, "game", PPCImageConfig));
     }
 
+    /* Taking the SDK's window down can crash. */
+    void OnGuestThreadExit(rex::system::XThread *) override
+    {
+        std::_Exit(0);
+    }
+
     void OnPostSetup() override
     {
         runtime()->memory()->AddVirtualMappedRange(

@@ -11,7 +11,7 @@ REX_EXTERN(__imp__DbgPrint)
         } else if (*++text == 's') {
             std::fputs(reinterpret_cast<const char *>(base + *next++), stdout);
         } else {
-            std::printf(*text == 'd' ? "%d" : "%X", *next++);
+            std::printf(*text == 'X' ? "%X" : "%d", *next++);
         }
     }
 }

@@ -1,8 +1,8 @@
 /* Lets one build of a guest play whichever part the environment's SCENARIO names. */
-#include "game_init.h"
-
 #include <cstdio>
-#include <rex/system/xthread.h>
+#include <cstdlib>
+#include <pthread.h>
+#include <rex/hook.h>
 
 REX_EXTERN(scenario)
 {
@@ -12,5 +12,7 @@ REX_EXTERN(scenario)
 
 REX_EXTERN(show_thread_name)
 {
-    std::puts(rex::system::XThread::GetCurrentThread()->name().substr(0, 6).c_str());
+    char name[16];
+    pthread_getname_np(pthread_self(), name, sizeof name);
+    std::printf("%.6s\n", name); /* The SDK appends the thread's handle */
 }

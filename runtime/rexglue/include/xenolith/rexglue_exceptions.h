@@ -20,6 +20,8 @@
 struct XlExecutable {
     XlUnwinding *(*locate_unwinding)();
     XlThreadState *(*locate_thread_state)();
+    decltype(xenolith_switch_fiber) *switch_fiber;
+    void (*forget_fibers)(uint32_t start, uint32_t size);
     uint64_t *line_states;
 #define XL_MEMBER(name) PPCFunc *routine_##name;
     XL_EXCEPTION_ROUTINES(XL_MEMBER)
@@ -126,6 +128,11 @@ static bool xl_offer_to_guest(uint8_t *base, uint32_t address, bool is_write)
 static bool xl_handle_fault(rex::arch::Exception *exception, void *memory)
 {
     using Exception = rex::arch::Exception;
+    /* After the SDK has shut down, its handler must give way to the one that was there before. */
+    if (!rex::runtime::MMIOHandler::global_handler()) {
+        rex::arch::ExceptionHandler::Uninstall(xl_handle_fault, memory);
+        return true;
+    }
     uint8_t *base = (uint8_t *)memory;
     uint64_t offset = exception->fault_address() - (uintptr_t)base;
     if (exception->code() != Exception::Code::kAccessViolation || offset > UINT32_MAX) {

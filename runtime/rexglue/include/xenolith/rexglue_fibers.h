@@ -66,11 +66,10 @@ struct XlWaitingFibers {
     routine(context, base);
 }
 
-#define XL_AROUND(routine, wrapper)  \
-    PPC_FUNC(routine);               \
-    PPC_FUNC(xl_##routine)           \
-    {                                \
-        wrapper(routine, ctx, base); \
+/* Defines what guest code calls in place of one of the SDK's routines. */
+#define XL_AROUND(callee, routine, wrapper) \
+    PPC_FUNC(routine);                      \
+    PPC_FUNC(callee)                        \
+    {                                       \
+        wrapper(routine, ctx, base);        \
     }
-#define XL_SWITCHES_FIBERS(routine) XL_AROUND(routine, xl_switch_to_fiber)
-#define XL_DELETES_FIBERS(routine) XL_AROUND(routine, xl_delete_fiber)

@@ -3,6 +3,7 @@
 #pragma once
 #include "rexglue_exceptions.h"
 #include "rexglue_imports.h"
+#include "rexglue_own_fibers.h"
 
 #ifdef XL_IS_SEPARATE_MODULE
 XlThreadState *xl_locate_thread_state()
@@ -25,7 +26,10 @@ PPC_FUNC(xl_meet_module)
 {
 #define XL_ADDRESS(name) xl_##name,
     static const XlExecutable executable = {[] { return xl_locate_unwinding(); },
-                                            [] { return &xl_thread_state; }, xl_line_states,
+                                            [] { return &xl_thread_state; },
+                                            xenolith_switch_fiber,
+                                            xl_forget_fibers,
+                                            xl_line_states,
                                             XL_EXCEPTION_ROUTINES(XL_ADDRESS)};
 #undef XL_ADDRESS
     ctx.r3.u64 = (uintptr_t)&executable;
@@ -33,6 +37,11 @@ PPC_FUNC(xl_meet_module)
 
 [[maybe_unused]] static void xl_enter_executable(PPCFunc *entry, PPCContext &context, uint8_t *base)
 {
+    /* The SDK starts at the very top of the stack, but a function may write to its caller's frame.
+     */
+    enum { FIRST_FRAME_SIZE = 0x100 };
+    context.r1.u64 -= FIRST_FRAME_SIZE;
+    PPC_STORE_U32(context.r1.u32, 0);
     xl_catch_faults(base);
     xl_bind_imports(context, base);
     entry(context, base);

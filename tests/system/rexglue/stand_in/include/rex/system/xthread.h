@@ -1,7 +1,9 @@
 #pragma once
 #include <cstdint>
-#include <string>
 #include <string_view>
+
+#include <rex/ppc/context.h>
+#include <rex/thread/fiber.h>
 
 namespace rex::system
 {
@@ -12,16 +14,16 @@ struct X_KTHREAD {
 class XThread
 {
   public:
-    static XThread *GetCurrentThread();
+    struct State {
+        PPCContext *context() const;
+    };
 
-    void set_name(std::string_view name)
-    {
-        name_ = name;
-    }
-    const std::string &name() const
-    {
-        return name_;
-    }
+    static XThread *GetCurrentThread();
+    /* These three are only for the current thread. */
+    thread::Fiber *main_fiber() const;
+    const State *thread_state() const;
+    void set_name(std::string_view name);
+
     template <typename Object> Object *guest_object()
     {
         return &object_;
@@ -29,6 +31,5 @@ class XThread
 
   private:
     X_KTHREAD object_{};
-    std::string name_;
 };
 } // namespace rex::system
