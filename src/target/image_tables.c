@@ -65,6 +65,23 @@ void image_tables_append_code_ranges(Text *text, const Program *program)
     arena_free(&arena);
 }
 
+static void append_section(Text *text, const ImageSection *section)
+{
+    text_append(text, "\t{ ");
+    text_append_c_string(text, section->name);
+    text_format(text, ", 0x%08X, 0x%X, %d, %d },\n", section->address, section->size,
+                section->executable, section->writable);
+}
+
+void image_tables_append_sections(Text *text, const Image *image)
+{
+    text_append(text, "\nstatic const XenolithSection xl_sections[] = {\n");
+    ARRAY_FOR_EACH(section, &image->sections) {
+        append_section(text, section);
+    }
+    text_append(text, "\t{ 0, 0, 0, 0, 0 }\n};\n");
+}
+
 void image_tables_append_resources(Text *text, const Image *image)
 {
     enum { NAME_SIZE = 8, ADDRESS = 8, SIZE = 12, ROW_SIZE = 16 };
@@ -74,10 +91,8 @@ void image_tables_append_resources(Text *text, const Image *image)
         const uint8_t *row = table.data + offset;
         char name[NAME_SIZE + 1] = "";
         memcpy(name, row, NAME_SIZE);
-        text_append(text, "\t{ ");
-        text_append_c_string(text, name);
-        text_format(text, ", 0x%08X, 0x%X, 0, 0 },\n", load_big32(row + ADDRESS),
-                    load_big32(row + SIZE));
+        append_section(
+            text, &(ImageSection){load_big32(row + ADDRESS), load_big32(row + SIZE), .name = name});
     }
     text_append(text, "\t{ 0, 0, 0, 0, 0 }\n};\n");
 }

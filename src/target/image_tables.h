@@ -5,5 +5,7 @@
 
 /* xl_code_ranges, as xenolith/code_watch.h has them, and their number as XL_CODE_RANGE_COUNT. */
 void image_tables_append_code_ranges(Text *text, const Program *program);
+/* xl_sections */
+void image_tables_append_sections(Text *text, const Image *image);
 /* xl_resources, in the form of sections. */
 void image_tables_append_resources(Text *text, const Image *image);

@@ -89,18 +89,6 @@ static void append_modules(Text *text, Arena *arena, const Title *title)
     text_free(&rows);
 }
 
-static void append_sections(Text *text, const Image *image)
-{
-    text_append(text, "\nstatic const XenolithSection xl_sections[] = {\n");
-    ARRAY_FOR_EACH(section, &image->sections) {
-        text_append(text, "\t{ ");
-        text_append_c_string(text, section->name);
-        text_format(text, ", 0x%08X, 0x%X, %d, %d },\n", section->address, section->size,
-                    section->executable, section->writable);
-    }
-    text_append(text, "\t{ 0, 0, 0, 0, 0 }\n};\n");
-}
-
 static void append_description(Text *text, const Program *program, const char *prefix,
                                uint32_t module_count)
 {
@@ -138,7 +126,7 @@ static void write_mapping(Output *output, const Title *title, const Binary *bina
     common_append_functions(&text, program, prefix);
     append_imports(&text, program, prefix);
     append_exports(&text, program->image);
-    append_sections(&text, program->image);
+    image_tables_append_sections(&text, program->image);
     image_tables_append_code_ranges(&text, program);
     image_tables_append_resources(&text, program->image);
     if (is_entry) {

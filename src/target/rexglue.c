@@ -4,6 +4,7 @@
 #include "config/sdk.h"
 #include "target/common_files.h"
 #include "target/rexglue_build.h"
+#include "target/rexglue_code_watch.h"
 #include "target/rexglue_kernel.h"
 
 /* ReXGlue treats a thunk that it has no name for as any other function. */
@@ -27,7 +28,6 @@ static void leave_to_host(Arena *arena, Function *function, const Config *config
 /* Each binary is a library of its own, so no name needs a prefix. */
 static const Program *name_functions(Arena *arena, const Title *title, const Binary *binary)
 {
-    (void)title;
     Program *program = arena_copy(arena, binary->program, sizeof *program);
     program->functions.items =
         arena_copy(arena, program->functions.items, program->functions.count * sizeof(Function));
@@ -44,6 +44,7 @@ static const Program *name_functions(Arena *arena, const Title *title, const Bin
             function->name = rexglue_kernel_callee(function->name);
         }
     }
+    rexglue_watch_imports(arena, title, program);
     return program;
 }
 
@@ -104,6 +105,7 @@ static void write_host_header(Output *output, const Binary *binary)
         text_append(&text, ");\n");
     }
     rexglue_append_kernel_declarations(&text, program);
+    rexglue_append_watched_declarations(&text, program);
     add_named(output, "init.h", &text);
 
     /* From 0.10 on, ReXGlue's is in two parts, and ports include either. */
@@ -184,6 +186,7 @@ static void write_support(Output *output, const Title *title, const Binary *bina
         output, &unit,
         "include/ppc_context.h|*/host.h|*/hooks.h|*/embed.h|*/gnu_linker.h|*/handlers.c|"
         "*/modules.c|*/system.c");
+    rexglue_append_code_watch(&unit, binary->program);
     rexglue_append_kernel(&unit, &output->arena, title, binary);
     add_named(output, "support.cpp", &unit);
 

@@ -35,11 +35,14 @@ patch: mflr r12; stw r12,-8(r1); stwu r1,-96(r1)
 UNCHANGED = "1\n46\n"
 
 
-def build(folder: pathlib.Path, settings: str) -> tuple[pathlib.Path, dict[str, int]]:
-    """Returns the manifest, and the address that each scenario changes."""
+def build(
+    folder: pathlib.Path, settings: str, scenario: str = "*__imp_ExLoadedCommandLine"
+) -> tuple[pathlib.Path, dict[str, int]]:
+    """Returns the manifest, and the address that each scenario changes. `scenario` is C."""
     module = guest.xex(folder, MODULE, name="module", base=0x88000000, dll=True,
                        exports=["answer", "patch"])
     program = guest.xex(folder, EXECUTABLE, c=SOURCE.read_text(), name="default", c_flags=[
+        f"-DSCENARIO={scenario}",
         f"-DMODULE_ANSWER={module['answer']}", f"-DMODULE_PATCH={module['patch']}"])
     (folder / "patch").write_bytes(words(0x38600002))
     manifest = folder / "game_manifest.toml"

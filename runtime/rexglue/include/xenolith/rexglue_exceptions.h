@@ -23,6 +23,7 @@ struct XlExecutable {
     decltype(xenolith_switch_fiber) *switch_fiber;
     void (*forget_fibers)(uint32_t start, uint32_t size);
     uint64_t *line_states;
+    struct XlTitleCode *(*share_code)();
 #define XL_MEMBER(name) PPCFunc *routine_##name;
     XL_EXCEPTION_ROUTINES(XL_MEMBER)
 #undef XL_MEMBER

@@ -33,6 +33,7 @@ XL_C_FUNCTION XL_WEAK void xenolith_stop(const char *format, ...)
 XL_C_FUNCTION XL_WEAK void xenolith_trap(PPCContext *context, uint8_t *base, uint32_t address,
                                          uint32_t word)
 {
+    xl_poll_code();
     uint32_t service = word ^ XL_DEBUG_TRAP;
     if (service == XL_DEBUG_PRINT || service == XL_DEBUG_PRINT_ALWAYS) {
         std::string text((const char *)XL_HOST_ADDRESS(context->r3.u32), context->r4.u16);

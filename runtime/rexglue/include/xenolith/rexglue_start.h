@@ -11,6 +11,11 @@ XlThreadState *xl_locate_thread_state()
     return xl_executable->locate_thread_state();
 }
 
+static XlTitleCode *xl_share_code()
+{
+    return xl_executable->share_code();
+}
+
 void xl_meet_executable()
 {
     PPCContext context = {};
@@ -18,6 +23,7 @@ void xl_meet_executable()
     xl_executable = (const XlExecutable *)(uintptr_t)context.r3.u64;
     xl_locate_unwinding = xl_executable->locate_unwinding;
     xl_line_states = xl_executable->line_states;
+    xl_enlist_code(xl_share_code());
 }
 #else
 /* The function table is the one thing that a module can reach on every system, whatever the
@@ -30,6 +36,7 @@ PPC_FUNC(xl_meet_module)
                                             xenolith_switch_fiber,
                                             xl_forget_fibers,
                                             xl_line_states,
+                                            xl_share_code,
                                             XL_EXCEPTION_ROUTINES(XL_ADDRESS)};
 #undef XL_ADDRESS
     ctx.r3.u64 = (uintptr_t)&executable;
@@ -44,7 +51,9 @@ PPC_FUNC(xl_meet_module)
     PPC_STORE_U32(context.r1.u32, 0);
     xl_catch_faults(base);
     xl_bind_imports(context, base);
+    xl_open_code(base);
     entry(context, base);
+    xl_check_code(0, UINT32_MAX);
 }
 #endif
 
@@ -54,9 +63,12 @@ PPC_FUNC(xl_meet_module)
     uint32_t reason = context.r4.u32;
     if (reason == PROCESS_ATTACH) {
         xl_bind_imports(context, base);
+        xl_open_code(base);
     }
     entry(context, base);
     if (reason == PROCESS_DETACH || (reason == PROCESS_ATTACH && !context.r3.u32)) {
+        xl_check_code(0, UINT32_MAX);
+        xl_withdraw_code();
         xl_release_imports(context, base);
     }
 }

@@ -1,11 +1,11 @@
-/* A guest that unprotects its code. The command line is the letter of what it does
+/* A guest that unprotects its code. SCENARIO gives the letter of what it does
  * next. It prints what `answer` or `choose` returns before and after. */
 typedef unsigned Word;
 typedef volatile Word Code[];
 
 Word DbgPrint(), MmSetAddressProtect(), NtProtectVirtualMemory(), NtAllocateVirtualMemory(),
     NtFreeVirtualMemory(), KeSweepIcacheRange(), NtOpenFile(), NtReadFile(), XexLoadImage(),
-    XexUnloadImage();
+    XexUnloadImage(), XGetAVPack();
 Word answer(void), stub(void), choose(Word index);
 extern Code answer_code, neighbour, cases, spin_code;
 extern const char *__imp_ExLoadedCommandLine;
@@ -112,6 +112,6 @@ static Word act(char scenario)
 int main(void)
 {
     DbgPrint("%d\n", answer());
-    DbgPrint("%d\n", act(*__imp_ExLoadedCommandLine));
+    DbgPrint("%d\n", act(SCENARIO));
     return 0;
 }

@@ -1,0 +1,184 @@
+/* Makes code_watch.h work on the ReXGlue SDK. Guest code calls the SDK's kernel through the
+ * functions below. The SDK keeps a binary's code read-only whatever the guest asks, so they also
+ * change its protection on the host. xl_code_ranges and xl_sections come first. */
+#pragma once
+#include <algorithm>
+#include <bitset>
+#include <vector>
+
+#include <rex/memory/utils.h>
+
+struct XlBinaryCode {
+    const XlCodeRange *ranges;
+    uint32_t range_count;
+    const XenolithSection *sections; /* Ends at a null name */
+};
+
+/* The executable shares it with its modules. Needs the global lock. */
+struct XlTitleCode {
+    XlCodeWatch *watch = xl_code_watch;
+    std::vector<const XlBinaryCode *> binaries; /* Those that are loaded */
+    std::bitset<(1ULL << 32) / XL_CODE_PAGE> writable_pages;
+};
+
+static const XlBinaryCode xl_own_code = {xl_code_ranges, XL_CODE_RANGE_COUNT, xl_sections};
+static XlTitleCode *xl_title_code;
+static XlTitleCode *xl_share_code();
+
+/* Returns whether the range has any of the binary's code. */
+static bool xl_protect_binary(uint8_t *base, const XlBinaryCode *code, uint32_t start,
+                              uint32_t size, rex::memory::PageAccess access)
+{
+    bool has_code = false, is_writable = access == rex::memory::PageAccess::kReadWrite;
+    for (const XenolithSection *section = code->sections; section->name; section++) {
+        uint32_t first = std::max(start, section->address) & -(uint32_t)XL_CODE_PAGE;
+        uint64_t end = std::min<uint64_t>((uint64_t)start + size, section->address + section->size);
+        if (!section->executable || first >= end) {
+            continue;
+        }
+        has_code = true;
+        uint32_t length = (uint32_t)(end - first);
+        if (is_writable) {
+            xl_watch_code(base, code->ranges, code->range_count, first, length);
+        } else {
+            xl_check_code(first, length);
+            xl_unwatch_code(first, length);
+        }
+        for (uint64_t page = first; page < end; page += XL_CODE_PAGE) {
+            xl_title_code->writable_pages[page / XL_CODE_PAGE] = is_writable;
+        }
+        /* A larger page of the host may hold others that are still to be writable. */
+        size_t host_page = rex::memory::page_size(), skew = first % host_page;
+        if ((is_writable || host_page == XL_CODE_PAGE) &&
+            !rex::memory::Protect(base + first - skew, length + skew, access, nullptr)) {
+            xenolith_stop("the host cannot change the protection of the code at 0x%08X", first);
+        }
+    }
+    return has_code;
+}
+
+/* Returns the old protection of the first page, or 0 if the range has no code. Code stays readable.
+ */
+static uint32_t xl_protect_code(uint8_t *base, uint32_t start, uint32_t size, uint32_t protection)
+{
+    enum { READ_ONLY = 2, READ_WRITE = 4, WRITABLE = 0xCC };
+    using rex::memory::PageAccess;
+    PageAccess access = protection & WRITABLE ? PageAccess::kReadWrite : PageAccess::kReadOnly;
+    bool has_code = false;
+    xenolith_enter_global_lock();
+    uint32_t previous =
+        xl_share_code()->writable_pages[start / XL_CODE_PAGE] ? READ_WRITE : READ_ONLY;
+    for (const XlBinaryCode *code : xl_title_code->binaries) {
+        has_code |= size && xl_protect_binary(base, code, start, size, access);
+    }
+    xenolith_leave_global_lock();
+    return has_code ? previous : 0;
+}
+
+static void xl_withdraw_code()
+{
+    xenolith_enter_global_lock();
+    std::erase(xl_title_code->binaries, &xl_own_code);
+    for (const XenolithSection *section = xl_sections; section->name; section++) {
+        xl_unwatch_code(section->address, section->size);
+        for (uint32_t offset = 0; offset < section->size; offset += XL_CODE_PAGE) {
+            xl_title_code->writable_pages[(section->address + offset) / XL_CODE_PAGE] = false;
+        }
+    }
+    xenolith_leave_global_lock();
+}
+
+/* The binary has just been loaded, perhaps where another was. */
+static void xl_enlist_code(XlTitleCode *title)
+{
+    xl_title_code = title;
+    xl_code_watch = title->watch;
+    xenolith_enter_global_lock();
+    xl_withdraw_code();
+    title->binaries.push_back(&xl_own_code);
+    xenolith_leave_global_lock();
+}
+
+#ifdef XL_IS_SEPARATE_MODULE
+/* A module without an entry point is not told when it is unloaded. */
+__attribute__((destructor)) static void xl_close_module()
+{
+    if (xl_title_code) {
+        xl_withdraw_code();
+    }
+}
+#else
+/* It outlives the modules. */
+static XlTitleCode *xl_share_code()
+{
+    if (!xl_title_code) {
+        xl_enlist_code(new XlTitleCode);
+    }
+    return xl_title_code;
+}
+#endif
+
+/* Before a binary's entry point first runs. */
+[[maybe_unused]] static void xl_open_code(uint8_t *base)
+{
+    enum { READ_WRITE = 4 };
+    xl_enlist_code(xl_share_code());
+    for (const XenolithSection *section = xl_sections; section->name; section++) {
+        if (section->executable && section->writable) {
+            xl_protect_code(base, section->address, section->size, READ_WRITE);
+        }
+    }
+}
+
+[[maybe_unused]] static void xl_call_kernel(PPCFunc *routine, PPCContext &ctx, uint8_t *base)
+{
+    xl_poll_code();
+    routine(ctx, base);
+}
+
+[[maybe_unused]] static void xl_call_ending(PPCFunc *routine, PPCContext &ctx, uint8_t *base)
+{
+    xl_check_code(0, UINT32_MAX);
+    routine(ctx, base);
+}
+
+[[maybe_unused]] static void xl_call_flush(PPCFunc *routine, PPCContext &ctx, uint8_t *base)
+{
+    xl_check_code(ctx.r3.u32, ctx.r4.u32);
+    routine(ctx, base);
+}
+
+/* MmSetAddressProtect */
+[[maybe_unused]] static void xl_call_set_protection(PPCFunc *routine, PPCContext &ctx,
+                                                    uint8_t *base)
+{
+    uint32_t start = ctx.r3.u32, size = ctx.r4.u32, protection = ctx.r5.u32;
+    xl_call_kernel(routine, ctx, base);
+    xl_protect_code(base, start, size, protection);
+}
+
+/* NtProtectVirtualMemory */
+[[maybe_unused]] static void xl_call_protect(PPCFunc *routine, PPCContext &ctx, uint8_t *base)
+{
+    uint32_t start = ctx.r3.u32 ? PPC_LOAD_U32(ctx.r3.u32) : 0;
+    uint32_t size = ctx.r4.u32 ? PPC_LOAD_U32(ctx.r4.u32) : 0;
+    uint32_t previous = xl_protect_code(base, start, size, ctx.r5.u32);
+    if (!previous) {
+        xl_call_kernel(routine, ctx, base);
+        return;
+    }
+    uint32_t page_mask = -(uint32_t)XL_CODE_PAGE, first = start & page_mask;
+    PPC_STORE_U32(ctx.r3.u32, first);
+    PPC_STORE_U32(ctx.r4.u32, (start + size - first + XL_CODE_PAGE - 1) & page_mask);
+    if (ctx.r6.u32) {
+        PPC_STORE_U32(ctx.r6.u32, previous);
+    }
+    ctx.r3.u64 = 0;
+}
+
+#define XL_WATCHED_IMPORT(name, call) \
+    PPC_FUNC(name);                   \
+    PPC_FUNC(xl_watched##name)        \
+    {                                 \
+        call(name, ctx, base);        \
+    }
