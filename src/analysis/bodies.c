@@ -67,6 +67,10 @@ static void follow(Walk *walk, uint32_t source, uint32_t target, bool runs_in)
         return;
     }
     uint32_t destination = graph_destination(graph, target);
+    if (runs_in && destination != target && graph_entry_at(graph, target)->function.is_stub &&
+        may_not_come_back(graph_decode(graph, source))) {
+        return; /* The linker has put a stub behind the function's last call. */
+    }
     runs_in &= destination == target;
     target = destination;
     const Entry *entry = graph_entry_at(graph, target);

@@ -2,6 +2,7 @@
 
 #include "analysis/jump_tables.h"
 #include "analysis/phases.h"
+#include "analysis/shapes.h"
 #include "analysis/trial.h"
 
 /* A longer chain is cut into several, which keeps the cost of following one constant. */
@@ -127,8 +128,17 @@ static bool is_set_apart(const Graph *graph, uint32_t address)
     if (graph_has(graph, address, MARK_ENTRY)) {
         return !extent || !extent->has_handler;
     }
-    return graph_has(graph, address, MARK_LABEL) && !extent &&
-           !graph_has(graph, address, MARK_FALLS_IN | MARK_CASE);
+    if (graph_has(graph, address, MARK_FALLS_IN) &&
+        !may_not_come_back(graph_decode(graph, address - 4))) {
+        return false;
+    }
+    GRAPH_FOR_EACH_EDGE(edge, graph, address) {
+        if (edge->kind != EDGE_CASE &&
+            (!extent || extent != graph_extent_at(graph, edge->source))) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static Stub stub_ending_at(const Graph *graph, uint32_t address)
@@ -193,8 +203,22 @@ static uint32_t lone_branch_target(const Graph *graph, const Function *function)
     return is_lone && graph_has(graph, target, MARK_ENTRY) ? target : 0;
 }
 
+/* Discovery misses a stub if it runs into it from a call that never returns, before it has seen
+ * any branch to it. */
+static void register_missed_stubs(Graph *graph)
+{
+    ARRAY_FOR_EACH(dispatch, &graph->dispatches) {
+        Stub stub = stub_ending_at(graph, dispatch->table.address);
+        const Entry *entry = graph_entry_at(graph, stub.start);
+        if (graph_has(graph, stub.target, MARK_CODE) && !(entry && entry->function.is_stub)) {
+            register_stub(graph, dispatch->table.address);
+        }
+    }
+}
+
 void link_forwarders(Graph *graph)
 {
+    register_missed_stubs(graph);
     ARRAY_FOR_EACH(entry, &graph->entries) {
         if (entry->state != ENTRY_WITHDRAWN && !entry->function.is_stub) {
             entry->function.forwards_to = lone_branch_target(graph, &entry->function);

@@ -85,7 +85,10 @@ static void solve_reach(Solver *solver)
         ARRAY_FOR_EACH(node, &summary->body.nodes) {
             summary->reach |= site_reach(summaries, node);
             if (node->site == SITE_DIRECT) {
-                Summary *callee = &summaries->items[node->target];
+                const Function *functions = summaries->program->functions.items;
+                const Function *target = &functions[node->target];
+                target = target->is_stub ? program_destination(summaries->program, target) : target;
+                Summary *callee = &summaries->items[target - functions];
                 summary->tracks_float_status |= callee->reads_float_status;
                 callee->tracks_float_status |= summary->reads_float_status;
             }

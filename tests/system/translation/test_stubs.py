@@ -81,6 +81,21 @@ class Branching(TestCase):
             two: li r3,2; blr
         """), level="-O0")
 
+    def test_stubs_behind_a_last_call_or_under_one_unwind_record(self) -> None:
+        saving = "mflr r12; bl to_save; stwu r1,-96(r1); li r31,7; {}; addi r1,r1,96; b to_restore"
+        jumping = (f'{address_of("r3", "buffer")}; bl to_setjmp; cmpwi r3,0; beql fail; '
+                   "add r3,r3,r31; bl report")
+        stubs = stub("to_setjmp", "setjmp") + stub("to_restore", "restore_31")
+        for before, after in ("", ""), ("function table", "end_function table"):
+            with self.subTest(before):
+                differential.compare(differential.build(self.folder, MACROS + TARGETS + f"""
+                    fail: {PROLOGUE}; {address_of("r3", "buffer")}; li r4,2; bl longjmp
+                    {before}; {stubs} {after}
+                    {stub("to_save", "save_31")}
+                    jumper: {saving.format(jumping)}
+                    test: {saving.format("cmpwi r1,0; beql fail; bl jumper; mr r3,r31; bl report")}
+                """), {"sealed": SEALED}, "-O0")
+
     def test_a_sealed_build_calls_by_value_and_copies_leaves(self) -> None:
         program = guest.xex(self.folder, f"""
             _start: {framed("bl to_short; bl to_long; bl to_import")}
