@@ -135,7 +135,6 @@ static void sweep_section(Graph *graph, Span section)
             bool is_start =
                 graph_has(graph, address, MARK_ENTRY) && !graph_has(graph, address, MARK_FRAME);
             sweep.function = is_start ? address : sweep.function;
-            /* Discovery may have come here by a tail call, and blamed the caller. */
             if (sweep.function && graph_has(graph, address, MARK_OPEN_GOTO)) {
                 graph_mark(graph, sweep.function, MARK_OPEN_GOTO);
             }

@@ -32,6 +32,16 @@ typedef struct {
     bool is_stated; /* By an extent */
 } Home;
 
+/* The first of the instructions that run straight on to that address. */
+static uint32_t start_of_run(const Graph *graph, uint32_t address)
+{
+    while (graph_is_instruction(graph, address - 4) &&
+           graph_decode(graph, address - 4).family != PPC_FAMILY_BRANCH) {
+        address -= 4;
+    }
+    return address;
+}
+
 /* Where the next function seems to start, or else `limit`. */
 static uint32_t find_next_function(const Graph *graph, const Slice *slice, uint32_t address,
                                    uint32_t limit)
@@ -43,10 +53,12 @@ static uint32_t find_next_function(const Graph *graph, const Slice *slice, uint3
                         (slice->base || starts_with_prologue(graph, address)) &&
                         !graph_has(graph, address, MARK_FALLS_IN | MARK_LABEL) &&
                         address != slice->base && !runs_on(graph_decode(graph, address - 4));
-        /* A function that has no frame yet may still open one in a case. */
-        if (is_named || graph_has(graph, address, MARK_ENTRY) ||
-            (is_framed && opens_fixed_frame(image_word(graph->image, address)))) {
+        if (is_named || graph_has(graph, address, MARK_ENTRY)) {
             return address;
+        }
+        /* A function that has no frame yet may still open one in a case. */
+        if (is_framed && opens_fixed_frame(image_word(graph->image, address))) {
+            return start_of_run(graph, address);
         }
     }
     return limit;
@@ -131,8 +143,10 @@ static Uint32Array read_targets(Graph *graph, Dispatch *dispatch, const Slice *s
             (!is_guarded && ends_unguarded(graph, slice, i, target))) {
             break;
         }
+        /* A case may be another function, but only where that can be tail called. */
         if (!is_guarded && !span_holds(home.span, target) &&
-            (!graph_has(graph, target, MARK_ENTRY) || slice->entry_size < 4)) {
+            (!graph_has(graph, target, MARK_ENTRY) || slice->entry_size < 4 ||
+             (tracker_frame_is_open(dispatch->tracker) && starts_with_prologue(graph, target)))) {
             dispatch->is_too_far |= !home.is_stated && i > 0 && target >= home.span.end &&
                                     home.span.end - dispatch->table.address ==
                                         graph->config->analysis.max_jump_extension;
@@ -409,8 +423,15 @@ static void note_unknown_labels(Graph *graph, const Dispatch *dispatch)
     const Tracker *tracker = dispatch->tracker;
     if (tracker_frame_is_open(tracker) &&
         (dispatch->has_pointer || dispatch->range == LEADS_ANYWHERE)) {
-        graph_mark(graph, tracker->function, MARK_OPEN_GOTO);
-        graph_mark(graph, dispatch->table.address, MARK_OPEN_GOTO);
+        /* The tracker's function may be one that has come here by a tail call. */
+        for (uint32_t address = dispatch->table.address;
+             graph_is_code(graph, address) && !graph_has(graph, address, MARK_OPEN_GOTO);
+             address -= 4) {
+            graph_mark(graph, address, MARK_OPEN_GOTO);
+            if (graph_has(graph, address, MARK_CODE) && !graph_has(graph, address, MARK_FRAME)) {
+                break;
+            }
+        }
     } else if (!tracker_frame_is_open(tracker) && dispatch->kind != COMPUTED_TAIL_CALL &&
                dispatch->range != LEADS_TO_TARGETS) {
         graph_mark(graph, tracker->function, MARK_LEAF_GOTO);

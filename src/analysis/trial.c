@@ -1,6 +1,7 @@
 #include "analysis/trial.h"
 
 #include "analysis/shapes.h"
+#include "analysis/stubs.h"
 
 /* r2 and r13 to r31, which a function must not change before it has saved them. */
 #define PRESERVED_REGISTERS 0xFFFFE004U
@@ -76,7 +77,8 @@ static bool try_branch(Trier *trier, Path *path, PpcInstruction instruction)
         }
         if (!instruction.link) {
             Path other = *path;
-            other.address = target;
+            uint32_t destination = stub_destination(graph->image, target);
+            other.address = graph_is_instruction(graph, destination) ? destination : target;
             ARRAY_PUSH(&trier->arena, &trier->paths, other);
         }
     }
@@ -94,6 +96,19 @@ static bool ends_after(const Graph *graph, const Path *path, PpcInstruction inst
             graph_has(graph, skip_padding(graph, path->address + 4), MARK_ENTRY));
 }
 
+/* GCC's ladders may do all of an epilogue. */
+static bool is_popping_ladder(const Graph *graph, uint32_t address)
+{
+    for (; graph_has(graph, address, MARK_HELPER) && !graph_has(graph, address, MARK_THUNK) &&
+           image_word(graph->image, address) != WORD_BLR;
+         address += 4) {
+        if (registers_have(ppc_effects(graph_decode(graph, address)).writes, PPC_R(1))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool meets_known_code(Trier *trier, const Path *path, bool runs_in)
 {
     const Graph *graph = trier->graph;
@@ -103,6 +118,7 @@ static bool meets_known_code(Trier *trier, const Path *path, bool runs_in)
     trier->may_return |= !graph_has(graph, path->address, MARK_FRAME);
     if (graph_has(graph, path->address, MARK_ENTRY)) {
         trier->has_failed |= runs_in && !trier->is_named;
+        trier->needs_frame |= !path->has_frame && is_popping_ladder(graph, path->address);
     } else if (graph_has(graph, path->address, MARK_FRAME) && !path->has_frame) {
         trier->needs_frame = true;
     }

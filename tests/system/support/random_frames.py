@@ -115,6 +115,10 @@ class Function:
         return f"fill({words}, {count}, h); {self.block(depth)} MIX(sum({words}, {count}));"
 
     def array(self, depth: int) -> str:
+        # Clang may keep the place of a structure argument past the end of an array's scope.
+        if self.compiler == "clang" and any(
+                {"Small", "Large"} & {*callee.parameters} for callee in self.callees):
+            return self.alloca(depth)
         name, count = self.name(), self.name()
         return f"{{ Word {count} = h % 23 + 1, {name}[{count}]; {self.use(name, count, depth)} }}"
 

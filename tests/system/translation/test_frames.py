@@ -5,10 +5,12 @@ XENOLITH_SEED and XENOLITH_ROUNDS choose other and more random programs.
 import random
 
 from support import csmith, differential, guest, random_frames
+from support.analysis import ladder
 from support.harness import TestCase, xenolith
 from support.running import configure, run_guest
 from support.samples import ROUNDS, SEED
-from support.snippets import FLAGS, PADDING, SEALED, framed
+from support.snippets import FLAGS, PADDING, SEALED, address_of, framed
+from support.stubs import stub
 
 OPEN_FRAME = "mflr r0; stwu r1,-96(r1); stw r0,100(r1); stw r31,92(r1); mr r31,r1"
 POP_R11 = "lwz r0,4(r11); lwz r31,-4(r11); mtlr r0; mr r1,r11; blr"
@@ -73,6 +75,29 @@ class Frames(TestCase):
             3:  mflr r0; stw r0,36(r1); bl leaf; lwz r0,36(r1); mtlr r0
                 lwzu r4,4(r30); mtctr r4; bctr
             .pushsection .data; labels: .long 3b, 3b, 2b; next: .long late; .popsection
+        """), level="-O0")
+
+    def test_what_lies_around_a_computed_goto(self) -> None:
+        """A label that only leaves through GCC's ladder, a stub behind a thunk of the function, and
+        a word after its table that seems to lead to the next function."""
+        calls = "; ".join(f"lis r3,{name}@ha; lwz r3,{name}@l(r3); mtctr r3; bctrl; bl report"
+                          for name in ("first", "second"))
+        differential.compare(differential.build(self.folder, f"""
+            {ladder("pop_", "lwz r{n},-4*(32-{n})(r11)", POP_R11[:-5], range(14, 31))}
+            test: {framed(f"{calls}; li r3,4; bl offsets; bl neighbour; bl report")}
+            thunk: b threaded
+            {stub("to_neighbour", "neighbour")}
+            threaded: {OPEN_FRAME}; stw r30,88(r1); lis r4,label@ha; lwz r4,label@l(r4)
+                      mtctr r4; bctr
+            1:  addi r11,r31,96; li r3,1; b to_pop
+            offsets: {OPEN_FRAME}; {address_of("r4", "table")}; lwzx r4,r4,r3
+                     {address_of("r5", "2f")}; add r4,r4,r5; mtctr r4; bctr
+            2:  nop
+            3:  addi r11,r31,96; {POP_R11}
+            neighbour: {OPEN_FRAME}; bl leaf; li r3,2; addi r11,r1,96; {POP_R11}
+            {LEAF}{stub("to_pop", "pop_30", register="r12")}
+            .pushsection .data; first: .long thunk; second: .long to_neighbour; label: .long 1b
+            .section .rodata; .balign 4; table: .long 0, 3b-2b, neighbour-2b; .popsection
         """), level="-O0")
 
     def test_a_frame_that_can_be_followed_needs_no_check(self) -> None:
