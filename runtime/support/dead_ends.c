@@ -23,3 +23,18 @@ XL_C_FUNCTION XL_NORETURN void xl_unknown_case(uint32_t address, uint32_t target
         "{ address = 0x%08X, labels = [0x%08X] },",
         address, target, address, target);
 }
+
+XL_C_FUNCTION XL_NORETURN void xl_lost_stack(uint32_t address, uint32_t stack)
+{
+    xenolith_stop("the code at 0x%08X leaves r1 at 0x%08X, which is not where its frame ends; "
+                  "override its function with host code",
+                  address, stack);
+}
+
+XL_C_FUNCTION XL_NORETURN void xl_unfit_caller(uint32_t address, uint32_t callee)
+{
+    xenolith_stop("the indirect call at 0x%08X reached 0x%08X, which uses registers or stack that "
+                  "the call does not provide; list that address in [functions], or generate with "
+                  "--passes=none@ and the address of the caller",
+                  address, callee);
+}

@@ -1,5 +1,5 @@
-/* A guest buffer holds only a serial number, so that it can be copied as programs expect; the
- * registers and the host's own buffer are kept here, for each thread. */
+/* The guest's own routine fills its buffer. The host's buffer and the registers are kept here, for
+ * each thread, and found again by the contents of the guest's, which may have been copied. */
 #include "xenolith/jump.h"
 
 #include <stdlib.h>
@@ -25,7 +25,8 @@ typedef struct XlJump {
     jmp_buf host;
     PPCContext *context;
     XlFrame *frame;
-    uint32_t serial;
+    uint64_t digest; /* Of the guest's buffer */
+    uint32_t size;
     bool unwinds;
     struct XlJump *older;
 } XlJump;
@@ -68,7 +69,18 @@ static void xl_drop_superseded_jumps(const PPCContext *now)
     }
 }
 
-XL_C_FUNCTION jmp_buf *xl_prepare_jump(PPCContext *context, uint8_t *base, uint32_t hook)
+/* If the routine stores nothing, there is only the buffer's address to go by. */
+static uint64_t xl_digest_buffer(uint8_t *base, uint32_t buffer, uint32_t size)
+{
+    uint64_t digest = size ? 0 : buffer;
+    for (uint32_t offset = 0; offset < size; offset += 4) {
+        digest = (digest ^ digest >> 29 ^ PPC_LOAD_U32(buffer + offset)) * 0x9E3779B97F4A7C15U;
+    }
+    return digest;
+}
+
+XL_C_FUNCTION jmp_buf *xl_prepare_jump(PPCContext *context, uint8_t *base, PPCFunc *routine,
+                                       uint32_t size, uint32_t hook)
 {
     XL_WATCH_THREAD();
     xl_drop_superseded_jumps(context);
@@ -80,24 +92,28 @@ XL_C_FUNCTION jmp_buf *xl_prepare_jump(PPCContext *context, uint8_t *base, uint3
     jump->context = context;
     jump->frame = xl_newest_frame;
     jump->unwinds = hook && PPC_LOAD_U32(hook);
-    jump->serial = ++xl_locate_unwinding()->jump_count;
     jump->older = xl_newest_jump;
     xl_newest_jump = jump;
-    PPC_STORE_U32(context->r3.u32, jump->serial);
+    routine(XL_PASS(*context), base);
+    jump->size = size;
+    jump->digest = xl_digest_buffer(base, jump->saved.r3.u32, size);
     context->r3.u64 = 0;
     return &jump->host;
 }
 
 XL_C_FUNCTION void xl_longjmp(PPCContext *context, uint8_t *base)
 {
-    uint32_t serial = PPC_LOAD_U32(context->r3.u32);
     XlJump *jump = xl_newest_jump;
-    while (jump && jump->serial != serial) {
-        jump = jump->older;
+    for (uint64_t digest = 0, size = UINT64_MAX; jump; jump = jump->older) {
+        digest = jump->size == size ? digest : xl_digest_buffer(base, context->r3.u32, jump->size);
+        size = jump->size;
+        if (jump->digest == digest) {
+            break;
+        }
     }
     if (!jump || jump->saved.r1.u32 < context->r1.u32) {
         xenolith_stop("longjmp to the buffer at 0x%08X, which no running function of this thread "
-                      "has passed to setjmp",
+                      "has passed to setjmp, or which has been changed since",
                       context->r3.u32);
     }
     if (jump->unwinds) {

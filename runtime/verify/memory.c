@@ -12,7 +12,8 @@ enum {
     BUCKET_BITS = 17,
 };
 
-typedef enum { FOR_PLAIN, FOR_DROPPED_SAVE, FOR_KEPT_SAVE, FOR_RESTORE, FOR_GARBAGE } Purpose;
+/* FOR_FRAME is an access at a known offset from r1, which cannot have strayed from a local. */
+typedef enum { FOR_PLAIN, FOR_FRAME, FOR_DROPPED_SAVE, FOR_KEPT_SAVE, FOR_RESTORE } Purpose;
 
 typedef struct {
     uint8_t bytes[LINE_SIZE];
@@ -93,9 +94,11 @@ static bool is_in_stack(uint32_t address)
 static void note_write(Line *line, uint64_t mask)
 {
     bool saves = memory.purpose == FOR_DROPPED_SAVE || memory.purpose == FOR_KEPT_SAVE;
-    bool spoils = memory.purpose == FOR_DROPPED_SAVE || memory.purpose == FOR_GARBAGE;
+    bool spoils = memory.purpose == FOR_DROPPED_SAVE;
     line->written |= mask;
-    line->saved = saves ? line->saved | mask : line->saved & ~mask;
+    line->saved = saves                         ? line->saved | mask
+                  : memory.purpose == FOR_FRAME ? line->saved
+                                                : line->saved & ~mask;
     line->now.unpromised = spoils ? line->now.unpromised | mask : line->now.unpromised & ~mask;
     if (is_in_stack(line->address) && line->address < memory.lowest_write) {
         memory.lowest_write = line->address;
@@ -104,6 +107,7 @@ static void note_write(Line *line, uint64_t mask)
 
 static void note_read(const Line *line, uint64_t mask)
 {
+    mask &= memory.purpose == FOR_FRAME ? ~line->saved : UINT64_MAX;
     if (memory.purpose == FOR_RESTORE && mask & ~line->saved) {
         run_doubt("overwrites a saved register");
     } else if (memory.purpose != FOR_RESTORE && mask & line->now.unpromised) {
@@ -204,9 +208,9 @@ void verify_begin_restore(void)
     begin(FOR_RESTORE);
 }
 
-void verify_begin_spill(uint64_t scalars)
+void verify_begin_frame_access(void)
 {
-    begin(run_is_garbage(scalars) ? FOR_GARBAGE : FOR_PLAIN);
+    begin(FOR_FRAME);
 }
 
 void memory_pop_frame(uint32_t stack_pointer)

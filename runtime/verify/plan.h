@@ -19,11 +19,10 @@ typedef struct {
 typedef enum {
     VERIFY_SELECTED = 1 << 0,
     VERIFY_INDIRECT_TARGET = 1 << 1,
-    VERIFY_KEEPS_STACK_POINTER = 1 << 2,
 } VerifyFlag;
 
 typedef struct {
-    VerifySet uses, outputs;
+    VerifySet outputs;
     VerifySet scratch; /* It may change these, and need not leave them in the context */
 } VerifyContract;
 

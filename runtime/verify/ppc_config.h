@@ -42,7 +42,6 @@ void (*verify_find_function(uint32_t address))(struct PPCContext *, uint8_t *);
 /* The rest is called by the reference alone, to say what the optimised build does not promise.
  * A mask has a bit for each of r0-r31 and f0-f31, or for each of v0-v63. */
 void verify_visit(uint32_t block, uint32_t size, uint64_t set_scalars, uint64_t set_vectors);
-void verify_spoil(uint64_t scalars);
 void verify_give_up(void);
 void verify_never_return(void); /* From the call that follows */
 /* Each says what the accesses that follow are for. */
@@ -50,4 +49,4 @@ void verify_begin_plain(void);
 void verify_begin_dropped_save(void);
 void verify_begin_kept_save(void);
 void verify_begin_restore(void);
-void verify_begin_spill(uint64_t scalars);
+void verify_begin_frame_access(void);

@@ -38,14 +38,10 @@ static struct {
     struct {
         uint32_t block, size;
     } visits[MOST_VISITS];
-    struct {
-        const VerifyFunction *function;
-        uint32_t stack_pointer;
-    } calls[DEEPEST_CALL];
+    const VerifyFunction *calls[DEEPEST_CALL];
     uint32_t visit_count, depth, steps, budget;
     uint32_t least_depth; /* Calls less deep than this were taken never to return */
     VerifySet garbage;    /* Registers in which the subject may have anything */
-    uint64_t garbage_before_block;
     const char *doubt;
 } run;
 
@@ -110,11 +106,6 @@ void run_abandon(const char *deed)
 void run_doubt(const char *deed)
 {
     run.doubt = run.doubt ? run.doubt : deed;
-}
-
-bool run_is_garbage(uint64_t scalars)
-{
-    return run.garbage_before_block & scalars;
 }
 
 static Phrase describe_bytes(const uint8_t *bytes, uint32_t size)
@@ -207,14 +198,8 @@ void verify_visit(uint32_t block, uint32_t size, uint64_t set_scalars, uint64_t 
     }
     run.visits[run.visit_count].block = block;
     run.visits[run.visit_count++].size = size;
-    run.garbage_before_block = run.garbage.words[VERIFY_SCALAR_WORD];
     run.garbage.words[VERIFY_SCALAR_WORD] &= ~set_scalars;
     run.garbage.words[VERIFY_VECTOR_WORD] &= ~set_vectors;
-}
-
-void verify_spoil(uint64_t scalars)
-{
-    run.garbage.words[VERIFY_SCALAR_WORD] |= scalars;
 }
 
 void verify_give_up(void)
@@ -248,13 +233,9 @@ void verify_enter(uint32_t address)
     if (run.depth == DEEPEST_CALL) {
         end_run();
     }
-    if (run.context.r1.u32 % 16) {
-        run_doubt("misaligns the stack pointer");
-    }
     const VerifyFunction *function = function_at(address);
     note_entry(function, false);
-    run.calls[run.depth].function = function;
-    run.calls[run.depth++].stack_pointer = run.context.r1.u32;
+    run.calls[run.depth++] = function;
 }
 
 void verify_leave(void)
@@ -262,11 +243,7 @@ void verify_leave(void)
     if (run.depth < run.least_depth) {
         end_run();
     }
-    const VerifyFunction *function = run.calls[--run.depth].function;
-    if (function->flags & VERIFY_KEEPS_STACK_POINTER &&
-        run.context.r1.u32 != run.calls[run.depth].stack_pointer) {
-        run_doubt("returns with another stack pointer");
-    }
+    const VerifyFunction *function = run.calls[--run.depth];
     memory_pop_frame(run.context.r1.u32);
     run.garbage.words[VERIFY_SCALAR_WORD] |= function->contract->scratch.words[VERIFY_SCALAR_WORD];
     run.garbage.words[VERIFY_VECTOR_WORD] |= function->contract->scratch.words[VERIFY_VECTOR_WORD];
@@ -295,10 +272,6 @@ PPCFunc *verify_find_function(uint32_t address)
     }
     if (!run.is_reference) {
         return function->subject;
-    }
-    VerifySet sound = without(function->contract->uses, &run.garbage);
-    if (memcmp(&sound, &function->contract->uses, sizeof sound) != 0) {
-        run_doubt("calls a function through a pointer without its arguments");
     }
     note_entry(function, true);
     return function->reference;
@@ -340,10 +313,11 @@ void xenolith_switch_fiber(PPCContext *context, uint8_t *base, uint32_t stack_po
     verify_give_up();
 }
 
-jmp_buf *xl_prepare_jump(PPCContext *context, uint8_t *base, uint32_t hook)
+jmp_buf *xl_prepare_jump(PPCContext *context, uint8_t *base, PPCFunc *routine, uint32_t size,
+                         uint32_t hook)
 {
     static jmp_buf unused;
-    (void)base, (void)hook;
+    (void)base, (void)routine, (void)size, (void)hook;
     context->r3.u64 = 0;
     return &unused;
 }
@@ -387,6 +361,19 @@ void xl_stray_return(uint32_t address, uint32_t target)
 {
     (void)target;
     stop(address);
+}
+
+/* A check that stops the program has done its job. */
+void xl_lost_stack(uint32_t address, uint32_t stack)
+{
+    (void)address, (void)stack;
+    end_run();
+}
+
+void xl_unfit_caller(uint32_t address, uint32_t callee)
+{
+    (void)address, (void)callee;
+    end_run();
 }
 
 /* It moves only at events, because a read whose result is unused may be dropped. */

@@ -31,4 +31,3 @@ XL_NORETURN void run_abandon(const char *deed);
 const char *run_judge(bool has_crashed);
 void run_doubt(const char *deed);
 /* As the current block began, which is when a variadic function stores its arguments. */
-bool run_is_garbage(uint64_t scalars);

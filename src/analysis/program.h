@@ -175,6 +175,9 @@ const Program *analyze(Arena *arena, const Image *image, const Config *config,
  * Returns its address, or 0 if this one has none. */
 uint32_t program_setjmp_hook(const Program *program, const Function *function);
 
+/* How many bytes of its buffer the routine fills. */
+uint32_t program_setjmp_size(const Program *program, const Function *function);
+
 /* Whether it is a bl of a few instructions that return to an address of their own choosing. Those
  * are then part of the function, and their blr is one of its computed branches. */
 bool call_is_jump(const Image *image, PpcInstruction instruction, uint32_t address);

@@ -32,8 +32,11 @@ static void note_instruction(Traits *traits, PpcInstruction instruction)
     traits->returns_zero |= instruction.opcode == PPC_ADDI && instruction.d == 3 &&
                             instruction.a == 0 && instruction.immediate == 0;
     traits->reads_second_argument |= instruction.family != PPC_FAMILY_MEMORY && reads & 1U << 4;
-    traits->sets_stack |= writes & 1U << 1 && instruction.family == PPC_FAMILY_MEMORY &&
-                          instruction.d == 1 && instruction.a != 1;
+    bool loads_stack =
+        instruction.family == PPC_FAMILY_MEMORY && instruction.d == 1 && instruction.a != 1;
+    bool copies_stack = instruction.opcode == PPC_OR && instruction.d == instruction.b &&
+                        traits->loaded & ~PRESERVED_REGISTERS & 1U << instruction.d;
+    traits->sets_stack |= writes & 1U << 1 && (loads_stack || copies_stack);
 }
 
 /* A quick test that rules out nearly every function. */
@@ -188,4 +191,19 @@ uint32_t program_setjmp_hook(const Program *program, const Function *function)
                    load.a == high.d && (test.opcode == PPC_CMPI || test.opcode == PPC_CMPLI) &&
                    test.a == load.d;
     return matches ? ((uint32_t)high.immediate << 16) + (uint32_t)load.immediate : 0;
+}
+
+uint32_t program_setjmp_size(const Program *program, const Function *function)
+{
+    int32_t size = 0;
+    ARRAY_FOR_EACH(block, &function->blocks) {
+        for (uint32_t address = block->start; address < block->end; address += 4) {
+            PpcInstruction store = ppc_decode(image_word(program->image, address));
+            if ((store.flags & (PPC_STORES | PPC_INDEXED)) == PPC_STORES && store.a == 3) {
+                int32_t length = store.opcode == PPC_STMW ? 4 * (32 - store.d) : store.access_size;
+                size = MAXIMUM(size, store.immediate + length);
+            }
+        }
+    }
+    return (uint32_t)size;
 }

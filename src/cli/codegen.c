@@ -60,6 +60,7 @@ static void parse_options(Invocation *invocation, Options *options)
         {"language", required_argument, NULL, 'l'},
         {"no-comments", no_argument, NULL, 'c'},
         {"passes", required_argument, NULL, 'p'},
+        {"list-literal", no_argument, NULL, 'r'},
         {"dump-ir", required_argument, NULL, 'd'},
         {"max_file_size_bytes", required_argument, NULL, 's'},
         {"max_discovery_iterations", required_argument, NULL, 'D'},
@@ -76,6 +77,9 @@ static void parse_options(Invocation *invocation, Options *options)
         if (option == 'f') {
             options->generate.force = true;
         } else if (option == 'i') {
+            options->generate.ignore_stamp = true;
+        } else if (option == 'r') {
+            options->generate.literal_report = &options->dump;
             options->generate.ignore_stamp = true;
         } else if (option == 'c') {
             options->omits_comments = true;
@@ -178,6 +182,7 @@ const Command codegen_command = {
     "  --max_file_size_bytes N    about how large each source file is\n"
     "  --max_jump_table_entries N, --max_discovery_iterations N\n"
     "                             in place of the keys of [analysis]\n"
+    "  --list-literal             print the functions whose frames cannot be optimised, and why\n"
     "  --dump-ir ADDRESS          print one function's IR after each pass\n"
     "  --passes LIST              switch optimisations off: 'none' or '-NAME', separated by\n"
     "                             commas, each with '@FIRST-LAST' for only those "

@@ -4,8 +4,9 @@
 
 #include "base/parallel.h"
 #include "codegen/device_report.h"
+#include "codegen/pipeline.h"
+#include "interprocedural/summarize.h"
 #include "lift/lift.h"
-#include "opt/opt.h"
 #include "output/partition.h"
 
 typedef struct {
@@ -26,7 +27,7 @@ static void translate_entry(Unit *unit, uint32_t index, Arena *scratch)
     Summary entry = summary_of_entry(scratch, summaries, index);
     if (source->address_taken || emit_short_entry(unit, index, &entry)) {
         IrFunction function = lift_function(scratch, summaries, source, &entry);
-        optimize(&function, NULL);
+        run_passes(&function, NULL);
         (source->address_taken ? emit_function : emit_shared_entry)(unit, &function);
     }
 }
@@ -36,12 +37,12 @@ void functions_translate(Unit *unit, uint32_t index, Text *dump, Arena *scratch)
     const Summaries *summaries = unit->summaries;
     const Function *source = &summaries->program->functions.items[index];
     IrFunction function = lift_function(scratch, summaries, source, &summaries->items[index]);
-    optimize(&function, dump);
+    run_passes(&function, dump);
     ARRAY_FOR_EACH(access, &function.device_accesses) {
         ARRAY_PUSH(&unit->arena, &unit->device_accesses, *access);
     }
     emit_function(unit, &function);
-    if (function.summary->convention.by_value) {
+    if (function.summary->signature.by_value) {
         translate_entry(unit, index, scratch);
     }
 }
@@ -60,6 +61,9 @@ static void generate_file(void *context, uint32_t number, uint32_t worker)
             functions_translate(&unit, index, dumps ? generation->options->dump : NULL, scratch);
             arena_reset(scratch);
         }
+    }
+    if (range.first == 0 && range.end > 0) {
+        emit_indirect_callers(&unit);
     }
     device_report_append(&generation->device_rows[number], &unit.device_accesses);
     Text source = output_text();
@@ -80,6 +84,9 @@ void functions_write(Output *output, const Program *program, const Target *targe
                              .target = target,
                              .options = options,
                              .output = output};
+    if (options->literal_report) {
+        report_literal_functions(options->literal_report, generation.summaries);
+    }
     generation.partition = partition_functions(&arena, output, generation.summaries);
     generation.device_rows = ARENA_NEW(&arena, Text, generation.partition.count);
     parallel_for(generation.partition.count, generate_file, &generation);

@@ -1,6 +1,6 @@
 /* From settings to folders of sources that need nothing else to compile. */
 #pragma once
-#include "summary/passes.h"
+#include "ir/passes.h"
 #include "target/target.h"
 
 /* Starts as {0}. */
@@ -12,6 +12,7 @@ typedef struct {
     /* If `dump` is not null, it gets the IR of the function at `dump_address` after each pass. */
     Text *dump;
     uint32_t dump_address;
+    Text *literal_report; /* If not null, gets the functions that stay literal, and why */
     /* May be null. Called from several threads; `count` is 0 where there is nothing to count. */
     void (*report_progress)(const char *activity, uint32_t done, uint32_t count);
 } GenerateOptions;

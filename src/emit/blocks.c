@@ -6,19 +6,19 @@
 typedef struct {
     Emitter *emitter;
     const Body *body;
-    Uint32Array layout; /* The nodes that are not nested, in order */
+    Uint32Array layout; /* The blocks that are not nested, in order */
     bool *labelled;
     IrValue switched; /* The address that the last switch was on */
 } Writer;
 
-static const Node *node_at(const Writer *writer, uint32_t index)
+static const BasicBlock *block_at(const Writer *writer, uint32_t index)
 {
-    return &writer->body->nodes.items[index];
+    return &writer->body->blocks.items[index];
 }
 
 static void emit_label_name(Writer *writer, uint32_t index)
 {
-    uint32_t label = node_at(writer, index)->label;
+    uint32_t label = block_at(writer, index)->label;
     emit_text(writer->emitter, label ? "loc_" : "next_");
     if (label) {
         text_append_hex(writer->emitter->text, label, 8);
@@ -27,13 +27,13 @@ static void emit_label_name(Writer *writer, uint32_t index)
     }
 }
 
-static void emit_node(Writer *writer, uint32_t index, uint32_t next);
+static void emit_block(Writer *writer, uint32_t index, uint32_t next);
 
 /* Finishes a line that has just had a condition or a case put on it. */
 static void emit_arm(Writer *writer, uint32_t index)
 {
     Emitter *emitter = writer->emitter;
-    if (!node_at(writer, index)->nested) {
+    if (!block_at(writer, index)->nested) {
         emit_text(emitter, "goto ");
         emit_label_name(writer, index);
         emit_text(emitter, ";\n");
@@ -41,7 +41,7 @@ static void emit_arm(Writer *writer, uint32_t index)
     }
     emit_text(emitter, "{\n");
     emitter->indent++;
-    emit_node(writer, index, 0);
+    emit_block(writer, index, 0);
     emitter->indent--;
     emit_start_line(emitter);
     emit_text(emitter, "}\n");
@@ -49,8 +49,8 @@ static void emit_arm(Writer *writer, uint32_t index)
 
 static void emit_jump(Writer *writer, uint32_t target, uint32_t next)
 {
-    if (node_at(writer, target)->nested) {
-        emit_node(writer, target, next);
+    if (block_at(writer, target)->nested) {
+        emit_block(writer, target, next);
     } else if (target != next) {
         emit_start_line(writer->emitter);
         emit_arm(writer, target);
@@ -65,12 +65,12 @@ static bool emit_case_number(Writer *writer, IrValue address, Uint32Array cases)
     if (cases.count < FEWEST_CASES || cases.count > UINT16_MAX) {
         return false;
     }
-    uint32_t first = node_at(writer, cases.items[0])->label;
-    uint32_t words = (node_at(writer, ARRAY_LAST(&cases))->label - first) / 4 + 1;
+    uint32_t first = block_at(writer, cases.items[0])->label;
+    uint32_t words = (block_at(writer, ARRAY_LAST(&cases))->label - first) / 4 + 1;
     Text numbers = {0};
     uint32_t next = 0;
     for (uint32_t word = 0; word < words && words / cases.count <= MOST_WORDS_PER_CASE; word++) {
-        bool is_case = node_at(writer, cases.items[next])->label == first + 4 * word;
+        bool is_case = block_at(writer, cases.items[next])->label == first + 4 * word;
         text_append(&numbers, word % NUMBERS_PER_LINE ? "" : "\n\t");
         text_append_decimal(&numbers, is_case ? ++next : 0);
         text_append_char(&numbers, ',');
@@ -114,7 +114,7 @@ static void emit_switch(Writer *writer, IrValue address, Uint32Array successors)
             text_format(emitter->text, "case %d: ", (int)(successor - successors.items) + 1);
         } else {
             emit_text(emitter, "case ");
-            emit_address(emitter, node_at(writer, *successor)->label);
+            emit_address(emitter, block_at(writer, *successor)->label);
             emit_text(emitter, ": ");
         }
         emit_arm(writer, *successor);
@@ -134,56 +134,56 @@ static bool ends_in_guaranteed_tail(const IrFunction *function, IrBlock block)
     return false;
 }
 
-static void emit_leaving(Writer *writer, const Node *node, IrBlock block)
+static void emit_leaving(Writer *writer, const BasicBlock *block, IrBlock range)
 {
     Emitter *emitter = writer->emitter;
-    if (ends_in_guaranteed_tail(emitter->function, block)) {
+    if (ends_in_guaranteed_tail(emitter->function, range)) {
         return;
     }
     emit_start_line(emitter);
-    if (node->exit == EXIT_STOP) {
-        emit_text(emitter, node->is_default ? "xl_unknown_case(" : "xl_dead_end(");
-        emit_address(emitter, node->site_address);
-        if (node->is_default) {
+    if (block->exit == EXIT_STOP) {
+        emit_text(emitter, block->is_default ? "xl_unknown_case(" : "xl_dead_end(");
+        emit_address(emitter, block->site_address);
+        if (block->is_default) {
             emit_text(emitter, ", ");
             emit_value(emitter, writer->switched);
         }
         emit_text(emitter, ")");
-    } else if (block.exit_value) {
+    } else if (range.exit_value) {
         emit_text(emitter, "return ");
-        emit_value(emitter, block.exit_value);
+        emit_value(emitter, range.exit_value);
     } else {
         emit_text(emitter, "return");
     }
     emit_text(emitter, ";\n");
 }
 
-/* `next` is the node printed after this one, or 0. */
-static void emit_node(Writer *writer, uint32_t index, uint32_t next)
+/* `next` is the block printed after this one, or 0. */
+static void emit_block(Writer *writer, uint32_t index, uint32_t next)
 {
     Emitter *emitter = writer->emitter;
-    const Node *node = node_at(writer, index);
-    IrBlock block = emitter->function->blocks[index];
+    const BasicBlock *block = block_at(writer, index);
+    IrBlock range = emitter->function->blocks[index];
     Uint32Array successors = graph_successors(&writer->body->flow, index);
-    emit_statements(emitter, block);
+    emit_statements(emitter, range);
     if (index == 0 && writer->body->landing) {
         emit_text(emitter, "\tif (XL_RESUMES()) ");
         emit_arm(writer, writer->body->landing);
     }
-    if (node->exit == EXIT_BRANCH) {
-        bool is_rare = node_at(writer, successors.items[0])->site == SITE_RARE_TRAP;
+    if (block->exit == EXIT_BRANCH) {
+        bool is_rare = block_at(writer, successors.items[0])->site == SITE_RARE_TRAP;
         emit_start_line(emitter);
         emit_text(emitter, is_rare ? "if (XL_UNLIKELY(" : "if (");
-        emit_value(emitter, block.exit_value);
+        emit_value(emitter, range.exit_value);
         emit_text(emitter, is_rare ? ")) " : ") ");
         emit_arm(writer, successors.items[0]);
     }
-    if (node->exit == EXIT_JUMP || node->exit == EXIT_BRANCH) {
+    if (block->exit == EXIT_JUMP || block->exit == EXIT_BRANCH) {
         emit_jump(writer, ARRAY_LAST(&successors), next);
-    } else if (node->exit == EXIT_SWITCH) {
-        emit_switch(writer, block.exit_value, successors);
+    } else if (block->exit == EXIT_SWITCH) {
+        emit_switch(writer, range.exit_value, successors);
     } else {
-        emit_leaving(writer, node, block);
+        emit_leaving(writer, block, range);
     }
 }
 
@@ -191,9 +191,9 @@ static void lay_out(Writer *writer)
 {
     const IrFunction *function = writer->emitter->function;
     const Body *body = writer->body;
-    uint32_t *followers = ARENA_NEW(function->arena, uint32_t, body->nodes.count);
-    for (uint32_t index = 0; index < body->nodes.count; index++) {
-        if (function->blocks[index].first && !node_at(writer, index)->nested) {
+    uint32_t *followers = ARENA_NEW(function->arena, uint32_t, body->blocks.count);
+    for (uint32_t index = 0; index < body->blocks.count; index++) {
+        if (function->blocks[index].first && !block_at(writer, index)->nested) {
             if (writer->layout.count > 0) {
                 followers[ARRAY_LAST(&writer->layout)] = index;
             }
@@ -205,8 +205,8 @@ static void lay_out(Writer *writer)
         Uint32Array successors = graph_successors(&body->flow, index);
         ARRAY_FOR_EACH(successor, &successors) {
             bool comes_next = successor == &ARRAY_LAST(&successors) &&
-                              node_at(writer, index)->exit != EXIT_SWITCH;
-            if (comes_next && node_at(writer, *successor)->nested) {
+                              block_at(writer, index)->exit != EXIT_SWITCH;
+            if (comes_next && block_at(writer, *successor)->nested) {
                 followers[*successor] = followers[index];
             }
             writer->labelled[*successor] |= !comes_next || *successor != followers[index];
@@ -219,13 +219,13 @@ void emit_blocks(Emitter *emitter)
     const IrFunction *function = emitter->function;
     Writer writer = {.emitter = emitter,
                      .body = function->body,
-                     .labelled = ARENA_NEW(function->arena, bool, function->body->nodes.count)};
+                     .labelled = ARENA_NEW(function->arena, bool, function->body->blocks.count)};
     lay_out(&writer);
     ARRAY_FOR_EACH(index, &writer.layout) {
         if (writer.labelled[*index]) {
             emit_label_name(&writer, *index);
             emit_text(emitter, ":\n");
         }
-        emit_node(&writer, *index, index == &ARRAY_LAST(&writer.layout) ? 0 : index[1]);
+        emit_block(&writer, *index, index == &ARRAY_LAST(&writer.layout) ? 0 : index[1]);
     }
 }

@@ -38,31 +38,31 @@ static const char *callable_name(Unit *unit, const char *name)
     return alias;
 }
 
-void emit_parameters(Text *text, const Convention *convention)
+void emit_parameters(Text *text, const Signature *signature)
 {
     text_append(text, "(XL_GUEST");
-    PPC_FOR_EACH_REGISTER(member, convention->parameters) {
+    PPC_FOR_EACH_REGISTER(member, signature->parameters) {
         text_append(text, ", ");
-        text_append(text, emit_type_name(ir_register_type(member)));
+        text_append(text, emit_type_name(signature_type(signature, member)));
         text_append(text, " in_");
         text_append(text, ppc_register_name(member));
     }
     text_append(text, ")");
 }
 
-void emit_signature(Text *text, const Function *function, const Convention *convention)
+void emit_signature(Text *text, const Function *function, const Signature *signature)
 {
-    if (!convention->by_value) {
+    if (!signature->by_value) {
         text_append(text, "PPC_FUNC(");
         text_append(text, function->name);
         text_append(text, ")");
         return;
     }
     text_append(text, "XL_DIRECT ");
-    text_append(text, emit_type_name(ir_result_type(convention)));
+    text_append(text, emit_type_name(signature_type(signature, signature->result)));
     text_append(text, " direct_");
     text_append(text, function->name);
-    emit_parameters(text, convention);
+    emit_parameters(text, signature);
 }
 
 static void emit_arguments(Emitter *emitter, const char *separator)
@@ -76,6 +76,15 @@ static void emit_arguments(Emitter *emitter, const char *separator)
     emit_text(emitter, ")");
 }
 
+static void declare_function(Unit *unit, uint32_t index, const Signature *signature)
+{
+    if (emit_declares_now(unit, (uint64_t)signature->by_value << 32 | index)) {
+        emit_signature(&unit->declarations, &unit->summaries->program->functions.items[index],
+                       signature);
+        text_append(&unit->declarations, ";\n");
+    }
+}
+
 static void emit_direct_call(Emitter *emitter, const IrCall *call)
 {
     if (emitter->is_shared_entry) {
@@ -84,17 +93,14 @@ static void emit_direct_call(Emitter *emitter, const IrCall *call)
         return;
     }
     Unit *unit = emitter->unit;
-    const Function *callee = &unit->summaries->program->functions.items[call->node->target];
-    const Convention *convention = &call->transfer.convention;
-    if (emit_declares_now(unit, (uint64_t)convention->by_value << 32 | call->node->target)) {
-        emit_signature(&unit->declarations, callee, convention);
-        text_append(&unit->declarations, ";\n");
-    }
+    const Function *callee = &unit->summaries->program->functions.items[call->block.target];
+    const Signature *signature = &call->transfer.signature;
+    declare_function(unit, call->block.target, signature);
     emit_text(emitter, call->transfer.is_guaranteed_tail ? "XL_TAIL_CALL("
-                       : convention->by_value            ? "direct_"
+                       : signature->by_value             ? "direct_"
                                                          : "PPC_CALL_FUNC(");
-    emit_text(emitter, convention->by_value ? callee->name : callable_name(unit, callee->name));
-    emit_text(emitter, convention->by_value ? "(ctx, base" : "");
+    emit_text(emitter, signature->by_value ? callee->name : callable_name(unit, callee->name));
+    emit_text(emitter, signature->by_value ? "(ctx, base" : "");
     emit_arguments(emitter, ", ");
 }
 
@@ -159,33 +165,7 @@ static void emit_handler_call(Emitter *emitter, const char *handler, uint32_t ad
                 image_word(emitter->unit->summaries->program->image, address));
 }
 
-/* No function has these indices. */
-static const uint64_t GUARD_KEY = UINT32_MAX, RETURN_ADDRESSES_KEY = UINT32_MAX - 1;
-
-static void emit_guarded_call(Emitter *emitter, const IrOperation *operation)
-{
-    const Summaries *summaries = emitter->unit->summaries;
-    emit_text(emitter, "XL_CALL_GUARDED(");
-    emit_value(emitter, operation->operands[0]);
-    emit_text(emitter, ", ");
-    emit_address(emitter, operation->call->node->site_address);
-    emit_text(emitter, ")");
-    Text *text = &emitter->unit->declarations;
-    if (!emit_declares_now(emitter->unit, GUARD_KEY)) {
-        return;
-    }
-    text_append(text, "#define XL_GUARDED(each)");
-    PPC_FOR_EACH_REGISTER(member, summaries->guarded) {
-        text_format(text, " each(%s, ", ppc_register_name(member));
-        emit_member(text, member);
-        text_append(text, ")");
-    }
-    text_append(text, "\n#define XL_UNGUARDED(each)");
-    ARRAY_FOR_EACH(address, &summaries->unguarded) {
-        text_format(text, " each(0x%08X)", *address);
-    }
-    text_append(text, "\n");
-}
+static const uint64_t RETURN_ADDRESSES_KEY = UINT32_MAX; /* No function has this index */
 
 static void declare_return_addresses(Unit *unit)
 {
@@ -201,28 +181,79 @@ static void declare_return_addresses(Unit *unit)
     text_append(text, "\tdefault: return false;\n\t}\n}\n");
 }
 
+/* The operands, and then the address of the site. */
+static void emit_operands(Emitter *emitter, const IrOperation *operation)
+{
+    for (int i = 0; i < operation->operand_count; i++) {
+        emit_value(emitter, operation->operands[i]);
+        emit_text(emitter, ", ");
+    }
+    emit_address(emitter, operation->call->block.site_address);
+    emit_text(emitter, ")");
+}
+
+static void emit_indirect_call(Emitter *emitter, const IrOperation *operation)
+{
+    const BasicBlock *block = &operation->call->block;
+    if (block->site == SITE_COMPUTED_RETURN) {
+        declare_return_addresses(emitter->unit);
+        emit_text(emitter, block->checks_return ? "XL_RETURN_OR_JUMP(" : "XL_COMPUTED_RETURN(");
+    } else {
+        emit_text(emitter, block->checks_return                           ? "XL_JUMP_AND_RETURN("
+                           : operation->call->transfer.is_guaranteed_tail ? "XL_TAIL_CALL_INDIRECT("
+                           : block->site == SITE_THROUGH_LR               ? "XL_CALL_THROUGH_LINK("
+                                                                          : "XL_CALL_INDIRECT(");
+    }
+    emit_operands(emitter, operation);
+}
+
+/* A callee that may return to another address leaves that in the context. */
+static void emit_return_check(Emitter *emitter, const IrOperation *operation)
+{
+    const BasicBlock *block = &operation->call->block;
+    if (block->checks_return) {
+        emit_text(emitter, "; XL_CHECK_RETURN(");
+        emit_operands(emitter, operation);
+    } else if (block->links &&
+               registers_have(site_effects(emitter->unit->summaries, block).clobbered, PPC_LR)) {
+        emit_text(emitter, "; XL_CHECK_LINK(");
+        emit_operands(emitter, operation);
+    }
+}
+
+static void emit_setjmp(Emitter *emitter, const BasicBlock *block)
+{
+    const Program *program = emitter->unit->summaries->program;
+    const Function *routine = &program->functions.items[block->target];
+    emitter->unit->uses_setjmp = true;
+    declare_function(emitter->unit, block->target, &(Signature){0});
+    text_format(emitter->text, "XL_SETJMP(&CTX, base, %s, %u, 0x%X)",
+                callable_name(emitter->unit, routine->name), program_setjmp_size(program, routine),
+                program_setjmp_hook(program, routine));
+}
+
 void emit_call(Emitter *emitter, const IrOperation *operation)
 {
     const Program *program = emitter->unit->summaries->program;
-    const Node *node = operation->call->node;
-    if (node->site == SITE_THROUGH_LR && node->links &&
-        !registers_empty(emitter->unit->summaries->guarded)) {
-        emit_guarded_call(emitter, operation);
-        return;
-    }
-    switch ((SiteKind)node->site) {
+    const BasicBlock *block = &operation->call->block;
+    switch ((SiteKind)block->site) {
     case SITE_DIRECT:
         emit_direct_call(emitter, operation->call);
+        emit_return_check(emitter, operation);
+        break;
+    case SITE_CHECKED_RETURN:
+        emit_text(emitter, "XL_CHECK_RETURN(");
+        emit_operands(emitter, operation);
         break;
     case SITE_TRAP:
     case SITE_RARE_TRAP:
-        emit_handler_call(emitter, "xenolith_trap", node->site_address);
+        emit_handler_call(emitter, "xenolith_trap", block->site_address);
         break;
     case SITE_SYSTEM:
-        emit_handler_call(emitter, "xenolith_system_instruction", node->site_address);
+        emit_handler_call(emitter, "xenolith_system_instruction", block->site_address);
         break;
     case SITE_HOOK:
-        emit_hook_call(emitter, &program->config->hooks.items[node->target]);
+        emit_hook_call(emitter, &program->config->hooks.items[block->target]);
         break;
     case SITE_SWITCH_FIBER:
         emit_text(emitter, "xenolith_switch_fiber(&CTX, base");
@@ -233,31 +264,17 @@ void emit_call(Emitter *emitter, const IrOperation *operation)
         emit_text(emitter, ")");
         break;
     case SITE_SETJMP:
-        emitter->unit->uses_setjmp = true;
-        text_format(emitter->text, "XL_SETJMP(&CTX, base, 0x%X)",
-                    program_setjmp_hook(program, &program->functions.items[node->target]));
+        emit_setjmp(emitter, block);
         break;
     case SITE_LONGJMP:
         emitter->unit->uses_setjmp = true;
         emit_text(emitter, "xl_longjmp(&CTX, base)");
         break;
     case SITE_RESUME:
-        emit_text(emitter, node->exit == EXIT_STOP ? "xl_unknown_resume_point(&CTX)" : "(void)0");
+        emit_text(emitter, block->exit == EXIT_STOP ? "xl_unknown_resume_point(&CTX)" : "(void)0");
         break;
     default:
-        if (node->site == SITE_COMPUTED_RETURN) {
-            declare_return_addresses(emitter->unit);
-        }
-        emit_text(emitter, node->knows_return_address                     ? "XL_RETURN_OR_JUMP("
-                           : node->site == SITE_COMPUTED_RETURN           ? "XL_COMPUTED_RETURN("
-                           : operation->call->transfer.is_guaranteed_tail ? "XL_TAIL_CALL_INDIRECT("
-                                                                          : "XL_CALL_INDIRECT(");
-        IR_FOR_EACH_OPERAND(operand, operation) {
-            emit_value(emitter, *operand);
-            emit_text(emitter, ", ");
-        }
-        emit_address(emitter, node->site_address);
-        emit_text(emitter, ")");
+        emit_indirect_call(emitter, operation);
     }
 }
 

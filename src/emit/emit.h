@@ -28,5 +28,8 @@ void emit_member(Text *text, PpcRegister member);
 bool emit_short_entry(Unit *unit, uint32_t index, const Summary *entry);
 void emit_shared_entry(Unit *unit, const IrFunction *entry);
 
+/* Adds the table that the entries with a check look in. One unit of each binary must have it. */
+void emit_indirect_callers(Unit *unit);
+
 /* Appends the whole file, from its includes on, and releases the unit. */
 void emit_finish(Unit *unit, Text *source);

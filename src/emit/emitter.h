@@ -3,27 +3,27 @@
 #include "emit/emit.h"
 
 typedef enum {
-    HOME_NONE,      /* Unused, or no value at all */
-    HOME_INLINE,    /* Printed as part of the expression that uses it */
-    HOME_VARIABLE,  /* Printed in the statement that sets `number`, and known by that afterwards */
-    HOME_TEMPORARY, /* Printed in a statement of its own, into temporary `number` */
-} HomeKind;
+    PLACED_NONE,     /* Unused, or no value at all */
+    PLACED_INLINE,   /* Printed as part of the expression that uses it */
+    PLACED_VARIABLE, /* Printed in the statement that sets `number`, and known by that afterwards */
+    PLACED_TEMPORARY, /* Printed in a statement of its own, into temporary `number` */
+} PlacementKind;
 
 typedef struct {
-    uint8_t kind; /* HomeKind */
+    uint8_t kind; /* PlacementKind */
     uint8_t depth;
     bool is_printed;
     uint32_t number;
     /* Of the operations that use it, and of the statements in which they are printed: */
     uint32_t use_count;
     IrValue first_user, first_statement, last_statement;
-} Home;
+} Placement;
 
 typedef struct {
     Unit *unit;
     const IrFunction *function;
     Text *text;
-    Home *homes;
+    Placement *placements;
     int indent;
     bool is_shared_entry; /* Its callee is the parameter `direct` */
     IrValue arguments[2 * PPC_F0];
@@ -50,7 +50,7 @@ void emit_start_line(Emitter *emitter);
 
 /* A value by its name or its expression, where no parentheses are needed around it. */
 void emit_value(Emitter *emitter, IrValue value);
-/* What the operation computes or does, whatever its home. */
+/* What the operation computes or does, whatever its placement. */
 void emit_operation(Emitter *emitter, IrValue value);
 
 /* The statements of a block, but for its exit. */
@@ -66,10 +66,13 @@ void emit_nan_repair(Emitter *emitter, const IrOperation *operation);
 /* Whether the key is new to the unit, which then has to get the declaration that it stands for. */
 bool emit_declares_now(Unit *unit, uint64_t key);
 
+/* The statement that a PPCFunc starts with, if it has to check who calls it. */
+void emit_caller_check(Text *text, Unit *unit, const Function *function, const Summary *summary);
+
 /* The declarations and statements of a function, in braces. */
 void emit_body(Text *text, Unit *unit, const IrFunction *function, bool is_shared_entry);
 
 /* The parameters of a function that is called by value, in parentheses. */
-void emit_parameters(Text *text, const Convention *convention);
+void emit_parameters(Text *text, const Signature *signature);
 /* The head of the function that generated code calls, without a semicolon or a body. */
-void emit_signature(Text *text, const Function *function, const Convention *convention);
+void emit_signature(Text *text, const Function *function, const Signature *signature);

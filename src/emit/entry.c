@@ -2,21 +2,23 @@
 #include <xxhash.h>
 
 #include "emit/emitter.h"
+#include "interprocedural/summarize.h"
 
 /* Of all that the code of an entry depends on. */
-static uint64_t shape_of(const Summaries *summaries, const Summary *entry, const Node **call)
+static uint64_t shape_of(const Summaries *summaries, const Summary *entry, const BasicBlock **call)
 {
-    *call = entry->body.nodes.items;
+    *call = entry->body.blocks.items;
     while ((*call)->site != SITE_DIRECT) {
         ++*call;
     }
-    Transfer transfer = site_transfer(summaries, entry, *call);
-    const Convention *convention = &transfer.convention;
+    Transfer transfer = site_transfer(
+        summaries, summaries->program->functions.items + (*call)->target, entry, *call);
+    const Signature *signature = &transfer.signature;
     /* The function itself leaves its other outputs in the context. */
-    RegisterSet outputs = entry->convention.outputs;
-    const RegisterSet facts[] = {convention->parameters,
+    RegisterSet outputs = entry->signature.outputs;
+    const RegisterSet facts[] = {signature->parameters,
                                  registers_common(outputs, transfer.disturbed),
-                                 {{convention->result, convention->entry_mode}}};
+                                 {{signature->result, signature->entry_mode}}};
     return XXH3_64bits(facts, sizeof facts);
 }
 
@@ -26,15 +28,61 @@ static void emit_shape_name(Text *text, uint64_t shape)
     text_append_hex(text, shape, 16);
 }
 
+/* No two binaries of a title have a function of the same name. */
+static const char *callers_name(Unit *unit)
+{
+    return arena_format(&unit->arena, "xl_callers_%s",
+                        unit->summaries->program->functions.items->name);
+}
+
+static void declare_indirect_callers(Unit *unit)
+{
+    const char *name = callers_name(unit);
+    if (emit_declares_now(unit, XXH3_64bits(name, strlen(name)))) {
+        text_format(&unit->declarations, "XL_EXTERN_C XL_HIDDEN const XlIndirectCallers %s;\n",
+                    name);
+    }
+}
+
+void emit_caller_check(Text *text, Unit *unit, const Function *function, const Summary *summary)
+{
+    if (summary->required_area && !summary->signature.by_value) {
+        declare_indirect_callers(unit);
+        text_format(text, "\txl_check_caller(&%s, XL_LINK(), %u, 0x%08X);\n", callers_name(unit),
+                    summary->required_area, function->address);
+    }
+}
+
+void emit_indirect_callers(Unit *unit)
+{
+    enum { CALLERS_PER_LINE = 5 };
+    const Summaries *summaries = unit->summaries;
+    Text *text = &unit->definitions;
+    if (!summaries->indirect_callers.count) {
+        return;
+    }
+    declare_indirect_callers(unit);
+    text_append(text, "\nstatic const XlIndirectCaller xl_callers[] = {");
+    ARRAY_FOR_EACH(caller, &summaries->indirect_callers) {
+        text_append(text,
+                    (caller - summaries->indirect_callers.items) % CALLERS_PER_LINE ? " " : "\n\t");
+        text_format(text, "{0x%08X, %u},", caller->return_address, caller->argument_area);
+    }
+    text_format(text, "\n};\nconst XlIndirectCallers %s = {xl_callers, %u};\n", callers_name(unit),
+                summaries->indirect_callers.count);
+}
+
 bool emit_short_entry(Unit *unit, uint32_t index, const Summary *entry)
 {
     const Function *function = &unit->summaries->program->functions.items[index];
-    const Node *call;
+    const BasicBlock *call;
     uint64_t shape = shape_of(unit->summaries, entry, &call);
     Text *text = &unit->definitions;
     text_append(text, "\n");
-    emit_signature(text, function, &entry->convention);
-    text_append(text, "\n{\n\t");
+    emit_signature(text, function, &entry->signature);
+    text_append(text, "\n{\n");
+    emit_caller_check(text, unit, function, entry);
+    text_append(text, "\t");
     emit_shape_name(text, shape);
     text_append(text, "(ctx, base, direct_");
     text_append(text, function->name);
@@ -44,14 +92,15 @@ bool emit_short_entry(Unit *unit, uint32_t index, const Summary *entry)
 
 void emit_shared_entry(Unit *unit, const IrFunction *entry)
 {
-    const Node *call;
+    const BasicBlock *call;
     uint64_t shape = shape_of(unit->summaries, entry->summary, &call);
-    const Convention *convention = &site_callee(unit->summaries, call)->convention;
+    const Signature *signature = &site_callee(unit->summaries, call)->signature;
     Text *text = &unit->declarations;
     text_append(text, "static XL_SHARED_ENTRY void ");
     emit_shape_name(text, shape);
-    text_format(text, "(XL_GUEST, %s (*direct)", emit_type_name(ir_result_type(convention)));
-    emit_parameters(text, convention);
+    text_format(text, "(XL_GUEST, %s (*direct)",
+                emit_type_name(signature_type(signature, signature->result)));
+    emit_parameters(text, signature);
     text_append(text, ")");
     emit_body(text, unit, entry, true);
 }

@@ -45,7 +45,7 @@ static const IrOperation *at(const Emitter *emitter, IrValue value)
 static const IrOperation *inlined(const Emitter *emitter, IrValue value, IrOpcode opcode)
 {
     bool is_inline =
-        emitter->homes[value].kind == HOME_INLINE && at(emitter, value)->opcode == opcode;
+        emitter->placements[value].kind == PLACED_INLINE && at(emitter, value)->opcode == opcode;
     return is_inline ? at(emitter, value) : NULL;
 }
 
@@ -92,7 +92,7 @@ static void emit_operand(Emitter *emitter, IrValue value)
 {
     IrOpcode opcode = at(emitter, value)->opcode;
     bool is_compound =
-        emitter->homes[value].kind == HOME_INLINE &&
+        emitter->placements[value].kind == PLACED_INLINE &&
         ((opcode >= IR_ADD && opcode <= IR_NOT && opcode != IR_ROTATE_LEFT) || opcode == IR_SELECT);
     emit_text(emitter, is_compound ? "(" : "");
     emit_value(emitter, value);
@@ -274,8 +274,8 @@ void emit_member(Text *text, PpcRegister member)
 static void emit_context_access(Emitter *emitter, const IrOperation *operation)
 {
     bool is_read = operation->opcode == IR_READ_CONTEXT, is_vector = operation->variable >= PPC_V0;
-    if (operation->variable == PPC_LR &&
-        !registers_have(emitter->unit->summaries->resident, PPC_LR)) {
+    if (operation->variable == PPC_LR && !emitter->unit->summaries->has_wide_link &&
+        !registers_have(emitter->unit->summaries->in_context, PPC_LR)) {
         emit_text(emitter, operation->type == IR_I64 ? "(uint64_t)" : "");
         emit_function_call(emitter, is_read ? "XL_LINK" : "XL_SET_LINK", 0, operation);
         return;
@@ -326,12 +326,12 @@ static const char *function_for(const Emitter *emitter, const IrOperation *opera
 static void emit_assignment(Emitter *emitter, const IrOperation *operation)
 {
     IrValue source = operation->operands[0];
-    Home *home = &emitter->homes[source];
+    Placement *placement = &emitter->placements[source];
     emit_variable(emitter, operation->variable, operation->type);
     emit_text(emitter, " = ");
-    if (home->kind == HOME_VARIABLE && !home->is_printed) {
+    if (placement->kind == PLACED_VARIABLE && !placement->is_printed) {
         emit_operation(emitter, source);
-        home->is_printed = true;
+        placement->is_printed = true;
     } else {
         emit_value(emitter, source);
     }
@@ -412,11 +412,11 @@ void emit_operation(Emitter *emitter, IrValue value)
 
 void emit_value(Emitter *emitter, IrValue value)
 {
-    const Home *home = &emitter->homes[value];
-    if (home->kind == HOME_TEMPORARY) {
-        emit_temporary_name(emitter->text, at(emitter, value)->type, home->number);
-    } else if (home->kind == HOME_VARIABLE) {
-        emit_variable(emitter, home->number, at(emitter, value)->type);
+    const Placement *placement = &emitter->placements[value];
+    if (placement->kind == PLACED_TEMPORARY) {
+        emit_temporary_name(emitter->text, at(emitter, value)->type, placement->number);
+    } else if (placement->kind == PLACED_VARIABLE) {
+        emit_variable(emitter, placement->number, at(emitter, value)->type);
     } else {
         emit_operation(emitter, value);
     }

@@ -70,7 +70,7 @@ static void emit_head(Text *text, const IrFunction *function)
         text_append(text, source->name);
         text_append(text, ")");
     } else {
-        emit_signature(text, source, &summary->convention);
+        emit_signature(text, source, &summary->signature);
     }
 }
 
@@ -87,12 +87,16 @@ void emit_body(Text *text, Unit *unit, const IrFunction *function, bool is_share
     Emitter emitter = {.unit = unit,
                        .function = function,
                        .text = &statements,
-                       .homes = ARENA_NEW(function->arena, Home, function->operations.count),
+                       .placements =
+                           ARENA_NEW(function->arena, Placement, function->operations.count),
                        .indent = 1,
                        .is_shared_entry = is_shared_entry};
     /* To the host compiler a function without accesses looks pure, and so free to be moved. */
-    if (function->summary->convention.entry_mode) {
+    if (function->summary->signature.entry_mode) {
         text_append(&statements, "\tXL_DEPENDS_ON_MODE();\n");
+    }
+    if (!is_shared_entry) {
+        emit_caller_check(&statements, unit, function->source, function->summary);
     }
     emit_blocks(&emitter);
 

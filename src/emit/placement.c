@@ -13,13 +13,13 @@ typedef struct {
 
 static void note_use(Emitter *emitter, IrValue value, IrValue user, IrValue statement, int depth)
 {
-    Home *home = &emitter->homes[value];
-    if (home->use_count++ == 0 || statement <= home->first_statement) {
-        home->first_statement = statement;
-        home->first_user = user;
+    Placement *placement = &emitter->placements[value];
+    if (placement->use_count++ == 0 || statement <= placement->first_statement) {
+        placement->first_statement = statement;
+        placement->first_user = user;
     }
-    home->last_statement = MAXIMUM(home->last_statement, statement);
-    home->depth = MAXIMUM(home->depth, depth);
+    placement->last_statement = MAXIMUM(placement->last_statement, statement);
+    placement->depth = MAXIMUM(placement->depth, depth);
 }
 
 static bool can_wait(const IrOperation *operation, const Obstacles *obstacles, IrValue statement)
@@ -44,44 +44,45 @@ static bool lasts(const Obstacles *obstacles, IrBlock block, uint32_t variable, 
     return set <= value || set >= block.end || statement <= set;
 }
 
-static HomeKind choose_home(const Emitter *emitter, const Obstacles *obstacles, IrBlock block,
-                            IrValue value)
+static PlacementKind choose_placement(const Emitter *emitter, const Obstacles *obstacles,
+                                      IrBlock block, IrValue value)
 {
     const IrOperation *operation = ir_operation(emitter->function, value);
-    const Home *home = &emitter->homes[value];
-    if (home->use_count == 0) {
-        return HOME_NONE;
+    const Placement *placement = &emitter->placements[value];
+    if (placement->use_count == 0) {
+        return PLACED_NONE;
     }
     if (operation->opcode == IR_CONSTANT || operation->opcode == IR_PARAMETER) {
-        return HOME_INLINE;
+        return PLACED_INLINE;
     }
     if (operation->opcode == IR_GET) {
-        return lasts(obstacles, block, operation->variable, value, home->last_statement)
-                   ? HOME_INLINE
-                   : HOME_TEMPORARY;
+        return lasts(obstacles, block, operation->variable, value, placement->last_statement)
+                   ? PLACED_INLINE
+                   : PLACED_TEMPORARY;
     }
-    if (!can_wait(operation, obstacles, home->first_statement)) {
-        return HOME_TEMPORARY;
+    if (!can_wait(operation, obstacles, placement->first_statement)) {
+        return PLACED_TEMPORARY;
     }
-    if (home->use_count == 1 && home->depth < DEEPEST_EXPRESSION && !ir_has_effect(operation)) {
-        return HOME_INLINE;
+    if (placement->use_count == 1 && placement->depth < DEEPEST_EXPRESSION &&
+        !ir_has_effect(operation)) {
+        return PLACED_INLINE;
     }
     /* A block sets each variable at most once, since only its last value lives on. */
-    const IrOperation *user = ir_operation(emitter->function, home->first_user);
-    if (home->first_user < block.end && user->opcode == IR_SET) {
-        return HOME_VARIABLE;
+    const IrOperation *user = ir_operation(emitter->function, placement->first_user);
+    if (placement->first_user < block.end && user->opcode == IR_SET) {
+        return PLACED_VARIABLE;
     }
-    bool is_lone_load = operation->opcode == IR_LOAD && home->use_count == 1;
-    return is_lone_load ? HOME_INLINE : HOME_TEMPORARY;
+    bool is_lone_load = operation->opcode == IR_LOAD && placement->use_count == 1;
+    return is_lone_load ? PLACED_INLINE : PLACED_TEMPORARY;
 }
 
 static void number_temporaries(Emitter *emitter, IrBlock block)
 {
     uint32_t counts[IR_VECTOR + 1] = {0};
     for (IrValue value = block.first; value < block.end; value++) {
-        if (emitter->homes[value].kind == HOME_TEMPORARY) {
+        if (emitter->placements[value].kind == PLACED_TEMPORARY) {
             IrType type = ir_operation(emitter->function, value)->type;
-            emitter->homes[value].number = counts[type]++;
+            emitter->placements[value].number = counts[type]++;
             emitter->temporary_counts[type] =
                 MAXIMUM(emitter->temporary_counts[type], counts[type]);
         }
@@ -97,19 +98,19 @@ void emit_place_values(Emitter *emitter, IrBlock block)
     }
     for (IrValue value = block.end; value-- > block.first;) {
         const IrOperation *operation = ir_operation(emitter->function, value);
-        Home *home = &emitter->homes[value];
-        home->kind = choose_home(emitter, &obstacles, block, value);
-        bool waits = home->kind == HOME_INLINE || home->kind == HOME_VARIABLE;
-        IrValue statement = waits ? home->first_statement : value;
-        if (home->kind == HOME_VARIABLE) {
-            home->number = ir_operation(emitter->function, home->first_user)->variable;
+        Placement *placement = &emitter->placements[value];
+        placement->kind = choose_placement(emitter, &obstacles, block, value);
+        bool waits = placement->kind == PLACED_INLINE || placement->kind == PLACED_VARIABLE;
+        IrValue statement = waits ? placement->first_statement : value;
+        if (placement->kind == PLACED_VARIABLE) {
+            placement->number = ir_operation(emitter->function, placement->first_user)->variable;
         }
         if (operation->opcode == IR_CALL || operation->opcode == IR_REPAIR_NAN) {
             taker = statement;
         }
         IR_FOR_EACH_OPERAND(operand, operation) {
             note_use(emitter, *operand, value, operation->opcode == IR_ARGUMENT ? taker : statement,
-                     waits ? home->depth + 1 : 0);
+                     waits ? placement->depth + 1 : 0);
         }
         if (operation->opcode == IR_SET) {
             obstacles.sets[operation->variable] = value;

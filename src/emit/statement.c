@@ -39,7 +39,7 @@ static void emit_statement(Emitter *emitter, IrValue value)
 {
     const IrOperation *operation = ir_operation(emitter->function, value);
     emit_start_line(emitter);
-    if (emitter->homes[value].kind == HOME_TEMPORARY) {
+    if (emitter->placements[value].kind == PLACED_TEMPORARY) {
         emit_value(emitter, value);
         emit_text(emitter, " = ");
     } else if (operation->opcode == IR_LOAD) {
@@ -65,12 +65,13 @@ void emit_statements(Emitter *emitter, IrBlock block)
     emit_place_values(emitter, block);
     for (IrValue value = block.first; value < block.end; value++) {
         const IrOperation *operation = ir_operation(emitter->function, value);
-        HomeKind home = emitter->homes[value].kind;
+        PlacementKind placement = emitter->placements[value].kind;
         if (operation->opcode == IR_MARK) {
             emit_disassembly(emitter, operation);
         } else if (operation->opcode == IR_ARGUMENT) {
             emitter->arguments[emitter->argument_count++] = operation->operands[0];
-        } else if (operation->opcode != IR_NOP && (home == HOME_NONE || home == HOME_TEMPORARY) &&
+        } else if (operation->opcode != IR_NOP &&
+                   (placement == PLACED_NONE || placement == PLACED_TEMPORARY) &&
                    !is_idle_copy(emitter, operation)) {
             emit_statement(emitter, value);
         }

@@ -23,9 +23,9 @@ void ir_start(IrBuilder *builder, IrFunction *function)
         function->operations.capacity = capacity;
     }
     function->operations.count = 1;
-    function->live_in = NULL;
-    function->places = NULL;
-    function->blocks = ARENA_NEW(function->arena, IrBlock, function->body->nodes.count);
+    function->liveness = NULL;
+    function->frame = NULL;
+    function->blocks = ARENA_NEW(function->arena, IrBlock, function->body->blocks.count);
 }
 
 void ir_begin_block(IrBuilder *builder)
@@ -213,6 +213,30 @@ IrValue ir_helper(IrBuilder *builder, const IrHelper *helper,
     while (operation.operand_count < IR_MAX_OPERANDS && operands[operation.operand_count]) {
         operation.operands[operation.operand_count] = operands[operation.operand_count];
         operation.operand_count++;
+    }
+    return ir_add(builder, operation);
+}
+
+IrValue ir_branch_target(IrBuilder *builder, const BasicBlock *block)
+{
+    PpcRegister holder = block_target_register(builder->function->summaries->program, block);
+    if (holder == PPC_NO_REGISTER) {
+        return 0;
+    }
+    return ir_binary_constant(builder, IR_AND, ir_convert(builder, IR_I32, ir_get(builder, holder)),
+                              ~3U);
+}
+
+IrValue ir_call(IrBuilder *builder, uint32_t index, IrValue target, IrValue stack, IrValue link)
+{
+    IrFunction *function = builder->function;
+    IrOperation operation = {IR_CALL, .call = ARENA_NEW(function->arena, IrCall, 1)};
+    operation.call->block = function->body->blocks.items[index];
+    operation.type = operation.call->block.exit == EXIT_BRANCH ? IR_BOOL : IR_VOID;
+    const IrValue operands[] = {target, stack, link};
+    for (size_t i = 0; i < COUNT_OF(operands); i++) {
+        operation.operands[operation.operand_count] = operands[i];
+        operation.operand_count += operands[i] != 0;
     }
     return ir_add(builder, operation);
 }

@@ -32,6 +32,11 @@ void ir_set_variable(IrBuilder *builder, uint32_t variable, IrValue value);
 /* Between IR_I32 and IR_I64, or IR_F32 and IR_F64, where no needed bit is lost. */
 IrValue ir_resize(IrBuilder *builder, IrType type, IrValue value);
 
+/* The address that a block's indirect site or switch leads to, or 0 if it has neither. */
+IrValue ir_branch_target(IrBuilder *builder, const BasicBlock *block);
+/* For the site of the block at `index`. Any of the operands may be 0. */
+IrValue ir_call(IrBuilder *builder, uint32_t index, IrValue target, IrValue stack, IrValue link);
+
 /* An old operation with its operands renamed. Those that it lacks are 0, and stay so. */
 static inline IrOperation ir_renamed(const IrBuilder *builder, IrValue old_value)
 {

@@ -14,9 +14,48 @@ IrType ir_register_type(PpcRegister member)
     return member == PPC_BYTE_COUNT ? IR_I32 : IR_BOOL;
 }
 
-IrType ir_result_type(const Convention *convention)
+static EdgeArray *changing_edges(IrFunction *function)
 {
-    return convention->result == PPC_NO_REGISTER ? IR_VOID : ir_register_type(convention->result);
+    if (!function->edges.items) {
+        function->edges = body_edges(function->arena, function->body);
+    }
+    return &function->edges;
+}
+
+void ir_append_block(IrFunction *function, uint32_t from, BasicBlock block)
+{
+    Body *body = function->body;
+    body->blocks.items[from].exit = EXIT_JUMP;
+    ARRAY_PUSH(function->arena, changing_edges(function), (Edge){from, body->blocks.count});
+    ARRAY_PUSH(function->arena, &body->blocks, block);
+}
+
+void ir_keep_successor(IrFunction *function, uint32_t from, uint32_t successor)
+{
+    const Graph *flow = &function->body->flow;
+    function->body->blocks.items[from].exit = EXIT_JUMP;
+    function->blocks[from].exit_value = 0;
+    for (uint32_t edge = flow->starts[from]; edge < flow->starts[from + 1]; edge++) {
+        changing_edges(function)->items[edge].to = successor;
+    }
+}
+
+void ir_update_flow(IrFunction *function)
+{
+    Body *body = function->body;
+    IrBlock *blocks = ARENA_NEW(function->arena, IrBlock, body->blocks.count);
+    function->blocks = memcpy(blocks, function->blocks, body->flow.node_count * sizeof *blocks);
+    EdgeArray *edges = changing_edges(function);
+    uint32_t kept = 0;
+    ARRAY_FOR_EACH(edge, edges) {
+        bool repeats = kept && body->blocks.items[edge->from].exit == EXIT_JUMP &&
+                       memcmp(edge, &edges->items[kept - 1], sizeof *edge) == 0;
+        edges->items[kept] = *edge;
+        kept += !repeats;
+    }
+    edges->count = kept;
+    body_set_flow(body, edges, function->arena, function->arena);
+    function->edges = (EdgeArray){0};
 }
 
 bool ir_has_effect(const IrOperation *operation)

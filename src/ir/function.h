@@ -1,10 +1,10 @@
 /* One function as a flat array of operations. Values are assigned once and stay inside their
- * block; variables carry state between blocks. Block n stands for node n of the function's body,
- * and no pass changes the flow between them. */
+ * block; variables carry state between blocks. Block n holds the operations of block n in the
+ * function's own copy of its body, whose blocks and edges a pass may change. */
 #pragma once
 #include "base/text.h"
 #include "ir/operations.h"
-#include "summary/summary.h"
+#include "ir/summary.h"
 
 /* Variables are the guest registers and, after them, those that passes add. */
 enum { IR_FIRST_EXTRA_VARIABLE = PPC_REGISTER_COUNT, IR_VARIABLE_LIMIT = 2 * PPC_REGISTER_COUNT };
@@ -14,8 +14,8 @@ typedef struct {
 } VariableSet;
 
 typedef struct {
-    const Node *node;
-    Transfer transfer;
+    BasicBlock block;
+    Transfer transfer; /* Once the summaries are known */
 } IrCall;
 
 /* What the operand of a load or store is, on a runtime that maps part of memory out of place. */
@@ -31,9 +31,8 @@ typedef enum {
  *   IR_PARAMETER      The value passed for `variable`.
  *   IR_READ_CONTEXT   The context's copy of `variable`; IR_WRITE_CONTEXT sets it to the operand.
  *   IR_ARGUMENT       Hands its operand to the next IR_CALL or IR_REPAIR_NAN.
- *   IR_CALL           The node's site; the operands are an indirect one's target, and any
- *                     return address that it is first compared with. Those of a fiber switch are
- *                     r1 and LR on entry.
+ *   IR_CALL           The block's site; the operands are an indirect one's target, and then r1
+ *                     and LR on entry if the site compares anything with those.
  *   IR_SET_MODE       Puts the host in float mode `constant`, if it is not there yet.
  *   IR_PIN            Its operand, which the host compiler must not look through or move.
  *   IR_KEEP           Makes the host compiler finish computing the operand here.
@@ -52,7 +51,7 @@ typedef struct {
         uint32_t variable;
         int32_t displacement; /* Added to the address of a load or store without wrapping */
         const IrHelper *helper;
-        const IrCall *call;
+        IrCall *call;
         const char *text;
     };
 } IrOperation;
@@ -84,18 +83,19 @@ typedef struct {
     const Summaries *summaries;
     const Function *source;
     const Summary *summary;
-    const Body *body;
+    Body *body;
+    EdgeArray edges;             /* While a pass changes the flow */
     IrOperationArray operations; /* The first is a placeholder, so that no value is 0 */
     IrOperationArray spare;      /* Those before the last rebuild, for the next to overwrite */
-    IrBlock *blocks;             /* Empty for nodes that nothing leads to */
+    IrBlock *blocks;             /* Empty for blocks that nothing leads to */
     StringArray extra_names;
+    uint32_t entry_stack, entry_link; /* The variables that keep r1 and LR as on entry, or 0 */
     DeviceAccessArray device_accesses;
     /* Until the context pass, calls and returns read and write variables by themselves. */
     bool has_context_traffic;
     /* What analyses have found, for later passes to share until one rebuilds the function. */
-    const VariableSet *live_in;
-    const struct Place *places;
-    const struct RegisterPlaces *places_on_entry;
+    const struct Liveness *liveness;
+    const struct Frame *frame;
 } IrFunction;
 
 #define IR_FOR_EACH_OPERAND(operand, operation)                               \
@@ -136,8 +136,12 @@ static inline bool variables_grow(VariableSet *set, const VariableSet *more)
     return registers_grow(&set->extras, more->extras) || grew;
 }
 
-IrType ir_register_type(PpcRegister member);
-IrType ir_result_type(const Convention *convention);
+/* These two change the flow. ir_update_flow must follow them, and then a rebuild. The first makes a
+ * block that had no successor jump to a new, empty one. */
+void ir_append_block(IrFunction *function, uint32_t from, BasicBlock block);
+void ir_keep_successor(IrFunction *function, uint32_t from, uint32_t successor);
+void ir_update_flow(IrFunction *function);
+
 /* Whether the operation must run even if nothing uses its value. */
 bool ir_has_effect(const IrOperation *operation);
 /* Whether it must keep its place among others of which this holds. */

@@ -1,11 +1,9 @@
 /* Operations that the IR does not look into: calls of inline functions or macros in runtime/. */
 #pragma once
+#include "ir/types.h"
 #include "ppc/float_mode.h"
 
 #include <stdbool.h>
-
-/* In generated code: bool, uint32_t, uint64_t, float, double and XlVector. */
-typedef enum { IR_VOID, IR_BOOL, IR_I32, IR_I64, IR_F32, IR_F64, IR_VECTOR } IrType;
 
 typedef enum {
     /* A helper with neither of these two is pure: it may be dropped, moved or merged. */
@@ -21,6 +19,7 @@ typedef enum {
     /* Widens its first operand, but takes the last 29 bits of a NaN from an IR_F64 among the others
      */
     HELPER_WIDENS = 1 << 9,
+    HELPER_ENDS_AT_ADDRESS = 1 << 10, /* Reaches the bytes of a vector below its first operand */
 } HelperFlag;
 
 /* Constant operands are printed as literals, so a macro may require them. A macro must evaluate

@@ -1,4 +1,4 @@
-/* A function's body to IR. */
+/* A function's body to IR that does just what its instructions do. */
 #pragma once
 #include "ir/function.h"
 

@@ -4,12 +4,12 @@
 static const IrHelper *const shift_left_control = PURE_VECTOR("xl_lvsl");
 static const IrHelper *const shift_right_control = PURE_VECTOR("xl_lvsr");
 static const IrHelper *const load_left = PURE_VECTOR("xl_lvlx");
-static const IrHelper *const load_right =
-    HELPER("xl_lvrx", IR_VECTOR, .flags = HELPER_TAKES_BASE | HELPER_READS_STATE);
+static const IrHelper *const load_right = HELPER(
+    "xl_lvrx", IR_VECTOR, .flags = HELPER_TAKES_BASE | HELPER_READS_STATE | HELPER_ENDS_AT_ADDRESS);
 static const IrHelper *const store_left =
     HELPER("xl_stvlx", IR_VOID, .flags = HELPER_TAKES_BASE | HELPER_WRITES_STATE);
-static const IrHelper *const store_right =
-    HELPER("xl_stvrx", IR_VOID, .flags = HELPER_TAKES_BASE | HELPER_WRITES_STATE);
+static const IrHelper *const store_right = HELPER(
+    "xl_stvrx", IR_VOID, .flags = HELPER_TAKES_BASE | HELPER_WRITES_STATE | HELPER_ENDS_AT_ADDRESS);
 static const IrHelper *const element_of_size[] = {
     [1] = HELPER("xl_byte_at", IR_I32, .flags = 0),
     [2] = HELPER("xl_half_at", IR_I32, .flags = 0),

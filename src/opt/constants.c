@@ -1,6 +1,7 @@
 /* Float literals and permute controls are loaded from read-only data. Known, they cost no load or
  * byte swap, and the host compiler can choose a better shuffle. */
-#include "opt/places.h"
+#include "frame/frame.h"
+#include "opt/opt.h"
 
 enum { PROTECTED_UNIT = 0x1000 }; /* A page */
 
@@ -32,10 +33,10 @@ void opt_fold_read_only_data(IrFunction *function)
     if (!program->config->folds_constants) {
         return;
     }
-    const Place *places = find_places(function);
+    const Place *places = frame_analyze(function)->places;
     ARRAY_FOR_EACH(load, &function->operations) {
         Place place = places[load->operands[0]];
-        uint32_t address = (uint32_t)place.offset;
+        uint32_t address = (uint32_t)place.number;
         if (load->opcode != IR_LOAD || place.kind != PLACE_NUMBER ||
             !is_constant(program->image, address, load->size)) {
             continue;
@@ -45,7 +46,7 @@ void opt_fold_read_only_data(IrFunction *function)
         for (int i = 0; i < load->size; i++) {
             bits = bits << 8 | bytes[i];
         }
-        function->live_in = NULL;
+        function->liveness = NULL;
         *load = (IrOperation){IR_CONSTANT, load->type,
                               .constant = load->type == IR_VECTOR ? address : bits};
     }

@@ -2,27 +2,23 @@
  * is what makes condition bits, carries and saturation free where nothing reads them. */
 #include "opt/opt.h"
 
-VariableSet opt_live_out(const IrFunction *function, const VariableSet *live_in, uint32_t block)
-{
-    VariableSet live = {0};
-    if (function->body->nodes.items[block].exit == EXIT_RETURN && !function->has_context_traffic) {
-        live.registers = function->summary->convention.outputs;
-    }
-    GRAPH_FOR_EACH(successor, &function->body->flow, block) {
-        variables_grow(&live, &live_in[*successor]);
-    }
-    return live;
-}
-
 static RegisterSet live_before_call(const Transfer *transfer, RegisterSet live)
 {
-    RegisterSet replaced = registers_without(transfer->changes, transfer->carried);
-    return registers_union(registers_union(transfer->convention.parameters, transfer->stored),
+    RegisterSet replaced = registers_without(transfer->clobbered, transfer->surviving);
+    return registers_union(registers_union(transfer->signature.parameters, transfer->stored),
                            registers_without(live, replaced));
 }
 
-static void mark_needed(const IrFunction *function, IrBlock block, VariableSet *live, bool *needed)
+typedef struct {
+    const IrFunction *function;
+    bool *needed; /* For each value */
+} Marker;
+
+static void mark_needed(void *context, uint32_t index, VariableSet *live)
 {
+    const IrFunction *function = ((Marker *)context)->function;
+    bool *needed = ((Marker *)context)->needed;
+    IrBlock block = function->blocks[index];
     needed[block.exit_value] = true;
     for (IrValue value = block.end; value-- > block.first;) {
         const IrOperation *operation = ir_operation(function, value);
@@ -70,26 +66,22 @@ void opt_remove_unused_values(IrFunction *function)
     }
 }
 
-const VariableSet *opt_remove_dead_code(IrFunction *function)
+const Liveness *opt_remove_dead_code(IrFunction *function)
 {
-    if (function->live_in) {
-        return function->live_in;
+    if (function->liveness) {
+        return function->liveness;
     }
-    const Body *body = function->body;
-    VariableSet *live_in = ARENA_NEW(function->arena, VariableSet, body->nodes.count);
-    bool *needed = ARENA_NEW(function->arena, bool, function->operations.count);
-    Flow flow = flow_start(function->arena, body, FLOW_BACKWARD);
-    for (uint32_t index; flow_next(&flow, &index);) {
-        VariableSet live = opt_live_out(function, live_in, index);
-        mark_needed(function, function->blocks[index], &live, needed);
-        if (variables_grow(&live_in[index], &live)) {
-            flow_revisit_predecessors(&flow, index);
-        }
+    Marker marker = {function, ARENA_NEW(function->arena, bool, function->operations.count)};
+    VariableSet outputs = {0};
+    if (!function->has_context_traffic) {
+        outputs.registers = function->summary->signature.outputs;
     }
+    Liveness liveness =
+        liveness_solve(function->arena, function->body, outputs, mark_needed, &marker);
     for (IrValue value = 1; value < function->operations.count; value++) {
-        if (!needed[value]) {
+        if (!marker.needed[value]) {
             remove_operation(ir_operation(function, value));
         }
     }
-    return function->live_in = live_in;
+    return function->liveness = arena_copy(function->arena, &liveness, sizeof liveness);
 }

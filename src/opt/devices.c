@@ -1,6 +1,7 @@
 /* Finding too many accesses costs only a test of the address, so a value that may be a device
  * address on any path counts as one. */
-#include "opt/places.h"
+#include "frame/frame.h"
+#include "opt/opt.h"
 
 /* From the first GPU register to the last of the audio decoder. */
 enum { DEVICES_START = 0x7FC80000, DEVICES_SIZE = 0x280000 };
@@ -71,7 +72,7 @@ static const bool *find_suspects(const IrFunction *function)
     }
     const Body *body = function->body;
     bool *suspects = ARENA_NEW(function->arena, bool, function->operations.count);
-    VariableSet *entering = ARENA_NEW(function->arena, VariableSet, body->nodes.count);
+    VariableSet *entering = ARENA_NEW(function->arena, VariableSet, body->blocks.count);
     Flow flow = flow_start(function->arena, body, FLOW_FORWARD);
     for (uint32_t index; flow_next(&flow, &index);) {
         VariableSet leaving =
@@ -102,17 +103,17 @@ static bool classify(IrFunction *function, IrValue pointer, bool is_suspect, Dev
     if (!is_suspect && !declared && image_word(program->image, access->address + 4) != EIEIO) {
         return false;
     }
-    Place place = find_places(function)[pointer];
-    access->block = place.kind == PLACE_NUMBER ? block_at((uint32_t)place.offset) : NULL;
+    Place place = frame_analyze(function)->places[pointer];
+    access->block = place.kind == PLACE_NUMBER ? block_at((uint32_t)place.number) : NULL;
     if (access->block) {
         access->reason = DEVICE_PROVEN;
-        access->target = (uint32_t)place.offset;
+        access->target = (uint32_t)place.number;
     } else if (declared) {
         access->reason = DEVICE_DECLARED;
         access->block = declared->device;
     } else {
         access->reason = is_suspect ? DEVICE_DERIVED : DEVICE_FENCED;
-        return place.kind != PLACE_FRAME;
+        return place.kind != PLACE_STACK;
     }
     return true;
 }

@@ -15,7 +15,7 @@ static bool is_barrier(const IrOperation *operation)
     if (operation->opcode == IR_CALL) {
         const Transfer *transfer = &operation->call->transfer;
         return transfer->reach &
-               (other_modes_reach(transfer->convention.entry_mode) | REACHES_MODE_SETTING);
+               (other_modes_reach(transfer->signature.entry_mode) | REACHES_MODE_SETTING);
     }
     return operation->opcode == IR_SET_MODE ||
            (operation->opcode == IR_HELPER && operation->helper->flags & HELPER_SETS_FLOAT_MODE);
@@ -96,7 +96,7 @@ static IrValue fence_operation(IrBuilder *builder, IrValue old_value, void *cont
 
 void opt_fence_float_operations(IrFunction *function)
 {
-    if (function->summary->first_mode == FLOAT_MODE_ANY) {
+    if (function->body->first_mode == FLOAT_MODE_ANY) {
         return;
     }
     const Body *body = function->body;
@@ -107,7 +107,7 @@ void opt_fence_float_operations(IrFunction *function)
     bool any_barrier = false;
     ARRAY_FOR_EACH(index, &body->postorder) {
         any_barrier |= find_held_back(function, function->blocks[*index],
-                                      body->nodes.items[*index].exit == EXIT_BRANCH, &fences);
+                                      body->blocks.items[*index].exit == EXIT_BRANCH, &fences);
     }
     if (any_barrier) {
         IrBuilder builder;

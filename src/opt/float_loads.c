@@ -13,7 +13,7 @@ static IrValue without_cast(const IrFunction *function, IrValue value)
 
 void opt_join_float_loads(IrFunction *function)
 {
-    if (function->summary->first_mode == FLOAT_MODE_ANY) {
+    if (function->body->first_mode == FLOAT_MODE_ANY) {
         return;
     }
     /* For each value: 0 if it is unused, its only use if that is a cast, or else itself. */

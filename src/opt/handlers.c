@@ -1,6 +1,6 @@
 /* The record that a function with an exception handler keeps of itself: see xenolith/frames.h. */
 #include "opt/opt.h"
-#include "summary/register_sets.h"
+#include "ppc/convention.h"
 
 #define EFFECT(text) {.name = (text), .result = IR_VOID, .flags = HELPER_WRITES_STATE}
 
@@ -33,8 +33,8 @@ typedef struct {
     const Program *program;
     const Body *body;
     RegisterSet captured;
-    uint32_t *final_regions; /* For each node: what the record says when control leaves it */
-    const Node *node;        /* The one being rewritten */
+    uint32_t *final_regions; /* For each block: what the record says when control leaves it */
+    const BasicBlock *block; /* The one being rewritten */
     uint32_t region;         /* What the record says at this point of it */
 } Recorder;
 
@@ -67,13 +67,13 @@ static void find_final_regions(Recorder *recorder)
     const Body *body = recorder->body;
     for (uint32_t position = body->postorder.count; position-- > 0;) {
         uint32_t index = body->postorder.items[position];
-        const Node *node = &body->nodes.items[index];
+        const BasicBlock *block = &body->blocks.items[index];
         uint32_t region = initial_region(recorder, index);
-        for (uint32_t i = 0; i < node->step_count; i++) {
-            uint32_t next = region_at(recorder, body->steps.items[node->first_step + i].address);
+        for (uint32_t i = 0; i < block->step_count; i++) {
+            uint32_t next = region_at(recorder, body->steps.items[block->first_step + i].address);
             region = next ? next : region;
         }
-        bool comes_from_elsewhere = node->site == SITE_RESUME || node->site == SITE_SETJMP;
+        bool comes_from_elsewhere = block->site == SITE_RESUME || block->site == SITE_SETJMP;
         recorder->final_regions[index] = comes_from_elsewhere ? NO_REGION : region;
     }
 }
@@ -82,7 +82,7 @@ static void find_final_regions(Recorder *recorder)
 static void pass_step(Recorder *recorder, uint32_t address)
 {
     uint32_t region = region_at(recorder, address);
-    bool is_call = recorder->node->links && recorder->node->site_address == address;
+    bool is_call = recorder->block->links && recorder->block->site_address == address;
     if (region > PROLOGUE_REGION && (region != recorder->region || is_call)) {
         IR_HELP(&recorder->builder, &note_place, ir_constant(&recorder->builder, IR_I32, address));
     }
@@ -116,12 +116,13 @@ static void enter(Recorder *recorder)
         return;
     }
     /* The functions that an exception cuts short never restore what they changed in the context. */
-    RegisterSet resident = registers_without(builder->function->summaries->resident, STACK_POINTER);
+    RegisterSet in_context =
+        registers_without(builder->function->summaries->in_context, STACK_POINTER);
     IR_HELP(builder, &attach_snapshot, 0);
-    if (registers_overlap(resident, recorder->captured)) {
+    if (registers_overlap(in_context, recorder->captured)) {
         IR_HELP(builder, &capture_context, 0);
     }
-    capture(recorder, registers_without(ALL_REGISTERS, resident));
+    capture(recorder, registers_without(ALL_REGISTERS, in_context));
 }
 
 /* A call ends its block, so what it changes is captured at the start of the next. */
@@ -129,11 +130,11 @@ static void capture_after_sites(Recorder *recorder, uint32_t index)
 {
     RegisterSet changed = {0};
     GRAPH_FOR_EACH(source, &recorder->body->predecessors, index) {
-        const Node *node = &recorder->body->nodes.items[*source];
+        const BasicBlock *block = &recorder->body->blocks.items[*source];
         registers_grow(&changed,
-                       node->site == SITE_SETJMP
+                       block->site == SITE_SETJMP
                            ? ALL_REGISTERS
-                           : site_behaviour(recorder->builder.function->summaries, node).changes);
+                           : site_effects(recorder->builder.function->summaries, block).clobbered);
     }
     capture(recorder, changed);
 }
@@ -142,7 +143,7 @@ static IrValue record_operation(IrBuilder *builder, IrValue old_value, void *con
 {
     Recorder *recorder = context;
     const IrOperation *operation = ir_operation(&builder->old, old_value);
-    if (operation->opcode == IR_CALL && recorder->node->exit == EXIT_RETURN) {
+    if (operation->opcode == IR_CALL && recorder->block->exit == EXIT_RETURN) {
         IR_HELP(builder, &leave_frame, 0);
     }
     IrValue value = ir_copy(builder, old_value, NULL);
@@ -157,7 +158,7 @@ static IrValue record_operation(IrBuilder *builder, IrValue old_value, void *con
 static void record_block(Recorder *recorder, uint32_t index)
 {
     IrBuilder *builder = &recorder->builder;
-    recorder->node = &recorder->body->nodes.items[index];
+    recorder->block = &recorder->body->blocks.items[index];
     recorder->region = initial_region(recorder, index);
     ir_begin_block(builder);
     if (index == 0) {
@@ -165,7 +166,7 @@ static void record_block(Recorder *recorder, uint32_t index)
     }
     capture_after_sites(recorder, index);
     IrValue exit_value = ir_rewrite_block(builder, index, record_operation, recorder);
-    if (recorder->node->site == SITE_NONE && recorder->node->exit == EXIT_RETURN) {
+    if (recorder->block->site == SITE_NONE && recorder->block->exit == EXIT_RETURN) {
         IR_HELP(builder, &leave_frame, 0);
     }
     ir_end_block(builder, index, exit_value);
@@ -173,8 +174,8 @@ static void record_block(Recorder *recorder, uint32_t index)
 
 static void drop_unread_captures(IrFunction *function)
 {
-    const VariableSet *live_in = opt_remove_dead_code(function);
-    RegisterSet read = opt_live_out(function, live_in, function->body->landing).registers;
+    RegisterSet read =
+        liveness_after(opt_remove_dead_code(function), function->body->landing).registers;
     registers_add(&read, PPC_R(1)); /* It also tells which frame a jump means. */
     ARRAY_FOR_EACH(operation, &function->operations) {
         for (size_t i = 0; i < COUNT_OF(captures) && operation->opcode == IR_HELPER; i++) {
@@ -186,7 +187,7 @@ static void drop_unread_captures(IrFunction *function)
             }
         }
     }
-    function->live_in = NULL;
+    function->liveness = NULL;
 }
 
 static void record_frame(IrFunction *function)
@@ -194,7 +195,7 @@ static void record_frame(IrFunction *function)
     const Body *body = function->body;
     Recorder recorder = {.program = function->summaries->program,
                          .body = body,
-                         .final_regions = ARENA_NEW(function->arena, uint32_t, body->nodes.count)};
+                         .final_regions = ARENA_NEW(function->arena, uint32_t, body->blocks.count)};
     if (body->landing) {
         recorder.captured = registers_union(SAVED_REGISTERS, STACK_AND_LINK);
     }
@@ -212,7 +213,7 @@ static IrValue resume_before_switch(IrBuilder *builder, IrValue old_value, void 
 {
     (void)context;
     IrOperation operation = ir_renamed(builder, old_value);
-    if (operation.opcode == IR_CALL && node_switches_context(operation.call->node)) {
+    if (operation.opcode == IR_CALL && block_switches_context(&operation.call->block)) {
         IR_HELP(builder, &try_resuming, get_stack_pointer(builder), operation.operands[0]);
     }
     return ir_add(builder, operation);

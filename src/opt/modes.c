@@ -16,7 +16,7 @@ typedef struct {
 static FloatMode needed_by(const IrOperation *operation)
 {
     return operation->opcode == IR_HELPER ? operation->helper->mode
-           : operation->opcode == IR_CALL ? operation->call->transfer.convention.entry_mode
+           : operation->opcode == IR_CALL ? operation->call->transfer.signature.entry_mode
                                           : FLOAT_MODE_ANY;
 }
 
@@ -57,8 +57,8 @@ static bool find_wanted_modes(const IrFunction *function, BlockModes *blocks)
 static void hoist_before_loops(const IrFunction *function, BlockModes *blocks)
 {
     const Body *body = function->body;
-    bool *finished = ARENA_NEW(function->arena, bool, body->nodes.count);
-    bool *heads_loop = ARENA_NEW(function->arena, bool, body->nodes.count);
+    bool *finished = ARENA_NEW(function->arena, bool, body->blocks.count);
+    bool *heads_loop = ARENA_NEW(function->arena, bool, body->blocks.count);
     ARRAY_FOR_EACH(index, &body->postorder) {
         GRAPH_FOR_EACH(successor, &body->flow, *index) {
             if (!finished[*successor]) {
@@ -74,7 +74,7 @@ static void hoist_before_loops(const IrFunction *function, BlockModes *blocks)
 static void find_known_modes(const IrFunction *function, BlockModes *blocks)
 {
     const Body *body = function->body;
-    blocks[0].on_entry = function->summary->convention.entry_mode;
+    blocks[0].on_entry = function->summary->signature.entry_mode;
     Flow flow = flow_start(function->arena, body, FLOW_FORWARD);
     for (uint32_t index; flow_next(&flow, &index);) {
         IrBlock block = function->blocks[index];
@@ -122,7 +122,7 @@ static IrValue copy_in_its_mode(IrBuilder *builder, IrValue old_value, void *con
 void opt_place_float_modes(IrFunction *function)
 {
     const Body *body = function->body;
-    BlockModes *blocks = ARENA_NEW(function->arena, BlockModes, body->nodes.count);
+    BlockModes *blocks = ARENA_NEW(function->arena, BlockModes, body->blocks.count);
     if (!find_wanted_modes(function, blocks)) {
         return;
     }

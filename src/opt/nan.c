@@ -188,7 +188,7 @@ static IrValue defer_check(IrBuilder *builder, IrValue old_value, void *context)
 
 void opt_defer_nan_checks(IrFunction *function)
 {
-    if (function->summary->first_mode == FLOAT_MODE_ANY) {
+    if (function->body->first_mode == FLOAT_MODE_ANY) {
         return;
     }
     uint32_t count = function->operations.count;

@@ -1,18 +1,17 @@
 /* The passes. Each changes only its function, so functions may run in parallel. */
 #pragma once
+#include "cfg/flow.h"
 #include "ir/builder.h"
-#include "summary/flow.h"
-
-/* Runs them all in order. If `dump` is not null, appends the IR after each. */
-void optimize(IrFunction *function, Text *dump);
+#include "ir/liveness.h"
 
 /* Removes operations whose results nothing needs. Returns the variables live into each block.
  * Does nothing if the function has not been rebuilt since the last time. */
-const VariableSet *opt_remove_dead_code(IrFunction *function);
+const Liveness *opt_remove_dead_code(IrFunction *function);
 /* Much quicker, for after a pass that leaves the variables as they were. */
 void opt_remove_unused_values(IrFunction *function);
-/* The variables live when a block is left, given that result. */
-VariableSet opt_live_out(const IrFunction *function, const VariableSet *live_in, uint32_t block);
+
+/* Makes a branch on a constant a jump, and drops the blocks that nothing leads to then. */
+void opt_fold_branches(IrFunction *function);
 
 /* Joins the pieces of an unaligned vector load or store. */
 void opt_merge_unaligned_accesses(IrFunction *function);
@@ -23,14 +22,6 @@ void opt_fold_read_only_data(IrFunction *function);
 /* Has a function with an exception handler keep a record of itself: where it is, and the registers
  * that its resume points read. Runs first, while every write of a register is still there. */
 void opt_record_frames(IrFunction *function);
-
-/* Reads stack slots from variables in place of memory. Runs before the context pass. */
-void opt_mirror_stack_slots(IrFunction *function);
-
-/* Makes explicit how registers get in and out: parameters, arguments, results, and reads and
- * writes of the context. A register is read only if used, and written only if changed and wanted.
- */
-void opt_place_context_traffic(IrFunction *function);
 
 /* Gives each life of a variable the narrowest type that holds all that matters of it. */
 void opt_narrow_types(IrFunction *function);

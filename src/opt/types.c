@@ -43,9 +43,9 @@ static void find_webs(Webs *webs)
 {
     IrFunction *function = webs->function;
     const Body *body = function->body;
-    const VariableSet *live_in = opt_remove_dead_code(function);
-    Uint32Array *live = ARENA_NEW(function->arena, Uint32Array, body->nodes.count);
-    uint32_t *firsts = ARENA_NEW(function->arena, uint32_t, body->nodes.count);
+    const VariableSet *live_in = opt_remove_dead_code(function)->live_in;
+    Uint32Array *live = ARENA_NEW(function->arena, Uint32Array, body->blocks.count);
+    uint32_t *firsts = ARENA_NEW(function->arena, uint32_t, body->blocks.count);
     uint32_t count = function->operations.count;
     ARRAY_FOR_EACH(index, &body->postorder) {
         live[*index] = list_variables(function->arena, &live_in[*index]);
@@ -220,7 +220,7 @@ static bool spread_need_of_upper_words(Webs *webs)
 
 static bool spread_need_of_long_nans(Webs *webs)
 {
-    return webs->function->summary->first_mode != FLOAT_MODE_ANY &&
+    return webs->function->body->first_mode != FLOAT_MODE_ANY &&
            spread_need(webs, webs->long_nan_needed, needs_long_nan_operands);
 }
 

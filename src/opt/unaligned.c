@@ -4,7 +4,8 @@
  *  - vperm of lvx a and lvx a+16 (or a+15), by lvsl a;
  *  - stvlx a, then stvrx a+16;
  *  - four stvewx, at a, a+4, a+8 and a+12, of a vector rotated by lvsr a. */
-#include "opt/places.h"
+#include "frame/frame.h"
+#include "opt/opt.h"
 
 typedef struct {
     IrValue base;
@@ -42,7 +43,7 @@ static Address split(const Matcher *matcher, IrValue value)
             break;
         }
         address = (Address){sum->operands[!side],
-                            address.offset + (uint32_t)matcher->places[sum->operands[side]].offset};
+                            address.offset + (uint32_t)matcher->places[sum->operands[side]].number};
     }
     return address;
 }
@@ -61,7 +62,7 @@ static IrValue unrounded(const Matcher *matcher, const IrOperation *access, IrOp
     const IrOperation *rounding = operation_of(matcher, access->operands[0]);
     Place mask = matcher->places[rounding->operands[1]];
     bool matches = access->opcode == opcode && access->size == size && rounding->opcode == IR_AND &&
-                   mask.kind == PLACE_NUMBER && mask.offset == -(int32_t)size;
+                   mask.kind == PLACE_NUMBER && mask.number == -(int32_t)size;
     return matches ? rounding->operands[0] : 0;
 }
 
@@ -200,10 +201,9 @@ static IrValue merge_or_copy(IrBuilder *builder, Matcher *matcher, IrValue value
     }
     IrOperation operation = ir_renamed(builder, value);
     int last = old->operand_count - 1;
-    if (takes_alignment(old) &&
-        place_tells_alignment(matcher->function, matcher->places[old->operands[last]])) {
+    if (takes_alignment(old) && matcher->places[old->operands[last]].residue) {
         operation.operands[last] =
-            ir_constant(builder, IR_I32, matcher->places[old->operands[last]].offset & 15);
+            ir_constant(builder, IR_I32, matcher->places[old->operands[last]].residue & 15);
     }
     return ir_add(builder, operation);
 }
@@ -235,7 +235,7 @@ void opt_merge_unaligned_accesses(IrFunction *function)
     if (!has_unaligned_pieces(function)) {
         return;
     }
-    const Place *places = find_places(function);
+    const Place *places = frame_analyze(function)->places;
     IrBuilder builder;
     ir_start(&builder, function);
     Matcher matcher = {&builder.old, places,

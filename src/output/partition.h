@@ -1,8 +1,8 @@
 /* Which file each function goes to. A file holds a range of addresses, so a function that comes or
  * goes moves no other, and codegen.partition.json keeps the ranges from run to run. */
 #pragma once
+#include "ir/summary.h"
 #include "output/output.h"
-#include "summary/summary.h"
 
 /* Function indices. */
 typedef struct {

@@ -82,6 +82,12 @@ PPC_DEFINE_SET_OPERATION(registers_common, &)
 PPC_DEFINE_SET_OPERATION(registers_without, &~)
 #undef PPC_DEFINE_SET_OPERATION
 
+/* A bit for each of r0 to r31. */
+static inline uint32_t general_registers(RegisterSet set)
+{
+    return (uint32_t)set.words[0];
+}
+
 static inline bool registers_empty(RegisterSet set)
 {
     return !(set.words[0] | set.words[1] | set.words[2] | set.words[3]);

@@ -2,7 +2,7 @@
 
 #include "target/rexglue_kernel.h"
 
-#include "summary/body.h"
+#include "cfg/body.h"
 
 static const char *plain_name(const Function *function)
 {

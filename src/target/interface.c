@@ -2,7 +2,7 @@
  * function table, and the support code that makes the folder self-contained. */
 #include "base/file.h"
 #include "emit/emit.h"
-#include "summary/summary.h"
+#include "interprocedural/summarize.h"
 #include "target/common_files.h"
 #include "target/image_tables.h"
 #include "target/module_names.h"

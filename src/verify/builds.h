@@ -14,7 +14,7 @@ typedef struct {
 
 /* Makes the lifted reference of the function at `index` report to the runner. */
 void instrument_reference(IrFunction *function, const Builds *builds, uint32_t index);
-/* The instructions of a node, apart from those of ladders. */
-uint32_t count_instructions(const Body *body, const Node *node);
+/* The instructions of a block, apart from those of ladders. */
+uint32_t count_instructions(const Body *body, const BasicBlock *block);
 
 void append_plan(Text *text, const Builds *builds);

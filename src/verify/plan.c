@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "emit/emit.h"
-#include "summary/register_sets.h"
+#include "ppc/convention.h"
 #include "verify/builds.h"
 
 static void append_set(Text *text, RegisterSet set)
@@ -22,7 +22,7 @@ static void append_member(Text *text, const char *name, RegisterSet set)
 
 static RegisterSet seen_by_any_host_code(const Summaries *subject)
 {
-    return registers_union(subject->resident, STACK_POINTER);
+    return registers_union(subject->in_context, STACK_POINTER);
 }
 
 static void append_definitions(Text *text, const Builds *builds, uint32_t index)
@@ -35,11 +35,10 @@ static void append_definitions(Text *text, const Builds *builds, uint32_t index)
         text_format(text, "VERIFY_FUNCTION(%s, %s, 0x%08X)\n", function->name,
                     builds->reference->program->functions.items[index].name, function->address);
     }
-    RegisterSet outputs = registers_union(summary->convention.outputs, STACK_POINTER);
+    RegisterSet outputs = registers_union(summary->signature.outputs, STACK_POINTER);
     text_format(text, "static const VerifyContract contract_%u = {\n", index);
-    append_member(text, "uses", summary->behaviour.uses);
     append_member(text, "outputs", outputs);
-    append_member(text, "scratch", registers_without(summary->behaviour.changes, outputs));
+    append_member(text, "scratch", registers_without(summary->effects.clobbered, outputs));
     text_append(text, "};\n");
 }
 
@@ -48,18 +47,17 @@ static void append_row(Text *text, const Builds *builds, uint32_t index)
     const Function *function = &builds->subject->program->functions.items[index];
     const Body *body = &builds->reference->items[index].body;
     uint32_t instruction_count = 0;
-    ARRAY_FOR_EACH(node, &body->nodes) {
-        instruction_count += count_instructions(body, node);
+    ARRAY_FOR_EACH(block, &body->blocks) {
+        instruction_count += count_instructions(body, block);
     }
-    bool keeps_stack = !registers_have(builds->subject->items[index].behaviour.changes, PPC_R(1));
+    bool keeps_stack = !registers_have(builds->subject->items[index].effects.clobbered, PPC_R(1));
     bool is_target = function->address_taken && !function->is_funclet && keeps_stack;
-    text_format(text, "\t{0x%08X, \"%s\", %s, %s, &contract_%u, 0%s%s%s, %u, %u, %u},\n",
+    text_format(text, "\t{0x%08X, \"%s\", %s, %s, &contract_%u, 0%s%s, %u, %u, %u},\n",
                 function->address, function->name,
                 builds->reference->program->functions.items[index].name, function->name, index,
                 builds->selected[index] ? " | VERIFY_SELECTED" : "",
-                is_target ? " | VERIFY_INDIRECT_TARGET" : "",
-                keeps_stack ? " | VERIFY_KEEPS_STACK_POINTER" : "", builds->first_blocks[index],
-                body->nodes.count, instruction_count);
+                is_target ? " | VERIFY_INDIRECT_TARGET" : "", builds->first_blocks[index],
+                body->blocks.count, instruction_count);
 }
 
 /* One stand-in for each name. It declares no parameters, and looks in the context. */
@@ -118,7 +116,7 @@ static void append_sections(Text *text, const Image *image)
 
 static void append_promises(Text *text, const Summaries *subject)
 {
-    RegisterSet at_calls = registers_union(seen_by_any_host_code(subject), ARGUMENT_REGISTERS);
+    RegisterSet at_calls = registers_union(seen_by_any_host_code(subject), host_arguments(subject));
     if (!registers_have(subject->program->config->local_registers, PPC_LR)) {
         registers_add(&at_calls, PPC_LR);
     }

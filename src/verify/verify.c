@@ -4,8 +4,9 @@
 #include "base/file.h"
 #include "base/parallel.h"
 #include "codegen/functions.h"
+#include "codegen/pipeline.h"
+#include "interprocedural/summarize.h"
 #include "lift/lift.h"
-#include "opt/opt.h"
 #include "verify/builds.h"
 
 enum { STEPS_PER_FILE = 8000, STEPS_PER_FUNCTION = 8 };
@@ -54,7 +55,12 @@ static const Summaries *summarize_reference(Arena *arena, const Program *program
     }
     PassSelection *passes = ARENA_NEW(arena, PassSelection, 1);
     passes_parse(arena, passes, "none");
-    return summarize(arena, copy, passes);
+    Summaries *summaries = arena_copy(arena, summarize(arena, copy, passes), sizeof *summaries);
+    summaries->indirect_callers.count = 0;
+    for (uint32_t index = 0; index < copy->functions.count; index++) {
+        summaries->items[index].required_area = 0;
+    }
+    return summaries;
 }
 
 static const bool *include_callees(Arena *arena, const Summaries *reference, const bool *selected)
@@ -69,10 +75,10 @@ static const bool *include_callees(Arena *arena, const Summaries *reference, con
     }
     while (pending.count) {
         const Body *body = &reference->items[ARRAY_POP(&pending)].body;
-        ARRAY_FOR_EACH(node, &body->nodes) {
-            if (node->site == SITE_DIRECT && !included[node->target]) {
-                included[node->target] = true;
-                ARRAY_PUSH(arena, &pending, node->target);
+        ARRAY_FOR_EACH(block, &body->blocks) {
+            if (block->site == SITE_DIRECT && !included[block->target]) {
+                included[block->target] = true;
+                ARRAY_PUSH(arena, &pending, block->target);
             }
         }
     }
@@ -92,7 +98,7 @@ static Builds plan_builds(Arena *arena, const Program *program, const PassSelect
     const Summaries *reference = summarize_reference(arena, program);
     uint32_t *first_blocks = ARENA_NEW(arena, uint32_t, program->functions.count + 1);
     for (uint32_t index = 0; index < program->functions.count; index++) {
-        first_blocks[index + 1] = first_blocks[index] + reference->items[index].body.nodes.count;
+        first_blocks[index + 1] = first_blocks[index] + reference->items[index].body.blocks.count;
     }
     return (Builds){.subject = summarize(arena, subject, passes),
                     .reference = reference,
@@ -127,7 +133,7 @@ static void translate_reference(Unit *unit, const Builds *builds, uint32_t index
     IrFunction function =
         lift_function(scratch, builds->reference, source, &builds->reference->items[index]);
     instrument_reference(&function, builds, index);
-    optimize(&function, NULL);
+    run_passes(&function, NULL);
     Function renamed = *source;
     renamed.name = arena_format(scratch, "body_of_%s", source->name);
     function.source = &renamed;
@@ -154,6 +160,9 @@ static void write_functions(void *context, uint32_t job, uint32_t worker)
             functions_translate(&unit, index, NULL, &scratch);
         }
         arena_reset(&scratch);
+    }
+    if (job == 0) {
+        emit_indirect_callers(&unit);
     }
     Text source = {0};
     emit_finish(&unit, &source);
@@ -188,6 +197,7 @@ static void write_runner(const Writer *writer, Diagnostics *diagnostics)
         {"verify/plan.h", ""},
         {"verify/ppc_config.h", ""},
         {"verify/", "runtime/library/"},
+        {"support/callers", "runtime/standalone/"},
         {"support/devices", "runtime/standalone/"},
         {"support/float", "runtime/standalone/"},
         {"support/integer", "runtime/standalone/"},

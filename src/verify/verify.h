@@ -2,7 +2,7 @@
  * Its fixed part is runtime/verify/; docs/verify.md has the method. */
 #pragma once
 #include "analysis/program.h"
-#include "summary/passes.h"
+#include "ir/passes.h"
 
 /* The file beside the sources that the program takes as its first argument. */
 #define VERIFY_IMAGE_NAME "image.bin"

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "codegen/functions.h"
+#include "interprocedural/summarize.h"
 #include "report/report.h"
 #include "target/host_points.h"
 

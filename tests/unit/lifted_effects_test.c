@@ -1,4 +1,4 @@
-/* Summaries trust the table and never see the IR, so the two must agree for every row. */
+/* Analysis trusts the table and never sees the IR, so the two must agree for every row. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>

@@ -68,19 +68,28 @@ XL_INLINE PPCFunc *xl_resolve(XL_GUEST, uint32_t target, uint32_t address)
     } while (0)
 #endif
 
-/* A blrl after which the caller takes registers from the context that only some targets leave
- * there. The file lists both, as XL_GUARDED and XL_UNGUARDED. */
-#define XL_GUARD(name, member) __typeof__(member) xl_##name = member;
-#define XL_PUT_BACK(name, member) member = xl_##name;
-#define XL_IS_CALLEE(address) xl_callee == address ||
-#define XL_CALL_GUARDED(target, address)           \
-    do {                                           \
-        uint32_t xl_callee = target;               \
-        XL_GUARDED(XL_GUARD)                       \
-        XL_CALL_INDIRECT(xl_callee, address);      \
-        if (!(XL_UNGUARDED(XL_IS_CALLEE) false)) { \
-            XL_GUARDED(XL_PUT_BACK)                \
-        }                                          \
+/* The guest must have come back with r1 and LR as they were when this function was entered. */
+#define XL_CHECK_RETURN(stack, link, address)                                   \
+    do {                                                                        \
+        if (XL_UNLIKELY(CTX.r1.u32 != (stack) || (XL_LINK() ^ (link)) & ~3U)) { \
+            xl_stray_return(address, XL_LINK());                                \
+        }                                                                       \
+    } while (0)
+#define XL_CHECK_LINK(address) XL_CHECK_RETURN(CTX.r1.u32, (address) + 4U, address)
+
+/* A jump with the frame open: its target pops that, and returns for this function. */
+#define XL_JUMP_AND_RETURN(target, stack, link, address) \
+    do {                                                 \
+        XL_CALL_INDIRECT(target, address);               \
+        XL_CHECK_RETURN(stack, link, address);           \
+    } while (0)
+
+/* A blrl may lead to code that is no whole function. */
+#define XL_CALL_THROUGH_LINK(target, address)          \
+    do {                                               \
+        uint32_t xl_stack = CTX.r1.u32;                \
+        XL_CALL_INDIRECT(target, address);             \
+        xl_check_stack(CTX.r1.u32, xl_stack, address); \
     } while (0)
 
 /* The function that a blr to that address starts, or null if the blr is a return. A file that uses
@@ -89,21 +98,21 @@ XL_INLINE PPCFunc *xl_resolve(XL_GUEST, uint32_t target, uint32_t address)
     (xl_is_return_address(link) ? 0 : xl_find_function(base, link, PPC_CODE_SIZE))
 
 /* A blr whose LR is not provably the return address. */
-#define XL_RETURN_OR_JUMP(target, return_address, address)                       \
-    do {                                                                         \
-        uint32_t xl_link = target, xl_return = (uint32_t)(return_address) & ~3U; \
-        if (xl_link == xl_return) {                                              \
-            return;                                                              \
-        }                                                                        \
-        if (XL_FUNCTION_AT_LINK(xl_return)) {                                    \
-            XL_COMPUTED_RETURN(xl_link, address);                                \
-        }                                                                        \
-        XL_SET_LINK(xl_link);                                                    \
-        XL_CALL_INDIRECT(xl_link, address);                                      \
-        if (XL_LINK() != xl_return && XL_LINK() != xl_link) {                    \
-            xl_stray_return(address, XL_LINK());                                 \
-        }                                                                        \
-        return;                                                                  \
+#define XL_RETURN_OR_JUMP(target, stack, link, address)           \
+    do {                                                          \
+        uint32_t xl_link = target, xl_return = (link) & ~3U;      \
+        if (xl_link != xl_return) {                               \
+            if (XL_FUNCTION_AT_LINK(xl_return)) {                 \
+                XL_COMPUTED_RETURN(xl_link, address);             \
+            }                                                     \
+            XL_SET_LINK(xl_link);                                 \
+            XL_CALL_INDIRECT(xl_link, address);                   \
+            if (XL_LINK() != xl_return && XL_LINK() != xl_link) { \
+                xl_stray_return(address, XL_LINK());              \
+            }                                                     \
+        }                                                         \
+        xl_check_stack(CTX.r1.u32, stack, address);               \
+        return;                                                   \
     } while (0)
 
 /* The same in a piece that was not told where it returns to, because it pops its caller's frame or
@@ -123,22 +132,27 @@ XL_INLINE PPCFunc *xl_resolve(XL_GUEST, uint32_t target, uint32_t address)
 XL_EXTERN_C XL_COLD XL_NORETURN void xl_dead_end(uint32_t address);
 XL_EXTERN_C XL_COLD XL_NORETURN void xl_unknown_case(uint32_t address, uint32_t target);
 XL_EXTERN_C XL_COLD XL_NORETURN void xl_stray_return(uint32_t address, uint32_t target);
+XL_EXTERN_C XL_COLD XL_NORETURN void xl_lost_stack(uint32_t address, uint32_t stack);
+XL_EXTERN_C XL_COLD XL_NORETURN void xl_unfit_caller(uint32_t address, uint32_t callee);
 
-/* A tail call returns to the caller, so it cannot honour an LR that names other code. */
-XL_INLINE void xl_check_tail_call(uint8_t *base, uint32_t link, uint32_t return_address,
-                                  uint32_t address)
+XL_INLINE void xl_check_stack(uint32_t stack, uint32_t expected, uint32_t address)
 {
-    if (XL_UNLIKELY(link != return_address) && xl_find_function(base, link & ~3U, PPC_CODE_SIZE)) {
-        xl_stray_return(address, link);
+    if (XL_UNLIKELY(stack != expected)) {
+        xl_lost_stack(address, stack);
     }
 }
 
-/* For a function whose frame could not be followed to its return. `drift` is how far r1 is from
- * its value on entry. */
-XL_INLINE void xl_check_return(uint32_t link, uint32_t return_address, uint32_t drift,
-                               uint32_t address)
-{
-    if (XL_UNLIKELY((link ^ return_address) > 3 || drift)) {
-        xl_stray_return(address, link);
-    }
-}
+/* The calls that count on reaching an ordinary function, sorted, with the room that each has for
+ * arguments on the stack. */
+typedef struct {
+    uint32_t return_address, argument_area;
+} XlIndirectCaller;
+
+typedef struct {
+    const XlIndirectCaller *items;
+    uint32_t count;
+} XlIndirectCallers;
+
+/* Stops the program if one of them has called a function that needs more than it has. */
+XL_EXTERN_C void xl_check_caller(const XlIndirectCallers *callers, uint32_t link, uint32_t area,
+                                 uint32_t callee);

@@ -9,7 +9,6 @@
 typedef struct {
     struct XlJump *newest_jump;
     struct XlFrame *newest_frame;
-    uint32_t jump_count;
 } XlUnwinding;
 
 #if defined(XL_IS_SEPARATE_MODULE)

@@ -41,6 +41,10 @@ CHECKED = {
         1: stwu r12,-4096(r1); cmpw r1,r0; bne 1b
         bl leaf; addi r1,r1,20480; lwz r0,4(r1); mtlr r0; blr""",
     "obscure": f"{OPEN_FRAME}; bl leaf; xori r11,r1,8; xori r11,r11,8; addi r11,r11,96; {POP_R11}",
+    "kept_in_a_global": f"""
+        {OPEN_FRAME}; lis r9,kept@ha; stw r1,kept@l(r9); bl leaf
+        lis r9,kept@ha; lwz r1,kept@l(r9); lwz r11,0(r1); {POP_R11}
+        .pushsection .data; kept: .long 0; .popsection""",
     "pointer_saved_by_callee": f"""
         {OPEN_FRAME}; {ALLOCATE}; bl addic; addi r11,r31,96; b 1f; 1: {POP_R11}""",
 }
@@ -104,7 +108,7 @@ class Frames(TestCase):
         program = differential.build(self.folder, calling(FOLLOWED))
         xenolith("codegen", configure(program.path, SEALED))
         for path in self.folder.glob("generated/ppc_recomp.*"):
-            self.assertNotRegex(path.read_text(), "xl_check_return|RETURN_OR_JUMP|INDIRECT")
+            self.assertNotRegex(path.read_text(), "CHECK_RETURN|RETURN_OR_JUMP|INDIRECT")
 
     def test_a_return_for_a_caller_stops(self) -> None:
         program = guest.xex(self.folder, f"""

@@ -60,8 +60,10 @@ BY_THE_MANUAL = [
 ]
 
 CALLEE = framed("bl 2f") + f"; 2: {PADDING} li r3,4; blr"
-RETURN_ELSEWHERE = [
-    f"mflr r6; {before}; 1: addi r3,r3,1; mtlr r6; blr; {CALLEE}" for before in (
+BY_THE_MANUAL += [
+    gives("a tail call is told to return elsewhere",
+          f"mflr r6; {before}; 1: addi r3,r3,1; mtlr r6; blr; {CALLEE}", 5)
+    for before in (
         f"{through_memory('1f')}; mtlr r5; b 2f",
         f"{address_of('r5', '1f')}; mtlr r5; {through_memory('2f')}; mtctr r5; bctr",
     )
@@ -82,10 +84,3 @@ class HandWritten(TestCase):
         for number, build in enumerate(BUILDS):
             with self.subTest(settings=build.settings):
                 batch.check(self.folder / str(number), examples + BY_THE_MANUAL, build)
-
-    def test_a_tail_call_that_is_to_return_elsewhere_stops(self) -> None:
-        for number, build in enumerate(BUILDS):
-            routines = batch.Batch(self.folder / str(number), RETURN_ELSEWHERE, build)
-            for code in RETURN_ELSEWHERE:
-                with self.assertRaisesRegex(AssertionError, "and not back to the caller"):
-                    routines.run([Case(code, State())])

@@ -61,7 +61,7 @@ struct XlWaitingFibers {
 
 [[maybe_unused]] static void xl_delete_fiber(PPCFunc *routine, PPCContext &context, uint8_t *base)
 {
-    XlUnwinding unwinding = {xl_exchange_waiting_jumps(context.r3.u32, nullptr), nullptr, 0};
+    XlUnwinding unwinding = {xl_exchange_waiting_jumps(context.r3.u32, nullptr), nullptr};
     xl_release_unwinding(&unwinding);
     routine(context, base);
 }

@@ -1,0 +1,230 @@
+/* The blocks for branches and traps: jumps, calls, copies of callees, switches and returns. */
+#include "cfg/draft.h"
+#include "cfg/inlining.h"
+
+/* In a copy, the address of what follows the call. No instruction can have it. */
+enum { AFTER_COPY = 1 };
+
+/* Returns false, having done nothing, if the callee is to be called. */
+static bool try_inlining(Draft *draft, const Function *callee, uint32_t link_address)
+{
+    uint32_t limit = draft->in_loop ? LONGEST_INLINED_IN_LOOP : LONGEST_INLINED;
+    if (!draft->inlined_lengths ||
+        draft->inlined_lengths[callee - draft->program->functions.items] > limit) {
+        return false;
+    }
+    Block first = callee->blocks.items[0];
+    bool is_straight = callee->blocks.count == 1 &&
+                       instruction_at(draft->program, first.end - 4).opcode == PPC_BCLR;
+    if (!is_straight && draft_block(draft)->nested) {
+        return false;
+    }
+    if (link_address) {
+        draft_add_step(draft, link_address, STEP_LINK);
+    }
+    if (is_straight) {
+        for (uint32_t address = first.start; address != first.end; address += 4) {
+            draft_add_step(draft, address, address + 4 == first.end ? STEP_NOTHING : STEP_PLAIN);
+        }
+        return true;
+    }
+    draft->copy = ++draft->copy_count;
+    draft_jump_to(draft, callee->address);
+    ARRAY_FOR_EACH(block, &callee->blocks) {
+        draft_add_block(draft, *block);
+    }
+    draft_start_label(draft, AFTER_COPY);
+    draft->copy = 0;
+    return true;
+}
+
+static void add_tail_call(Draft *draft, uint32_t address, const Function *callee)
+{
+    if (callee->kind == FUNCTION_LADDER) {
+        draft_splice_ladder(draft, callee);
+        draft_return_at(draft, callee->blocks.items[0].end - 4);
+    } else if (try_inlining(draft, callee, 0)) {
+        draft_return_at(draft, address);
+    } else {
+        draft_set_callee(draft, SITE_DIRECT, address, callee);
+        draft_block(draft)->is_tail = true;
+        draft_close_block(draft, EXIT_RETURN);
+    }
+}
+
+static void add_direct_call(Draft *draft, uint32_t address, uint32_t target, bool ends_block)
+{
+    const Function *callee = program_function_at(draft->program, target);
+    if (callee && callee->is_return_address && target == address + 4) {
+        callee = NULL;
+    }
+    if (!callee && target != address + 4) {
+        draft_stop_at(draft, target);
+        return;
+    }
+    bool is_linked = !callee || draft_passes(draft, callee) || callee->kind == FUNCTION_LADDER;
+    if (is_linked) {
+        draft_add_step(draft, address, STEP_LINK);
+    }
+    if (!callee) {
+        return;
+    }
+    callee = draft_pass_forwarders(draft, callee);
+    if (callee->kind == FUNCTION_LADDER) {
+        draft_splice_ladder(draft, callee);
+    } else if (!try_inlining(draft, callee, is_linked ? 0 : address)) {
+        draft_set_callee(draft, callee->kind == FUNCTION_SETJMP ? SITE_SETJMP : SITE_DIRECT,
+                         address, callee);
+        draft_block(draft)->links = true;
+        if (callee->never_returns && ends_block) {
+            draft_stop_at(draft, address);
+        }
+    }
+}
+
+/* Whether a blr is a return is for the analysis of the frame to say. */
+static void add_computed_exit(Draft *draft, PpcInstruction instruction, uint32_t address)
+{
+    bool is_tail = instruction.opcode == PPC_BCCTR;
+    draft_set_site(draft, is_tail ? SITE_THROUGH_CTR : SITE_NONE, address, 0);
+    draft_block(draft)->is_tail = is_tail;
+    draft_close_block(draft, EXIT_RETURN);
+}
+
+static void add_switch(Draft *draft, PpcInstruction instruction, const Switch *branch)
+{
+    if (branch->is_shared) {
+        uint64_t key = (uintptr_t)branch->destinations.items;
+        uint32_t block = map_get(&draft->shared_switches, key),
+                 from = draft_close_block(draft, EXIT_JUMP);
+        if (block != MAP_ABSENT) {
+            ARRAY_PUSH(draft->arena, &draft->edges, (Edge){from, block});
+            return;
+        }
+        draft_start_successor(draft, from, false);
+        map_put(draft->arena, &draft->shared_switches, key, draft_block_index(draft));
+    }
+    draft_block(draft)->site_address = branch->address;
+    uint32_t from = draft_close_block(draft, EXIT_SWITCH);
+    ARRAY_FOR_EACH(destination, &branch->destinations) {
+        draft_lead_to_address(draft, from, *destination);
+    }
+    draft_start_successor(draft, from, true);
+    draft_block(draft)->is_default = true;
+    add_computed_exit(draft, instruction, branch->address);
+}
+
+/* What a branch does when it is taken. Leaves the block open if control comes back. */
+static void add_taken_branch(Draft *draft, PpcInstruction instruction, uint32_t address,
+                             bool ends_block)
+{
+    if (instruction.opcode == PPC_B || instruction.opcode == PPC_BC) {
+        uint32_t target = ppc_branch_target(instruction, address);
+        if (call_is_jump(draft->program->image, instruction, address)) {
+            draft_add_step(draft, address, STEP_LINK);
+            draft_jump_to(draft, target);
+        } else if (instruction.link) {
+            add_direct_call(draft, address, target, ends_block);
+        } else {
+            draft_jump_to(draft, target);
+        }
+    } else if (instruction.link) {
+        draft_set_site(draft, instruction.opcode == PPC_BCLR ? SITE_THROUGH_LR : SITE_THROUGH_CTR,
+                       address, 0);
+        draft_block(draft)->links = true;
+    } else if (draft->copy) {
+        draft_jump_to(draft, AFTER_COPY);
+    } else {
+        const Switch *branch = ARRAY_FIND(&draft->program->switches, address);
+        if (branch) {
+            add_switch(draft, instruction, branch);
+        } else {
+            add_computed_exit(draft, instruction, address);
+        }
+    }
+}
+
+/* After the taken side of the condition that ends `test`: goes on where both sides meet. */
+static void join_sides(Draft *draft, uint32_t test, uint32_t link_address)
+{
+    bool comes_back = draft->open;
+    uint32_t taken = comes_back ? draft_close_block(draft, EXIT_JUMP) : 0;
+    draft_start_successor(draft, test, false);
+    if (link_address) {
+        draft_add_step(draft, link_address, STEP_LINK);
+        draft_start_successor(draft, draft_close_block(draft, EXIT_JUMP), false);
+    }
+    if (comes_back) {
+        draft_lead_here(draft, taken);
+    }
+}
+
+void draft_add_branch(Draft *draft, PpcInstruction instruction, uint32_t address, bool ends_block)
+{
+    if (!ppc_branch_is_conditional(instruction)) {
+        draft_add_step(draft, address, STEP_NOTHING);
+        add_taken_branch(draft, instruction, address, ends_block);
+        return;
+    }
+    draft_add_step(draft, address, STEP_TEST);
+    draft_block(draft)->site_address = address;
+    uint32_t test = draft_close_block(draft, EXIT_BRANCH);
+    if (instruction.opcode == PPC_BC && !instruction.link) {
+        draft_lead_to_address(draft, test, ppc_branch_target(instruction, address));
+    } else {
+        draft_start_successor(draft, test, true);
+        add_taken_branch(draft, instruction, address, ends_block);
+    }
+    join_sides(draft, test, instruction.link ? address : 0);
+}
+
+void draft_add_trap(Draft *draft, PpcInstruction instruction, uint32_t address)
+{
+    enum { ALWAYS = 31 };
+    if (instruction.d == ALWAYS) {
+        draft_add_step(draft, address, STEP_NOTHING);
+        draft_set_site(draft, SITE_TRAP, address, 0);
+        return;
+    }
+    draft_add_step(draft, address, STEP_TEST);
+    uint32_t test = draft_close_block(draft, EXIT_BRANCH);
+    draft_start_successor(draft, test, true);
+    draft_set_site(draft, SITE_RARE_TRAP, address, 0);
+    join_sides(draft, test, 0);
+}
+
+void draft_leave_for(Draft *draft, uint32_t address, const Function *callee)
+{
+    const Function *destination = program_destination(draft->program, callee);
+    bool is_own = destination != draft->function &&
+                  map_get(&draft->labels, destination->address) != MAP_ABSENT;
+    while (is_own && callee != destination) {
+        callee = draft_splice_forwarder(draft, callee);
+    }
+    callee = draft_pass_forwarders(draft, callee);
+    uint32_t label = map_get(&draft->labels, callee->address);
+    if (label == MAP_ABSENT) {
+        add_tail_call(draft, address, callee);
+    } else {
+        ARRAY_PUSH(draft->arena, &draft->edges, (Edge){draft_close_block(draft, EXIT_JUMP), label});
+    }
+}
+
+void draft_resolve_edges(Draft *draft)
+{
+    ARRAY_FOR_EACH(pending, &draft->pending) {
+        uint32_t *to = &draft->edges.items[pending->edge].to;
+        *to = map_get(&draft->labels, draft_label_key(pending->copy, pending->address));
+        if (*to == MAP_ABSENT) {
+            draft_start_block(draft, pending->address);
+            draft_block(draft)->nested = true;
+            *to = draft_block_index(draft);
+            const Function *callee = program_function_at(draft->program, pending->address);
+            if (callee) {
+                draft_leave_for(draft, pending->address, callee);
+            } else {
+                draft_stop_at(draft, pending->address);
+            }
+        }
+    }
+}

@@ -1,0 +1,96 @@
+/* A body while it is being built, and what the files that build it share. */
+#pragma once
+#include "base/map.h"
+#include "cfg/body.h"
+
+/* An edge to a guest address, which may not have its block yet. */
+typedef struct {
+    uint32_t edge, address;
+    uint32_t copy;
+} PendingEdge;
+
+typedef struct {
+    Arena *arena;
+    const Program *program;
+    const Function *function;
+    Body body;
+    EdgeArray edges;
+    ARRAY(PendingEdge) pending;
+    Map labels;          /* From draft_label_key to the block */
+    Map hook_targets;    /* Only its keys count */
+    Map shared_switches; /* From a list of destinations to its block */
+    Uint32Array guards;  /* The edges to the landing */
+    const uint32_t *inlined_lengths;
+    bool in_loop;
+    /* While a callee is being copied in, its number; addresses count only within one copy. */
+    uint32_t copy, copy_count;
+    bool open; /* The newest block has no exit yet */
+} Draft;
+
+static inline uint64_t draft_label_key(uint32_t copy, uint32_t address)
+{
+    return (uint64_t)copy << 32 | address;
+}
+
+/* The newest block, which is the one that the functions below add to. */
+static inline BasicBlock *draft_block(Draft *draft)
+{
+    return &ARRAY_LAST(&draft->body.blocks);
+}
+
+static inline uint32_t draft_block_index(const Draft *draft)
+{
+    return draft->body.blocks.count - 1;
+}
+
+void draft_start_block(Draft *draft, uint32_t label);
+/* Starts a block that `from` leads to. */
+void draft_start_successor(Draft *draft, uint32_t from, bool nested);
+/* Starts the block that branches to the address lead to. An open block runs on into it. */
+void draft_start_label(Draft *draft, uint32_t address);
+/* A site ends its block, so whatever follows needs a new one. */
+void draft_make_room(Draft *draft);
+
+void draft_add_step(Draft *draft, uint32_t address, StepRole role);
+/* Adds all its instructions but the blr. */
+void draft_splice_ladder(Draft *draft, const Function *ladder);
+void draft_set_site(Draft *draft, SiteKind site, uint32_t address, uint32_t target);
+void draft_set_callee(Draft *draft, SiteKind site, uint32_t address, const Function *callee);
+
+/* Returns the index of the block. */
+uint32_t draft_close_block(Draft *draft, ExitKind exit);
+/* Each of these three closes the block too. */
+void draft_jump_to(Draft *draft, uint32_t address);
+void draft_return_at(Draft *draft, uint32_t address);
+void draft_stop_at(Draft *draft, uint32_t address);
+
+void draft_lead_to_address(Draft *draft, uint32_t from, uint32_t address);
+void draft_lead_here(Draft *draft, uint32_t from);
+
+/* Copies the body to `arena`, and works out what follows from its flow. */
+Body draft_finish(Draft *draft, Arena *arena);
+
+/* In body.c. */
+void draft_add_block(Draft *draft, Block block);
+
+/* In branches.c. */
+void draft_add_branch(Draft *draft, PpcInstruction instruction, uint32_t address, bool ends_block);
+void draft_add_trap(Draft *draft, PpcInstruction instruction, uint32_t address);
+/* Closes the block with a tail call, or with a jump if stubs lead back into the function. */
+void draft_leave_for(Draft *draft, uint32_t address, const Function *callee);
+/* Gives each pending edge its block. One that leaves the function becomes a tail call. */
+void draft_resolve_edges(Draft *draft);
+
+/* In stubs.c. Adds the steps of a function that forwards, and returns the next. */
+const Function *draft_splice_forwarder(Draft *draft, const Function *forwarder);
+/* Whether the callee forwards, and is to be spliced in rather than called. */
+bool draft_passes(const Draft *draft, const Function *callee);
+/* Splices in all such, and returns the function that is then to be called. */
+const Function *draft_pass_forwarders(Draft *draft, const Function *callee);
+
+/* In hooks.c. */
+void draft_add_hook(Draft *draft, const ConfigHook *hook);
+/* With a hook after it, a branch to another function is a call, the hook, and a return. Returns
+ * false, having done nothing, if the hook follows any other instruction. */
+bool draft_add_hooked_tail_call(Draft *draft, const ConfigHook *hook);
+void draft_find_hook_targets(Draft *draft);

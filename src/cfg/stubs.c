@@ -1,0 +1,42 @@
+/* A branch to a jump stub, or to a lone b, becomes the stub's own steps and a branch to its target.
+ * So the registers that it sets have their values, and cost nothing where no one reads them. */
+#include "cfg/draft.h"
+
+const Function *draft_splice_forwarder(Draft *draft, const Function *forwarder)
+{
+    const ConfigHook *hook = ARRAY_FIND(&draft->program->config->hooks, forwarder->address);
+    if (hook) {
+        draft_add_hook(draft, hook);
+        draft_make_room(draft);
+    }
+    StepRole role = STEP_PLAIN;
+    for (uint32_t address = forwarder->address; role != STEP_NOTHING; address += 4) {
+        PpcInstruction instruction = instruction_at(draft->program, address);
+        role = instruction.family != PPC_FAMILY_BRANCH ? STEP_PLAIN
+               : instruction.link                      ? STEP_LINK
+                                                       : STEP_NOTHING;
+        draft_add_step(draft, address, role);
+        ARRAY_LAST(&draft->body.steps).from_stub = forwarder != draft->function;
+    }
+    return program_function_at(draft->program, forwarder->forwards_to);
+}
+
+bool draft_passes(const Draft *draft, const Function *callee)
+{
+    if (!callee->forwards_to) {
+        return false;
+    }
+    /* These two work only as part of their caller. */
+    FunctionKind kind = program_destination(draft->program, callee)->kind;
+    return kind == FUNCTION_LADDER || kind == FUNCTION_SETJMP ||
+           (draft->inlined_lengths &&
+            draft->inlined_lengths[callee - draft->program->functions.items] == 0);
+}
+
+const Function *draft_pass_forwarders(Draft *draft, const Function *callee)
+{
+    while (draft_passes(draft, callee)) {
+        callee = draft_splice_forwarder(draft, callee);
+    }
+    return callee;
+}

@@ -1,0 +1,59 @@
+#include "codegen/pipeline.h"
+
+#include "frame/frame.h"
+#include "interprocedural/summarize.h"
+#include "lower/context.h"
+#include "opt/opt.h"
+
+static void remove_dead_code(IrFunction *function)
+{
+    opt_remove_dead_code(function);
+}
+
+void run_passes(IrFunction *function, Text *dump)
+{
+    enum { ALWAYS = PASS_COUNT };
+    static const struct {
+        const char *name;
+        unsigned pass;
+        void (*run)(IrFunction *);
+    } stages[] = {
+        {"lift", ALWAYS, NULL},
+        {"returns", ALWAYS, frame_lower_returns},
+        {"saves", ALWAYS, frame_promote_saves},
+        {"transfers", ALWAYS, plan_transfers},
+        {"handlers", ALWAYS, opt_record_frames},
+        {"unaligned", PASS_UNALIGNED, opt_merge_unaligned_accesses},
+        {"constants", PASS_CONSTANTS, opt_fold_read_only_data},
+        {"slots", PASS_SLOTS, frame_promote_locals},
+        {"devices", ALWAYS, opt_find_device_accesses},
+        {"stacks", ALWAYS, opt_check_new_stacks},
+        {"context", ALWAYS, lower_context_traffic},
+        {"branches", PASS_BRANCHES, opt_fold_branches},
+        {"dead code", ALWAYS, remove_dead_code},
+        {"types", PASS_TYPES, opt_narrow_types},
+        {"unused values", ALWAYS, opt_remove_unused_values},
+        {"float loads", PASS_TYPES, opt_join_float_loads},
+        {"nan", PASS_NAN, opt_defer_nan_checks},
+        {"modes", ALWAYS, opt_place_float_modes},
+        {"fences", ALWAYS, opt_fence_float_operations},
+        {"addresses", PASS_ADDRESSES, opt_share_addresses},
+        {"unused values", ALWAYS, opt_remove_unused_values},
+    };
+    for (size_t i = 0; i < COUNT_OF(stages); i++) {
+        if (stages[i].pass != ALWAYS &&
+            !pass_runs(function->summaries->passes, stages[i].pass, function->source->address)) {
+            continue;
+        }
+        if (stages[i].run) {
+            stages[i].run(function);
+        }
+        if (dump || i == COUNT_OF(stages) - 1) {
+            ir_check(function, stages[i].name);
+        }
+        if (dump) {
+            text_format(dump, "== %s after %s\n", function->source->name, stages[i].name);
+            ir_print(dump, function);
+        }
+    }
+}

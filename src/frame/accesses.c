@@ -1,0 +1,331 @@
+/* Loads, stores and pointers: what they do to the slots, and what else they can reach. */
+#include "frame/tracker.h"
+#include "ppc/convention.h"
+
+/* Where the two calling conventions have a function's arguments in its caller's frame. A pointer to
+ * those is one to a local, as in va_start. */
+enum { BACK_CHAIN_SIZE = 4, CALLEE_LINK = 4, FIRST_STACK_ARGUMENT = 80 };
+
+bool span_grow(Span *span, Span more)
+{
+    Span old = *span;
+    if (more.start < more.end) {
+        *span = old.start < old.end
+                    ? (Span){MINIMUM(old.start, more.start), MAXIMUM(old.end, more.end)}
+                    : more;
+    }
+    return span->start != old.start || span->end != old.end;
+}
+
+static void blame(Frame *frame, LiteralReason reason, uint32_t address)
+{
+    frame->reason_address = frame->reason ? frame->reason_address : address;
+    frame->reason = frame->reason ? frame->reason : reason;
+}
+
+static void reach_all_frames(Frame *frame, Use use, uint32_t address)
+{
+    frame->access.reads_all |= use & USE_READ;
+    frame->access.writes_all |= use & USE_WRITE;
+    blame(frame, use == USE_ESCAPE ? LITERAL_LEAKS_STACK_POINTER : LITERAL_WALKS_STACK, address);
+}
+
+static void note_pointer(Tracker *tracker, Place place, Use use, BlockFrame *block, uint32_t mask)
+{
+    if (!tracker->is_settled || !place_is_on_stack(place)) {
+        return;
+    }
+    tracker->frame->is_private = false;
+    Place stack = tracker->state.registers[1];
+    /* A sum of r1 and an index may well be on its way to a local. */
+    bool is_near_base = use != USE_ESCAPE || place.kind != PLACE_INDEXED;
+    bool is_base =
+        place.kind >= PLACE_CHAIN || (is_near_base && place.number == 0) ||
+        (is_near_base && place.kind != PLACE_DYNAMIC && place_is(stack, PLACE_STACK, place.number));
+    if (is_base || place.kind != PLACE_DYNAMIC) {
+        ARRAY_PUSH(tracker->function->arena, &tracker->pointers,
+                   (Pointer){place.number, use, is_base, tracker->address, block, mask});
+    }
+}
+
+void track_escape(Tracker *tracker, Place place)
+{
+    note_pointer(tracker, place, USE_ESCAPE, NULL, 0);
+}
+
+void track_registers_shown(Tracker *tracker, BlockFrame *block)
+{
+    bool is_private = tracker->frame->is_private && !place_is_on_stack(tracker->state.registers[3]);
+    for (int number = 0; number < GENERAL_COUNT; number++) {
+        if (number != 1) {
+            note_pointer(tracker, tracker->state.registers[number], USE_ESCAPE, block,
+                         1U << number);
+        }
+    }
+    tracker->frame->is_private = is_private;
+}
+
+/* Bytes at a known offset are used other than as a slot. */
+static void touch(Tracker *tracker, int32_t offset, int32_t size, Use use)
+{
+    Frame *frame = tracker->frame;
+    FrameState *state = &tracker->state;
+    PPC_FOR_EACH_REGISTER(index, state->maybe_filled) {
+        Slot *slot = &frame->slots.items[index];
+        if (!span_overlaps((Span){offset, offset + size}, slot->offset, slot->size)) {
+            continue;
+        }
+        slot->is_read |= tracker->is_settled && use & USE_READ;
+        if (use & USE_WRITE) {
+            registers_remove(&state->filled, index);
+        }
+        if (use == USE_WRITE && offset <= slot->offset &&
+            offset + size >= slot->offset + slot->size) {
+            registers_remove(&state->maybe_filled, index);
+        }
+    }
+    if (tracker->is_settled) {
+        Span above = {MAXIMUM(offset, 0), offset + size};
+        span_grow(use == USE_READ ? &frame->access.reads : &frame->access.writes, above);
+        span_grow(&frame->access.reads, use == USE_ESCAPE ? above : (Span){0});
+        frame->access.touches_below |= offset < 0;
+        frame->reads_callee_link |=
+            use & USE_READ && offset < 0 &&
+            place_is(state->registers[1], PLACE_STACK, offset - CALLEE_LINK);
+    }
+}
+
+static void touch_place(Tracker *tracker, Place address, int32_t size, Use use)
+{
+    if (address.kind == PLACE_STACK) {
+        touch(tracker, address.number, size, use);
+        return;
+    }
+    if (address.kind == PLACE_GUESSED) {
+        touch(tracker, address.number, size, use == USE_READ ? use : USE_ESCAPE);
+    }
+    note_pointer(tracker, address, use, NULL, 0);
+}
+
+/* The register that a load is for. */
+static PpcRegister destination_of(const IrFunction *function, IrValue load)
+{
+    while (++load < function->operations.count) {
+        if (ir_operation(function, load)->opcode == IR_SET) {
+            return ir_operation(function, load)->variable;
+        }
+    }
+    return PPC_NO_REGISTER;
+}
+
+static Place load_slot(Tracker *tracker, IrValue load, int32_t offset, int32_t size)
+{
+    Frame *frame = tracker->frame;
+    PPC_FOR_EACH_REGISTER(index, tracker->state.maybe_filled) {
+        const Slot *slot = &frame->slots.items[index];
+        if (slot->offset != offset || slot->size != size) {
+            continue;
+        }
+        PpcRegister holder = slot_holder(slot);
+        bool is_sure = registers_have(tracker->state.filled, index) &&
+                       !registers_have(tracker->function->summary->untrusted_saves, holder);
+        /* What goes to another register is data, which a pointer to a local may have changed. */
+        bool is_restore = holder == PPC_R(1) || holder == PPC_LR || holder == SAVED_CONDITIONS ||
+                          holder == destination_of(tracker->function, load);
+        if (tracker->is_settled && (holder == PPC_R(1) || (is_sure && is_restore))) {
+            frame->slot_numbers[load] = is_sure ? index + 1 : 0;
+            registers_add(&tracker->loaded, index);
+        }
+        if (is_sure && is_restore) {
+            return slot->contents;
+        }
+        if (holder == PPC_R(1)) {
+            return place_merge(slot->contents, (Place){0}, false);
+        }
+    }
+    touch(tracker, offset, size, USE_READ);
+    return (Place){0};
+}
+
+Place track_load(Tracker *tracker, IrValue load)
+{
+    const IrOperation *operation = ir_operation(tracker->function, load);
+    Place address = tracker->frame->places[operation->operands[0]];
+    bool is_chain_word = address.number == 0 && operation->size == BACK_CHAIN_SIZE;
+    switch ((PlaceKind)address.kind) {
+    case PLACE_NUMBER:
+        return (Place){PLACE_GLOBAL, 0, address.number};
+    case PLACE_STACK:
+        return is_chain_word ? (Place){.kind = PLACE_CHAIN}
+                             : load_slot(tracker, load, address.number, operation->size);
+    case PLACE_DYNAMIC:
+        return is_chain_word ? tracker->state.top : (Place){0};
+    case PLACE_CHAIN:
+        if (tracker->is_settled && !is_chain_word) {
+            span_grow(&tracker->frame->access.chain_reads,
+                      (Span){address.number, address.number + operation->size});
+        }
+        tracker->frame->is_private &= !tracker->is_settled;
+        return is_chain_word ? address : (Place){0};
+    default:
+        touch_place(tracker, address, operation->size, USE_READ);
+        return (Place){0};
+    }
+}
+
+static bool is_worth_a_slot(const Tracker *tracker, const Slot *slot)
+{
+    Place contents = slot->contents, stack = tracker->state.registers[1];
+    if (place_is_on_stack(contents)) {
+        return slot->offset < 0 &&
+               (place_is(contents, PLACE_STACK, 0) || place_is(contents, PLACE_DYNAMIC, 0) ||
+                place_is(contents, stack.kind, stack.number));
+    }
+    bool is_incoming = contents.kind >= PLACE_ENTRY;
+    return is_incoming &&
+           (slot_holder(slot) == PPC_LR || registers_have(SAVED_REGISTERS, slot_holder(slot)));
+}
+
+/* The index of the slot that such a store fills, or MOST_SLOTS. */
+static uint32_t find_slot(Tracker *tracker, Slot wanted)
+{
+    Frame *frame = tracker->frame;
+    PpcRegister holder = slot_holder(&wanted);
+    ARRAY_FOR_EACH(slot, &frame->slots) {
+        if (slot->offset == wanted.offset && slot->size == wanted.size &&
+            place_is(slot->contents, wanted.contents.kind, wanted.contents.number) &&
+            slot->contents.residue == wanted.contents.residue) {
+            return (uint32_t)(slot - frame->slots.items);
+        }
+        /* A second copy is no save: it is there for someone to read. */
+        if (holder != PPC_R(1) && slot_holder(slot) == holder) {
+            return MOST_SLOTS;
+        }
+    }
+    if (frame->slots.count == MOST_SLOTS || tracker->is_settled) {
+        return MOST_SLOTS;
+    }
+    ARRAY_PUSH(tracker->function->arena, &frame->slots, wanted);
+    return frame->slots.count - 1;
+}
+
+void track_store(Tracker *tracker, IrValue store)
+{
+    Frame *frame = tracker->frame;
+    FrameState *state = &tracker->state;
+    const IrOperation *operation = ir_operation(tracker->function, store);
+    Place address = frame->places[operation->operands[0]];
+    Slot slot = {address.number, operation->size,
+                 .contents = frame->places[operation->operands[1]]};
+    bool is_below_frame = place_is(address, PLACE_DYNAMIC, 0) ||
+                          (address.kind == PLACE_INDEXED &&
+                           (place_is(state->registers[1], PLACE_STACK, address.number) ||
+                            place_is(slot.contents, PLACE_STACK, 0)));
+    if (is_below_frame && place_is_on_stack(slot.contents)) {
+        state->top = slot.contents; /* The back chain of an allocation */
+        frame->is_private &= !tracker->is_settled;
+        return;
+    }
+    bool is_followed =
+        address.kind == PLACE_STACK && slot.size >= 4 && is_worth_a_slot(tracker, &slot);
+    uint32_t index = is_followed ? find_slot(tracker, slot) : MOST_SLOTS;
+    touch_place(tracker, address, slot.size, USE_WRITE);
+    if (index < MOST_SLOTS) {
+        registers_add(&state->filled, index);
+        registers_add(&state->maybe_filled, index);
+        frame->slot_numbers[store] = tracker->is_settled ? index + 1 : 0;
+        return;
+    }
+    track_escape(tracker, slot.contents);
+    if (tracker->is_settled && address.kind == PLACE_NUMBER && slot.contents.kind == PLACE_STACK) {
+        ARRAY_PUSH(tracker->function->arena, &frame->markers, (uint32_t)address.number);
+    }
+}
+
+void track_helper(Tracker *tracker, const IrOperation *helper)
+{
+    enum { LARGEST_BLOCK = 128 };
+    const Place *places = tracker->frame->places;
+    const IrOperation *pointer = ir_operation(tracker->function, helper->operands[0]);
+    Place address = places[helper->operands[0]], unrounded = places[pointer->operands[0]];
+    unsigned flags = helper->helper->flags;
+    Use use = flags & HELPER_WRITES_STATE ? USE_ESCAPE : USE_READ;
+    if (!(flags & HELPER_TAKES_BASE)) {
+        return;
+    }
+    if (address.kind == PLACE_INDEXED && pointer->opcode == IR_AND &&
+        unrounded.kind == PLACE_STACK) {
+        touch(tracker, unrounded.number - LARGEST_BLOCK + 1, 2 * LARGEST_BLOCK - 1, use);
+    } else if (address.kind == PLACE_STACK && address.residue) {
+        int32_t before = address.residue & 15;
+        bool ends_there = flags & HELPER_ENDS_AT_ADDRESS;
+        touch(tracker, address.number - (ends_there ? before : 0),
+              ends_there ? before : MINIMUM(16 - before, 16), use);
+    } else if (address.kind == PLACE_STACK) {
+        touch(tracker, address.number - 15, 31, use);
+    }
+    /* One that ends at the top of a local must not be taken for a pointer to what follows. */
+    bool ends_there = flags & HELPER_ENDS_AT_ADDRESS && address.kind <= PLACE_INDEXED;
+    note_pointer(tracker, ends_there ? place_plus(address, place_of_number(-16)) : address,
+                 use == USE_READ ? use : USE_WRITE, NULL, 0);
+    for (int i = 1; i < helper->operand_count; i++) {
+        track_escape(tracker, places[helper->operands[i]]);
+    }
+}
+
+static const Slot *slot_at(const Frame *frame, int32_t offset)
+{
+    ARRAY_FOR_EACH(slot, &frame->slots) {
+        if ((slot->is_save || slot->is_back_chain) &&
+            span_overlaps((Span){offset, offset + 1}, slot->offset, slot->size)) {
+            return slot;
+        }
+    }
+    return NULL;
+}
+
+static void follow_pointer(Frame *frame, Pointer pointer, int32_t lowest_local)
+{
+    const Slot *slot = pointer.offset <= lowest_local ? slot_at(frame, pointer.offset) : NULL;
+    if (pointer.is_frame_base && pointer.block) {
+        pointer.block->leak_stack |= pointer.member_mask;
+    } else if (pointer.is_frame_base) {
+        reach_all_frames(frame, pointer.use, pointer.address);
+    } else if (slot && slot->is_save && pointer.block) {
+        pointer.block->leak_saves |= pointer.member_mask;
+    } else if (slot && slot->is_save) {
+        frame->reads_saves |= pointer.use & USE_READ;
+        frame->writes_saves |= pointer.use & USE_WRITE;
+        blame(frame, LITERAL_POINTS_AT_SAVE, pointer.address);
+    } else if (pointer.offset >= FIRST_STACK_ARGUMENT) {
+        Span word = {pointer.offset, pointer.offset + 4};
+        span_grow(&frame->access.reads, pointer.use & USE_READ ? word : (Span){0});
+        span_grow(&frame->access.writes, pointer.use & USE_WRITE ? word : (Span){0});
+    }
+}
+
+void track_conclusions(Tracker *tracker, bool returns)
+{
+    Frame *frame = tracker->frame;
+    ARRAY_FOR_EACH(slot, &frame->slots) {
+        PpcRegister holder = slot_holder(slot);
+        bool is_loaded = registers_have(tracker->loaded, slot - frame->slots.items);
+        /* One that is stored and left there is for other code to read. */
+        slot->is_save = is_loaded || (!returns && registers_have(tracker->written, holder));
+        if (holder == PPC_R(1) && (slot->is_read || !(is_loaded || slot->is_back_chain))) {
+            reach_all_frames(frame, USE_ESCAPE, tracker->function->source->address);
+        }
+    }
+    /* A pointer above the start of a local may be the end of it, whatever lies there. */
+    int32_t lowest_local = INT32_MAX;
+    ARRAY_FOR_EACH(pointer, &tracker->pointers) {
+        if (!pointer->is_frame_base && !slot_at(frame, pointer->offset)) {
+            lowest_local = MINIMUM(lowest_local, pointer->offset);
+        }
+    }
+    ARRAY_FOR_EACH(pointer, &tracker->pointers) {
+        pointer->is_frame_base &=
+            !(pointer->offset == 0 && frame->deepest == 0 && lowest_local < 0);
+        follow_pointer(frame, *pointer, lowest_local);
+    }
+}

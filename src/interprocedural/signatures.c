@@ -1,0 +1,166 @@
+/* Chooses how each function is called. */
+#include "interprocedural/solver.h"
+#include "interprocedural/summarize.h"
+#include "ppc/convention.h"
+
+/* The host would pass any more in memory too, so they may as well be in the context. */
+enum { MOST_INTEGER_PARAMETERS = 6, MOST_FLOAT_PARAMETERS = 8 };
+
+/* Only functions of one signature can be sure to hand over without growing the host's stack, so a
+ * cycle of tail calls keeps the plain one. Any function may be the target of an indirect one. */
+static void find_tail_cycles(Solver *solver)
+{
+    uint32_t anywhere = solver->count;
+    EdgeArray edges = {0};
+    for (uint32_t index = 0; index < solver->count; index++) {
+        ARRAY_PUSH(&solver->arena, &edges, (Edge){anywhere, index});
+        ARRAY_FOR_EACH(block, &solver->facts[index].body->blocks) {
+            if (block->is_tail && block->site != SITE_NONE) {
+                ARRAY_PUSH(&solver->arena, &edges,
+                           (Edge){index, block->site == SITE_DIRECT ? block->target : anywhere});
+            }
+        }
+    }
+    Graph tails = graph_from_edges(&solver->arena, solver->count + 1, &edges);
+    const bool *cyclic = graph_find_cycles(&solver->arena, &tails);
+    for (uint32_t index = 0; index < solver->count; index++) {
+        solver->summaries->items[index].in_tail_cycle = cyclic[index];
+    }
+}
+
+static RegisterSet choose_parameters(RegisterSet candidates)
+{
+    RegisterSet parameters = {0};
+    int integers = 0, floats = 0;
+    PPC_FOR_EACH_REGISTER(member, candidates) {
+        if (member < PPC_F0 ? integers++ < MOST_INTEGER_PARAMETERS
+                            : floats++ < MOST_FLOAT_PARAMETERS) {
+            registers_add(&parameters, member);
+        }
+    }
+    return parameters;
+}
+
+/* One that callers read, or else one that only host code might. */
+static PpcRegister choose_result(const Summary *summary, RegisterSet in_context)
+{
+    /* One that the function may leave as it came must come by value too. */
+    RegisterSet unknown =
+        registers_without(summary->effects.surviving, summary->signature.parameters);
+    RegisterSet candidates =
+        registers_without(registers_common(summary->signature.outputs, RESULT_REGISTERS),
+                          registers_union(unknown, in_context));
+    RegisterSet read = registers_common(candidates, summary->live_out);
+    PpcRegister result = PPC_NO_REGISTER;
+    PPC_FOR_EACH_REGISTER(member, registers_empty(read) ? candidates : read) {
+        result = member;
+    }
+    return result;
+}
+
+/* One that only its entry and stubs call may as well be that entry. */
+static bool has_direct_caller(const Solver *solver, uint32_t index)
+{
+    GRAPH_FOR_EACH(caller, &solver->callers, index) {
+        if (!solver_function(solver, *caller)->is_stub) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Saved registers whose place in the context may change while the function runs. */
+static RegisterSet overwritten_saves(const Solver *solver, uint32_t index)
+{
+    const LocalFacts *facts = &solver->facts[index];
+    RegisterSet stored = {0}, clobbered = {0};
+    ARRAY_FOR_EACH(block, &facts->body->blocks) {
+        if (block->site != SITE_NONE) {
+            Effects site = site_effects(solver->summaries, block);
+            bool shows_all = site_shown_registers(solver->summaries, block).words[3];
+            registers_grow(&stored, shows_all || block->site == SITE_SETJMP
+                                        ? ALL_REGISTERS
+                                        : registers_union(site.live_in, site.forwarded));
+            registers_grow(&clobbered, site.clobbered);
+        }
+    }
+    return registers_common(SAVED_REGISTERS,
+                            registers_union(registers_common(stored, facts->written), clobbered));
+}
+
+/* What host code may read after any function. */
+static RegisterSet host_results(const Summaries *summaries)
+{
+    bool has_pairs = summaries->is_32_bit || summaries->program->image->format == IMAGE_ELF;
+    return registers_union(RESULT_REGISTERS, registers_of(has_pairs ? PPC_R(4) : PPC_NO_REGISTER));
+}
+
+static void choose_signature(const Solver *solver, uint32_t index, RegisterSet overwritten_anywhere)
+{
+    const Summaries *summaries = solver->summaries;
+    Summary *summary = &summaries->items[index];
+    const Function *function = solver_function(solver, index);
+    RegisterSet in_context = registers_in_context(summaries, function);
+    Signature *signature = &summary->signature;
+    *signature = (Signature){.result = PPC_NO_REGISTER};
+    summary->calls_entry =
+        function->is_stub && graph_successors(&solver->callers, index).count == 0;
+    RegisterSet wanted = registers_union(summary->live_out, host_results(summaries));
+    registers_grow(&wanted, summary->overridable ? ARGUMENT_REGISTERS : NO_REGISTERS);
+    registers_grow(&wanted, STACK_AND_LINK);
+    signature->outputs =
+        registers_union(registers_common(wanted, summary->effects.clobbered), in_context);
+    /* A function leaves the place of a register that it preserves as it found it, so a caller can
+     * keep one there. After an exception, that goes for the callees that were cut short too. */
+    RegisterSet overwritten =
+        summary->body.landing ? overwritten_anywhere : overwritten_saves(solver, index);
+    registers_grow(&signature->outputs, registers_without(overwritten, summary->effects.clobbered));
+    signature->by_value =
+        !summary->overridable && !summary->in_tail_cycle && function->kind != FUNCTION_SETJMP &&
+        !registers_have(summary->effects.clobbered, PPC_LR) && has_direct_caller(solver, index) &&
+        pass_runs(summaries->passes, PASS_BY_VALUE, function->address) &&
+        pass_runs(summaries->passes, PASS_REGISTERS, function->address);
+    if (!signature->by_value) {
+        registers_add(&signature->outputs, PPC_R(1));
+        return;
+    }
+    RegisterSet candidates = registers_union(ARGUMENT_REGISTERS, STACK_POINTER);
+    signature->parameters =
+        choose_parameters(registers_common(summary->effects.live_in, candidates));
+    signature->result = choose_result(summary, in_context);
+    signature->words = summaries->is_32_bit ? UINT32_MAX : general_registers(STACK_POINTER);
+    signature->entry_mode = summary->body.first_mode;
+}
+
+void choose_signatures(Solver *solver)
+{
+    find_tail_cycles(solver);
+    RegisterSet overwritten = {0};
+    for (uint32_t index = 0; solver->summaries->program->has_handlers && index < solver->count;
+         index++) {
+        ARRAY_FOR_EACH(block, &solver->facts[index].body->blocks) {
+            const Summary *callee = site_callee(solver->summaries, block);
+            if (callee) {
+                registers_grow(&overwritten,
+                               registers_union(callee->effects.live_in, callee->effects.clobbered));
+            }
+        }
+    }
+    registers_grow(&overwritten, solver_targets(solver, TARGETS_OF_CALL)->effects.forwarded);
+    for (uint32_t index = 0; index < solver->count; index++) {
+        choose_signature(solver, index, registers_common(overwritten, SAVED_REGISTERS));
+    }
+}
+
+Summary summary_of_entry(Arena *arena, const Summaries *summaries, uint32_t index)
+{
+    const Summary *callee = &summaries->items[index];
+    uint32_t address = summaries->program->functions.items[index].address;
+    return (Summary){
+        .body = body_of_call(arena, index, address),
+        .reach = callee->reach,
+        .required_area = callee->required_area,
+        .signature = {.result = PPC_NO_REGISTER,
+                      .outputs = registers_union(callee->signature.outputs, STACK_POINTER)},
+    };
+}

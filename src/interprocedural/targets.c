@@ -1,0 +1,162 @@
+/* An indirect call has the summary of all its possible targets together. In a large program that
+ * would make every call pay for a few odd functions. So those are left out, and check for
+ * themselves that no call which counts on the summary has reached them. */
+#include "interprocedural/solver.h"
+#include "ppc/convention.h"
+
+static bool is_named(const Function *function)
+{
+    return function->address_taken || function->authority == AUTHORITY_CONFIG;
+}
+
+bool is_possible_target(const Solver *solver, uint32_t index, Targets kind)
+{
+    const Function *function = solver_function(solver, index);
+    if (function->kind != FUNCTION_ORDINARY || acts_as_import(function)) {
+        return false;
+    }
+    bool is_whole = !registers_have(solver->summaries->items[index].effects.clobbered, PPC_R(1));
+    return (is_named(function) || (function->is_funclet && kind != TARGETS_OF_CALL)) &&
+           (is_whole || kind == TARGETS_OF_JUMP);
+}
+
+static Span clipped(Span span, int32_t end)
+{
+    return span.start < end ? (Span){span.start, MINIMUM(span.end, end)} : (Span){0};
+}
+
+/* What every caller leaves free at r1: for the console's compiler, room for eight arguments. */
+static int32_t common_area(const Summaries *summaries)
+{
+    bool is_console = !summaries->is_32_bit && summaries->program->image->format == IMAGE_XEX;
+    return summaries->is_small ? INT32_MAX : is_console ? 80 : 8;
+}
+
+/* Saved registers and conditions are forwarded only to setjmp, for a buffer that longjmp does not
+ * read. */
+static RegisterSet needed_inputs(const Summaries *summaries, const Effects *effects)
+{
+    RegisterSet spared =
+        summaries->is_small ? NO_REGISTERS : registers_union(SAVED_REGISTERS, CONDITION_REGISTERS);
+    return registers_union(effects->live_in, registers_without(effects->forwarded, spared));
+}
+
+Growth update_targets(Solver *solver, Targets kind)
+{
+    const Summaries *summaries = solver->summaries;
+    Summary *targets = solver_targets(solver, kind);
+    Effects all = {0};
+    StackAccess access = {.touches_below = true,
+                          .calls_indirectly = kind == TARGETS_OF_CALL,
+                          .reaches_targets = true};
+    RegisterSet read = {0};
+    for (uint32_t index = 0; index < solver->count; index++) {
+        const Summary *target = &summaries->items[index];
+        if (is_possible_target(solver, index, kind)) {
+            registers_grow(&read, target->effects.live_in);
+            registers_grow(&all.forwarded, needed_inputs(summaries, &target->effects));
+            registers_grow(&all.clobbered, target->effects.clobbered);
+            all.clobbered_words |= target->effects.clobbered_words;
+            stack_access_grow(&access, &target->stack);
+        }
+    }
+    /* The site checks these two, where a target may change them. */
+    all.clobbered = registers_without(all.clobbered, STACK_AND_LINK);
+    all.clobbered_words &= ~general_registers(STACK_POINTER);
+    registers_add(&all.forwarded, PPC_LR);
+    if (kind != TARGETS_OF_CALL) {
+        all.live_in = read;
+        access.calls_indirectly = false;
+    } else {
+        access.reads = clipped(access.reads, common_area(summaries));
+        access.writes = clipped(access.writes, common_area(summaries));
+    }
+    Growth growth = effects_grow(&targets->effects, &all);
+    growth.any |= stack_access_grow(&targets->stack, &access);
+    growth.any |= kind == TARGETS_OF_CALL && registers_grow(&solver->exact, read);
+    return growth;
+}
+
+static bool holds(Span whole, Span part)
+{
+    return !span_grow(&whole, part);
+}
+
+/* For one that no indirect call is known to lead to. */
+static bool fits_targets(const Solver *solver, const Summary *summary)
+{
+    const Summary *targets = solver_targets(solver, TARGETS_OF_CALL);
+    RegisterSet given = registers_union(targets->effects.forwarded, solver->summaries->in_context);
+    registers_grow(&given, registers_union(ARGUMENT_REGISTERS, STACK_POINTER));
+    RegisterSet counted_on = registers_without(
+        registers_union(SAVED_REGISTERS, STACK_POINTER),
+        registers_union(targets->effects.clobbered, registers_range(PPC_V(14), PPC_V(31))));
+    return registers_include(given, needed_inputs(solver->summaries, &summary->effects)) &&
+           !registers_overlap(summary->effects.clobbered, counted_on) &&
+           summary->stack.reads_all <= targets->stack.reads_all &&
+           summary->stack.writes_all <= targets->stack.writes_all &&
+           holds(targets->stack.chain_reads, summary->stack.chain_reads);
+}
+
+static uint16_t required_area(const Solver *solver, uint32_t index)
+{
+    const Summary *summary = &solver->summaries->items[index];
+    const StackAccess *known = &solver_targets(solver, TARGETS_OF_CALL)->stack;
+    if (!is_possible_target(solver, index, TARGETS_OF_CALL) && !fits_targets(solver, summary)) {
+        return NO_CALLER_FITS;
+    }
+    int32_t end = MAXIMUM(summary->stack.reads.end, summary->stack.writes.end);
+    bool is_known =
+        holds(known->reads, summary->stack.reads) && holds(known->writes, summary->stack.writes);
+    return is_known || end <= 8 ? 0 : (uint16_t)MINIMUM(end, NO_CALLER_FITS - 1);
+}
+
+static void list_indirect_callers(Arena *arena, Solver *solver, uint32_t index)
+{
+    Summaries *summaries = solver->summaries;
+    const LocalFacts *facts = &solver->facts[index];
+    ARRAY_FOR_EACH(position, &facts->body->postorder) {
+        const BasicBlock *block = &facts->body->blocks.items[*position];
+        const Summary *callee = site_callee(summaries, block);
+        if (block->links && callee && callee->stack.calls_indirectly) {
+            uint32_t area = exposure_argument_area(&summaries->items[index], &facts->frame,
+                                                   &facts->frame.blocks[*position]);
+            ARRAY_PUSH(arena, &summaries->indirect_callers,
+                       (IndirectCaller){block->site_address + 4, area});
+        }
+    }
+}
+
+static int compare_callers(const void *left_item, const void *right_item)
+{
+    const IndirectCaller *left = left_item, *right = right_item;
+    int order = array_compare_keys(left, right);
+    return order ? order : array_compare_keys(&left->argument_area, &right->argument_area);
+}
+
+void plan_entry_checks(Arena *arena, Solver *solver)
+{
+    Summaries *summaries = solver->summaries;
+    for (uint32_t index = 0; index < solver->count; index++) {
+        list_indirect_callers(arena, solver, index);
+    }
+    ARRAY_SORT(&summaries->indirect_callers, compare_callers);
+    uint32_t smallest = NO_CALLER_FITS;
+    ARRAY_FOR_EACH(caller, &summaries->indirect_callers) {
+        smallest = MINIMUM(smallest, caller->argument_area);
+    }
+    bool has_check = false;
+    for (uint32_t index = 0; index < solver->count; index++) {
+        const Function *function = solver_function(solver, index);
+        Summary *summary = &summaries->items[index];
+        /* A direct call of the plain entry does not always say where it comes from. */
+        bool knows_caller =
+            summary->signature.by_value || graph_successors(&solver->callers, index).count == 0;
+        if (function->kind == FUNCTION_ORDINARY && !acts_as_import(function) && knows_caller &&
+            required_area(solver, index) > smallest) {
+            summary->required_area = required_area(solver, index);
+            has_check = true;
+        }
+    }
+    summaries->indirect_callers.count *= has_check;
+}

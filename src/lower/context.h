@@ -1,0 +1,8 @@
+/* Between calls a register is in its variable, in the context, or in both. */
+#pragma once
+#include "ir/function.h"
+
+/* Makes explicit how registers get in and out: parameters, arguments, results, and reads and
+ * writes of the context. A register is read only if used, and written only if changed and wanted.
+ */
+void lower_context_traffic(IrFunction *function);
