@@ -50,8 +50,3 @@ void rex::AddSink(std::shared_ptr<spdlog::sinks::stderr_sink_mt> sink)
 {
     terminal = sink;
 }
-
-/* Every message is flushed at once. */
-void rex::FlushLogging()
-{
-}

@@ -26,11 +26,6 @@ struct LogValue {
 void log(const char *format, std::initializer_list<LogValue> values, bool is_error = false);
 } // namespace stand_in
 
-namespace rex
-{
-void FlushLogging();
-}
-
 #define REXLOG_INFO(format, ...) stand_in::log(format, {__VA_ARGS__})
 #define REXLOG_WARN REXLOG_INFO
 #define REXLOG_ERROR(format, ...) stand_in::log(format, {__VA_ARGS__}, true)
