@@ -5,16 +5,18 @@
 #include "output/cmake.h"
 #include "target/build_files.h"
 
+/* Those in rexglue/ take the place of the others on that runtime. */
 static const char *built_in(const Templates *templates, const char *name)
 {
     const char *plain = arena_format(templates->arena, "%s.in", name);
-    const char *special = path_join(templates->arena, "rexglue", plain);
+    const char *special = path_join(templates->arena, "rexglue", plain), *contents = "";
     for (const EmbeddedFile *file = embedded_templates; file->path; file++) {
         if (templates->runtime == RUNTIME_REXGLUE && strcmp(file->path, special) == 0) {
             return file->contents;
         }
+        contents = strcmp(file->path, plain) == 0 ? file->contents : contents;
     }
-    return embedded_find(embedded_templates, plain)->contents;
+    return contents;
 }
 
 const char *templates_expand(const Templates *templates, const char *name,
