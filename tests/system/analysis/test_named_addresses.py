@@ -1,10 +1,11 @@
 """An indirect branch reaches whatever the program names, whatever analysis took it for, and a hint
 takes nothing away. Each routine is called with 0 to 3 in r3, and qemu gives the results."""
-from support import differential, guest, qemu
+from support import differential, guest, qemu, unwinding
 from support.analysis import Analysis
 from support.harness import TestCase, xenolith
 from support.running import configure, run_guest
 from support.snippets import EPILOGUE, FLAGS, PROLOGUE, SEALED, framed
+from translation import test_exceptions as exceptions
 
 MACROS = r"""
 .macro address register, label
@@ -115,8 +116,13 @@ ROUTINES = {
         function finisher; {PROLOGUE}; steps foreign; {EPILOGUE}; end_function finisher
         put .rodata, foreigners, {words("foreign")}
         put .data, foreign_pointer, .long foreigners""",
+    "return_that_is_not_proven": f"""
+        {PROLOGUE}; addi r1,r1,-16; bl popper; after_call: addi r3,r3,1; bl report; li r3,8
+        {EPILOGUE}
+        popper: mflr r0; address r5,kept; stw r0,0(r5); addi r1,r1,16; lwz r0,0(r5); mtlr r0; blr
+        put .data, kept, .long 0""",
     "piece_that_pops_the_frame": f"""
-        {PROLOGUE}; bl pops; after_call: addi r3,r3,1; bl report; li r3,8; {EPILOGUE}
+        {PROLOGUE}; bl pops; addi r3,r3,1; bl report; li r3,8; {EPILOGUE}
         pops: {PROLOGUE}; lis r12,piece_pointer@ha; lwz r12,piece_pointer@l(r12); mtctr r12; bctr
         function piece; addi r3,r3,40; {EPILOGUE}; end_function piece
         put .data, piece_pointer, .long piece""",
@@ -148,6 +154,18 @@ class NamedAddresses(TestCase):
         builds = {name: f"{settings}\n{self.everywhere()}"
                   for name, settings in differential.BUILDS.items()}
         differential.compare(self.program, builds, "-O0")
+
+    def test_a_function_listed_at_every_instruction_leaves_exceptions_working(self) -> None:
+        program = guest.xex(self.folder, unwinding.MACROS + exceptions.STRUCTURED + exceptions.CXX
+                            + exceptions.JUMPS + "begin _start; bl structured; bl cxx; bl jumps; "
+                            "li r3,0; finish _start; .balign 4; last:", name="throwing")
+        code = qemu.machine_code(guest.Program(program.path.with_suffix(".elf"), {})).read_bytes()
+        rows = (f"{{ address = {address} }}" for address in range(qemu.CODE, program["last"], 4)
+                if code[address - qemu.CODE])
+        config = configure(program.path,
+                           f'language = "c"\n{SEALED}\nfunctions = [{", ".join(rows)}]')
+        self.assertEqual(run_guest(config, CFLAGS="-O0").stdout, exceptions.STRUCTURED_OUTPUT
+                         + exceptions.CXX_OUTPUT + exceptions.JUMPS_OUTPUT)
 
     def test_a_function_listed_in_a_table_is_left_out(self) -> None:
         config = configure(self.program.path,
