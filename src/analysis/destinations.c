@@ -283,6 +283,7 @@ static void settle_dispatch(Finder *finder, Dispatch *dispatch)
     Graph *graph = finder->graph;
     Home *home = find_home(finder, dispatch);
     dispatch->destinations = own_destinations(graph, dispatch, home);
+    dispatch->has_cases = dispatch->table.targets.count > 0;
     if (dispatch->range == LEADS_TO_TARGETS) {
         return;
     }

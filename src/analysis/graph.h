@@ -109,6 +109,7 @@ typedef struct {
     Uint32Array further_targets; /* If a table with no sure bound went on past its likely ends */
     Uint32Array destinations;    /* See Switch */
     bool shares_destinations;
+    bool has_cases;    /* Analysis found targets, with no help */
     bool has_saves;    /* It may be no tail call, even with no frame open */
     bool has_pointer;  /* On some path the target is simply loaded or passed in */
     bool is_truncated; /* By max_jump_table_entries */

@@ -123,6 +123,8 @@ typedef struct {
     uint32_t address;
     Uint32Array destinations; /* Sorted and distinct */
     bool is_shared;           /* Other branches have this very list, which may be long */
+    bool
+        may_leave; /* Nothing shows that it stays in its function, so the rest is no mere default */
 } Switch;
 
 typedef enum {

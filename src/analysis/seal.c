@@ -188,9 +188,12 @@ static void seal_dispatches(Graph *graph)
                        (ComputedBranch){table.address, dispatch->kind});
         }
         if (dispatch->destinations.count) {
+            bool may_leave =
+                !dispatch->has_cases && (dispatch->range != LEADS_ANYWHERE ||
+                                         graph_decode(graph, table.address).opcode == PPC_BCLR);
             ARRAY_PUSH(graph->arena, &program->switches,
                        (Switch){table.address, seal_list(graph, &copies, dispatch->destinations),
-                                dispatch->shares_destinations});
+                                dispatch->shares_destinations, may_leave});
         }
         if (table.targets.count) {
             table.targets = seal_list(graph, &copies, table.targets);

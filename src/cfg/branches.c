@@ -110,7 +110,7 @@ static void add_switch(Draft *draft, PpcInstruction instruction, const Switch *b
         draft_lead_to_address(draft, from, *destination);
     }
     draft_start_successor(draft, from, true);
-    draft_block(draft)->is_default = true;
+    draft_block(draft)->is_default = !branch->may_leave;
     add_computed_exit(draft, instruction, branch->address);
 }
 
