@@ -26,6 +26,31 @@ const ConfigSwitchTable *configured_table_for(const Graph *graph, uint32_t addre
     return table && configured_table_branch(graph->image, table) == address ? table : NULL;
 }
 
+static uint32_t entry_address(const Slice *slice, uint32_t index)
+{
+    return slice->entries_address + index * slice->stride;
+}
+
+/* False if the entry lies outside the image or in code. */
+static bool read_target(const Graph *graph, const Slice *slice, uint32_t index, uint32_t *target)
+{
+    uint32_t entry = index, address = entry_address(slice, index);
+    if (slice->entry_size) {
+        const uint8_t *bytes = image_bytes(graph->image, address, slice->entry_size);
+        if (!bytes || graph_has(graph, address & ~3U, MARK_CODE | MARK_ENTRY)) {
+            return false;
+        }
+        entry = slice->entry_size == 1   ? *bytes
+                : slice->entry_size == 2 ? load_big16(bytes)
+                                         : load_big32(bytes + slice->entry_size - 4);
+        if (slice->is_signed && slice->entry_size == 2) {
+            entry = (uint32_t)(int16_t)entry;
+        }
+    }
+    *target = slice->base + slice->scale * entry;
+    return true;
+}
+
 /* The code that the cases of a branch can be expected in. */
 typedef struct {
     Span span;
@@ -83,34 +108,14 @@ static Home find_home(const Graph *graph, const Dispatch *dispatch, const Slice 
     bool is_certain =
         slice->guard_address && (slice->base || graph_has(graph, address, MARK_FRAME));
     if (may_overrun && !is_certain) {
-        span.end = find_next_function(graph, slice, address, span.end);
+        /* The first offset of a table is a case for certain. */
+        uint32_t first = 0;
+        bool is_case = slice->kind == SLICE_TABLE && slice->base &&
+                       read_target(graph, slice, 0, &first) && span_holds(span, first);
+        span.end =
+            find_next_function(graph, slice, is_case ? MAXIMUM(address, first) : address, span.end);
     }
     return (Home){span, false};
-}
-
-static uint32_t entry_address(const Slice *slice, uint32_t index)
-{
-    return slice->entries_address + index * slice->stride;
-}
-
-/* False if the entry lies outside the image or in code. */
-static bool read_target(const Graph *graph, const Slice *slice, uint32_t index, uint32_t *target)
-{
-    uint32_t entry = index, address = entry_address(slice, index);
-    if (slice->entry_size) {
-        const uint8_t *bytes = image_bytes(graph->image, address, slice->entry_size);
-        if (!bytes || graph_has(graph, address & ~3U, MARK_CODE | MARK_ENTRY)) {
-            return false;
-        }
-        entry = slice->entry_size == 1   ? *bytes
-                : slice->entry_size == 2 ? load_big16(bytes)
-                                         : load_big32(bytes + slice->entry_size - 4);
-        if (slice->is_signed && slice->entry_size == 2) {
-            entry = (uint32_t)(int16_t)entry;
-        }
-    }
-    *target = slice->base + slice->scale * entry;
-    return true;
 }
 
 /* Without a guard, the table ends where it stops making sense or where something else begins. */

@@ -1,7 +1,6 @@
 #include "analysis/prologues.h"
 
 #include "analysis/shapes.h"
-#include "analysis/stubs.h"
 
 /* In instructions */
 enum { LONGEST_FRAME_CODE = 64, LONGEST_WALK = 1024 };
@@ -22,13 +21,6 @@ static bool moves_preserved_register(PpcInstruction instruction, uint32_t access
 {
     return instruction.flags & access && !(instruction.flags & PPC_INDEXED) &&
            instruction.d >= FIRST_PRESERVED;
-}
-
-static bool branches_to_ladder(const Graph *graph, PpcInstruction instruction, uint32_t address)
-{
-    uint32_t target = stub_destination(graph->image, ppc_branch_target(instruction, address));
-    return instruction.opcode == PPC_B && graph_has(graph, target, MARK_HELPER) &&
-           !graph_has(graph, target, MARK_THUNK);
 }
 
 /* Whether the word and the next are in one straight run of instructions. */

@@ -45,6 +45,13 @@ bool call_is_jump(const Image *image, PpcInstruction instruction, uint32_t addre
     return false;
 }
 
+bool branches_to_ladder(const Graph *graph, PpcInstruction instruction, uint32_t address)
+{
+    uint32_t target = stub_destination(graph->image, ppc_branch_target(instruction, address));
+    return instruction.opcode == PPC_B && graph_has(graph, target, MARK_HELPER) &&
+           !graph_has(graph, target, MARK_THUNK);
+}
+
 bool starts_with_prologue(const Graph *graph, uint32_t address)
 {
     bool has_frame = false, has_link = false;

@@ -48,6 +48,9 @@ static inline bool is_image_address(const Graph *graph, uint32_t word)
     return word >> 31 && word % 4 == 0 && image_bytes(graph->image, word, 1);
 }
 
+/* With or without the link bit, and directly or by way of stubs. */
+bool branches_to_ladder(const Graph *graph, PpcInstruction instruction, uint32_t address);
+
 /* Whether the code there opens a frame and takes its return address, before it branches. */
 bool starts_with_prologue(const Graph *graph, uint32_t address);
 

@@ -35,8 +35,8 @@ static const Guard *find_guard(const Machine *machine, Term index)
         bool is_masked_copy = symbol->kind == SYMBOL_FIELD && symbol->rotation == 0 &&
                               values_equal(symbol->operand, value) &&
                               guard->maximum <= symbol->maximum;
-        if (is_masked_copy || (!value.base && value.term.symbol == index.symbol &&
-                               ratio(index.scale, value.term.scale))) {
+        if (is_masked_copy ||
+            (value.term.symbol == index.symbol && ratio(index.scale, value.term.scale))) {
             return guard;
         }
     }
@@ -57,6 +57,10 @@ static Series bound_index(const Machine *machine, Value position, Slice *slice)
     /* The index is the symbol plus a bias, which the offset holds in scaled form. */
     bool is_biased = (int32_t)position.offset % (int64_t)(int32_t)index.scale == 0;
     int64_t bias = is_biased ? (int32_t)position.offset / (int64_t)(int32_t)index.scale : 0;
+    if (!is_biased && !guard && symbol->maximum == UINT32_MAX && (int32_t)index.scale > 0) {
+        /* As in (2 * x + 3) % 6, whose least value is 1 */
+        bias = (int32_t)position.offset / (int64_t)index.scale - ((int32_t)position.offset < 0);
+    }
     int64_t last = (int64_t)symbol->maximum + bias;
     if (guard) {
         slice->guard_address = guard->address;

@@ -97,8 +97,18 @@ static Term sum_of_terms(Machine *machine, Term left, Term right)
         .term;
 }
 
+/* A bias may be so large that it was taken for an address. */
+static Value as_index(Value value)
+{
+    return value.term.symbol ? (Value){0, value.base + value.offset, value.term} : value;
+}
+
 static Value sum(Machine *machine, Value left, Value right)
 {
+    if (left.base && right.base) {
+        left = as_index(left);
+        right = as_index(right);
+    }
     if (right.term.symbol) {
         left = folded(machine, left);
     }
@@ -338,17 +348,8 @@ static void compare(Machine *machine, PpcInstruction instruction)
         limit = folded(machine, machine->registers[instruction.a]);
     }
     uint32_t number = is_reversed ? instruction.b : instruction.a;
-    /* What is compared with a small number is no address, however large its bias. */
-    Value compared = machine->registers[number];
-    for (int i = 0; i < MACHINE_REGISTERS && compared.base && compared.term.symbol &&
-                    !limit.term.symbol && !limit.base;
-         i++) {
-        if (values_equal(machine->registers[i], compared)) {
-            machine->registers[i] = (Value){0, compared.base + compared.offset, compared.term};
-        }
-    }
     machine->comparisons[instruction.d / 4] =
-        (Comparison){.value = machine->registers[number],
+        (Comparison){.value = as_index(machine->registers[number]),
                      .limit = limit.offset,
                      .number = number,
                      .is_known = !limit.term.symbol && !limit.base && (int32_t)limit.offset >= 0,

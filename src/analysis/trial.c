@@ -92,6 +92,7 @@ static bool ends_after(const Graph *graph, const Path *path, PpcInstruction inst
     bool never_returns = instruction.opcode == PPC_B && graph_has(graph, callee, MARK_CODE) &&
                          !graph_has(graph, callee, MARK_RETURNS);
     return may_not_come_back(instruction) &&
+           !branches_to_ladder(graph, instruction, path->address) &&
            (never_returns || nothing_follows(graph, path->address, true) ||
             graph_has(graph, skip_padding(graph, path->address + 4), MARK_ENTRY));
 }

@@ -77,10 +77,11 @@ class AssemblyWriter:
 
     def index(self) -> list[str]:
         sampler = self.sampler
-        lines = [f"mr r11,{sampler.choice([self.first, self.second])}"]
+        start, other = sampler.sample([self.first, self.second], 2)
+        lines = [f"mr r11,{start}"]
         for _ in range(sampler.randrange(4)):
             lines += sampler.choice(OPERATIONS).format(
-                x=sampler.choice([self.first, self.second]), n=sampler.randrange(2, 8)).split("; ")
+                x=other, n=sampler.randrange(2, 8)).split("; ")
         return lines
 
     def guard(self, count: int, default: str) -> list[str]:
