@@ -3,6 +3,7 @@
 #include "analysis/shapes.h"
 #include "analysis/slice.h"
 #include "analysis/tracker.h"
+#include "analysis/trial.h"
 
 /* XenonRecomp's `base` is where the sequence starts, at most this many bytes before the branch. */
 enum { LONGEST_SEQUENCE = 256 };
@@ -126,6 +127,19 @@ static bool ends_unguarded(const Graph *graph, const Slice *slice, uint32_t inde
     return starts_other || !graph_is_instruction(graph, target);
 }
 
+/* Offsets that belong to the next table lead anywhere, even into a function that nothing has named
+ * yet. Exploring it from there would give it the wrong frame. */
+static bool is_astray(Graph *graph, const Dispatch *dispatch, uint32_t target)
+{
+    if (graph_has(graph, target, MARK_CODE)) {
+        return false;
+    }
+    if (is_image_address(graph, image_word(graph->image, target))) {
+        return true;
+    }
+    return !tracker_frame_is_open(dispatch->tracker) && try_code(graph, target, true).needs_frame;
+}
+
 /* The zeros that pad a table of offsets read as more entries for the first case. */
 static void drop_padding(Uint32Array *targets, uint32_t base)
 {
@@ -155,6 +169,9 @@ static Uint32Array read_targets(Graph *graph, Dispatch *dispatch, const Slice *s
             dispatch->is_too_far |= !home.is_stated && i > 0 && target >= home.span.end &&
                                     home.span.end - dispatch->table.address ==
                                         graph->config->analysis.max_jump_extension;
+            break;
+        }
+        if (!is_guarded && !home.is_stated && slice->base && is_astray(graph, dispatch, target)) {
             break;
         }
         if (i == graph->config->analysis.max_jump_table_entries) {
