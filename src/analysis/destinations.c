@@ -124,8 +124,7 @@ static void explore_case(Graph *graph, const Home *home, uint32_t address)
         return;
     }
     Trial trial = try_code(graph, address, true);
-    if (trial.verdict != VERDICT_NOT_CODE &&
-        (trial.needs_frame == home->is_framed || (home->is_framed && !trial.may_return))) {
+    if (trial.verdict != VERDICT_NOT_CODE && trial_fits(trial, home->is_framed)) {
         discover_from(graph, address, home->span.address, home->is_framed);
     }
 }

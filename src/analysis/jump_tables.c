@@ -127,17 +127,17 @@ static bool ends_unguarded(const Graph *graph, const Slice *slice, uint32_t inde
     return starts_other || !graph_is_instruction(graph, target);
 }
 
-/* Offsets that belong to the next table lead anywhere, even into a function that nothing has named
- * yet. Exploring it from there would give it the wrong frame. */
+/* Entries that belong to the next table may lead into a function that is yet to be found. Exploring
+ * it from there would give it the wrong frame. */
 static bool is_astray(Graph *graph, const Dispatch *dispatch, uint32_t target)
 {
-    if (graph_has(graph, target, MARK_CODE)) {
+    if (graph_has(graph, target, MARK_CODE | MARK_ENTRY)) {
         return false;
     }
     if (is_image_address(graph, image_word(graph->image, target))) {
         return true;
     }
-    return !tracker_frame_is_open(dispatch->tracker) && try_code(graph, target, true).needs_frame;
+    return !trial_fits(try_code(graph, target, true), tracker_frame_is_open(dispatch->tracker));
 }
 
 /* The zeros that pad a table of offsets read as more entries for the first case. */
@@ -171,7 +171,7 @@ static Uint32Array read_targets(Graph *graph, Dispatch *dispatch, const Slice *s
                                         graph->config->analysis.max_jump_extension;
             break;
         }
-        if (!is_guarded && !home.is_stated && slice->base && is_astray(graph, dispatch, target)) {
+        if (!is_guarded && !home.is_stated && is_astray(graph, dispatch, target)) {
             break;
         }
         if (i == graph->config->analysis.max_jump_table_entries) {

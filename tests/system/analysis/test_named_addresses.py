@@ -88,6 +88,12 @@ ROUTINES = {
     "hole_in_a_table_with_no_guard": f"""
         {framed("slwi r3,r3,1; jump_by holes; steps holed")}
         put .rodata, holes, .long holed_0,0,holed_1,0,holed_2,0,holed_3""",
+    "table_that_runs_into_the_next": f"""
+        {framed("address r5,neighbour; mtctr r5; mr r31,r3; bctrl; mr r4,r3; mr r3,r31; "
+                "jump_by first_half; steps first; add r3,r3,r4", (31,))}
+        neighbour: jump_by second_half; steps second; blr
+        put .rodata, first_half, {words("first")}
+        .pushsection .rodata; second_half: {words("second")}; .popsection""",
     "number_that_points_into_a_table": f"""
         {framed("slwi r3,r3,1; jump_by_byte cut, cut_0; steps cut")}
         put .rodata, cut, .byte 0,0,4,0,8,0,12,0
