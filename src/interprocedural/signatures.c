@@ -132,23 +132,26 @@ static void choose_signature(const Solver *solver, uint32_t index, RegisterSet o
     signature->entry_mode = summary->body.first_mode;
 }
 
+/* By any code that an exception may cut short, which includes that of other binaries. */
+static RegisterSet saves_overwritten_anywhere(const Solver *solver)
+{
+    const Program *program = solver->summaries->program;
+    if (program->config->shared || program->image->is_library) {
+        return SAVED_REGISTERS;
+    }
+    RegisterSet overwritten = {0};
+    for (uint32_t index = 0; program->has_handlers && index < solver->count; index++) {
+        registers_grow(&overwritten, overwritten_saves(solver, index));
+    }
+    return overwritten;
+}
+
 void choose_signatures(Solver *solver)
 {
     find_tail_cycles(solver);
-    RegisterSet overwritten = {0};
-    for (uint32_t index = 0; solver->summaries->program->has_handlers && index < solver->count;
-         index++) {
-        ARRAY_FOR_EACH(block, &solver->facts[index].body->blocks) {
-            const Summary *callee = site_callee(solver->summaries, block);
-            if (callee) {
-                registers_grow(&overwritten,
-                               registers_union(callee->effects.live_in, callee->effects.clobbered));
-            }
-        }
-    }
-    registers_grow(&overwritten, solver_targets(solver, TARGETS_OF_CALL)->effects.forwarded);
+    RegisterSet overwritten = saves_overwritten_anywhere(solver);
     for (uint32_t index = 0; index < solver->count; index++) {
-        choose_signature(solver, index, registers_common(overwritten, SAVED_REGISTERS));
+        choose_signature(solver, index, overwritten);
     }
 }
 
