@@ -34,6 +34,6 @@ class Growth(TestCase):
 
     def test_a_function_that_calls_every_link_of_a_cycle(self) -> None:
         calls = "".join(f"bl link_{n}\n" for n in range(SIZE))
-        text = self.translate(function("hub", f"{calls}addi r29,r30,1") + CHAIN
+        text = self.translate(function("hub", f"{calls}addi r29,r30,1; stw r29,0(r3)") + CHAIN
                               + function(f"link_{SIZE}", "beq 1f; bl hub; 1: nop"))
         self.assertIn("CTX.r30", text)

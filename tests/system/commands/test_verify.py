@@ -12,9 +12,9 @@ from translation.test_calls import CONVENTIONS
 
 FAULTS = {
     "result": ("li r3,0x1234; blr", r"the return .*r3 is 0x0*1235 optimised and 0x0*1234 unopt"),
-    "store": ("lis r4,0x5000; li r5,0x1234; stw r5,8(r4); blr",
+    "store": ("lis r4,0x5000; li r5,0x1234; stw r5,8(r4); li r5,0; blr",
               "the word at 0x50000008 is 0x00001235 optimised and 0x00001234 unoptimised"),
-    "vector_store": ("clrrwi r4,r3,16; li r5,0x1234; vspltisb v0,7; stvlx v0,r4,r5; blr",
+    "vector_store": ("clrrwi r4,r3,16; li r5,0x1234; vspltisb v0,7; stvlx v0,r4,r5; li r5,0; blr",
                      "the word at 0x....1234 is 0x..070707 optimised and 0x07070707"),
     "argument": (framed("li r6,0x1234; bl DbgPrint"), r"call of __imp__DbgPrint .*r6 is 0x0*1235"),
     "store_before_call": (
@@ -24,7 +24,8 @@ FAULTS = {
                "call of __imp__DbgPrint .*comes to the return instead"),
     "loop": ("li r3,0; 1: addi r3,r3,4; cmpwi r3,0x1234; bne 1b; li r3,0; blr",
              "goes on without end"),
-    "callee": (f"{PADDING} li r7,0x1234; stw r7,0(r3); blr", "0x00001235 optimised"),
+    "callee": (f"{PADDING} li r7,0x1234; clrrwi r3,r3,2; stw r7,0(r3); li r7,0; blr",
+               "0x00001235 optimised"),
     "caller": (framed("bl callee"), "0x00001235 optimised"),
     **{name: ("li r3,0x1230; 1: mflr r12; addi r3,r3,4; cmpwi r3,0x1234; beqlr; bl 1b; "
               "mtlr r12; blr", "does not arrive: it crashes")
