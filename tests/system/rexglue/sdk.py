@@ -60,7 +60,9 @@ def prefix(version: str = "0.9.0") -> str:
 
 def environment(version: str = "0.9.0") -> dict[str, str]:
     """In which CMake finds the SDK and xenolith, and a port needs no display or sound card."""
-    return {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy", **os.environ, "CXX": COMPILER,
+    libraries = [f"{folder}/lib" for folder in REAL.split(";") if folder]
+    return {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy",
+            "LD_LIBRARY_PATH": os.pathsep.join(libraries), **os.environ, "CXX": COMPILER,
             "CMAKE_PREFIX_PATH": prefix(version).replace(";", os.pathsep),
             "PATH": f"{BUILD.resolve()}{os.pathsep}{os.environ['PATH']}"}
 
@@ -101,11 +103,10 @@ def play(program: pathlib.Path, game_folder: pathlib.Path,
     """Runs default.xex of the game folder. The SDK's log is added to `stderr`."""
     log = program.with_suffix(".log")
     log.write_text("")
-    libraries = [f"{folder}/lib" for folder in REAL.split(";") if folder]
     try:
         result = run(program, f"--game_data_root={game_folder}", f"--log_file={log}",
                      f"--user_data_root={program.parent / 'user'}", status=status, timeout=120,
-                     env={"LD_LIBRARY_PATH": os.pathsep.join(libraries), **environment()})
+                     env=environment())
     except AssertionError as error:
         error.add_note(log.read_text(errors="replace")[-4000:])
         raise

@@ -30,7 +30,8 @@ def write_port(port: pathlib.Path, settings: str = "") -> pathlib.Path:
     """Returns the manifest."""
     for folder in ("src", "game"):
         (port / folder).mkdir(parents=True)
-    program = guest.xex(port / "game", GAME, name="default")
+    # The SDK applies no update to an executable without a key.
+    program = guest.xex(port / "game", GAME, name="default", key="retail")
     (port / "src" / "hook.cpp").write_text(HOOK)
     (port / "names.toml").write_text(f'functions.{program["show"]:#x}.name = "show"\n')
     manifest = port / "game_manifest.toml"
@@ -48,7 +49,8 @@ def edit(path: pathlib.Path, old: str, new: str) -> None:
 
 
 def make_update(base: pathlib.Path, source: str, update: pathlib.Path) -> None:
-    new = guest.xex(update.parent, source, name="new", options=["--title-version=2"]).path
+    new = guest.xex(update.parent, source, name="new", key="retail",
+                    options=["--title-version=2"]).path
     guest.pack(new, update, f"--update-from={base}")
 
 

@@ -210,6 +210,7 @@ class OnTheSdk(TestCase):
         config.write_text('project_name = "game"\nfile_path = "default.xex"\n'
                           f'out_directory_path = "generated"\n{FLAGS}\n')
         xenolith("codegen", config)
-        sdk.write_project(self.folder)
-        log = sdk.play(sdk.build(self.folder, self.folder / "build"), self.folder).stderr
-        self.assertIn("Execution complete", log)
+        shutil.copy(sdk.HERE / "print.cpp", self.folder)
+        sdk.write_project(self.folder, "print.cpp")
+        result = sdk.play(sdk.build(self.folder, self.folder / "build"), self.folder)
+        self.assertEqual(result.stdout.strip(), "[XAPI RETURN VALUE] 0")
