@@ -1,40 +1,38 @@
 #include "codegen/device_report.h"
 
-void device_report_append(Text *rows, const DeviceAccessArray *accesses)
+json_t *device_report_rows(const DeviceAccessArray *accesses)
 {
     static const char *const reasons[] = {[DEVICE_PROVEN] = "proven",
                                           [DEVICE_DECLARED] = "declared",
                                           [DEVICE_DERIVED] = "derived",
                                           [DEVICE_FENCED] = "eieio"};
+    json_t *rows = json_array();
     ARRAY_FOR_EACH(access, accesses) {
-        text_format(rows,
-                    ",\n    {\"address\": \"0x%08X\", \"function\": \"%s\", \"access\": \"%s\", "
-                    "\"size\": %u, \"reason\": \"%s\"",
-                    access->address, access->function->name, access->is_write ? "write" : "read",
-                    access->size, reasons[access->reason]);
-        if (access->block) {
-            text_format(rows, ", \"block\": \"%s\"", access->block);
-        }
-        if (access->target) {
-            text_format(rows, ", \"target\": \"0x%08X\"", access->target);
-        }
-        text_append(rows, "}");
+        json_t *target = access->target ? json_sprintf("0x%08X", access->target) : NULL;
+        json_t *row =
+            json_pack("{so ss ss si ss ss* so*}", "address",
+                      json_sprintf("0x%08X", access->address), "function", access->function->name,
+                      "access", access->is_write ? "write" : "read", "size", (int)access->size,
+                      "reason", reasons[access->reason], "block", access->block, "target", target);
+        json_array_append_new(rows, row);
     }
+    return rows;
 }
 
-void device_report_write(Output *output, Text *rows, uint32_t count)
+void device_report_write(Output *output, json_t *const *rows, uint32_t count)
 {
-    Text text = {0};
-    text_append(&text, "{\n  \"format\": \"xenolith-mmio\",\n  \"version\": 1,\n  \"accesses\": [");
-    bool is_first = true;
-    for (Text *file = rows; file < rows + count; file++) {
-        if (file->length) {
-            text_append(&text, file->data + is_first); /* Each row starts with a comma. */
-            is_first = false;
-        }
-        text_free(file);
+    json_t *accesses = json_array();
+    for (uint32_t file = 0; file < count; file++) {
+        json_array_extend(accesses, rows[file]);
+        json_decref(rows[file]);
     }
-    text_append(&text, "\n  ]\n}\n");
+    json_t *report =
+        json_pack("{ss si so}", "format", "xenolith-mmio", "version", 1, "accesses", accesses);
+    char *dumped = json_dumps(report, JSON_INDENT(2));
+    Text text = {0};
+    text_format(&text, "%s\n", dumped);
     output_add_bytes(output, "codegen.mmio.json", text_bytes(&text));
     text_free(&text);
+    free(dumped);
+    json_decref(report);
 }

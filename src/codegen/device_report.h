@@ -1,9 +1,11 @@
 /* codegen.mmio.json, which lists the accesses that may reach a device. */
 #pragma once
+#include <jansson.h>
+
 #include "ir/function.h"
 #include "output/output.h"
 
-/* Adds a row for each access. */
-void device_report_append(Text *rows, const DeviceAccessArray *accesses);
+/* An array with an object for each access. */
+json_t *device_report_rows(const DeviceAccessArray *accesses);
 /* Takes the rows of each of `count` files, and releases them. */
-void device_report_write(Output *output, Text *rows, uint32_t count);
+void device_report_write(Output *output, json_t *const *rows, uint32_t count);

@@ -15,7 +15,7 @@ typedef struct {
     const GenerateOptions *options;
     Output *output;
     Partition partition;
-    Text *device_rows; /* For each file, so that their order is always the same */
+    json_t **device_rows; /* For each file, so that their order is always the same */
     Arena scratches[PARALLEL_MAX_WORKERS];
     atomic_uint done;
 } Generation;
@@ -65,7 +65,7 @@ static void generate_file(void *context, uint32_t number, uint32_t worker)
     if (range.first == 0 && range.end > 0) {
         emit_indirect_callers(&unit);
     }
-    device_report_append(&generation->device_rows[number], &unit.device_accesses);
+    generation->device_rows[number] = device_report_rows(&unit.device_accesses);
     Text source = output_text();
     emit_finish(&unit, &source);
     output_add(generation->output,
@@ -88,7 +88,7 @@ void functions_write(Output *output, const Program *program, const Target *targe
         report_literal_functions(options->literal_report, generation.summaries);
     }
     generation.partition = partition_functions(&arena, output, generation.summaries);
-    generation.device_rows = ARENA_NEW(&arena, Text, generation.partition.count);
+    generation.device_rows = ARENA_NEW(&arena, json_t *, generation.partition.count);
     parallel_for(generation.partition.count, generate_file, &generation);
     for (uint32_t worker = 0; worker < PARALLEL_MAX_WORKERS; worker++) {
         arena_free(&generation.scratches[worker]);
