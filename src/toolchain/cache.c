@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 
-enum { SECONDS_KEPT = 30 * 24 * 60 * 60 };
+enum { SECONDS_PER_DAY = 24 * 60 * 60, SECONDS_KEPT = 30 * SECONDS_PER_DAY };
 
 bool cache_find(Arena *arena, Cache *cache, Diagnostics *diagnostics)
 {
@@ -76,8 +76,27 @@ static void prune_folder(const char *folder)
     arena_free(&arena);
 }
 
+/* Pruning looks at every file, so it is done once a day and not after each build. */
+static bool is_pruning_due(const Cache *cache)
+{
+    Arena arena = {0};
+    Diagnostics ignored = {0};
+    const char *marker = path_join(&arena, cache->objects, ".pruned");
+    bool is_due = system_status(marker).time_written + SECONDS_PER_DAY < (uint64_t)time(NULL);
+    if (is_due && folder_create(cache->objects, &ignored)) {
+        file_write(marker, "", 0, &ignored);
+        system_touch(marker);
+    }
+    diagnostics_free(&ignored);
+    arena_free(&arena);
+    return is_due;
+}
+
 void cache_prune(const Cache *cache)
 {
+    if (!is_pruning_due(cache)) {
+        return;
+    }
     prune_folder(cache->sources);
     prune_folder(cache->objects);
     prune_folder(cache->programs);
