@@ -74,9 +74,8 @@ static void register_overrides(Graph *graph)
 {
     ARRAY_FOR_EACH(mention, &graph->config->mentions) {
         uint32_t address;
-        if (string_starts_with(mention->name, "sub_") &&
-            string_to_address(mention->name + strlen("sub_"), &address) &&
-            graph_is_code(graph, address) && !graph_has(graph, address, MARK_NO_RETURN)) {
+        if (string_names_address(mention->name, &address) && graph_is_code(graph, address) &&
+            !graph_has(graph, address, MARK_NO_RETURN)) {
             graph_mark(graph, address, MARK_RETURNS);
         }
     }

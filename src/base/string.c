@@ -124,6 +124,11 @@ bool string_to_address(const char *string, uint32_t *address)
     return count >= 1 && count <= 8 && digits[count] == '\0';
 }
 
+bool string_names_address(const char *name, uint32_t *address)
+{
+    return string_starts_with(name, "sub_") && string_to_address(name + strlen("sub_"), address);
+}
+
 char *string_split(char **rest, const char *separators)
 {
     char *piece = *rest;

@@ -21,6 +21,8 @@ uint32_t string_distance(const char *left, const char *right);
 
 /* Reads up to eight hexadecimal digits, with or without "0x", and nothing else. */
 bool string_to_address(const char *string, uint32_t *address);
+/* The same for a function's name such as sub_82001000. */
+bool string_names_address(const char *name, uint32_t *address);
 
 /* Cuts the text before the first of the separators off `*rest`, in place. `*rest` becomes null
  * with the last piece, after which the result is null. */

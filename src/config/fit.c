@@ -26,8 +26,8 @@ static void excuse_foreign_mentions(Arena *arena, Config *config, const Image *i
         arena_copy(arena, config->mentions.items, config->mentions.count * sizeof(ConfigMention));
     ARRAY_FOR_EACH(mention, &config->mentions) {
         uint32_t address;
-        mention->must_exist = mention->must_exist && string_starts_with(mention->name, "sub_") &&
-                              string_to_address(mention->name + 4, &address) &&
+        mention->must_exist = mention->must_exist &&
+                              string_names_address(mention->name, &address) &&
                               holds(image, address);
     }
 }

@@ -14,8 +14,7 @@ static void report_missing(const Program *program, const ConfigMention *mention,
 {
     diagnose_error(diagnostics, mention->location, "no function is named '%s'", mention->name);
     uint32_t address;
-    bool has_address = string_starts_with(mention->name, "sub_") &&
-                       string_to_address(mention->name + strlen("sub_"), &address);
+    bool has_address = string_names_address(mention->name, &address);
     const Function *function = has_address ? program_function_at(program, address) : NULL;
     if (function) {
         diagnose_hint(diagnostics, "the function at that address is named '%s'", function->name);
