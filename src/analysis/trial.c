@@ -9,6 +9,7 @@
 typedef struct {
     uint32_t address;
     bool has_frame, has_saved, has_link;
+    uint32_t stack_copies; /* The general registers that r1 has been moved to */
 } Path;
 
 typedef struct {
@@ -37,7 +38,12 @@ static void watch_frame(Trier *trier, Path *path, PpcInstruction instruction, bo
     PpcEffects effects = ppc_effects(instruction);
     uint32_t reads = (uint32_t)effects.reads.words[0], writes = (uint32_t)effects.writes.words[0];
     bool uses_stack = instruction.flags & (PPC_LOADS | PPC_STORES) && instruction.a == 1;
-    if (opens_frame(instruction) ||
+    /* GCC probes a large frame by opening it a page at a time, with a copy of r1 as the chain. */
+    bool probes =
+        instruction.opcode == PPC_STWU && uses_stack && path->stack_copies >> instruction.d & 1;
+    path->stack_copies &= ~writes;
+    path->stack_copies |= instruction.opcode == PPC_OR && reads == 1U << 1 ? writes : 0;
+    if (opens_frame(instruction) || probes ||
         (instruction.opcode == PPC_ADDI && instruction.d == 1 && instruction.immediate < 0)) {
         path->has_frame = true;
     } else if (!path->has_frame && writes & 1U << 1) {

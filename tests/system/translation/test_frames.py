@@ -104,6 +104,13 @@ class Frames(TestCase):
             .section .rodata; .balign 4; table: .long 0, 3b-2b, neighbour-2b; .popsection
         """), level="-O0")
 
+    def test_a_function_that_only_a_pointer_names_may_probe_its_frame(self) -> None:
+        differential.compare(differential.build(self.folder, f"""
+            test: {framed("lis r3,pointer@ha; lwz r3,pointer@l(r3); mtctr r3; bctrl; bl report")}
+            probing: mr r12,r1; stwu r12,-4096(r1); stwu r12,-96(r1); li r3,7; lwz r1,0(r1); blr
+            .pushsection .data; pointer: .long probing; .popsection
+        """), {"sealed": SEALED}, "-O0")
+
     def test_a_frame_that_can_be_followed_needs_no_check(self) -> None:
         program = differential.build(self.folder, calling(FOLLOWED))
         xenolith("codegen", configure(program.path, SEALED))
