@@ -1,5 +1,7 @@
 /* Virtual function tables, by Microsoft's run-time type information: the word before a table
  * points to a locator, and that to a descriptor with the class's decorated name. */
+#include "analysis/rtti.h"
+
 #include "analysis/phases.h"
 
 enum { LOCATOR_SIZE = 20, LOCATOR_DESCRIPTOR = 12, DESCRIPTOR_NAME = 8, LONGEST_NAME = 4096 };
@@ -37,10 +39,21 @@ static void append_class_name(Text *text, const char *decorated)
     text_append_bytes(text, decorated, (size_t)(end - decorated));
 }
 
-static void register_slots(Graph *graph, uint32_t table, const char *decorated)
+const char *rtti_class_name(Arena *arena, const Image *image, uint32_t table)
 {
-    Text name = {0};
-    append_class_name(&name, decorated);
+    const char *decorated = decorated_name(image, image_word(image, table - 4));
+    if (!decorated) {
+        return NULL;
+    }
+    Text text = {0};
+    append_class_name(&text, decorated);
+    const char *name = arena_string(arena, text_string(&text));
+    text_free(&text);
+    return name;
+}
+
+static void register_slots(Graph *graph, uint32_t table, const char *name)
+{
     for (uint32_t slot = table;; slot += 4) {
         uint32_t target = image_word(graph->image, slot);
         /* Nothing marks a table's end, so stop at what cannot be the start of a function. */
@@ -51,11 +64,10 @@ static void register_slots(Graph *graph, uint32_t table, const char *decorated)
         Function *function = &graph_add_entry(graph, target, EVIDENCE_VTABLE, slot)->function;
         function->address_taken = true;
         if (!function->description) {
-            function->description = arena_format(graph->arena, "%s, virtual function %u",
-                                                 text_string(&name), (slot - table) / 4);
+            function->description =
+                arena_format(graph->arena, "%s, virtual function %u", name, (slot - table) / 4);
         }
     }
-    text_free(&name);
 }
 
 void register_vtables(Graph *graph)
@@ -65,7 +77,7 @@ void register_vtables(Graph *graph)
         for (uint32_t offset = 0; !section->executable && offset + 8 <= section->size;
              offset += 4) {
             uint32_t address = section->address + offset;
-            const char *name = decorated_name(image, image_word(image, address));
+            const char *name = rtti_class_name(&graph->scratch, image, address + 4);
             if (name) {
                 register_slots(graph, address + 4, name);
             }

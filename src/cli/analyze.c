@@ -61,9 +61,11 @@ static void report(Invocation *invocation, const Options *options, const Program
                    const Diagnostics *problems)
 {
     const Survey *survey = survey_program(&invocation->arena, program);
+    const References *references =
+        options->as_json || options->page_path ? references_find(&invocation->arena, survey) : NULL;
     Text text = {0};
     if (options->as_json) {
-        report_program_json(&text, survey, problems);
+        report_program_json(&text, references, problems);
         cli_print(&text);
     } else {
         print_summary(invocation, survey, problems);

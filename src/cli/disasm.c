@@ -8,14 +8,15 @@ static int run(Invocation *invocation)
     if (!survey) {
         return EXIT_FAILED;
     }
+    const References *references = references_find(&invocation->arena, survey);
     Text text = {0};
     if (address != UINT32_MAX) {
-        report_address_listing(&text, survey, address);
+        report_address_listing(&text, references, address);
         cli_print(&text);
         return EXIT_OK;
     }
     ARRAY_FOR_EACH(region, &survey->regions) {
-        report_region_listing(&text, survey, region);
+        report_region_listing(&text, references, region);
         cli_print(&text);
     }
     return EXIT_OK;
@@ -24,7 +25,7 @@ static int run(Invocation *invocation)
 const Command disasm_command = {
     .name = "disasm",
     .synopsis = "FILE|CONFIG [ADDRESS] [--target NAME]",
-    .summary = "List the code, with labels, callees and switch cases",
+    .summary = "List the code, with labels, callees and the data that it uses",
     .help =
         "With ADDRESS, which is hexadecimal or a function's name, only its function is listed.\n\n"
         "  --target NAME  look at this module of a manifest\n\n"

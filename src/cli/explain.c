@@ -10,6 +10,7 @@ static int run(Invocation *invocation)
     }
     Text text = {0};
     report_explanation(&text, survey_explain(&invocation->arena, survey, address));
+    report_users(&text, references_find(&invocation->arena, survey), address);
     cli_print(&text);
     return EXIT_OK;
 }
@@ -17,7 +18,7 @@ static int run(Invocation *invocation)
 const Command explain_command = {
     .name = "explain",
     .synopsis = "FILE|CONFIG ADDRESS [--target NAME]",
-    .summary = "Show why an address is a function, a label or data",
+    .summary = "Show why an address is a function, a label or data, and what uses it",
     .help = "ADDRESS is hexadecimal or a function's name.\n\n"
             "  --target NAME  look at this module of a manifest\n\n"
             "example: xenolith explain default.xex 0x82001000\n",

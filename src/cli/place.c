@@ -10,6 +10,12 @@ bool cli_find_place(Invocation *invocation, const Program *program, const char *
             return true;
         }
     }
+    ARRAY_FOR_EACH(function, &program->functions) {
+        if (function->description && strcmp(function->description, word) == 0) {
+            *address = function->address;
+            return true;
+        }
+    }
     const Image *image = program->image;
     bool is_label = string_starts_with(word, "sub_") || string_starts_with(word, "loc_");
     if (!string_to_address(word + (is_label ? 4 : 0), address)) {

@@ -98,8 +98,64 @@ static void add_graph(Text *text, const Survey *survey)
     end_rows(&rows);
 }
 
-void report_program_json(Text *text, const Survey *survey, const Diagnostics *problems)
+static json_t *use_json(const References *references, const Use *use, Text *scratch)
 {
+    const Function *function = references_function_around(references, use->source);
+    text_clear(scratch);
+    describe_use(scratch, references, use);
+    return json_pack("{sI so ss sI so}", "address", (json_int_t)use->source, "function",
+                     report_json_address(function ? function->address : 0), "kind",
+                     use_kind_name(use->kind), "target", (json_int_t)use->target, "description",
+                     report_json_text(scratch->length ? scratch->data : NULL));
+}
+
+static json_t *vtable_json(const Image *image, const Vtable *table)
+{
+    json_t *functions = json_array();
+    for (uint32_t offset = 0; offset < table->size; offset += 4) {
+        json_array_append_new(functions, json_integer(image_word(image, table->address + offset)));
+    }
+    return json_pack("{sI so so}", "address", (json_int_t)table->address, "class",
+                     report_json_text(table->class_name), "functions", functions);
+}
+
+static void add_references(Text *text, const References *references)
+{
+    Text scratch = {0};
+    Rows rows = start_rows(text, "references");
+    ARRAY_FOR_EACH(use, &references->uses) {
+        add_row(&rows, use_json(references, use, &scratch));
+    }
+    end_rows(&rows);
+    rows = start_rows(text, "strings");
+    ARRAY_FOR_EACH(string, &references->strings) {
+        text_clear(&scratch);
+        string_append_text(&scratch, references->image, string, string->address, UINT32_MAX);
+        add_row(&rows, json_pack("{sI sI sb so}", "address", (json_int_t)string->address, "size",
+                                 (json_int_t)string->size, "wide", string->is_wide, "text",
+                                 report_json_text(text_string(&scratch))));
+    }
+    end_rows(&rows);
+    text_free(&scratch);
+    rows = start_rows(text, "vtables");
+    ARRAY_FOR_EACH(table, &references->vtables) {
+        add_row(&rows, vtable_json(references->image, table));
+    }
+    end_rows(&rows);
+    rows = start_rows(text, "imports");
+    ARRAY_FOR_EACH(import, &references->image->imports) {
+        add_row(&rows,
+                json_pack("{sI so so sI so}", "address", (json_int_t)import->record_address,
+                          "thunk", report_json_address(import->thunk_address), "library",
+                          report_json_text(import->library), "ordinal", (json_int_t)import->ordinal,
+                          "name", report_json_text(import->name)));
+    }
+    end_rows(&rows);
+}
+
+void report_program_json(Text *text, const References *references, const Diagnostics *problems)
+{
+    const Survey *survey = references->survey;
     json_t *bytes = json_object();
     for (int kind = 0; kind < REGION_KIND_COUNT; kind++) {
         json_object_set_new(bytes, report_region_name(kind),
@@ -108,6 +164,7 @@ void report_program_json(Text *text, const Survey *survey, const Diagnostics *pr
     text_append(text, "{\n\"bytes\": ");
     report_json_append(text, bytes, 0);
     add_graph(text, survey);
+    add_references(text, references);
     Rows rows = start_rows(text, "unknown");
     ARRAY_FOR_EACH(region, &survey->regions) {
         if (region->kind == REGION_UNKNOWN) {

@@ -1,4 +1,5 @@
 #include "report/report.h"
+#include "report/search.h"
 
 /* Longer lists belong in the JSON and the page. */
 enum { LONGEST_LIST = 20 };
@@ -158,4 +159,29 @@ void report_explanation(Text *text, ReasonArray reasons)
         text_append_printable(text, reason->text);
         text_append_char(text, '\n');
     }
+}
+
+void report_users(Text *text, const References *references, uint32_t address)
+{
+    if (references_function_around(references, address)) {
+        return;
+    }
+    Text content = {0};
+    const GuestString *string = references_string_around(references, address);
+    const User *stop;
+    for (const User *user = references_users(references, address, address + 1, &stop);
+         !string && user < stop && !content.length; user++) {
+        describe_use(&content, references, user->use);
+    }
+    uint32_t start = string ? string->address : address;
+    if (!content.length) {
+        describe_address(&content, references, start);
+    }
+    if (content.length) {
+        text_format(text, "  0x%08X  here is %s\n", start, text_string(&content));
+    }
+    text_free(&content);
+    Arena arena = {0};
+    report_hits(text, search_users(&arena, references, address));
+    arena_free(&arena);
 }

@@ -6,6 +6,7 @@
 #include "codegen/functions.h"
 #include "interprocedural/summarize.h"
 #include "report/report.h"
+#include "report/search.h"
 #include "target/host_points.h"
 
 Bytes take_part(Bytes *input)
@@ -68,16 +69,19 @@ static void make_reports(Arena *arena, const Program *program, const Diagnostics
     report_summary(&text, survey, problems);
     report_problems(&text, problems);
     report_redundancy(&text, program->config, find_redundant_entries(arena, program));
-    report_program_json(&text, survey, problems);
+    const References *references = references_find(arena, survey);
+    report_matches(&text, search_program(arena, references, "1"));
+    report_program_json(&text, references, problems);
     report_page(&text, survey, problems);
     report_switch_tables(&text, program);
     ARRAY_FOR_EACH(region, &survey->regions) {
-        report_region_listing(&text, survey, region);
+        report_users(&text, references, region->address);
+        report_region_listing(&text, references, region);
         report_explanation(&text, survey_explain(arena, survey, region->address));
         report_explanation(&text,
                            survey_explain(arena, survey, region->address + region->size - 1));
     }
-    report_address_listing(&text, survey, program->image->base + 4);
+    report_address_listing(&text, references, program->image->base + 4);
     text_free(&text);
 }
 
