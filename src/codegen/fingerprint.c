@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/system.h"
 #include "target/common_files.h"
+#include "target/module_names.h"
 
 /* What the command line can change; the files stand for the rest. */
 static void describe_settings(Text *text, const Config *config, const GenerateOptions *options)
@@ -57,8 +58,9 @@ void fingerprint_layout(Title *title)
     Text text = {0};
     ARRAY_FOR_EACH(binary, title) {
         TableLayout layout = common_table_layout(binary);
-        text_format(&text, "%X %X %X %X %X %s\n", binary->image->base, binary->image->size,
+        text_format(&text, "%X %X %X %X %X %d %s\n", binary->image->base, binary->image->size,
                     layout.code_base, layout.code_size, layout.table_base,
+                    module_is_imported(title, binary),
                     path_relative(&arena, title->items->config->output_folder,
                                   binary->config->output_folder));
     }

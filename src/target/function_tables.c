@@ -150,16 +150,6 @@ static void check_chosen_place(const Title *title, const Binary *binary, Diagnos
     suggest_place(title, binary, ", or remove the key", diagnostics);
 }
 
-static bool imports_from(const Title *title, const Binary *binary, const Binary *library)
-{
-    ARRAY_FOR_EACH(import, &binary->image->imports) {
-        if (module_of_import(title, import) == library) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* The SDK lets us move a module's table only by making it at the start and keeping it. */
 static void report_immovable(const Title *title, const Binary *binary, const Binary *obstacle,
                              Diagnostics *diagnostics)
@@ -168,8 +158,8 @@ static void report_immovable(const Title *title, const Binary *binary, const Bin
     if (!obstacle) {
         diagnose_error(diagnostics, in_file(path),
                        "the ReXGlue SDK has no memory for a function table after this image");
-    } else if (obstacle == title->items || imports_from(title, binary, obstacle) ||
-               imports_from(title, obstacle, binary)) {
+    } else if (obstacle == title->items || module_imports_from(title, binary, obstacle) ||
+               module_imports_from(title, obstacle, binary)) {
         diagnose_error(diagnostics, in_file(path), "its function table collides with %s",
                        obstacle->image->path);
     } else {

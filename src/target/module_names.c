@@ -116,3 +116,23 @@ const Binary *module_of_import(const Title *title, const ImageImport *import)
     }
     return found;
 }
+
+bool module_imports_from(const Title *title, const Binary *binary, const Binary *library)
+{
+    ARRAY_FOR_EACH(import, &binary->image->imports) {
+        if (module_of_import(title, import) == library) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool module_is_imported(const Title *title, const Binary *library)
+{
+    ARRAY_FOR_EACH(binary, title) {
+        if (module_imports_from(title, binary, library)) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -11,3 +11,6 @@ const Program *module_name_functions(Arena *arena, const Title *title, const Bin
 /* The binary that the import names, by its path or else by its file's name. Null if there is none.
  */
 const Binary *module_of_import(const Title *title, const ImageImport *import);
+bool module_imports_from(const Title *title, const Binary *binary, const Binary *library);
+/* Whether any binary imports from it. */
+bool module_is_imported(const Title *title, const Binary *library);

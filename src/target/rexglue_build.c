@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "target/function_tables.h"
+#include "target/module_names.h"
 #include "target/rexglue_script.h"
 
 /* Also the name of its CMake target, which can have only these characters. */
@@ -17,9 +18,8 @@ static const char *library_name(Arena *arena, const Title *title, const Binary *
     return name;
 }
 
-/* What comes before the registration of a module, if only a fork of the SDK could move its table.
- */
-static void append_moved_module(Text *text, Arena *arena, const Title *title, const Binary *module)
+/* What comes before the registration of a module, and may load its code at the start instead. */
+static void append_early_load(Text *text, Arena *arena, const Title *title, const Binary *module)
 {
     const char *name = library_name(arena, title, module);
     if (module->moved_table && shares_addresses(title, module)) {
@@ -27,6 +27,13 @@ static void append_moved_module(Text *text, Arena *arena, const Title *title, co
                     "\tstatic_assert(xl_sdk_moves_tables<XlSdkImage>, \"%s shares its "
                     "addresses with another module, so its function_table_base needs a fork of the "
                     "SDK that has this key\");\n",
+                    name);
+    } else if (module_is_imported(title, module) && !module->moved_table &&
+               !shares_addresses(title, module)) {
+        /* It comes and goes with its importers, and the SDK can load a module's code only once. */
+        text_format(text,
+                    "#if XL_SDK_KERNEL_IS_KNOWN\n\tif (true) "
+                    "xl_load_module_code(\"%s\");\n\telse\n#endif\n",
                     name);
     } else if (module->moved_table) {
         text_format(text,
@@ -44,7 +51,7 @@ static void write_registry(Output *output, const Title *title)
     for (const Binary *module = title->items + 1; module <= &ARRAY_LAST(title); module++) {
         char *path = arena_format(&output->arena, "%s", module->config->guest_path);
         string_replace(path, '\\', '/');
-        append_moved_module(&text, &output->arena, title, module);
+        append_early_load(&text, &output->arena, title, module);
         text_append(&text, "\tXL_SDK_REGISTER_MODULE(modules, ");
         text_append_c_string(&text, path_name(path));
         text_append(&text, ", ");

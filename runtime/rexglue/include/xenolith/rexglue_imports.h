@@ -38,6 +38,7 @@ class XlKernelFrame
     {
         ctx.r1.u64 = (uint32_t)(ctx.r1.u32 - room - 2 * MARGIN) & ~15U;
         PPC_STORE_U32(ctx.r1.u32, saved.r1.u32);
+        ctx.lr = 0; /* For a caller, the SDK would wrap each export in a thunk */
     }
 
     ~XlKernelFrame()

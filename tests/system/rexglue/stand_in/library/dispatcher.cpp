@@ -50,14 +50,6 @@ bool FunctionDispatcher::InitializeFunctionTable(uint32_t code_base, uint32_t co
     return true;
 }
 
-void stand_in::remove_table(uint32_t code_base)
-{
-    auto table = std::ranges::find(tables, code_base, &Table::code_base);
-    functions.erase(functions.lower_bound(code_base),
-                    functions.lower_bound(code_base + table->span));
-    tables.erase(table);
-}
-
 bool FunctionDispatcher::SetFunction(uint32_t address, PPCFunc *function)
 {
     for (const Table &table : tables) {

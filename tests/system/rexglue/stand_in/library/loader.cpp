@@ -25,7 +25,7 @@ enum { PROCESS_DETACH, PROCESS_ATTACH };
 struct Module {
     std::string name; /* In lower case */
     LoadedImage image;
-    uint32_t code_base = 0, load_count = 0;
+    uint32_t load_count = 0;
 };
 
 /* By the module's path in the game folder, in lower case */
@@ -143,7 +143,6 @@ bool load_library(const std::string &name, Module &module)
         return false;
     }
     library.GetSymbol<void (*)(rex::runtime::IModuleRegistrar *)>("ReXModule_Register")(dispatcher);
-    module.code_base = image.code_base;
     return true;
 }
 
@@ -158,14 +157,6 @@ uint32_t find_module(const std::string &guest_path)
     return 0;
 }
 
-void forget_module(uint32_t handle)
-{
-    if (modules.at(handle).code_base) {
-        remove_table(modules.at(handle).code_base);
-    }
-    modules.erase(handle);
-}
-
 /* As with the SDK, a module that was not registered is loaded all the same. */
 uint32_t load_module(const std::string &guest_path)
 {
@@ -178,7 +169,7 @@ uint32_t load_module(const std::string &guest_path)
     modules[handle] = module;
     if (module.image.entry != module.image.base &&
         !call_guest(module.image.entry, handle, PROCESS_ATTACH)) {
-        forget_module(handle);
+        modules.erase(handle);
         return 0;
     }
     return handle;
@@ -240,24 +231,25 @@ REX_EXTERN(__imp__XexLoadImage)
     ctx.r3.u64 = handle ? 0 : NO_SUCH_FILE;
 }
 
+/* As with the SDK, the function table stays, so a registered module cannot be loaded again. */
 REX_EXTERN(__imp__XexUnloadImage)
 {
     uint32_t handle = ctx.r3.u32;
     if (--modules.at(handle).load_count == 0) {
         call_guest(modules.at(handle).image.entry, handle, PROCESS_DETACH);
-        forget_module(handle);
+        modules.erase(handle);
     }
     ctx.r3.u64 = 0;
 }
 
-/* By ordinal only */
+/* By ordinal only. The SDK makes a thunk in the caller's binary, and fails if LR is in none. */
 REX_EXTERN(__imp__XexGetProcedureAddress)
 {
     enum : uint32_t { IMAGE_BASE = 0x20, COUNT = 0x24, FIRST = 0x28, OFFSETS = 0x2C };
     constexpr uint32_t NO_SUCH_EXPORT = 0xC0000263;
     uint32_t table = (ctx.r3.u32 ? modules.at(ctx.r3.u32).image : executable).export_table;
     uint32_t index = table ? ctx.r4.u32 - load_word(table + FIRST) : 0;
-    bool exists = table && index < load_word(table + COUNT);
+    bool exists = ctx.lr != CALLBACK_LINK && table && index < load_word(table + COUNT);
     store_word(ctx.r5.u32, exists ? (load_word(table + IMAGE_BASE) << 16) +
                                         load_word(table + OFFSETS + 4 * index)
                                   : 0);

@@ -30,8 +30,7 @@ struct LoadedImage {
 LoadedImage load_image(const std::string &guest_path);
 /* Runs a function on the guest's first thread. */
 void run_thread(uint32_t entry);
+constexpr uint32_t CALLBACK_LINK = 0xBCBCBCBC;
 /* On this thread's own context, below its stack pointer. Returns r3. */
 uint32_t call_guest(uint32_t address, uint32_t first, uint32_t second);
-/* Empties the function table for that code. */
-void remove_table(uint32_t code_base);
 } // namespace stand_in

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <pthread.h>
 #include <thread>
+#include <utility>
 
 #include <rex/memory/utils.h>
 #include <rex/system/xthread.h>
@@ -74,7 +75,7 @@ uint32_t stand_in::call_guest(uint32_t address, uint32_t first, uint32_t second)
         REXLOG_ERROR("No function registered at {:08X}", address);
         return 0;
     }
-    uint64_t link = context.lr;
+    uint64_t link = std::exchange(context.lr, CALLBACK_LINK);
     context.r1.u64 -= MARGIN;
     context.r3.u64 = first;
     context.r4.u64 = second;
