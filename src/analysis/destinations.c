@@ -192,10 +192,12 @@ static void find_named_labels(Graph *graph, const Dispatch *dispatch, Home *home
         }
     }
     /* Another function's code may finish this one, if their frames are alike. */
-    bool may_leave = home->is_framed && dispatch->has_pointer;
+    bool may_leave = dispatch->has_pointer && !dispatch->has_cases && dispatch->tracker &&
+                     tracker_frame_is_fixed(dispatch->tracker);
     for (uint32_t i = 0; may_leave && i < graph->loose_labels.count; i++) {
         uint32_t label = graph->loose_labels.items[i];
-        if (!span_holds(home->span, label) && fits(graph, dispatch, home, label) &&
+        if (!span_holds(home->span, label) &&
+            popped_frame_size(graph, label) == -dispatch->tracker->values[1] &&
             !splits_frame_code(graph, label)) {
             ARRAY_PUSH(&graph->scratch, &home->labels, label);
         }

@@ -9,8 +9,12 @@ typedef struct {
     Graph *graph;
     uint32_t junk_count; /* Words that are not code, since the last that is */
     uint32_t next_candidate;
-    uint32_t function; /* The last that the sweep has passed */
+    uint32_t function;   /* The last that the sweep has passed */
+    Map pointer_indices; /* By target, for the first `indexed_count` pointers */
+    uint32_t indexed_count;
 } Sweep;
+
+enum { MOST_NEIGHBOURS = 256 };
 
 /* No function starts with an address of the image, or by testing what it has not set; most
  * floating-point numbers read as conditional branches. */
@@ -61,17 +65,69 @@ static bool is_leftover(const Graph *graph, uint32_t address)
             (instruction.family == PPC_FAMILY_TRAP && may_not_come_back(instruction)));
 }
 
-/* Whether code that no branch is known to lead to runs with a frame open. */
-static bool is_in_frame(const Sweep *sweep, uint32_t address, Trial trial, bool is_named)
+/* The word or instruction that first named the address, or null. */
+static const Evidence *find_pointer(Sweep *sweep, uint32_t address)
 {
-    const Graph *graph = sweep->graph;
+    Graph *graph = sweep->graph;
+    for (; sweep->indexed_count < graph->pointers.count; sweep->indexed_count++) {
+        uint32_t target = graph->pointers.items[sweep->indexed_count].target;
+        if (map_get(&sweep->pointer_indices, target) == MAP_ABSENT) {
+            map_put(&graph->scratch, &sweep->pointer_indices, target, sweep->indexed_count);
+        }
+    }
+    uint32_t index = map_get(&sweep->pointer_indices, address);
+    return index < graph->pointers.count ? &graph->pointers.items[index].evidence : NULL;
+}
+
+/* Whether the function before builds the address, or a table lists it among labels. */
+static bool is_named_as_label(Sweep *sweep, uint32_t address)
+{
+    Graph *graph = sweep->graph;
+    const Evidence *evidence = find_pointer(sweep, address);
+    if (!evidence || evidence->kind == EVIDENCE_CODE_POINTER) {
+        return evidence && span_holds((Span){sweep->function, address}, evidence->source);
+    }
+    for (int step = -4; step <= 4; step += 8) {
+        uint32_t slot = evidence->source;
+        for (int i = 0; i < MOST_NEIGHBOURS && (step > 0 || !graph_starts_object(graph, slot));
+             i++) {
+            slot += step;
+            uint32_t other = image_word(graph->image, slot);
+            if (other <= sweep->function || !graph_is_instruction(graph, other) ||
+                graph_has(graph, other, MARK_ENTRY) ||
+                (step > 0 && graph_starts_object(graph, slot))) {
+                break;
+            }
+            if (graph_has(graph, other, MARK_CODE) ? graph_has(graph, other, MARK_FRAME)
+                                                   : try_code(graph, other, true).needs_frame) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* In threaded code each label ends in a jump to the next, just as a thunk or a leaf function may.
+ */
+static bool is_threaded(Sweep *sweep, uint32_t address, Trial trial)
+{
+    Graph *graph = sweep->graph;
     const Extent *extent = graph_extent_at(graph, address);
-    /* In threaded code, each label ends in a jump to the next. */
-    bool is_threaded = !trial.may_return && !trial.has_prologue &&
-                       graph_has(graph, sweep->function, MARK_OPEN_GOTO) &&
-                       extent == graph_extent_at(graph, sweep->function);
-    return trial.needs_frame || is_threaded ||
-           (extent && !is_named && !graph_has(graph, sweep->function, MARK_LEAF_GOTO));
+    if (trial.may_return || trial.has_prologue ||
+        !graph_has(graph, sweep->function, MARK_OPEN_GOTO) ||
+        extent != graph_extent_at(graph, sweep->function)) {
+        return false;
+    }
+    return extent || try_code(graph, address, false).verdict != VERDICT_FUNCTION ||
+           is_named_as_label(sweep, address);
+}
+
+/* Whether code that no branch is known to lead to runs with a frame open. */
+static bool is_in_frame(Sweep *sweep, uint32_t address, Trial trial, bool is_named)
+{
+    return trial.needs_frame || is_threaded(sweep, address, trial) ||
+           (graph_extent_at(sweep->graph, address) && !is_named &&
+            !graph_has(sweep->graph, sweep->function, MARK_LEAF_GOTO));
 }
 
 static void try_candidate(Sweep *sweep, uint32_t address)
@@ -89,14 +145,10 @@ static void try_candidate(Sweep *sweep, uint32_t address)
         return;
     }
     bool is_framed = is_in_frame(sweep, address, trial, is_named);
-    bool is_orphan = trial.verdict == VERDICT_FRAGMENT || extent || (hint && hint->branch) ||
-                     (is_framed && try_code(graph, address, false).verdict != VERDICT_FUNCTION);
-    if (is_orphan) {
+    if (trial.verdict == VERDICT_FRAGMENT || is_framed || extent || (hint && hint->branch)) {
         ARRAY_PUSH(&graph->scratch, &graph->orphans, address);
     } else {
         graph_add_entry(graph, address, EVIDENCE_GAP, 0);
-    }
-    if (!is_orphan && !is_framed) {
         sweep->function = address;
     }
     discover_from(graph, address, sweep->function ? sweep->function : address, is_framed);
@@ -121,6 +173,16 @@ static bool is_candidate(Sweep *sweep, uint32_t address, uint32_t word)
     return true;
 }
 
+static bool is_worth_trying(Sweep *sweep, uint32_t address, uint32_t word)
+{
+    Graph *graph = sweep->graph;
+    if (hint_to_explore(graph, address)) {
+        return true;
+    }
+    return (graph_extent_at(graph, address) || !starts_configured_data(graph, address, word)) &&
+           (is_pointed(graph, address) || is_candidate(sweep, address, word));
+}
+
 static void sweep_section(Graph *graph, Span section)
 {
     Sweep sweep = {.graph = graph};
@@ -138,12 +200,8 @@ static void sweep_section(Graph *graph, Span section)
             if (sweep.function && graph_has(graph, address, MARK_OPEN_GOTO)) {
                 graph_mark(graph, sweep.function, MARK_OPEN_GOTO);
             }
-        } else if (!graph_has(graph, address, MARK_DATA) && hint_to_explore(graph, address)) {
-            try_candidate(&sweep, address);
         } else if (!graph_has(graph, address, MARK_DATA) &&
-                   (graph_extent_at(graph, address) ||
-                    !starts_configured_data(graph, address, word)) &&
-                   (is_pointed(graph, address) || is_candidate(&sweep, address, word))) {
+                   is_worth_trying(&sweep, address, word)) {
             try_candidate(&sweep, address);
         }
     }

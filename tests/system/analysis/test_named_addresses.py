@@ -117,6 +117,15 @@ ROUTINES = {
                 "thread_0: addi r3,r3,7; lwzu r9,4(r31); mtctr r9; bctr; "
                 "thread_1: mulli r3,r3,5; lwzu r9,4(r31); mtctr r9; bctr; thread_2: nop", (31,))}
         put .data, thread, .long thread_1,thread_0,thread_1,thread_2""",
+    "thunk_behind_threaded_code": f"""
+        {PROLOGUE}; bl plain; address r4,slots; lwz r5,0(r4); mtctr r5; bctrl; {EPILOGUE}
+        plain: {PROLOGUE}; address r5,script; lwz r9,0(r5); mtctr r9; bctr
+        plain_0: addi r3,r3,7; lwzu r9,4(r5); mtctr r9; bctr
+        plain_1: {EPILOGUE}
+        thunk: lwz r11,4(r4); mtctr r11; bctr
+        method: addi r3,r3,100; blr
+        put .data, script, .long plain_0,plain_0,plain_1
+        put .data, slots, .long thunk,method""",
     "label_of_another_function": f"""
         {PROLOGUE}; fetch foreign_pointer; bctr
         function finisher; {PROLOGUE}; steps foreign; {EPILOGUE}; end_function finisher
