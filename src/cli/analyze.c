@@ -1,6 +1,7 @@
 #include "base/system.h"
 #include "cli/cli.h"
 #include "report/report.h"
+#include "target/host_points.h"
 
 typedef struct {
     bool as_json, force;
@@ -44,6 +45,27 @@ static void write_switch_tables(Invocation *invocation, const Program *program, 
     }
 }
 
+static void copy_problems(Diagnostics *copy, const Diagnostics *problems)
+{
+    ARRAY_FOR_EACH(problem, &problems->list) {
+        ARRAY_PUSH(&copy->arena, &copy->list, *problem);
+    }
+}
+
+/* The page is read without the terminal, so it has the problems of the configuration too. */
+static void write_page(Invocation *invocation, const References *references,
+                       const Diagnostics *problems, const char *path)
+{
+    Diagnostics all = {0};
+    copy_problems(&all, &invocation->diagnostics);
+    check_host_points(references->program, &all);
+    copy_problems(&all, problems);
+    Text text = {0};
+    report_page(&text, references, &all);
+    diagnostics_free(&all);
+    write_text(invocation, path, &text);
+}
+
 static void print_summary(Invocation *invocation, const Survey *survey, const Diagnostics *problems)
 {
     Text text = {0};
@@ -71,8 +93,7 @@ static void report(Invocation *invocation, const Options *options, const Program
         print_summary(invocation, survey, problems);
     }
     if (options->page_path) {
-        report_page(&text, survey, problems);
-        write_text(invocation, options->page_path, &text);
+        write_page(invocation, references, problems, options->page_path);
     }
     if (options->switch_tables_path) {
         write_switch_tables(invocation, program, options->switch_tables_path);
@@ -102,7 +123,7 @@ const Command analyze_command = {
     .summary = "Find the functions and jump tables, and report on them",
     .help = "Without an operand, the current folder's configuration is used.\n\n"
             "  --json                    print everything found, in place of the summary\n"
-            "  --html OUT.html           write a page with a map and a function list\n"
+            "  --html OUT.html           write a page for browsing and searching the code\n"
             "  --switch-tables OUT.toml  write the jump tables in XenonAnalyse's format\n"
             "  --target NAME             look at this module of a manifest\n"
             "  -f, --force               exit with 0 even if analysis finds errors\n\n"

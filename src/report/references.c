@@ -9,6 +9,13 @@ const char *use_kind_name(UseKind kind)
     return names[kind];
 }
 
+const char *use_kind_verb(UseKind kind)
+{
+    static const char *const verbs[USE_KIND_COUNT] = {"reads", "writes", "takes", "points to",
+                                                      "builds"};
+    return verbs[kind];
+}
+
 typedef struct {
     uint32_t start, end;
 } Stretch;

@@ -59,6 +59,8 @@ const GuestString *references_string_around(const References *references, uint32
 const Vtable *references_vtable_around(const References *references, uint32_t address);
 /* "read", "write", "address", "pointer" or "constant". */
 const char *use_kind_name(UseKind kind);
+/* "reads", "writes", "takes", "points to" or "builds". */
+const char *use_kind_verb(UseKind kind);
 
 /* uses.c: appends what the function's instructions use. */
 void uses_find(Arena *arena, Arena *scratch, const Program *program, const Function *function,

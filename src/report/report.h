@@ -14,7 +14,7 @@ void report_users(Text *text, const References *references, uint32_t address);
 void report_program_json(Text *text, const References *references, const Diagnostics *problems);
 
 /* One page that needs no other file. */
-void report_page(Text *text, const Survey *survey, const Diagnostics *problems);
+void report_page(Text *text, const References *references, const Diagnostics *problems);
 
 /* In XenonAnalyse's format. Returns how many tables that format cannot express. */
 uint32_t report_switch_tables(Text *text, const Program *program);

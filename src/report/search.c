@@ -54,8 +54,6 @@ static void follow_pointer(Search *search, uint32_t pointer, int depth)
 
 static void add_use(Search *search, const Use *use, const char *route, int depth)
 {
-    static const char *const verbs[USE_KIND_COUNT] = {"reads", "writes", "takes", "points to",
-                                                      "builds"};
     const Function *function = references_function_around(search->references, use->source);
     if (function && function->is_stub) {
         add_callers(search, function, depth);
@@ -64,7 +62,7 @@ static void add_use(Search *search, const Use *use, const char *route, int depth
     add_hit(search, use->source,
             use->is_indexed && use->kind == USE_READ ? "reads an element of"
             : use->is_indexed                        ? "writes an element of"
-                                                     : verbs[use->kind],
+                                                     : use_kind_verb(use->kind),
             route);
     if (use->kind == USE_POINTER) {
         follow_pointer(search, use->source, depth);

@@ -72,7 +72,7 @@ static void make_reports(Arena *arena, const Program *program, const Diagnostics
     const References *references = references_find(arena, survey);
     report_matches(&text, search_program(arena, references, "1"));
     report_program_json(&text, references, problems);
-    report_page(&text, survey, problems);
+    report_page(&text, references, problems);
     report_switch_tables(&text, program);
     ARRAY_FOR_EACH(region, &survey->regions) {
         report_users(&text, references, region->address);

@@ -1,225 +1,193 @@
-// The page's behaviour. Text from the executable only ever goes into text nodes, and only the rows
-// in view exist as elements, so the size of the program does not matter.
-"use strict";
+// The search and its lists. Only the rows in view exist as elements, so the size of the program does
+// not matter. Each entry of the browser's history keeps its own view.
 
-const ROW_HEIGHT = 22, MAP_ROWS = 16, BATCH = 200;
-const COLOURS = {
-  import: "#8c6d4f", config: "#a3c93a", pdata: "#2f6fd0", helper: "#8e5bd0", symbol: "#6fb1f0",
-  vtable: "#e377c2", discovered: "#2ca581", pointer: "#e6c229", gap_fill: "#f08a24",
-  data: "#8a939e", padding: "#d5dae0", unknown: "#d6303c",
+const ROW_HEIGHT = 22, MOST_INSTRUCTIONS = 20000, TYPING_PAUSE = 150;
+
+const addressColumn = {title: "Address", width: "72px", value: item => item.address,
+                       show: item => element("span", "faint", item.address ? hex(item.address) : "")};
+const textColumn = (title, value, show, width = "minmax(0, 1fr)") => ({title, width, value, show});
+const numberColumn = (title, value) => ({title, width: "68px", value, isNumber: true});
+
+function finder(items, wordsOf, holderOf) {
+  return query => {
+    const address = parseAddress(query), holder = address !== null && holderOf(address);
+    return !query ? items : items.filter(item => item === holder || (item.words ??= wordsOf(item).toLowerCase()).includes(query));
+  };
+}
+
+const LISTS = {
+  Functions: {
+    find: finder(wholeFunctions, item => `0x${hex(item.address)} ${item.name} ${item.description ?? ""} ` +
+                 `${item.authority} ${KINDS[item.authority][1]}`, functionAt),
+    columns: [addressColumn, textColumn("Name", titleOf, item => element("span", "", swatch(item.authority), titleOf(item))),
+              numberColumn("Bytes", item => item.size), numberColumn("Callers", item => item.callers.length),
+              numberColumn("Callees", item => item.callees.length)],
+  },
+  Strings: {
+    find: finder(strings, item => item.text, address => itemAround(strings, address)),
+    columns: [addressColumn, textColumn("Text", item => item.text, item => element("span", "", item.text.slice(0, 200))),
+              numberColumn("Uses", item => item.useCount)],
+  },
+  Instructions: {
+    find: query => query ? findInstructions(query, MOST_INSTRUCTIONS) : [],
+    columns: [addressColumn, textColumn("Function", item => titleOf(item.owner), null, "104px"),
+              textColumn("Instruction", item => item.text ??= instructionText(item.address), null, "minmax(0, 2fr)"),
+              textColumn("Refers to", item => item.reference ??= referenceAt(item.address)?.text.replace(/^0x\w+ /, "") ?? "",
+                         null, "minmax(0, 3fr)")],
+  },
+  Unknown: {
+    find: finder(unknownRegions, item => `0x${hex(item.address)}`, regionAt),
+    columns: [addressColumn, textColumn("First word", item => instructionText(item.address)),
+              numberColumn("Bytes", item => item.size)],
+  },
+  Problems: {
+    find: finder(problems, item => `${item.message} ${item.file} 0x${hex(item.address ?? 0)}`, () => null),
+    place: item => `problem-${problems.indexOf(item)}`,
+    columns: [addressColumn, textColumn("Kind", item => item.severity, item => element("span", item.severity, item.severity), "60px"),
+              textColumn("Message", item => item.message)],
+  },
 };
 
-const byId = id => document.getElementById(id);
-const hex = number => number.toString(16).toUpperCase().padStart(8, "0");
-const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+let view = {query: "", list: "Functions", column: 0, descends: false};
+let found, foundFor, shown, chosen, cursor = -1, typing;
 
-const data = JSON.parse(byId("data").textContent);
-const functions = data.functions.map(
-  ([address, size, name, description, authority, evidence, source, callees, stubCallers]) => ({
-    address, size, name, description, source, callees, callers: stubCallers ?? [], isStub: !!stubCallers,
-    authority: data.authorities[authority], evidence: data.evidence[evidence],
-  }));
-functions.forEach((caller, i) => caller.callees.forEach(j => functions[j].callers.push(i)));
-
-// The map leaves out the space between executable sections, so each region has an offset in it.
-let mappedSize = 0;
-const regions = data.regions.map(([address, size, kind, index]) => {
-  const owner = functions[index];
-  mappedSize += size;
-  return {address, size, owner, offset: mappedSize - size,
-          kind: owner ? owner.authority : data.region_kinds[kind]};
-});
-
-let shown = functions, chosen = null;
-
-function element(tag, className, ...children) {
-  const node = document.createElement(tag);
-  node.className = className;
-  node.append(...children);
-  return node;
-}
-
-function link(address, className, ...children) {
-  return Object.assign(element("a", className, ...children), {href: "#" + hex(address)});
-}
-
-function swatch(kind) {
-  const node = element("span", "swatch");
-  node.style.background = COLOURS[kind];
-  node.title = kind;
-  return node;
-}
-
-// The last item whose `key` is at most `value`.
-function itemAtOrBelow(items, key, value) {
-  let low = 0, high = items.length;
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (items[middle][key] <= value) low = middle + 1; else high = middle;
-  }
-  return items[low - 1];
-}
-
-function regionAt(address) {
-  const region = itemAtOrBelow(regions, "address", address);
-  return region && address < region.address + region.size ? region : null;
-}
-
-function functionAt(address) {
-  const below = itemAtOrBelow(functions, "address", address);
-  return below?.address === address ? below : regionAt(address)?.owner;
-}
-
-function appendInBatches(parent, items, render, start = 0) {
-  const end = Math.min(start + BATCH, items.length);
-  parent.append(...items.slice(start, end).map(render));
-  if (end < items.length) {
-    const more = element("button", "", `Show more (${items.length - end} left)`);
-    more.onclick = () => { more.remove(); appendInBatches(parent, items, render, end); };
-    parent.append(more);
-  }
-}
-
-function drawMap() {
-  const canvas = byId("map"), pen = canvas.getContext("2d");
-  const width = canvas.width = Math.round(canvas.clientWidth * devicePixelRatio);
-  const rowHeight = (canvas.height = canvas.clientHeight * devicePixelRatio) / MAP_ROWS;
-  const pixels = width * MAP_ROWS;
-  const paint = (start, end, margin) => {
-    for (let row = Math.floor(start / width); row * width < end; row++) {
-      pen.fillRect(start - row * width - margin, row * rowHeight - margin,
-                   end - start + 2 * margin, 0.88 * rowHeight + 2 * margin);
-    }
-  };
-  // A region gets the pixels whose middle it holds, so that the colours keep their proportions.
-  const paintAll = (list, fewestPixels, margin, colour) => list.forEach(({offset, size, kind}) => {
-    const start = Math.round(offset / mappedSize * pixels);
-    const end = Math.max(start + fewestPixels, Math.round((offset + size) / mappedSize * pixels));
-    if (end > start) {
-      pen.fillStyle = colour ?? COLOURS[kind];
-      paint(start, end, margin);
-    }
-  });
-  paintAll(regions, 0, 0);
-  paintAll(regions.filter(region => region.kind === "unknown"), 1, 0);
-  const marked = regions.filter(region => chosen && region.owner === chosen);
-  paintAll(marked, 1, 4, "#000");
-  paintAll(marked, 1, 2, "#fff");
-  paintAll(marked, 1, 0);
-}
-
-function addressUnder(event) {
-  const canvas = byId("map");
-  const row = Math.min(Math.floor(event.offsetY / canvas.clientHeight * MAP_ROWS), MAP_ROWS - 1);
-  const offset = Math.max(0, (row + event.offsetX / canvas.clientWidth) / MAP_ROWS * mappedSize);
-  const region = itemAtOrBelow(regions, "offset", offset);
-  return region ? region.address + (Math.min(offset - region.offset, region.size - 1) & ~3) : 0;
-}
-
-function describe(address) {
-  const region = regionAt(address);
-  return `${hex(address)}  ${region?.owner?.name ?? ""} (${region?.kind ?? "not executable"})`;
-}
-
-function drawLegend() {
-  const bytes = new Map();
-  regions.forEach(({kind, size}) => bytes.set(kind, (bytes.get(kind) ?? 0) + size));
-  for (const kind of Object.keys(COLOURS).filter(kind => bytes.has(kind))) {
-    const share = ` ${(100 * bytes.get(kind) / mappedSize).toFixed(1)}%`;
-    byId("legend").append(element("span", "", swatch(kind), kind, element("span", "faint", share)));
-  }
-}
+const placeOf = item => LISTS[view.list].place?.(item) ?? hex(item.address);
 
 function drawRows() {
   const list = byId("list"), first = Math.floor(list.scrollTop / ROW_HEIGHT);
   const inView = shown.slice(first, first + Math.ceil(list.clientHeight / ROW_HEIGHT) + 1);
   byId("rows").replaceChildren(...inView.map((item, i) => {
-    const row = link(item.address, item === chosen ? "row chosen" : "row", swatch(item.authority),
-      element("span", "faint", hex(item.address)),
-      element("span", "name", item.name, element("span", "faint", " ", item.description ?? "")),
-      element("span", "faint", String(item.size)));
+    const row = element("a", first + i === cursor ? "row chosen" : "row", ...LISTS[view.list].columns.map(
+      ({value, show, isNumber}) => show?.(item) ?? element("span", isNumber ? "number" : "", value(item).toLocaleString("en"))));
     row.style.top = `${(first + i) * ROW_HEIGHT}px`;
-    return row;
+    return Object.assign(row, {href: "#" + placeOf(item), tabIndex: -1});
   }));
+  if (!shown.length) {
+    byId("rows").append(element("p", "faint", view.query ? "Nothing here matches." : view.list === "Instructions"
+      ? "Search for an instruction, or for the text, number or function that it refers to." : "There are none."));
+  }
 }
 
-function search() {
-  const query = byId("search").value.trim().toLowerCase();
-  const holder = /^(0x)?[0-9a-f]+$/.test(query) ? functionAt(parseInt(query, 16)) : null;
-  shown = !query ? functions : functions.filter(item => {
-    item.words ??= `0x${hex(item.address)} ${item.name} ${item.description ?? ""} ${item.authority}`.toLowerCase();
-    return item === holder || item.words.includes(query);
+// The buttons are kept, so that one with the focus keeps it.
+function drawControls() {
+  const {columns} = LISTS[view.list], headings = byId("headings");
+  Object.keys(LISTS).forEach((name, i) => {
+    const tab = byId("tabs").children[i], count = found[name].length, isSearched = name === "Instructions";
+    tab.textContent = isSearched && !foundFor ? name
+      : `${name} ${count.toLocaleString("en")}${isSearched && count >= MOST_INSTRUCTIONS ? "+" : ""}`;
+    tab.setAttribute("aria-pressed", name === view.list);
   });
-  byId("found").textContent = counted(shown.length, "function");
+  if (headings.dataset.list !== view.list) {
+    headings.dataset.list = view.list;
+    byId("finder").style.setProperty("--columns", columns.map(column => column.width).join(" "));
+    headings.replaceChildren(...columns.map(({isNumber}, column) => button(isNumber ? "number" : "", "", () =>
+      change({column, descends: column === view.column ? !view.descends : !!isNumber}))));
+  }
+  columns.forEach(({title}, i) => {
+    headings.children[i].textContent = title + (i !== view.column ? "" : view.descends ? " \u25be" : " \u25b4");
+  });
+}
+
+function find(text) {
+  const query = text.trim().toLowerCase();
+  if (query !== foundFor) {
+    foundFor = query;
+    found = Object.fromEntries(Object.entries(LISTS).map(([name, list]) => [name, list.find(query)]));
+  }
+}
+
+function change(changes) {
+  view = {...view, ...changes};
+  find(view.query);
+  const {value} = LISTS[view.list].columns[view.column], order = view.descends ? -1 : 1;
+  shown = found[view.list].map(item => [value(item) ?? 0, item])
+    .sort(([left], [right]) => left < right ? -order : left > right ? order : 0).map(([, item]) => item);
+  cursor = shown.indexOf(chosen);
+  history.replaceState(view, "");
+  drawControls();
   byId("rows").style.height = `${shown.length * ROW_HEIGHT}px`;
   byId("list").scrollTop = 0;
   drawRows();
 }
 
-function neighbourList(noun, indices) {
-  const list = element("div", "", element("h3", "", counted(indices.length, noun)));
-  appendInBatches(list, indices, i => link(functions[i].address, "neighbour", functions[i].name));
-  return list;
+const showList = (list, more) => change({...list === view.list ? {} : {list, column: 0, descends: false}, ...more});
+
+// Goes to another list if only that has matches.
+function search() {
+  clearTimeout(typing);
+  const query = byId("search").value;
+  if (query !== view.query) {
+    find(query);
+    showList([view.list, ...Object.keys(LISTS)].find(name => found[name].length) ?? view.list, {query});
+  }
 }
 
-function functionDetails(item) {
-  const source = item.source ? [" ", link(item.source, "", hex(item.source))] : [];
-  return [
-    element("h2", "", item.name),
-    element("p", "", item.description ?? ""),
-    element("p", "", swatch(item.authority),
-            `${item.authority}, ${item.isStub ? "jump stub, " : ""}${counted(item.size, "byte")} at ${hex(item.address)}`),
-    element("p", "", "Evidence: ", item.evidence, ...source),
-    element("div", "columns", neighbourList("caller", item.callers),
-            neighbourList("callee", item.callees)),
-  ];
-}
-
-function otherDetails(address) {
-  const region = regionAt(address);
-  const text = region ? `${counted(region.size, "byte")} of ${region.kind} from ${hex(region.address)}.`
-                      : "Outside the executable sections.";
-  return [element("h2", "", hex(address)), element("p", "", text)];
-}
-
-function reveal(item) {
-  const list = byId("list"), top = shown.indexOf(item) * ROW_HEIGHT;
+function revealCursor() {
+  const list = byId("list"), top = cursor * ROW_HEIGHT;
   if (top >= 0 && (top < list.scrollTop || top > list.scrollTop + list.clientHeight - ROW_HEIGHT)) {
     list.scrollTop = top - list.clientHeight / 2;
+  }
+  drawRows();
+}
+
+function placeInAddressBar() {
+  try {
+    return decodeURIComponent(location.hash.slice(1));
+  } catch {
+    return location.hash.slice(1);
   }
 }
 
 function choose() {
-  const address = parseInt(location.hash.slice(1), 16) || data.entry_point || functions[0]?.address || 0;
-  chosen = functionAt(address);
-  byId("details").replaceChildren(...(chosen ? functionDetails(chosen) : otherDetails(address)));
-  byId("details").scrollTop = 0;
-  reveal(chosen);
-  drawRows();
-  drawMap();
+  search();
+  const place = placeInAddressBar(), saved = history.state ?? view;
+  chosen = showPlace(place);
+  if (!shown || JSON.stringify(saved) !== JSON.stringify(view)) {
+    byId("search").value = saved.query;
+    change(saved);
+  }
+  history.replaceState(view, "");
+  const address = parseAddress(place);
+  cursor = shown.findIndex(item => view.list === "Instructions" ? item.address === address : item === chosen);
+  revealCursor();
+  drawMap(chosen);
 }
 
-function drawProblems() {
-  const panel = byId("problems");
-  const problems = ["error", "warning"].flatMap(severity => data[severity].map(item => ({...item, severity})));
-  panel.append(element("h2", "", problems.length ? counted(problems.length, "open problem") : "No open problems"));
-  appendInBatches(panel, problems, ({severity, address, file, line, message, hint}) => element("div", "",
-    element("p", "", element("span", severity, severity), " ",
-      address ? link(address, "", hex(address)) : line ? `${file}:${line}` : "", " ", message),
-    element("pre", "", hint ?? "")));
+function moveInList(event) {
+  const page = Math.floor(byId("list").clientHeight / ROW_HEIGHT);
+  const step = {ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page, Home: -Infinity, End: Infinity}[event.key];
+  if (step && shown.length) {
+    event.preventDefault();
+    cursor = Math.max(0, Math.min(cursor + step, shown.length - 1));
+    revealCursor();
+    location.replace("#" + placeOf(shown[cursor]));
+  }
+}
+
+// Enter opens the very place that was typed, or else the first match.
+function leaveSearch(event) {
+  if (event.key === "Enter") {
+    search();
+    const address = parsePlace(view.query.trim());
+    if (address !== null || shown.length) location.hash = address === null ? placeOf(shown[0]) : hex(address);
+  } else if (event.key === "ArrowDown") {
+    search();
+    byId("list").focus();
+    moveInList(event);
+  }
 }
 
 document.title = byId("title").textContent = data.name;
-byId("totals").textContent = [counted(mappedSize, "executable byte"), counted(functions.length, "function"),
-                              counted(data.jump_tables, "jump table")].join(" \u00b7 ");
-byId("pointed").textContent = "Addresses run left to right, then down. Click a place to inspect it.";
-byId("map").onmousemove = event => { byId("pointed").textContent = describe(addressUnder(event)); };
-byId("map").onclick = event => { location.hash = hex(addressUnder(event)); };
+byId("tabs").append(...Object.keys(LISTS).map(name => button("", name, () => showList(name))));
+byId("tabs").lastChild.className = problems[0]?.severity ?? "";
 byId("list").onscroll = drawRows;
-byId("search").oninput = search;
+byId("list").onkeydown = moveInList;
+// Rows come and go, so the list keeps the focus for them.
+byId("rows").onmousedown = event => { event.preventDefault(); byId("list").focus(); };
+byId("search").value = "";
+byId("search").oninput = () => { clearTimeout(typing); typing = setTimeout(search, TYPING_PAUSE); };
+byId("search").onkeydown = leaveSearch;
 onhashchange = choose;
-onresize = () => { drawMap(); drawRows(); };
-drawLegend();
-drawProblems();
-search();
+onresize = () => { drawMap(chosen); drawRows(); };
+setUpMap();
 choose();

@@ -95,7 +95,7 @@ class Inspecting(harness.TestCase):
         harness.run("powerpc-linux-gnu-objcopy", f"--redefine-sym=odd={HOSTILE_NAME}", elf.path)
         xenolith("analyze", elf.path, "--html", self.folder / "page.html")
         page = (self.folder / "page.html").read_text()
-        self.assertEqual(page.count("</script>"), 2)
+        self.assertEqual(page.count("</script>"), 4)
         self.assertNotRegex(page, r"\bsrc=|<link|https?:")
         data = json.loads(re.findall(r'type="application/json">(.*?)</script>', page)[0])
         self.assertIn(HOSTILE_NAME, data["functions"][1])
