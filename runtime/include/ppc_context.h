@@ -56,8 +56,26 @@ typedef struct PPCCRRegister {
 #endif
 } PPCCRRegister;
 
+#include "xenolith/unkept.h"
+#if __has_attribute(unavailable)
+#define XL_UNKEPT(name) name XL_REFUSED(#name)
+#else
+#define XL_UNKEPT(name) xl_add_to_hook_registers_##name
+#endif
+/* Clang copies a struct member by member, and would refuse to; a union it copies whole. */
+#if defined(__clang__) && defined(__cplusplus) && !defined(XL_WHOLE_CONTEXT)
+/* clang-format off */
+#define XL_BEGIN_MEMBERS __extension__ union { struct {
+#define XL_END_MEMBERS }; };
+/* clang-format on */
+#else
+#define XL_BEGIN_MEMBERS
+#define XL_END_MEMBERS
+#endif
+
 /* Members of one kind are adjacent and in order, so handlers may index from r0, f0, v0 and cr0. */
 typedef struct __attribute__((aligned(64))) PPCContext {
+    XL_BEGIN_MEMBERS
     PPCRegister r0, r1, r2, r3, r4, r5, r6, r7, r8, r9, r10, r11, r12, r13, r14, r15, r16, r17, r18,
         r19, r20, r21, r22, r23, r24, r25, r26, r27, r28, r29, r30, r31;
     uint64_t lr;
@@ -79,7 +97,9 @@ typedef struct __attribute__((aligned(64))) PPCContext {
         v90, v91, v92, v93, v94, v95, v96, v97, v98, v99, v100, v101, v102, v103, v104, v105, v106,
         v107, v108, v109, v110, v111, v112, v113, v114, v115, v116, v117, v118, v119, v120, v121,
         v122, v123, v124, v125, v126, v127;
+    XL_END_MEMBERS
 } PPCContext;
+XL_EACH_UNKEPT(XL_RESTORE_NAME)
 
 typedef void PPCFunc(XL_REFERENCE(PPCContext) __restrict ctx, uint8_t *base);
 
@@ -95,7 +115,7 @@ XL_EXTERN_C PPCFuncMapping PPCFuncMappings[];
 #define PPC_XSTRINGIFY(x) #x
 #define PPC_STRINGIFY(x) PPC_XSTRINGIFY(x)
 
-#define PPC_FUNC(name) void name(XL_REFERENCE(PPCContext) __restrict ctx, uint8_t *base)
+#define PPC_FUNC(name) void XL_EMITTED name(XL_REFERENCE(PPCContext) __restrict ctx, uint8_t *base)
 #define PPC_FUNC_IMPL(name) XL_C_FUNCTION PPC_FUNC(name)
 #define PPC_EXTERN_FUNC(name) extern PPC_FUNC(name)
 #ifndef PPC_WEAK_FUNC

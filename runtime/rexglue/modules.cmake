@@ -9,6 +9,7 @@ function(xenolith_add_module target folder)
     target_link_libraries(${target} PRIVATE ${xenolith_sdk})
     xenolith_set_options(${GENERATED_SOURCES})
     rexglue_configure_module_target(${target} HOST ${REXGLUE_HOST_TARGET})
+    xenolith_check_overrides_later(${target} "${folder}")
   endif()
 endfunction()
 

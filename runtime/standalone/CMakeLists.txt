@@ -42,6 +42,7 @@ endif()
 # Objects, not archives, so that the linker sees every definition and catches a missed override.
 add_library(recompiled OBJECT ${generated})
 target_include_directories(recompiled PUBLIC .)
+set_property(TARGET recompiled PROPERTY XENOLITH_FOLDERS ${folders})
 target_link_libraries(recompiled PUBLIC $<$<NOT:$<BOOL:${WIN32}>>:m> Threads::Threads)
 if(MINGW)
   # These define weak functions a second time, so they must stay objects of their own.
@@ -77,3 +78,4 @@ if(XENOLITH_GAME_FOLDER)
 endif()
 
 include(${CMAKE_CURRENT_LIST_DIR}/runtime/standalone/check_overrides.cmake)
+xenolith_check_overrides(program)

@@ -1,6 +1,7 @@
 /* A bare machine for instruction tests: guest memory, the function table, and registers by name.
  * It is C and C++, and is built with a generated folder on the include path. */
 #pragma once
+#define XL_WHOLE_CONTEXT
 #include <stdlib.h>
 #include <string.h>
 

@@ -12,9 +12,10 @@ enum { EXIT_OK = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };
 typedef struct {
     const struct Command *command;
     int argument_count;
-    char **arguments;      /* The first is the command's name */
-    const char *log_path;  /* Gets a copy of the diagnostics; may be null */
-    ConfigProject project; /* Once it is loaded */
+    char **arguments;         /* The first is the command's name */
+    const char *log_path;     /* Gets a copy of the diagnostics; may be null */
+    StringArray host_sources; /* Hook sources besides those of the configuration */
+    ConfigProject project;    /* Once it is loaded */
     Arena arena;
     Diagnostics diagnostics;
 } Invocation;

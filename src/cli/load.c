@@ -47,7 +47,8 @@ bool cli_load_project(Invocation *invocation, const char *path, ConfigProject *p
     }
     if (!string_matches_any_case(path, "*.toml")) {
         *project = config_project_for_executable(arena, path);
-    } else if (!config_load_project(arena, path, project, diagnostics)) {
+    } else if (!config_load_with_sources(arena, path, invocation->host_sources, project,
+                                         diagnostics)) {
         return false;
     }
     invocation->project = *project;

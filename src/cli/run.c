@@ -148,6 +148,7 @@ static int run(Invocation *invocation)
     Arena *arena = &invocation->arena;
     Diagnostics *diagnostics = &invocation->diagnostics;
     RunRequest request = read_request(invocation);
+    invocation->host_sources = request.host_sources;
     ConfigProject project;
     if (!cli_load_project(invocation, request.path, &project)) {
         return EXIT_FAILED;

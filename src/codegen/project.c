@@ -5,6 +5,7 @@
 #include "target/build_files.h"
 #include "target/common_files.h"
 #include "target/function_tables.h"
+#include "target/host_guards.h"
 #include "target/host_points.h"
 #include "target/name_check.h"
 
@@ -135,6 +136,7 @@ void project_write_binary(Output *output, const Title *title, const Binary *bina
 {
     const Target *target = target_of(binary->config);
     target->write_interface(output, title, binary);
+    host_guards_write(output, title, binary);
     report_activity(options, "summarising");
     functions_write(output, binary->program, target, options);
     build_files_write(output, title, binary);

@@ -211,7 +211,8 @@ typedef struct Config {
     const struct Config *shared;
 
     ARRAY(ConfigMention) mentions;   /* Sorted by name, each once; see config_find_mention */
-    RegisterSet mentioned_registers; /* Context members that the hook sources name */
+    RegisterSet mentioned_registers; /* What the hook sources name or `hook_registers` lists */
+    bool has_host_code;              /* There are hook sources, hooks or hookable names */
 
     /* Every file that the settings came from or name, hook sources and templates included. */
     StringArray input_files;
@@ -241,14 +242,17 @@ bool config_has_flag(const Config *config, const RegisterFlag *flag);
 /* The defaults for a bare executable, which is built sealed. */
 Config config_for_executable(const char *executable_path);
 ConfigProject config_project_for_executable(Arena *arena, const char *executable_path);
-/* Gives such a project these files as its hook sources. */
+/* Gives such a project these files as its hook sources. With any, it folds no constants. */
 bool config_scan_for_executable(Arena *arena, StringArray sources, ConfigProject *project,
                                 Diagnostics *diagnostics);
 
 /* Reads a configuration with the files it refers to, hook sources included. Opens no executable. */
 bool config_load_project(Arena *arena, const char *path, ConfigProject *project,
                          Diagnostics *diagnostics);
-/* The same, as if the file held `text`. */
+/* The same, with further hook sources. */
+bool config_load_with_sources(Arena *arena, const char *path, StringArray sources,
+                              ConfigProject *project, Diagnostics *diagnostics);
+/* As config_load_project, as if the file held `text`. */
 bool config_parse_project(Arena *arena, const char *path, Bytes text, ConfigProject *project,
                           Diagnostics *diagnostics);
 

@@ -1,79 +1,15 @@
 #include "config/hooks.h"
 
-#include <ctype.h>
-
 #include "base/text.h"
-
-/* A member of PPCContext, or a numbered run of them. */
-typedef struct {
-    const char *name;
-    uint32_t run_length; /* 0 if the name takes no number */
-    PpcRegister first;
-    uint32_t width; /* In tracked registers */
-    bool is_argument;
-    HookArgumentKind kind;
-} Member;
-
-static const Member members[] = {
-    {"r", 32, PPC_R0, 1, true, HOOK_REGISTER},
-    {"f", 32, PPC_F0, 1, true, HOOK_REGISTER},
-    {"v", 128, PPC_V0, 1, true, HOOK_VECTOR},
-    {"cr", 8, PPC_CR0, 4, true, HOOK_CONDITION},
-    {"ctr", 0, PPC_CTR, 1, true, HOOK_REGISTER},
-    {"xer", 0, PPC_CA, 4, true, HOOK_XER},
-    {"reserved", 0, PPC_RESERVED_ADDRESS, 2, true, HOOK_REGISTER},
-    {"fpscr", 0, 0, 0, true, HOOK_FPSCR},
-    {"lr", 0, PPC_LR, 1, false, 0},
-    {"reserved_address", 0, PPC_RESERVED_ADDRESS, 2, false, 0},
-    {"vscr_sat", 0, PPC_SATURATED, 1, false, 0},
-};
-
-/* UINT32_MAX unless the text is a short decimal number without leading zeros. */
-static uint32_t member_number(const char *digits, size_t length)
-{
-    if (length == 0 || length > 3 || (length > 1 && digits[0] == '0')) {
-        return UINT32_MAX;
-    }
-    uint32_t number = 0;
-    for (size_t i = 0; i < length; i++) {
-        if (!isdigit((unsigned char)digits[i])) {
-            return UINT32_MAX;
-        }
-        number = number * 10 + (uint32_t)(digits[i] - '0');
-    }
-    return number;
-}
-
-static const Member *find_member(const char *word, size_t length, RegisterSet *registers)
-{
-    for (const Member *member = members; member != members + COUNT_OF(members); member++) {
-        size_t prefix = member->name[0] == word[0] ? strlen(member->name) : SIZE_MAX;
-        if (length < prefix || memcmp(word, member->name, prefix) != 0) {
-            continue;
-        }
-        uint32_t number = member->run_length ? member_number(word + prefix, length - prefix) : 0;
-        if (member->run_length ? number < member->run_length : length == prefix) {
-            for (uint32_t i = 0; i < member->width; i++) {
-                registers_add(registers, member->first + number * member->width + i);
-            }
-            return member;
-        }
-    }
-    return NULL;
-}
-
-RegisterSet hook_member_registers(const char *word, size_t length)
-{
-    RegisterSet registers = {0};
-    find_member(word, length, &registers);
-    return registers;
-}
+#include "config/registers.h"
 
 bool hook_add_argument(Reader *reader, ConfigHook *hook, const char *token, Location location)
 {
     HookArgument argument = {0};
-    const Member *member = find_member(token, strlen(token), &argument.registers);
+    uint32_t number;
+    const ContextMember *member = context_find_member(token, &number);
     if (member && member->is_argument) {
+        argument.registers = context_member_registers(member, number, 1);
         argument.kind = member->kind;
         argument.member = token;
     } else if (strcmp(token, "ctx") == 0) {

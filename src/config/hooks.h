@@ -2,9 +2,6 @@
 #pragma once
 #include "config/reader.h"
 
-/* The tracked registers behind a member of PPCContext; empty for any other word. */
-RegisterSet hook_member_registers(const char *word, size_t length);
-
 /* Appends the argument that a token such as "r3" or "ctx" names, or else adds an error. */
 bool hook_add_argument(Reader *reader, ConfigHook *hook, const char *token, Location location);
 

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "config/paths.h"
+#include "config/registers.h"
 
 enum { DEEPEST_INCLUDE = 32, MOST_FILES = 4096 };
 
@@ -91,6 +92,7 @@ static void read_host_names(Table *table, Config *config)
             ARRAY_PUSH(reader->arena, &reader->hook_sources, path);
         }
     }
+    registers_read_listed(table);
     const TomlValue *hookable = table_array(table, "hookable");
     ARRAY_FOR_EACH(entry, hookable) {
         ConfigMention mention = {.must_exist = true, .location = entry->location};

@@ -223,8 +223,8 @@ static void complete_project(Reader *reader, Config *shared, ConfigProject *proj
     binaries_check_outputs(reader, project);
 }
 
-bool config_parse_project(Arena *arena, const char *path, Bytes text, ConfigProject *project,
-                          Diagnostics *diagnostics)
+static bool parse_project(Arena *arena, const char *path, Bytes text, StringArray sources,
+                          ConfigProject *project, Diagnostics *diagnostics)
 {
     *project = (ConfigProject){0};
     uint32_t earlier_errors = diagnostics_error_count(diagnostics);
@@ -245,19 +245,34 @@ bool config_parse_project(Arena *arena, const char *path, Bytes text, ConfigProj
     shared->dialect = reader.dialect = dialect_of(&root);
     shared->standalone = shared->dialect != DIALECT_XENONRECOMP;
     read_dialect(&root, shared, project);
+    ARRAY_FOR_EACH(source, &sources) {
+        ARRAY_PUSH(arena, &reader.hook_sources, *source);
+    }
     if (diagnostics_error_count(diagnostics) == earlier_errors && project->binaries.count) {
         complete_project(&reader, shared, project);
     }
     return diagnostics_error_count(diagnostics) == earlier_errors;
 }
 
-bool config_load_project(Arena *arena, const char *path, ConfigProject *project,
-                         Diagnostics *diagnostics)
+bool config_parse_project(Arena *arena, const char *path, Bytes text, ConfigProject *project,
+                          Diagnostics *diagnostics)
+{
+    return parse_project(arena, path, text, (StringArray){0}, project, diagnostics);
+}
+
+bool config_load_with_sources(Arena *arena, const char *path, StringArray sources,
+                              ConfigProject *project, Diagnostics *diagnostics)
 {
     Bytes text;
     return reader_read_file(&(Reader){.arena = arena, .diagnostics = diagnostics}, path,
                             in_file(path), &text) &&
-           config_parse_project(arena, path, text, project, diagnostics);
+           parse_project(arena, path, text, sources, project, diagnostics);
+}
+
+bool config_load_project(Arena *arena, const char *path, ConfigProject *project,
+                         Diagnostics *diagnostics)
+{
+    return config_load_with_sources(arena, path, (StringArray){0}, project, diagnostics);
 }
 
 ConfigProject config_project_for_executable(Arena *arena, const char *executable_path)

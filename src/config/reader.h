@@ -17,6 +17,7 @@ typedef struct {
     StringArray open_files; /* The chain of includes, as canonical paths */
     bool include_failed;    /* Further includes are skipped, since they would repeat the error */
     StringArray hook_sources;
+    RegisterSet hook_registers;
     uint64_t size_read; /* Of all the TOML so far */
     ConfigOrigins *origins;
     const struct Table *layer_keys; /* Knows every key of a binary */

@@ -3,8 +3,8 @@
 #include "base/file.h"
 #include "base/walk.h"
 #include "config/declarations.h"
-#include "config/hooks.h"
 #include "config/merge.h"
+#include "config/registers.h"
 #include "scan/scan.h"
 
 static bool has_address_form(const char *name)
@@ -45,6 +45,22 @@ static void mention_named_functions(Arena *arena, const Config *source, Config *
     }
 }
 
+/* From the address of one register, code can reach the others of its kind. Through a field, as in
+ * &ctx.r3.u32, that is only likely from the first. */
+static RegisterSet registers_reached(const SourceWord *word)
+{
+    uint32_t number;
+    const ContextMember *member =
+        word->may_be_member ? context_find_member(word->name, &number) : NULL;
+    if (!member) {
+        return (RegisterSet){0};
+    }
+    bool may_be_indexed = word->has_address_taken || (word->has_field_address_taken && number == 0);
+    return may_be_indexed && member->run_length
+               ? context_member_registers(member, 0, member->run_length)
+               : context_member_registers(member, number, 1);
+}
+
 static void complete_mentions(const Scan *scan, const Config *shared, Config *config)
 {
     Arena *arena = scan->arena;
@@ -54,10 +70,7 @@ static void complete_mentions(const Scan *scan, const Config *shared, Config *co
         ARRAY_PUSH(arena, &config->mentions,
                    (ConfigMention){word->name, has_address_form(word->name), word->location,
                                    word->is_only_defined});
-        if (word->may_be_member) {
-            registers_grow(&config->mentioned_registers,
-                           hook_member_registers(word->name, strlen(word->name)));
-        }
+        registers_grow(&config->mentioned_registers, registers_reached(word));
     }
     ARRAY_SORT(&config->mentions, compare_mentions);
     uint32_t kept = 0;
@@ -82,6 +95,9 @@ static void scan_files(Reader *reader, StringArray files, ConfigProject *project
     arena_free(&scratch);
     declarations_resolve(reader, &scan.declarations, shared);
     ARRAY_FOR_EACH(binary, &project->binaries) {
+        binary->has_host_code = reader->hook_sources.count || binary->mentions.count ||
+                                binary->hooks.count || shared->hooks.count;
+        registers_grow(&binary->mentioned_registers, reader->hook_registers);
         complete_mentions(&scan, shared, binary);
     }
 }
@@ -94,8 +110,13 @@ void sources_scan(Reader *reader, ConfigProject *project, Config *shared)
 bool config_scan_for_executable(Arena *arena, StringArray sources, ConfigProject *project,
                                 Diagnostics *diagnostics)
 {
-    Reader reader = {.arena = arena, .diagnostics = diagnostics};
-    scan_files(&reader, sources, project, project->binaries.items);
-    merge_settle(arena, project->binaries.items, diagnostics);
+    Reader reader = {.arena = arena, .diagnostics = diagnostics, .hook_sources = sources};
+    Config *config = project->binaries.items;
+    scan_files(&reader, sources, project, config);
+    merge_settle(arena, config, diagnostics);
+    config->folds_constants = !config->has_host_code;
+    ARRAY_FOR_EACH(path, &reader.input_files) {
+        ARRAY_PUSH(arena, &config->input_files, *path);
+    }
     return diagnostics_error_count(diagnostics) == 0;
 }

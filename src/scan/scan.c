@@ -48,22 +48,50 @@ static SourceWord *note_word(Scan *scan, const char *path, Token word, bool is_o
     return &ARRAY_LAST(&scan->words);
 }
 
-/* After ".", "->", "::" or, as in offsetof, "PPCContext,". */
-static bool may_be_member(Token before_previous, Token previous)
+static bool follows_context_type(Token before_previous, Token previous)
 {
-    return token_is(previous, ".") || token_is(previous, "->") || token_is(previous, "::") ||
-           (token_is(previous, ",") && token_is(before_previous, "PPCContext"));
+    return token_is(previous, ",") && token_is(before_previous, "PPCContext");
+}
+
+static bool selects_member(Token token)
+{
+    return token_is(token, ".") || token_is(token, "->") || token_is(token, "::");
+}
+
+/* Whether the token starts or continues something like &ctx.r0 or &(*context()).r0. */
+static bool takes_address(bool did_before, Token previous, Token token)
+{
+    if (token_is(token, "&") || token_is(token, "addressof")) {
+        return !token_is(previous, "&");
+    }
+    return did_before && (token.kind != TOKEN_PUNCTUATION || selects_member(token) ||
+                          strchr("()[]*", *token.text));
+}
+
+static void note_member(SourceWord *word, Lexer ahead, bool is_in_address)
+{
+    word->may_be_member = true;
+    if (is_in_address) {
+        bool has_field = selects_member(lexer_next(&ahead));
+        word->has_field_address_taken |= has_field;
+        word->has_address_taken |= !has_field;
+    }
 }
 
 static void scan_text(Scan *scan, const char *path, Bytes text)
 {
     Lexer lexer = lexer_start((const char *)text.data, text.size);
     Token previous = {.text = ""}, before_previous = previous;
+    bool is_in_address = false;
     for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END;) {
+        is_in_address = takes_address(is_in_address, previous, token);
         if (token.kind == TOKEN_WORD) {
             SourceWord *word = note_word(
                 scan, path, token, token_is(previous, "(") && starts_override(before_previous));
-            word->may_be_member |= may_be_member(before_previous, previous);
+            bool is_offset = follows_context_type(before_previous, previous);
+            if (is_offset || selects_member(previous)) {
+                note_member(word, lexer, is_offset || is_in_address);
+            }
             if (token.text[0] == 'R') {
                 declaration_read(scan->arena, path, token, &lexer, &scan->declarations,
                                  scan->diagnostics);

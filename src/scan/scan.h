@@ -8,6 +8,8 @@ typedef struct {
     Location location;    /* Of its first use */
     bool is_only_defined; /* Its one use is as the name of an override */
     bool may_be_member;   /* Somewhere it stands where a member of the context could */
+    /* There, as in &ctx.r0 or offsetof(PPCContext, r0), and as in &ctx.r0.u64 */
+    bool has_address_taken, has_field_address_taken;
 } SourceWord;
 
 typedef struct {

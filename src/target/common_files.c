@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/embedded.h"
+#include "target/host_guards.h"
 
 TableLayout common_table_layout(const Binary *binary)
 {
@@ -65,7 +66,8 @@ void common_write_config(Output *output, const Program *program, TableLayout lay
 void common_write_support(Output *output, Text *unit, const char *left_out)
 {
     for (const EmbeddedFile *file = embedded_files; file->path; file++) {
-        if (left_out && string_matches(file->path, left_out)) {
+        if (strcmp(file->path, "include/" UNKEPT_REGISTERS_FILE) == 0 ||
+            (left_out && string_matches(file->path, left_out))) {
             continue;
         }
         if (unit && string_starts_with(file->path, "support/")) {

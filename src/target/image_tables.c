@@ -73,11 +73,18 @@ static void append_section(Text *text, const ImageSection *section)
                 section->executable, section->writable);
 }
 
-void image_tables_append_sections(Text *text, const Image *image)
+bool image_tables_opens_data(const Config *config)
+{
+    return config->has_host_code && !config->folds_constants;
+}
+
+void image_tables_append_sections(Text *text, const Program *program)
 {
     text_append(text, "\nstatic const XenolithSection xl_sections[] = {\n");
-    ARRAY_FOR_EACH(section, &image->sections) {
-        append_section(text, section);
+    ARRAY_FOR_EACH(section, &program->image->sections) {
+        ImageSection loaded = *section;
+        loaded.writable |= !section->executable && image_tables_opens_data(program->config);
+        append_section(text, &loaded);
     }
     text_append(text, "\t{ 0, 0, 0, 0, 0 }\n};\n");
 }

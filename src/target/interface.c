@@ -126,7 +126,7 @@ static void write_mapping(Output *output, const Title *title, const Binary *bina
     common_append_functions(&text, program, prefix);
     append_imports(&text, program, prefix);
     append_exports(&text, program->image);
-    image_tables_append_sections(&text, program->image);
+    image_tables_append_sections(&text, program);
     image_tables_append_code_ranges(&text, program);
     image_tables_append_resources(&text, program->image);
     if (is_entry) {

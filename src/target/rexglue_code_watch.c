@@ -7,9 +7,11 @@
 #define PROTECT "NtProtectVirtualMemory"
 
 /* A binary is generated without a look at the others' code, so any of several may need it. */
-static bool may_have_writable_code(const Title *title, const Image *image)
+static bool may_have_writable_code(const Title *title, const Program *program)
 {
-    bool may = title->count > 1;
+    const Image *image = program->image;
+    /* Data that hooks may patch can share a page with code. */
+    bool may = title->count > 1 || image_tables_opens_data(program->config);
     ARRAY_FOR_EACH(import, &image->imports) {
         may |= import->name && string_matches(import->name, SET_PROTECTION "|" PROTECT);
     }
@@ -21,7 +23,7 @@ static bool may_have_writable_code(const Title *title, const Image *image)
 
 void rexglue_watch_imports(Arena *arena, const Title *title, Program *program)
 {
-    if (!may_have_writable_code(title, program->image)) {
+    if (!may_have_writable_code(title, program)) {
         return;
     }
     ARRAY_FOR_EACH(function, &program->functions) {
@@ -67,7 +69,7 @@ static const char *check_for(const ImageImport *import)
 void rexglue_append_code_watch(Text *text, const Program *program)
 {
     image_tables_append_code_ranges(text, program);
-    image_tables_append_sections(text, program->image);
+    image_tables_append_sections(text, program);
     text_append(text, "#include \"xenolith/rexglue_code_watch.h\"\n");
     ARRAY_FOR_EACH(function, &program->functions) {
         if (watched_symbol(function)) {

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/parallel.h"
+#include "toolchain/override_check.h"
 
 enum { LONGEST_LOG = 4000 };
 
@@ -205,6 +206,13 @@ static bool compile_all(Builder *builder)
     return !builder->failed;
 }
 
+/* The objects of host code are the last. */
+static bool check_overrides(const Builder *builder)
+{
+    uint32_t first = builder->objects.count - builder->build->host_sources.count;
+    return override_check(builder->build, builder->objects.items + first, builder->diagnostics);
+}
+
 /* A title has more objects than a Windows command line holds. */
 static bool write_object_list(Builder *builder, const char *path)
 {
@@ -265,7 +273,8 @@ bool host_build(const HostBuild *build, Diagnostics *diagnostics)
     Builder builder = {.build = build, .diagnostics = diagnostics};
     bool built = folder_create(build->cache.objects, diagnostics) &&
                  folder_create(path_folder(&builder.arena, build->program), diagnostics) &&
-                 plan(&builder) && compile_all(&builder) && link_program(&builder);
+                 plan(&builder) && compile_all(&builder) && check_overrides(&builder) &&
+                 link_program(&builder);
     arena_free(&builder.arena);
     cache_prune(&build->cache);
     return built;

@@ -1,5 +1,6 @@
 /* What the files of guest functions are written in. Host code has no need of it. */
 #pragma once
+#define XL_WHOLE_CONTEXT
 #include "../ppc_config.h"
 
 /* A guest may well compare a constant, or recurse without end. */
@@ -9,6 +10,8 @@
 #else
 #pragma GCC diagnostic ignored "-Wtype-limits"
 #pragma GCC diagnostic ignored "-Wbool-compare"
+/* An override may throw where the body that its weak name stands for cannot. */
+#pragma GCC diagnostic ignored "-Wmissing-attributes"
 #pragma GCC diagnostic ignored "-Wtautological-compare"
 #endif
 #pragma GCC diagnostic ignored "-Winfinite-recursion"

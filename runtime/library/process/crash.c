@@ -39,7 +39,9 @@ static const char *explain(Address address)
     if (address >= PHYSICAL_SMALL_VIEW && !xl_has_small_view()) {
         return "the view of physical memory at 0xE0000000, which this host cannot map";
     }
-    return xl_read_only_owner(address) ? "a write to a read-only section"
+    return xl_read_only_owner(address) ? "a write to a read-only section\n  a hook may patch its "
+                                         "data if the configuration has "
+                                         "hook_sources, and fold_constants is off"
                                        : "the page is not committed, or forbids the access";
 }
 

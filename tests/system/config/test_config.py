@@ -289,7 +289,8 @@ class HookSources(ConfigCase):
         binary = self.binary(self.SCANNING)
         self.assertEqual(binary["hookable"], [f"sub_820000{i}0" for i in range(1, 7)])
         self.assertEqual(binary["mentioned_registers"],
-                         ["r31", "f14", "cr6_lt", "cr6_gt", "cr6_eq", "cr6_so"])
+                         ["r31", *(f"f{number}" for number in range(32)),
+                          "cr6_lt", "cr6_gt", "cr6_eq", "cr6_so"])
 
     def test_generated_and_foreign_files_are_passed_over(self) -> None:
         for name in ["out/a.h", "old/ppc_recomp.0.cpp", "notes.txt", ".git/a.c", "build/a.c"]:

@@ -85,7 +85,7 @@ REGISTERS = {
     "context": Case(
         "li r12,20; li r3,1; $at: add r3,r3,r12; blr",
         41,
-        "void Hook$(PPCContext &ctx) { (&ctx.r0)[12].u64 *= 2; }",
+        "void Hook$(PPCContext &ctx) { ((PPCRegister *)&ctx)[12].u64 *= 2; }",
         taking("ctx"),
     ),
     "memory": Case(

@@ -9,10 +9,11 @@ import re
 import shutil
 import tempfile
 
-from support.harness import CACHE
+from support.harness import CACHE, ROOT
 
 TABLES_START = '#include "ppc_recomp_shared.h"\n'
 HOST_HEADER = '#include "xenolith/host.h"\n'
+UNKEPT = "xenolith/unkept_registers.h"
 # These differ between programs, so the common part reads them from variables.
 LAYOUT = re.compile(r"(?m)^#define (PPC_(?:IMAGE|CODE)_(?:BASE|SIZE)) .*")
 VARIABLE = "extern const unsigned long long xl_"
@@ -43,6 +44,7 @@ def split(mapping: pathlib.Path, folder: pathlib.Path) -> tuple[pathlib.Path, pa
     common = stored({
         **{str(path.relative_to(generated)): path.read_text() for path in headers},
         "ppc_config.h": LAYOUT.sub(rf"{VARIABLE}\1;\n#define \1 xl_\1", config),
+        UNKEPT: (ROOT / "runtime" / "include" / UNKEPT).read_text(),
         "ppc_recomp_shared.h": HOST_HEADER,
         f"support{mapping.suffix}": support,
     })

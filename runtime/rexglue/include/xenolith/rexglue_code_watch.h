@@ -118,6 +118,18 @@ static XlTitleCode *xl_share_code()
 }
 #endif
 
+/* The SDK has protected the data that the binary calls read-only, even where hooks may patch it. */
+static void xl_open_data(uint8_t *base, const XenolithSection *section)
+{
+    uint32_t page = (uint32_t)rex::memory::page_size(), first = section->address & -page;
+    uint32_t length = (section->address + section->size - first + page - 1) & -page;
+    xl_watch_code(base, xl_code_ranges, XL_CODE_RANGE_COUNT, first,
+                  length); /* It may share a page */
+    if (!rex::memory::Protect(base + first, length, rex::memory::PageAccess::kReadWrite, nullptr)) {
+        xenolith_stop("the host cannot change the protection of the data at 0x%08X", first);
+    }
+}
+
 /* Before a binary's entry point first runs. */
 [[maybe_unused]] static void xl_open_code(uint8_t *base)
 {
@@ -126,6 +138,8 @@ static XlTitleCode *xl_share_code()
     for (const XenolithSection *section = xl_sections; section->name; section++) {
         if (section->executable && section->writable) {
             xl_protect_code(base, section->address, section->size, READ_WRITE);
+        } else if (section->writable && section->size) {
+            xl_open_data(base, section);
         }
     }
 }

@@ -1,6 +1,7 @@
 /* The handlers of generated code, on the ReXGlue SDK. One source file of each binary includes it.
  */
 #pragma once
+#define XL_WHOLE_CONTEXT
 #include <cstdarg>
 #include <cstdio>
 #include <mutex>

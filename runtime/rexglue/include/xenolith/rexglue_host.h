@@ -1,6 +1,8 @@
 /* What a ReXGlue port gets from PROJECT_init.h, besides the binary's addresses and names. */
 #pragma once
 #include "rexglue_version.h"
+
+#include "rexglue_context.h"
 #include XL_SDK_HEADERS
 
 /* ReXGlue's header brings these in, and ports rely on that. */
@@ -18,6 +20,11 @@ extern const XlSdkImage PPCImageConfig;
 
 #define REX_THUNK_RESERVE_SIZE XL_THUNK_RESERVE_SIZE
 #define REX_MEMORY_SIZE 0x100000000ULL
+
+#undef REX_FUNC
+#define REX_FUNC(name)                                                \
+    void XL_EMITTED name([[maybe_unused]] PPCContext &__restrict ctx, \
+                         [[maybe_unused]] uint8_t *base)
 
 #define DECLARE_REX_FUNC(name) \
     REX_EXTERN(__imp__##name); \
@@ -89,5 +96,5 @@ XL_EXTERN_C bool xenolith_holds_global_lock(void);
 
 inline void ppc_trap(PPCContext &context, uint8_t *base, uint16_t service)
 {
-    xenolith_trap(&context, base, (uint32_t)context.lr, 0x0FE00000U | service);
+    xenolith_trap(&context, base, XL_LINK_IF_KEPT(context), 0x0FE00000U | service);
 }

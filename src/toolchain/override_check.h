@@ -1,0 +1,7 @@
+/* Finds the overrides that the linker would pass over. A CMake build has the same rules in
+ * runtime/standalone/check_overrides.cmake. */
+#pragma once
+#include "toolchain/host_build.h"
+
+/* `objects` are those of the build's host sources, in their order. */
+bool override_check(const HostBuild *build, const char *const *objects, Diagnostics *diagnostics);
