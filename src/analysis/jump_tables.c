@@ -310,7 +310,8 @@ static Uint32Array read_longest(Graph *graph, Dispatch *dispatch, Slice *slices,
     for (uint32_t i = first + 1; i < count; i++) {
         if (reads_same_table(&best, &slices[i]) && slices[i].count > longest.count &&
             (slices[i].count != best.count || slices[i].guard_address != best.guard_address)) {
-            Uint32Array targets = read_targets(graph, dispatch, &slices[i], home);
+            Uint32Array targets =
+                read_targets(graph, dispatch, &slices[i], find_home(graph, dispatch, &slices[i]));
             if (targets.count > longest.count) {
                 longest = targets;
                 best = slices[i];

@@ -251,6 +251,20 @@ class ComputedBranches(Case):
             guard="cmpwi r4,0; beq 1f; cmplwi r3,0; ble 2f; blr; 1: cmplwi r3,2; bgtlr; 2:"))
         self.assertEqual(len(analysis.targets(self.program["branch"])), 3)
 
+    def test_a_path_around_the_guard_does_not_lead_into_the_next_function(self) -> None:
+        analysis = self.analyze(f"""
+            _start: {PROLOGUE}; beq 1f; cmplwi r3,1; bgt second
+            1: {address_of("r12", "table")}; slwi r0,r3,2; lwzx r0,r12,r0; mtctr r0
+            branch: bctr
+            first: li r3,1
+            second: {EPILOGUE}
+            next: {PROLOGUE}; foreign: {EPILOGUE}
+            .section .rodata
+            table: .long first, second, foreign
+        """)
+        self.assertEqual(analysis.targets(self.program["branch"]),
+                         self.addresses("first", "second"))
+
     def test_a_base_that_was_built_long_before_and_spilled(self) -> None:
         analysis = self.analyze(f"""
             _start: {PROLOGUE}; {address_of("r9", "table")}; stw r9,80(r1); li r9,0
