@@ -6,7 +6,7 @@
 #include <bitset>
 #include <vector>
 
-#include <rex/memory/utils.h>
+#include "rexglue_pages.h"
 
 struct XlBinaryCode {
     const XlCodeRange *ranges;
@@ -27,9 +27,9 @@ static XlTitleCode *xl_share_code();
 
 /* Returns whether the range has any of the binary's code. */
 static bool xl_protect_binary(uint8_t *base, const XlBinaryCode *code, uint32_t start,
-                              uint32_t size, rex::memory::PageAccess access)
+                              uint32_t size, xl_pages::PageAccess access)
 {
-    bool has_code = false, is_writable = access == rex::memory::PageAccess::kReadWrite;
+    bool has_code = false, is_writable = access == xl_pages::PageAccess::kReadWrite;
     for (const XenolithSection *section = code->sections; section->name; section++) {
         uint32_t first = std::max(start, section->address) & -(uint32_t)XL_CODE_PAGE;
         uint64_t end = std::min<uint64_t>((uint64_t)start + size, section->address + section->size);
@@ -48,9 +48,9 @@ static bool xl_protect_binary(uint8_t *base, const XlBinaryCode *code, uint32_t 
             xl_title_code->writable_pages[page / XL_CODE_PAGE] = is_writable;
         }
         /* A larger page of the host may hold others that are still to be writable. */
-        size_t host_page = rex::memory::page_size(), skew = first % host_page;
+        size_t host_page = xl_pages::page_size(), skew = first % host_page;
         if ((is_writable || host_page == XL_CODE_PAGE) &&
-            !rex::memory::Protect(base + first - skew, length + skew, access, nullptr)) {
+            !xl_pages::Protect(base + first - skew, length + skew, access, nullptr)) {
             xenolith_stop("the host cannot change the protection of the code at 0x%08X", first);
         }
     }
@@ -62,7 +62,7 @@ static bool xl_protect_binary(uint8_t *base, const XlBinaryCode *code, uint32_t 
 static uint32_t xl_protect_code(uint8_t *base, uint32_t start, uint32_t size, uint32_t protection)
 {
     enum { READ_ONLY = 2, READ_WRITE = 4, WRITABLE = 0xCC };
-    using rex::memory::PageAccess;
+    using xl_pages::PageAccess;
     PageAccess access = protection & WRITABLE ? PageAccess::kReadWrite : PageAccess::kReadOnly;
     bool has_code = false;
     xenolith_enter_global_lock();
@@ -121,11 +121,11 @@ static XlTitleCode *xl_share_code()
 /* The SDK has protected the data that the binary calls read-only, even where hooks may patch it. */
 static void xl_open_data(uint8_t *base, const XenolithSection *section)
 {
-    uint32_t page = (uint32_t)rex::memory::page_size(), first = section->address & -page;
+    uint32_t page = (uint32_t)xl_pages::page_size(), first = section->address & -page;
     uint32_t length = (section->address + section->size - first + page - 1) & -page;
     xl_watch_code(base, xl_code_ranges, XL_CODE_RANGE_COUNT, first,
                   length); /* It may share a page */
-    if (!rex::memory::Protect(base + first, length, rex::memory::PageAccess::kReadWrite, nullptr)) {
+    if (!xl_pages::Protect(base + first, length, xl_pages::PageAccess::kReadWrite, nullptr)) {
         xenolith_stop("the host cannot change the protection of the data at 0x%08X", first);
     }
 }

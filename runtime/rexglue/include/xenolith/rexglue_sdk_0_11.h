@@ -4,11 +4,12 @@
 #include <cstdlib>
 #include <mutex>
 
+#include <rex/ppc/context.h>
+
 #include <rex/chrono.h>
 #include <rex/logging/log_category.h>
 #include <rex/platform/perf.h>
 #include <rex/ppc/call.h>
-#include <rex/ppc/context.h>
 #include <rex/ppc/fpu.h>
 #include <rex/ppc/hook.h>
 #include <rex/ppc/image.h>
