@@ -67,6 +67,8 @@ else
 	@python3 bench/run.py --tool $(BUILD)/xenolith --output $(BUILD)/bench \
 		--corpus "$(XENOLITH_CORPUS)" --symbols "$(SYMBOLS)" --rival "$(RIVAL)" --box2d "$(BOX2D)" \
 		--rival-tool "$(RIVAL_TOOL)" --rival-header "$(RIVAL_HEADER)" $(BENCH_OPTIONS)
+	@python3 bench/rexglue.py --tool $(BUILD)/xenolith --output $(BUILD)/bench \
+		--corpus "$(XENOLITH_CORPUS)" --symbols "$(SYMBOLS)" --rexglue "$(REXGLUE)" $(REXGLUE_OPTIONS)
 	@XENOLITH_BUILD=$(BUILD) python3 bench/instructions.py --output $(BUILD)/bench
 endif
 

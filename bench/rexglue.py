@@ -14,14 +14,15 @@ from toolchain import Failure, Toolchain, run
 from workloads import GAME, WORKLOADS, Workload
 
 # What a release build of a port passes to the compiler on Linux, apart from the processor.
-PORT_OPTIONS = "-std=c++23 -O3 -DNDEBUG -fno-strict-aliasing -mcmodel=large"
-SSE4, V3 = "-msse4.1", "-march=x86-64-v3"
+PORT_OPTIONS = "-std=c++23 -O3 -DNDEBUG -fno-strict-aliasing"
+# What the SDK adds for its own output, and what we add for ours.
+SSE4, V3 = "-msse4.1 -mcmodel=large", "-march=x86-64-v3"
 SHIFTED = f"{V3} -DXL_SHIFTED_VIEW=1"
 # The processor options of ReXGlue's output and of ours.
 ROWS = {
     "As each builds a port": (SSE4, V3),
-    "Both for SSE4.1": (SSE4, SSE4),
-    "Both for x86-64-v3": (V3, V3),
+    "Both with the SDK's options": (SSE4, SSE4),
+    "Both with ours": (V3, V3),
     "The same, with the offset of Windows": (SHIFTED, SHIFTED),
 }
 # Each column's heading. The rival's two are folders of --rexglue.
