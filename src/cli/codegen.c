@@ -2,6 +2,7 @@
 
 #include "cli/cli.h"
 #include "codegen/project.h"
+#include "target/missing_imports.h"
 
 typedef struct {
     GenerateOptions generate;
@@ -120,6 +121,20 @@ static bool write_patched_files(Invocation *invocation, const Title *title)
     return written;
 }
 
+/* A port with a runtime of its own has whichever imports it has. */
+static void report_imports(Invocation *invocation, const Title *title)
+{
+    ARRAY_FOR_EACH(binary, title) {
+        const Config *config = binary->config;
+        if (binary->program && (config->standalone || config->runtime == RUNTIME_REXGLUE)) {
+            ImportArray missing = imports_find_missing(&invocation->arena, &invocation->project,
+                                                       binary->program, config->runtime);
+            imports_report_missing(binary->program, config->runtime, missing, SEVERITY_NOTE,
+                                   &invocation->diagnostics);
+        }
+    }
+}
+
 static void report_outcome(const Title *title, OutputCounts counts, Diagnostics *diagnostics)
 {
     const Config *config = title->items->config;
@@ -164,6 +179,7 @@ static int run(Invocation *invocation)
         !write_patched_files(invocation, &title)) {
         return EXIT_FAILED;
     }
+    report_imports(invocation, &title);
     report_outcome(&title, counts, diagnostics);
     cli_report(invocation);
     cli_print(&options.dump);

@@ -142,18 +142,26 @@ static void add_references(Text *text, const References *references)
         add_row(&rows, vtable_json(references->image, table));
     }
     end_rows(&rows);
-    rows = start_rows(text, "imports");
-    ARRAY_FOR_EACH(import, &references->image->imports) {
+}
+
+static void add_imports(Text *text, const Image *image, ImportArray missing)
+{
+    Rows rows = start_rows(text, "imports");
+    uint32_t next = 0;
+    ARRAY_FOR_EACH(import, &image->imports) {
+        bool is_missing = next < missing.count && missing.items[next] == import;
+        next += is_missing;
         add_row(&rows,
-                json_pack("{sI so so sI so}", "address", (json_int_t)import->record_address,
+                json_pack("{sI so so sI so sb}", "address", (json_int_t)import->record_address,
                           "thunk", report_json_address(import->thunk_address), "library",
                           report_json_text(import->library), "ordinal", (json_int_t)import->ordinal,
-                          "name", report_json_text(import->name)));
+                          "name", report_json_text(import->name), "missing", is_missing));
     }
     end_rows(&rows);
 }
 
-void report_program_json(Text *text, const References *references, const Diagnostics *problems)
+void report_program_json(Text *text, const References *references, ImportArray missing,
+                         const Diagnostics *problems)
 {
     const Survey *survey = references->survey;
     json_t *bytes = json_object();
@@ -165,6 +173,7 @@ void report_program_json(Text *text, const References *references, const Diagnos
     report_json_append(text, bytes, 0);
     add_graph(text, survey);
     add_references(text, references);
+    add_imports(text, references->image, missing);
     Rows rows = start_rows(text, "unknown");
     ARRAY_FOR_EACH(region, &survey->regions) {
         if (region->kind == REGION_UNKNOWN) {

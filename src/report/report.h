@@ -2,6 +2,7 @@
  * `problems` are the diagnostics that analysis gave. */
 #pragma once
 #include "report/references.h"
+#include "target/missing_imports.h"
 
 /* summary.c */
 void report_summary(Text *text, const Survey *survey, const Diagnostics *problems);
@@ -11,7 +12,8 @@ void report_explanation(Text *text, ReasonArray reasons);
 /* What the data at an address is, and what uses it. Nothing for code. */
 void report_users(Text *text, const References *references, uint32_t address);
 
-void report_program_json(Text *text, const References *references, const Diagnostics *problems);
+void report_program_json(Text *text, const References *references, ImportArray missing,
+                         const Diagnostics *problems);
 
 /* One page that needs no other file. */
 void report_page(Text *text, const References *references, const Diagnostics *problems);

@@ -33,7 +33,7 @@ static bool follows_first_time(Search *search, uint32_t address)
     return is_first;
 }
 
-static void add_users(Search *search, uint32_t first, uint32_t end, const char *route, int depth);
+static void add_use(Search *search, const Use *use, const char *route, int depth);
 static void add_callers(Search *search, const Function *function, int depth);
 
 /* Code names only the start of a table, which is taken to be the nearest address that is used. */
@@ -48,7 +48,12 @@ static void follow_pointer(Search *search, uint32_t pointer, int depth)
         !references_function_around(references, table) && follows_first_time(search, table)) {
         const char *route = arena_format(search->arena, "the %s at 0x%08X",
                                          table == pointer ? "pointer" : "table", table);
-        add_users(search, table, table + 1, route, depth + 1);
+        for (user = references_users(references, table, table + 1, &stop); user < stop; user++) {
+            /* A plain read or write is of a neighbouring variable. */
+            if (table == pointer || user->use->is_indexed || !user->use->size) {
+                add_use(search, user->use, route, depth + 1);
+            }
+        }
     }
 }
 
@@ -69,12 +74,12 @@ static void add_use(Search *search, const Use *use, const char *route, int depth
     }
 }
 
-static void add_users(Search *search, uint32_t first, uint32_t end, const char *route, int depth)
+static void add_users(Search *search, uint32_t first, uint32_t end, int depth)
 {
     const User *stop;
     for (const User *user = references_users(search->references, first, end, &stop); user < stop;
          user++) {
-        add_use(search, user->use, route, depth);
+        add_use(search, user->use, NULL, depth);
     }
 }
 
@@ -100,7 +105,7 @@ static void add_callers(Search *search, const Function *function, int depth)
             add_callers(search, caller, depth);
         }
     }
-    add_users(search, function->address, function->address + 1, NULL, depth);
+    add_users(search, function->address, function->address + 1, depth);
 }
 
 /* Takes the hits and the text so far. */
@@ -147,7 +152,7 @@ static void search_strings(Search *search)
         text_clear(&search->text);
         if (rest) {
             add_users(search, string->address, string->address + MINIMUM(offset + 1, string->size),
-                      NULL, 0);
+                      0);
             add_described(search, string->address, "string");
         }
     }
@@ -176,13 +181,13 @@ static void search_names(Search *search)
             if (thunk) {
                 add_callers(search, thunk, 0);
             }
-            add_users(search, import->record_address, import->record_address + 4, NULL, 0);
+            add_users(search, import->record_address, import->record_address + 4, 0);
             add_described(search, thunk ? thunk->address : import->record_address, "import");
         }
     }
     ARRAY_FOR_EACH(table, &references->vtables) {
         if (find_query(search, table->class_name)) {
-            add_users(search, table->address, table->address + table->size, NULL, 0);
+            add_users(search, table->address, table->address + table->size, 0);
             add_virtual_functions(search, table);
             add_described(search, table->address, "class");
         }
@@ -199,7 +204,7 @@ static void search_names(Search *search)
     ARRAY_FOR_EACH(symbol, &image->symbols) {
         if (!survey_region_at(references->survey, symbol->address) &&
             find_query(search, symbol->name)) {
-            add_users(search, symbol->address, symbol->address + MAXIMUM(symbol->size, 1), NULL, 0);
+            add_users(search, symbol->address, symbol->address + MAXIMUM(symbol->size, 1), 0);
             text_append_printable(&search->text, symbol->name);
             add_match(search, symbol->address, "symbol");
         }

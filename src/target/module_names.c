@@ -109,8 +109,9 @@ const Binary *module_of_import(const Title *title, const ImageImport *import)
         if (string_equals_any_case(path, import->library)) {
             return binary;
         }
-        if (!found && (string_equals_any_case(path_name(binary->image->path), import->library) ||
-                       string_equals_any_case(path_name(path), import->library))) {
+        if (!found &&
+            (string_equals_any_case(path_name(binary->config->executable_path), import->library) ||
+             string_equals_any_case(path_name(path), import->library))) {
             found = binary;
         }
     }

@@ -71,7 +71,7 @@ static void make_reports(Arena *arena, const Program *program, const Diagnostics
     report_redundancy(&text, program->config, find_redundant_entries(arena, program));
     const References *references = references_find(arena, survey);
     report_matches(&text, search_program(arena, references, "1"));
-    report_program_json(&text, references, problems);
+    report_program_json(&text, references, (ImportArray){0}, problems);
     report_page(&text, references, problems);
     report_switch_tables(&text, program);
     ARRAY_FOR_EACH(region, &survey->regions) {
