@@ -48,8 +48,10 @@ static const char *host_symbol(Arena *arena, const Program *program, ConfigRunti
                                const ImageImport *import)
 {
     const Function *thunk = program_function_at(program, import->thunk_address);
-    if (thunk && runtime == RUNTIME_REXGLUE && !import->name) {
-        return arena_format(arena, "sub_%08X", thunk->address);
+    /* In code for the SDK, a thunk may have the name of a wrapper. */
+    if (thunk && runtime == RUNTIME_REXGLUE) {
+        return import->name ? arena_format(arena, "__imp__%s", import->name)
+                            : arena_format(arena, "sub_%08X", thunk->address);
     }
     return thunk ? thunk->name : NULL;
 }
