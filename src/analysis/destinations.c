@@ -157,8 +157,10 @@ void explore_unread_cases(Graph *graph)
 static bool pops_same_frame(const Graph *graph, const Dispatch *dispatch, uint32_t address)
 {
     uint32_t size = popped_frame_size(graph, address);
-    return !size || !dispatch->tracker || !tracker_frame_is_fixed(dispatch->tracker) ||
-           size == -dispatch->tracker->values[1];
+    if (!size || !dispatch->tracker || !tracker_frame_is_fixed(dispatch->tracker)) {
+        return dispatch->table.targets.count == 0; /* Then there is nothing to lose. */
+    }
+    return size == -dispatch->tracker->values[1];
 }
 
 /* Whether the code there expects the stack as the branch leaves it. */

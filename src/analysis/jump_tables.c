@@ -69,7 +69,7 @@ static uint32_t start_of_run(const Graph *graph, uint32_t address)
 }
 
 /* Where the next function seems to start, or else `limit`. */
-static uint32_t find_next_function(const Graph *graph, const Slice *slice, uint32_t address,
+static uint32_t find_next_function(Graph *graph, const Slice *slice, uint32_t address,
                                    uint32_t limit)
 {
     bool is_framed = graph_has(graph, address, MARK_FRAME);
@@ -82,6 +82,7 @@ static uint32_t find_next_function(const Graph *graph, const Slice *slice, uint3
         if (is_named || graph_has(graph, address, MARK_ENTRY)) {
             return address;
         }
+        is_named = is_named && !(is_framed && try_code(graph, address, true).needs_frame);
         /* A function that has no frame yet may still open one in a case. */
         if (is_framed && opens_fixed_frame(image_word(graph->image, address))) {
             return start_of_run(graph, address);
@@ -90,7 +91,7 @@ static uint32_t find_next_function(const Graph *graph, const Slice *slice, uint3
     return limit;
 }
 
-static Home find_home(const Graph *graph, const Dispatch *dispatch, const Slice *slice)
+static Home find_home(Graph *graph, const Dispatch *dispatch, const Slice *slice)
 {
     uint32_t address = dispatch->table.address;
     const Extent *extent = graph_extent_at(graph, address);
@@ -354,7 +355,7 @@ static void add_targets(Graph *graph, Dispatch *dispatch, const Slice *slice, Ui
 }
 
 /* The instruction that a path without an index leads to, or 0. */
-static uint32_t sole_target(const Graph *graph, const Dispatch *dispatch, const Slice *slice)
+static uint32_t sole_target(Graph *graph, const Dispatch *dispatch, const Slice *slice)
 {
     uint32_t target = slice->base;
     bool is_known = slice->kind == SLICE_CONSTANT ||
