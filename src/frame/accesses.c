@@ -2,9 +2,9 @@
 #include "frame/tracker.h"
 #include "ppc/convention.h"
 
-/* Where the two calling conventions have a function's arguments in its caller's frame. A pointer to
- * those is one to a local, as in va_start. */
-enum { BACK_CHAIN_SIZE = 4, CALLEE_LINK = 4, FIRST_STACK_ARGUMENT = 80 };
+/* From r1 on entry: where the console's compiler and GCC keep LR, and have the first argument that
+ * is not in a register. */
+enum { CONSOLE_LINK = -8, CALLEE_LINK = 4, CONSOLE_STACK_ARGUMENTS = 80, GCC_STACK_ARGUMENTS = 8 };
 
 bool span_grow(Span *span, Span more)
 {
@@ -25,8 +25,8 @@ static void blame(Frame *frame, LiteralReason reason, uint32_t address)
 
 static void reach_all_frames(Frame *frame, Use use, uint32_t address)
 {
-    frame->access.reads_all |= use & USE_READ;
-    frame->access.writes_all |= use & USE_WRITE;
+    /* What it reads may be a back chain, which it can then write through. */
+    frame->access.reads_all = frame->access.writes_all = true;
     blame(frame, use == USE_ESCAPE ? LITERAL_LEAKS_STACK_POINTER : LITERAL_WALKS_STACK, address);
 }
 
@@ -37,14 +37,13 @@ static void note_pointer(Tracker *tracker, Place place, Use use, BlockFrame *blo
     }
     tracker->frame->is_private = false;
     Place stack = tracker->state.registers[1];
-    /* A sum of r1 and an index may well be on its way to a local. */
-    bool is_near_base = use != USE_ESCAPE || place.kind != PLACE_INDEXED;
-    bool is_base =
-        place.kind >= PLACE_CHAIN || (is_near_base && place.number == 0) ||
-        (is_near_base && place.kind != PLACE_DYNAMIC && place_is(stack, PLACE_STACK, place.number));
+    bool is_base = place.kind >= PLACE_CHAIN || place.number == 0 ||
+                   (place.kind != PLACE_DYNAMIC && place_is(stack, PLACE_STACK, place.number));
+    bool is_unfinished = use == USE_ESCAPE && place.kind == PLACE_INDEXED;
     if (is_base || place.kind != PLACE_DYNAMIC) {
-        ARRAY_PUSH(tracker->function->arena, &tracker->pointers,
-                   (Pointer){place.number, use, is_base, tracker->address, block, mask});
+        ARRAY_PUSH(
+            tracker->function->arena, &tracker->pointers,
+            (Pointer){place.number, use, is_base, is_unfinished, tracker->address, block, mask});
     }
 }
 
@@ -147,6 +146,16 @@ static Place load_slot(Tracker *tracker, IrValue load, int32_t offset, int32_t s
     return (Place){0};
 }
 
+/* A stack trace reads only return addresses. Any other offset may lead out of its frame. */
+static void load_along_chain(Tracker *tracker, int32_t offset, int32_t size)
+{
+    if ((offset == CONSOLE_LINK || offset == CALLEE_LINK) && size == 4) {
+        span_grow(&tracker->frame->access.chain_reads, (Span){offset, offset + size});
+    } else {
+        reach_all_frames(tracker->frame, USE_READ, tracker->address);
+    }
+}
+
 Place track_load(Tracker *tracker, IrValue load)
 {
     const IrOperation *operation = ir_operation(tracker->function, load);
@@ -162,8 +171,7 @@ Place track_load(Tracker *tracker, IrValue load)
         return is_chain_word ? tracker->state.top : (Place){0};
     case PLACE_CHAIN:
         if (tracker->is_settled && !is_chain_word) {
-            span_grow(&tracker->frame->access.chain_reads,
-                      (Span){address.number, address.number + operation->size});
+            load_along_chain(tracker, address.number, operation->size);
         }
         tracker->frame->is_private &= !tracker->is_settled;
         return is_chain_word ? address : (Place){0};
@@ -237,6 +245,8 @@ void track_store(Tracker *tracker, IrValue store)
         return;
     }
     track_escape(tracker, slot.contents);
+    tracker->starts_argument_list |= tracker->is_settled && address.kind == PLACE_STACK &&
+                                     place_is(slot.contents, PLACE_STACK, GCC_STACK_ARGUMENTS);
     if (tracker->is_settled && address.kind == PLACE_NUMBER && slot.contents.kind == PLACE_STACK) {
         ARRAY_PUSH(tracker->function->arena, &frame->markers, (uint32_t)address.number);
     }
@@ -284,20 +294,29 @@ static const Slot *slot_at(const Frame *frame, int32_t offset)
     return NULL;
 }
 
-static void follow_pointer(Frame *frame, Pointer pointer, int32_t lowest_local)
+static void follow_pointer(Tracker *tracker, Pointer pointer)
 {
-    const Slot *slot = pointer.offset <= lowest_local ? slot_at(frame, pointer.offset) : NULL;
-    if (pointer.is_frame_base && pointer.block) {
+    Frame *frame = tracker->frame;
+    const Slot *slot = slot_at(frame, pointer.offset);
+    bool is_base = pointer.is_frame_base || (slot && slot->is_back_chain);
+    bool is_at_save = slot && slot->is_save;
+    /* GCC and Clang add an index to r1 first, and the local's offset only where they use the sum.
+     */
+    if (is_base && pointer.is_unfinished && tracker->function->summaries->is_32_bit) {
+        is_base = false;
+        is_at_save = true;
+    }
+    if (is_base && pointer.block) {
         pointer.block->leak_stack |= pointer.member_mask;
-    } else if (pointer.is_frame_base) {
+    } else if (is_base) {
         reach_all_frames(frame, pointer.use, pointer.address);
-    } else if (slot && slot->is_save && pointer.block) {
+    } else if (is_at_save && pointer.block) {
         pointer.block->leak_saves |= pointer.member_mask;
-    } else if (slot && slot->is_save) {
+    } else if (is_at_save) {
         frame->reads_saves |= pointer.use & USE_READ;
         frame->writes_saves |= pointer.use & USE_WRITE;
         blame(frame, LITERAL_POINTS_AT_SAVE, pointer.address);
-    } else if (pointer.offset >= FIRST_STACK_ARGUMENT) {
+    } else if (pointer.offset >= (tracker->starts_argument_list ? CONSOLE_STACK_ARGUMENTS : 0)) {
         Span word = {pointer.offset, pointer.offset + 4};
         span_grow(&frame->access.reads, pointer.use & USE_READ ? word : (Span){0});
         span_grow(&frame->access.writes, pointer.use & USE_WRITE ? word : (Span){0});
@@ -316,16 +335,7 @@ void track_conclusions(Tracker *tracker, bool returns)
             reach_all_frames(frame, USE_ESCAPE, tracker->function->source->address);
         }
     }
-    /* A pointer above the start of a local may be the end of it, whatever lies there. */
-    int32_t lowest_local = INT32_MAX;
     ARRAY_FOR_EACH(pointer, &tracker->pointers) {
-        if (!pointer->is_frame_base && !slot_at(frame, pointer->offset)) {
-            lowest_local = MINIMUM(lowest_local, pointer->offset);
-        }
-    }
-    ARRAY_FOR_EACH(pointer, &tracker->pointers) {
-        pointer->is_frame_base &=
-            !(pointer->offset == 0 && frame->deepest == 0 && lowest_local < 0);
-        follow_pointer(frame, *pointer, lowest_local);
+        follow_pointer(tracker, *pointer);
     }
 }

@@ -129,6 +129,16 @@ static void add_callee(Observer observer, const BasicBlock *block, const BlockFr
         return;
     }
     expose_span(observer, reads, false);
+    /* What the callee takes for a back chain may be a save. */
+    ARRAY_FOR_EACH(slot, &observer.frame->slots) {
+        if (slot->offset == stack && slot_holder(slot) != PPC_R(1) && !block->is_tail) {
+            expose_slots(observer, (Span){stack, stack + BACK_CHAIN_SIZE}, false);
+        }
+    }
+    /* A pointer past the top of this frame may be used to come down into it. */
+    if (stack < 0 && MAXIMUM(reads.end, writes.end) > 0) {
+        expose_all(observer, true);
+    }
     if (!block->is_tail) {
         expose_span(observer, writes, true);
         expose_slots(observer, callee->touches_below ? (Span){INT32_MIN, stack} : (Span){0}, true);

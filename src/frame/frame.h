@@ -5,7 +5,7 @@
 #pragma once
 #include "frame/place.h"
 
-enum { MOST_SLOTS = 200 };
+enum { MOST_SLOTS = 200, BACK_CHAIN_SIZE = 4 };
 
 /* The register that stands for cr2 to cr4, which are saved together. */
 #define SAVED_CONDITIONS PPC_CR(2, 0)

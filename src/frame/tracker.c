@@ -130,7 +130,10 @@ static Place compute(Tracker *tracker, const IrOperation *operation)
     bool is_harmless =
         operation->type == IR_BOOL || operation->opcode == IR_SUBTRACT ||
         (operation->opcode == IR_AND && right.kind == PLACE_NUMBER && right.number < 0x10000);
-    if (!place_is_on_stack(result) && !is_harmless) {
+    if (operation->opcode == IR_SUBTRACT && !place_is_on_stack(left)) {
+        /* Subtracting once more gives the pointer back, with some index. */
+        track_escape(tracker, place_plus(right, (Place){0}));
+    } else if (!place_is_on_stack(result) && !is_harmless) {
         track_escape(tracker, left);
         track_escape(tracker, right);
     }

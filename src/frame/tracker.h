@@ -21,6 +21,7 @@ typedef struct {
     int32_t offset;
     Use use;
     bool is_frame_base;
+    bool is_unfinished;   /* It has an unknown index, and other code may add an offset */
     uint32_t address;     /* Of the instruction */
     BlockFrame *block;    /* If it is in a register at a site or a return, where it may be dead */
     uint32_t member_mask; /* That register */
@@ -33,6 +34,9 @@ typedef struct {
     bool is_settled;  /* Conclusions are drawn only from the final states */
     uint32_t address; /* Of the current instruction */
     ARRAY(Pointer) pointers;
+    /* It makes a va_list as GCC does, which points into the caller's frame even if that is empty.
+     */
+    bool starts_argument_list;
     RegisterSet written, loaded; /* Registers that it writes, and slots that it loads back */
 } Tracker;
 

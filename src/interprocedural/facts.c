@@ -56,6 +56,23 @@ static const Slot *save_of(const Frame *frame, IrValue value)
     return slot && slot->is_save && slot_holder(slot) != PPC_R(1) ? slot : NULL;
 }
 
+/* Whether the call goes to an address that is neither a constant nor simply fetched. */
+static bool is_target_computed(const Gatherer *gatherer, const IrOperation *call)
+{
+    const BasicBlock *block = &call->call->block;
+    if (!(block->links || block->site == SITE_THROUGH_CTR) || block->is_default) {
+        return false;
+    }
+    IrValue target = call->operands[0];
+    const IrOperation *source = ir_operation(gatherer->function, target);
+    while (source->opcode == IR_CONVERT || source->opcode == IR_AND) {
+        target = source->operands[0];
+        source = ir_operation(gatherer->function, target);
+    }
+    return target && source->opcode != IR_LOAD && source->opcode != IR_GET &&
+           gatherer->frame->places[target].kind != PLACE_NUMBER;
+}
+
 static RegisterSet gather_block(Gatherer *gatherer, uint32_t index)
 {
     const IrFunction *function = gatherer->function;
@@ -76,6 +93,8 @@ static RegisterSet gather_block(Gatherer *gatherer, uint32_t index)
             }
             continue;
         }
+        gatherer->facts->computes_target |=
+            operation->opcode == IR_CALL && is_target_computed(gatherer, operation);
         if (operation->opcode == IR_SET && is_register) {
             needed[value] =
                 !registers_have(written, operation->variable) && note_write(gatherer, facts, value);

@@ -22,7 +22,8 @@ typedef struct {
     RegisterSet entry_reads; /* Read from their save slots */
     bool calls[TARGETS_COUNT];
     bool sets_wide_link;
-    bool is_stale; /* Something that the frame analysis relied on has changed */
+    bool computes_target; /* Of an indirect call, by arithmetic */
+    bool is_stale;        /* Something that the frame analysis relied on has changed */
 } LocalFacts;
 
 typedef struct {
@@ -49,6 +50,7 @@ typedef struct {
     RegisterSet exact;     /* Forwarded registers that are worth fetching from an earlier callee */
     bool has_collector;    /* The program looks for pointers in the stacks */
     bool stores_links;     /* It looks for return addresses that its callees have left */
+    bool computes_targets; /* So an indirect call may lead to any function at all */
     Arena arena;           /* Dropped when the summaries are done */
     Worker workers[PARALLEL_MAX_WORKERS];
 } Solver;

@@ -203,7 +203,7 @@ static void hand_down_to_targets(Solver *solver, Targets kind)
     const Summary *targets = solver_targets(solver, kind);
     for (uint32_t index = 0; index < solver->count; index++) {
         bool is_target = is_possible_target(solver, index, kind);
-        if (is_target ||
+        if (is_target || solver->computes_targets ||
             (solver->summaries->is_small && !graph_successors(&solver->callers, index).count)) {
             add_live_out(solver, index, targets->live_out);
         }
@@ -239,6 +239,7 @@ static void solve(Solver *solver)
     for (uint32_t index = 0; index < solver->count; index++) {
         solver->stores_links |=
             solver->facts[index].frame.reads_callee_link && summaries->is_32_bit;
+        solver->computes_targets |= solver->facts[index].computes_target;
     }
     solver->has_collector = find_collector(solver);
     ARRAY_FOR_EACH(index, &solver->postorder) {

@@ -80,7 +80,7 @@ static void what_a_callee_writes_past_the_frame_is_passed_up(void **state)
     f->items[CALLEE].stack.writes = (Span){FRAME_SIZE + 16, FRAME_SIZE + 20};
     start_with_prologue(f);
     Exposure exposure = exposure_at_call(f);
-    assert_true(registers_empty(exposure.stored));
+    assert_true(registers_have(exposure.untrusted, PPC_R(31))); /* It may be the top of the frame */
     assert_int_equal(exposure.access.writes.start, 16);
     assert_int_equal(exposure.access.writes.end, 20);
 }
@@ -93,14 +93,14 @@ static void a_stack_pointer_that_a_callee_reads_exposes_every_frame(void **state
     assert_true(exposure_at_call(f).access.writes_all);
 }
 
-static void the_end_of_a_local_exposes_nothing(void **state)
+static void the_end_of_a_local_may_be_the_address_of_a_save(void **state)
 {
     Fixture *f = *state;
     f->items[CALLEE].effects.live_in = ARGUMENT_REGISTERS;
     IrBuilder *ir = start_with_prologue(f);
     add_to(ir, PPC_R(3), PPC_R(1), SAVE - 32);
     add_to(ir, PPC_R(4), PPC_R(1), SAVE);
-    assert_true(registers_empty(exposure_at_call(f).stored));
+    assert_true(registers_have(exposure_at_call(f).untrusted, PPC_R(31)));
 }
 
 static void a_return_through_a_slot_that_others_write_is_tested(void **state)
@@ -164,7 +164,7 @@ int main(void)
         IR_TEST(a_callee_that_reads_a_slot_keeps_only_that_in_memory),
         IR_TEST(what_a_callee_writes_past_the_frame_is_passed_up),
         IR_TEST(a_stack_pointer_that_a_callee_reads_exposes_every_frame),
-        IR_TEST(the_end_of_a_local_exposes_nothing),
+        IR_TEST(the_end_of_a_local_may_be_the_address_of_a_save),
         IR_TEST(a_return_through_a_slot_that_others_write_is_tested),
         IR_TEST(a_tail_call_with_another_link_gets_a_block_to_return_from),
         IR_TEST(a_private_local_becomes_a_variable),
