@@ -1,0 +1,310 @@
+"""Assembly that ignores the calling convention, against qemu.
+
+XENOLITH_SEED and XENOLITH_ROUNDS choose other and more random programs.
+"""
+import re
+from typing import Container, Mapping
+
+from support import guest, random_assembly, run_or_stop
+from support.harness import TestCase, xenolith
+from support.samples import ROUNDS, SEED
+from support.snippets import PADDING, SEALED, address_of, framed
+
+# In each case, $ starts a label of its own, and $ alone is the case. Frames made by `framed` are
+# 256 bytes long, with LR at 248, r31 at 240 and r30 at 232.
+REPORT = "bl report"
+
+
+def data(text: str) -> str:
+    return f".pushsection .data; .balign 16; {text}; .popsection"
+
+
+def load(register: str, label: str) -> str:
+    return f"lis {register},{label}@ha; lwz {register},{label}@l({register})"
+
+
+def store(register: str, label: str) -> str:
+    return f"lis r10,{label}@ha; stw {register},{label}@l(r10)"
+
+
+def through_pointer(label: str, branch: str = "bctrl") -> str:
+    return f"{data(f'7: .long {label}')}; {load('r11', '7b')}; mtctr r11; {branch}"
+
+
+def around_saves(middle: str, inner: str = "blr") -> str:
+    """Reports r3, r30 and r31 after `middle`, which runs in a frame with the last two saved."""
+    return "\n".join([
+        "$: " + framed(f"li r30,30; li r31,31; li r3,3; bl $middle; {REPORT}; mr r3,r30; {REPORT}; "
+                       f"mr r3,r31; {REPORT}", (30, 31)),
+        "$middle: " + framed(f"li r30,1; li r31,2; {middle}; add r3,r3,r30; add r3,r3,r31",
+                             (30, 31)),
+        f"$inner: {PADDING} {inner}"])
+
+
+def reporting(body: str, *others: str) -> str:
+    return "\n".join([f"$: {framed(f'{body}; {REPORT}', (30, 31))}", *others])
+
+
+SWAP = "ld r3,{0}; li r4,77; std r4,{0}; blr"
+LOCAL = "li r5,5; stw r5,80(r1); addi r5,r1,80"
+HIDDEN = "xori r6,r6,24; xori r6,r6,24"
+# Counts the words from r4 up to $top that hold the address of $object.
+SCAN = f"""
+$scan: {load("r5", "$top")}; {address_of("r7", "$object")}; li r3,0
+1:  lwz r6,0(r4); cmpw r6,r7; bne 2f; li r3,1
+2:  addi r4,r4,4; cmplw r4,r5; blt 1b; blr
+{data("$top: .long 0; $object: .long 0")}"""
+CLEAR = "li r0,0; li r5,54; mtctr r5; addi r5,r1,4; 1: stwu r0,4(r5); bdnz 1b"
+
+REGISTERS = {
+    "link_left_in_r12": reporting(
+        "bl $a", f"$a: {framed('bl $b')}", f"$b: {PADDING} mr r3,r12; blr"),
+    "link_left_in_r0_for_a_pointer": reporting(
+        "bl $a", f"$a: mflr r0; stw r0,4(r1); stwu r1,-32(r1); {through_pointer('$b')}",
+        "addi r1,r1,32; lwz r0,4(r1); mtlr r0; blr", "$b: mr r3,r0; blr"),
+    "link_left_by_an_epilogue": reporting("bl $a; mr r3,r12", f"$a: {framed('bl $b')}",
+                                          f"$b: {PADDING} li r12,0; blr"),
+    "conditions_left_by_a_save": reporting(
+        "li r4,0x1234; slwi r4,r4,12; mtcr r4; bl $a",
+        "$a: mfcr r11; stw r11,-16(r1); " + framed("cmpwi cr2,r4,0; bl $b; lwz r11,240(r1); "
+                                                   "mtcrf 0x38,r11"),
+        f"$b: {PADDING} mr r3,r11; blr"),
+    **{f"{name}_left_for_{how}": reporting(
+        f"bl $a; {call}", f"$a: {PADDING} {address_of('r5', '$k')}; {setting}; blr",
+        f"$b: {PADDING} {using}; blr", f"$tail: {through_pointer('$b', 'bctr')}",
+        data("$k: .double 2.5, 7"))
+       for name, setting, using in (
+           ("f2", "lfd f2,0(r5)", "stfd f2,-8(r1); lwz r3,-8(r1)"),
+           ("f20", "lfd f20,8(r5)", "stfd f20,-8(r1); lwz r3,-8(r1)"),
+           ("v5", "lvx v5,0,r5", "li r5,-16; stvx v5,r1,r5; lwz r3,-8(r1)"),
+           ("r0", "li r0,9", "mr r3,r0"),
+           ("cr6", "cmpw cr6,r5,r5", "mfcr r3; rlwinm r3,r3,0,24,26"),
+           ("carry", "subfc r5,r5,r5", "li r3,8; addze r3,r3"))
+       for how, call in (("a_pointer", through_pointer("$b")), ("a_tail_call", "bl $tail"))},
+    "left_for_a_variadic_function": reporting(
+        "bl $a; li r3,5; bl $b", f"$a: {PADDING} li r9,42; blr",
+        "$b: " + "; ".join(f"std r{n},{8 * n - 8}(r1)" for n in range(4, 11)),
+        "slwi r3,r3,3; addi r4,r1,24; ldx r3,r4,r3; blr"),
+    "upper_word_of_the_link": reporting(
+        "bl $a", "$a: mflr r6; li r5,42; rldimi r6,r5,32,0; mtlr r6; b $b",
+        f"$b: {PADDING} mflr r3; srdi r3,r3,32; blr", data(".long $b")),
+}
+
+FRAMES = {
+    "save_at_an_offset": around_saves("bl $inner", SWAP.format("240(r1)")),
+    "save_after_a_tail_call": around_saves("bl $inner", f"b $b; $b: {SWAP.format('232(r1)')}; "
+                                           + data(".long $b")),
+    "save_through_the_chain": around_saves("bl $inner", "lwz r6,0(r1); " + SWAP.format("-16(r6)")),
+    "save_through_an_indexed_chain": around_saves(
+        "bl $inner", "li r5,0; lwzx r6,r1,r5; ld r3,-24(r6); blr"),
+    "save_past_the_end_of_a_chained_frame": around_saves(
+        "bl $a; b 1f; $a: " + framed("bl $b") + "; $b: " + framed("bl $inner") + "; 1:",
+        "lwz r6,0(r1); ld r3,256+240(r6); blr"),
+    "save_at_the_bottom_of_a_frame": reporting(
+        "li r31,42; bl $a",
+        "$a: mflr r6; addi r1,r1,-16; stw r31,0(r1); li r31,1; bl $b; lwz r31,0(r1)",
+        "addi r1,r1,16; mtlr r6; blr", f"$b: {PADDING} lwz r3,0(r1); blr"),
+    "pointer_to_a_save": around_saves("addi r6,r1,240; bl $inner", SWAP.format("0(r6)")),
+    "pointer_to_a_save_above_a_local": around_saves(
+        f"{LOCAL}; addi r6,r1,240; bl $inner", "lwz r7,0(r5); " + SWAP.format("0(r6)")),
+    "pointer_to_the_lowest_save_above_a_local": around_saves(
+        f"{LOCAL}; addi r6,r1,232; bl $inner", "lwz r7,0(r5); " + SWAP.format("0(r6)")),
+    "pointer_to_a_save_in_a_global": around_saves(
+        f"addi r6,r1,240; {store('r6', '$p')}; li r6,0; bl $inner",
+        f"{load('r6', '$p')}; {SWAP.format('0(r6)')}; {data('$p: .long 0')}"),
+    "pointer_to_a_frame_that_grows": around_saves(
+        f"mr r6,r1; {load('r5', '$n')}; lwz r0,0(r1); stwux r0,r1,r5; bl $inner; mr r1,r6",
+        f"{SWAP.format('240(r6)')}; {data('$n: .long -64')}"),
+    "pointer_made_by_a_callee": around_saves(
+        "bl $inner; ld r3,240(r6)", "mr r6,r1; blr"),
+    "pointer_into_a_small_frame": reporting(
+        "li r31,42; bl $a",
+        "$a: mflr r7; stwu r1,-32(r1); std r31,16(r1); li r31,1; bl $b; ld r31,16(r1)",
+        "addi r1,r1,32; mtlr r7; blr", f"$b: {PADDING} addi r6,r1,16; {HIDDEN}; ld r3,0(r6); blr"),
+    "pointer_to_the_top_of_the_callers_frame": around_saves(
+        "bl $inner", f"addi r6,r1,256; {HIDDEN}; {SWAP.format('-16(r6)')}"),
+    "pointer_negated_twice": around_saves(
+        "neg r6,r1; bl $inner", f"neg r6,r6; {SWAP.format('240(r6)')}"),
+    "pointer_plus_an_unknown_zero": around_saves(
+        f"{load('r6', '$zero')}; add r6,r6,r1; bl $inner",
+        f"{SWAP.format('240(r6)')}; {data('$zero: .long 0')}"),
+    "pointer_read_by_a_scan_and_written_through": around_saves(
+        "bl $inner", f"{load('r6', '$zero')}; lwzx r6,r1,r6; {SWAP.format('-16(r6)')}; "
+        + data("$zero: .long 0")),
+    "return_addresses_along_the_chain": reporting(
+        "bl $a", f"$a: {framed('bl $b')}", f"$b: {framed('bl $c')}",
+        "$c: li r3,0; li r5,2; mtctr r5; mr r6,r1; 1: lwz r6,0(r6); lwz r5,-8(r6)",
+        "add r3,r3,r5; bdnz 1b; blr"),
+    "allocation_of_odd_size": reporting(
+        f"mr r31,r1; {load('r5', '$n')}; lwz r0,0(r1); stwux r0,r1,r5; bl $a; mr r1,r31",
+        "$a: li r5,1; std r5,-40(r1); li r5,2; std r5,-32(r1); li r5,3; std r5,-24(r1)",
+        f"{PADDING} addi r7,r1,-32; lvx v0,0,r7; {address_of('r4', '$n+16')}; stvx v0,0,r4",
+        "lwz r3,4(r4); blr", data("$n: .long -40; .space 28")),
+    "frames_copied_out_and_back": reporting(
+        "li r3,0; li r31,42; bl $a; li r3,1; li r31,5; bl $a; mr r3,r31",
+        f"$a: {framed('li r31,1; bl $copy', (31,))}",
+        f"$copy: {address_of('r7', '$heap-4')}; addi r4,r1,236; li r5,2; mtctr r5; cmpwi r3,0",
+        "1: lwzu r5,4(r4); lwzu r6,4(r7); bne 2f; stw r5,0(r7); b 3f; 2: stw r6,0(r4)",
+        "3: bdnz 1b; blr", data("$heap: .space 8")),
+}
+
+COLLECTORS_FROM_R1 = {
+    "scan_from_the_stack_pointer": reporting(
+        f"xori r5,r1,0x10; xori r5,r5,0x10; {store('r5', '$top')}; "
+        f"{address_of('r31', '$object')}; bl $a",
+        "$a: " + framed(f"{CLEAR}; li r31,0; mr r4,r1; bl $scan", (30, 31)), SCAN),
+}
+COLLECTORS_FROM_A_LOCAL = {
+    "scan_from_a_local": reporting(
+        f"addi r5,r1,80; stw r5,0(r5); {store('r5', '$top')}; "
+        f"{address_of('r30', '$object')}; bl $a",
+        "$a: " + framed(f"{CLEAR}; li r30,0; addi r4,r1,80; bl $scan", (30, 31)), SCAN),
+    "registers_in_a_jump_buffer": reporting(
+        f"{store('r1', '$top')}; {address_of('r29', '$object')}; bl $a; "
+        "cmpwi r3,9; bne 1f; bl _longjmp; 1:",
+        "$a: mflr r12; stw r12,-8(r1); stwu r1,-512(r1); addi r3,r1,96; bl _setjmp",
+        "addi r4,r1,96; bl $scan; addi r1,r1,512; lwz r12,-8(r1); mtlr r12; blr", SCAN),
+}
+COROUTINES = {
+    "two_stacks": reporting(
+        f"{address_of('r5', '$stack')}; {store('r5', '$other')}; {address_of('r6', '$count')}; "
+        "stw r6,8(r5); li r31,100; " + "bl $switch; add r31,r31,r3; " * 3 + "mr r3,r31", f"""
+$count: li r31,3
+1:  mr r3,r31; bl $switch; mulli r31,r31,3; b 1b
+$switch: {framed("bl $swap")}
+$swap: mflr r0; addi r1,r1,-176; stw r0,8(r1); each_preserved std, r, 16, r1
+    {load("r6", "$other")}; {store("r1", "$other")}; mr r1,r6
+    lwz r0,8(r1); each_preserved ld, r, 16, r1; addi r1,r1,176; mtlr r0; blr
+{data("$other: .space 4096; $stack: .space 512")}"""),
+}
+
+# Tricks for which a stop will do.
+RARE = {
+    "save_through_a_pointer_call": around_saves(through_pointer("$inner"), "ld r3,232(r1); blr"),
+    "return_slot_patched": reporting(
+        "bl $a; li r3,1; b 1f; $other: li r3,42; 1:", f"$a: {framed('bl $b')}",
+        f"$b: {PADDING} {address_of('r4', '$other')}; stw r4,248(r1); blr"),
+    "return_slot_patched_through_the_chain": reporting(
+        "li r3,1; bl $a; addi r3,r3,10; addi r3,r3,100", f"$a: {framed('bl $b')}",
+        f"$b: {PADDING} lwz r6,0(r1); lwz r4,-8(r6); addi r4,r4,4; stw r4,-8(r6); blr"),
+    "tail_call_that_returns_further_on": reporting(
+        "bl $a; addi r3,r3,100; addi r3,r3,1", "$a: mflr r5; addi r5,r5,4; mtlr r5; b $b",
+        f"$b: {framed('bl $c')}", f"$c: {PADDING} li r3,41; blr", data(".long $b")),
+    "hidden_target_that_takes_r12": reporting(
+        f"{load('r9', '$p')}; addis r9,r9,-0x1000; mtctr r9; li r12,42; bctrl",
+        "function $a; mr r3,r12; blr; end_function $a", data("$p: .long $a+0x10000000")),
+    "hidden_target_that_changes_r27": reporting(
+        f"li r27,1; {load('r9', '$p')}; addis r9,r9,-0x1000; mtctr r9; bctrl; mr r3,r27",
+        "function $a; li r27,42; blr; end_function $a", data("$p: .long $a+0x10000000")),
+    "hidden_target_that_gives_r8": reporting(
+        f"li r8,1; {load('r9', '$p')}; addis r9,r9,-0x1000; mtctr r9; bctrl; mr r3,r8",
+        "function $a; li r8,42; blr; end_function $a", data("$p: .long $a+0x10000000")),
+    "hidden_target_that_is_called_too": reporting(
+        f"bl $a; li r8,1; {load('r9', '$p')}; addis r9,r9,-0x1000; mtctr r9; bctrl; mr r3,r8",
+        f"function $a; {PADDING} li r8,42; blr; end_function $a", data("$p: .long $a+0x10000000")),
+}
+FLOAT_STATUS = {
+    "float_status_from_far_away": reporting(
+        "mtfsfi 0,0; mtfsfi 1,0; mtfsfi 2,0; bl $a; bl $status", f"$a: {framed('bl $b')}",
+        f"$b: {PADDING} {address_of('r3', '$k')}; lfd f1,0(r3); fdiv f1,f1,f1; stfd f1,8(r3); blr",
+        f"$status: {PADDING} mffs f0; stfd f0,-8(r1); lwz r3,-4(r1); rlwinm r3,r3,3,31,31; blr",
+        data("$k: .double 0, 0")),
+}
+JUMP_BUFFERS = {
+    "jump_buffer_patched": reporting(
+        f"{address_of('r3', '$buffer')}; bl _setjmp; cmpwi r3,0; bne 1f; "
+        f"{address_of('r3', '$buffer')}; {address_of('r4', '$other')}; stw r4,4(r3); li r4,1; "
+        "bl _longjmp; $other: li r3,42; 1:", data("$buffer: .space 304")),
+    "register_in_a_jump_buffer_patched": reporting(
+        f"li r31,1; {address_of('r3', '$buffer')}; bl _setjmp; cmpwi r3,0; bne 1f; "
+        f"{address_of('r3', '$buffer')}; li r4,42; stw r4,16+8*17(r3); bl _longjmp; 1: mr r3,r31",
+        data("$buffer: .space 304")),
+}
+
+
+def named(cases: Mapping[str, str]) -> dict[str, str]:
+    return {name: text.replace("$", name) for name, text in cases.items()}
+
+
+def assert_right(outcomes: list[run_or_stop.Outcome], may_stop: Container[str] = ()) -> None:
+    wrong = [str(outcome) for outcome in outcomes
+             if not outcome.is_right and not (outcome.name in may_stop and outcome.is_stopped)]
+    assert not wrong, "\n".join(["", *wrong])
+
+
+class Cases(TestCase):
+    def check(
+        self, cases: Mapping[str, str], common: str = "", small: Mapping[str, str] = {}
+    ) -> None:
+        """In a small executable, which gets the cases of `small` too, and in a large one."""
+        for size, chosen, ballast in (("small", {**cases, **small}, ""),
+                                      ("large", cases, run_or_stop.BALLAST)):
+            with self.subTest(size):
+                outcomes = run_or_stop.compare(self.folder / size, named(chosen), ballast + common)
+                assert_right(outcomes, may_stop=RARE | JUMP_BUFFERS)
+
+    def test_registers_carry_anything(self) -> None:
+        self.check(REGISTERS, small=FLOAT_STATUS)
+
+    def test_callees_reach_into_frames(self) -> None:
+        self.check(FRAMES | COLLECTORS_FROM_R1 | COROUTINES, guest.JUMPS)
+
+    def test_collectors_that_start_from_a_local_find_their_roots(self) -> None:
+        """Either makes its whole executable literal, and so would hide the other."""
+        for name, text in named(COLLECTORS_FROM_A_LOCAL).items():
+            assert_right(run_or_stop.compare(
+                self.folder, {name: text}, run_or_stop.BALLAST + guest.JUMPS,
+                builds={"sealed": SEALED}))
+
+    def test_rare_tricks_run_or_stop(self) -> None:
+        self.check(RARE | JUMP_BUFFERS, guest.JUMPS)
+
+
+class RandomPrograms(TestCase):
+    def test_no_silent_difference(self) -> None:
+        """Each round has a small executable and a large one."""
+        for seed in range(2 * SEED, 2 * (SEED + ROUNDS)):
+            with self.subTest(seed=seed):
+                programs = random_assembly.programs(seed, 12 if ROUNDS == 1 else 100)
+                common = random_assembly.DIGEST + run_or_stop.BALLAST * (seed % 2)
+                outcomes = run_or_stop.compare(self.folder, programs, common, "bl digest")
+                assert_right(outcomes, may_stop=programs)
+                self.assertGreater(sum(outcome.is_right for outcome in outcomes), len(outcomes) / 2)
+
+
+class LiteralFunctions(TestCase):
+    def setUp(self) -> None:
+        super().setUp()
+        self.program = guest.xex(self.folder, f"""
+            _start:   {framed("bl ordinary; bl watched; li r3,0")}
+            ordinary: {framed("li r31,1; bl leaf; add r3,r3,r31", (31,))}
+            watched:  {framed("li r31,2; call: bl peek; add r3,r3,r31", (31,))}
+            leaf:     {PADDING} li r3,1; blr
+            peek:     {PADDING} ld r3,240(r1); blr
+        """)
+
+    def generate(self, *options: str) -> dict[int, str]:
+        """The reason for each literal function."""
+        listed = xenolith("codegen", self.program.path, "-o", self.folder / "out", "--no-comments",
+                          "--list-literal", *options).stdout
+        rows = re.findall(r"^0x(\w+) \w+: (.*)", listed, re.MULTILINE)
+        self.assertIn(f"{len(rows)} of 5 functions are literal", listed)
+        return {int(address, 16): reason for address, reason in rows}
+
+    def stores_of_doublewords(self) -> int:
+        return sum(len(re.findall("STORE_?U?64", path.read_text(), re.IGNORECASE))
+                   for path in self.folder.glob("out/**/ppc_recomp.*.c*"))
+
+    def test_the_list_names_the_function_and_the_call_that_sees_its_frame(self) -> None:
+        self.assertEqual(self.generate(), {
+            self.program["watched"]:
+            f"the code that it calls can reach into its frame, at 0x{self.program['call']:08X}"})
+
+    def test_a_range_without_passes_keeps_its_saves_and_no_other_function_does(self) -> None:
+        self.generate()
+        self.assertEqual(self.stores_of_doublewords(), 1)
+        address = self.program["ordinary"]
+        reasons = self.generate(f"--passes=none@{address:X}-{address + 4:X}")
+        self.assertEqual(set(reasons), {address, self.program["watched"]})
+        self.assertIn("--passes", reasons[address])
+        self.assertEqual(self.stores_of_doublewords(), 2)
