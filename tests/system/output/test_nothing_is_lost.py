@@ -319,11 +319,9 @@ class FilesOfOthers(Folder):
     def test_recompile_tests_spares_a_build_file(self) -> None:
         add_source(self.folder, "a", "test_a: blr")
         (self.folder / "CMakeLists.txt").write_bytes(MINE)
-        before = tree(self.folder)
-        result = xenolith("recompile-tests", "--asm-dir=.", "--bin-dir=.", "--output=.",
-                          cwd=self.folder, status=1)
-        self.assertIn("CMakeLists.txt: error", result.stderr)
-        self.assertEqual(tree(self.folder), before)
+        xenolith("recompile-tests", "--asm-dir=.", "--bin-dir=.", "--output=.", cwd=self.folder)
+        self.assertEqual((self.folder / "CMakeLists.txt").read_bytes(), MINE)
+        self.assertTrue((self.folder / "ppc_tests.cpp").exists())
 
     def test_no_output_replaces_an_input(self) -> None:
         guest.xex(self.folder, "nop; blr", name="new", options=["--title-version=2"])
