@@ -79,10 +79,10 @@ static uint32_t find_next_function(Graph *graph, const Slice *slice, uint32_t ad
                         (slice->base || starts_with_prologue(graph, address)) &&
                         !graph_has(graph, address, MARK_FALLS_IN | MARK_LABEL) &&
                         address != slice->base && !runs_on(graph_decode(graph, address - 4));
+        is_named = is_named && !(is_framed && try_code(graph, address, true).needs_frame);
         if (is_named || graph_has(graph, address, MARK_ENTRY)) {
             return address;
         }
-        is_named = is_named && !(is_framed && try_code(graph, address, true).needs_frame);
         /* A function that has no frame yet may still open one in a case. */
         if (is_framed && opens_fixed_frame(image_word(graph->image, address))) {
             return start_of_run(graph, address);
