@@ -69,10 +69,9 @@ static uint32_t start_of_run(const Graph *graph, uint32_t address)
 }
 
 /* Where the next function seems to start, or else `limit`. */
-static uint32_t find_next_function(Graph *graph, const Slice *slice, uint32_t address,
-                                   uint32_t limit)
+static uint32_t find_next_function(Graph *graph, const Slice *slice, bool is_framed,
+                                   uint32_t address, uint32_t limit)
 {
-    bool is_framed = graph_has(graph, address, MARK_FRAME);
     for (address += 4; address < limit && graph_is_code(graph, address); address += 4) {
         /* A table of addresses names its cases, but one of offsets does not. */
         bool is_named = graph_has(graph, address, MARK_POINTED) &&
@@ -114,8 +113,8 @@ static Home find_home(Graph *graph, const Dispatch *dispatch, const Slice *slice
         uint32_t first = 0;
         bool is_case = slice->kind == SLICE_TABLE && slice->base &&
                        read_target(graph, slice, 0, &first) && span_holds(span, first);
-        span.end =
-            find_next_function(graph, slice, is_case ? MAXIMUM(address, first) : address, span.end);
+        span.end = find_next_function(graph, slice, graph_has(graph, address, MARK_FRAME),
+                                      is_case ? MAXIMUM(address, first) : address, span.end);
     }
     return (Home){span, false};
 }
