@@ -120,7 +120,8 @@ class WithSdk(TestCase):
 
         # The SDK's own errors reach the terminal.
         (root / AWKWARD / "bin/Racer.xex").write_text("damaged")
-        failed = run(racer, f"--log_file={self.folder / 'log'}", status=1, env=self.environment)
+        failed = run(racer, f"--log_file={self.folder / 'log'}", status=1, env=self.environment,
+                     timeout=120)
         self.assertRegex(failed.stderr, "Failed to load XEX")
 
     def test_what_the_sdk_cannot_load_is_refused(self) -> None:
