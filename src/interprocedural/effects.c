@@ -50,6 +50,11 @@ static Effects find_clobbers(const Solver *solver, uint32_t index)
         if (block->exit == EXIT_RETURN && !block->hook_returns) {
             note_return(&leaving, &facts->frame.blocks[*position], is_first);
             is_first = false;
+            /* If a blr has entered it, it comes back with the LR for its caller to go on at. */
+            if (block->site == SITE_COMPUTED_RETURN &&
+                solver_function(solver, index)->address_taken) {
+                registers_add(&leaving.clobbered, PPC_LR);
+            }
         }
     }
     /* Of these two, the frame analysis has the last word. */
