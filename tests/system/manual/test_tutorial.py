@@ -1,9 +1,9 @@
 """The commands of docs/tutorial.md, as they are written."""
 import re
-import shutil
 
 from rexglue import sdk
-from support.harness import BUILD, ROOT, TestCase, run
+from support.checkout import make_checkout
+from support.harness import ROOT, TestCase, run
 
 # From examples/bricks
 WIDTH, HEIGHT, PADDLE_ROW, PADDLE_COLOUR = 640, 360, 335, bytes.fromhex("0080D0FF")
@@ -18,15 +18,7 @@ def paddle(picture: bytes) -> tuple[int, int]:
 @sdk.needs_stand_in  # Which has a player
 class Tutorial(TestCase):
     def test_the_game_plays_and_ends_with_a_wide_paddle(self) -> None:
-        # A checkout in which `make` has nothing left to do.
-        checkout = self.folder / "xenolith"
-        for name in ("examples", "scripts", "tools"):
-            shutil.copytree(ROOT / name, checkout / name)
-        (checkout / "Makefile").write_text("all:\n")
-        (checkout / "build").mkdir()
-        for name in ("xenolith", "xexpack"):
-            (checkout / "build" / name).symlink_to(BUILD.resolve() / name)
-
+        checkout = make_checkout(self.folder)
         blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
         screen = self.folder / "screen"
         environment = sdk.environment() | {"STAND_IN_SCREEN": str(screen), "CXXFLAGS": "-O0",
