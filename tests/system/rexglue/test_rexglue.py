@@ -195,7 +195,7 @@ class OnTheSdk(TestCase):
     def test_an_open_build(self) -> None:
         log = self.run_port("", through_ctr("0x12345678"), "0.10.0")
         self.assertIn("the guest trapped", log)
-        self.assertIn("unregistered function at guest address 0x12345678", log)
+        self.assertRegex(log, "unregistered .*0x12345678")
 
     def test_a_sealed_build(self) -> None:
         log = self.run_port('sealed = true\nhook_sources = ["port.cpp"]', "bl unbound",

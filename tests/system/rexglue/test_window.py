@@ -122,7 +122,7 @@ class WithSdk(TestCase):
         (root / AWKWARD / "bin/Racer.xex").write_text("damaged")
         failed = run(racer, f"--log_file={self.folder / 'log'}", status=1, env=self.environment,
                      timeout=120)
-        self.assertRegex(failed.stderr, "Failed to load XEX")
+        self.assertRegex(failed.stderr, r"XEX.*Racer\.xex")
 
     def test_what_the_sdk_cannot_load_is_refused(self) -> None:
         program = guest.xex(self.folder, IDLE).path

@@ -63,13 +63,13 @@ bool rex::ReXApp::OnInitialize()
     options["gpu_plugin"] = config.gpu_plugin;
     if (!config.gpu_plugin.empty() &&
         !exists(own_folder / ("librexgpu-" + config.gpu_plugin + ".so"))) {
-        return fail("Failed to load GPU plugin", config.gpu_plugin);
+        return fail("there is no library beside the program for the plug-in", config.gpu_plugin);
     }
     if (!is_directory(game_folder)) {
-        return fail("--game_data_root does not exist:", game_folder);
+        return fail("there is no game folder at", game_folder);
     }
     if (!register_functions(image_)) {
-        return fail("Runtime setup failed for", name_);
+        return fail("the functions do not fit the tables of", name_);
     }
     if (image_.register_modules) {
         image_.register_modules(runtime()->kernel_state());
@@ -79,7 +79,7 @@ bool rex::ReXApp::OnInitialize()
     OnLoadXexImage(guest_path);
     LoadedImage loaded = load_image(guest_path);
     if (!loaded.size) {
-        return fail("Failed to load XEX", guest_path);
+        return fail("no XEX can be read from", guest_path);
     }
     OnPostLoadXexImage();
     OnPostSetup();

@@ -26,8 +26,7 @@ std::map<uint32_t, PPCFunc *> functions;
 
 void report_missing(PPCContext &context, uint8_t *)
 {
-    REX_FATAL("Call to invalid or unregistered function at guest address 0x{:08X}",
-              context.last_indirect_target);
+    REX_FATAL("a call reaches the unregistered address 0x{:08X}", context.last_indirect_target);
 }
 } // namespace
 
@@ -37,12 +36,12 @@ bool FunctionDispatcher::InitializeFunctionTable(uint32_t code_base, uint32_t co
     Table table = {code_base, code_size + THUNK_RESERVE, image_base, image_base + image_size};
     for (const Table &other : tables) {
         if (table.image_base < other.end() && other.image_base < table.end()) {
-            REXLOG_ERROR("Module image range at {:08X} overlaps existing", image_base);
+            REXLOG_ERROR("the binary at {:08X} and its table run into another", image_base);
             return false;
         }
     }
     if (table.address < 0x80000000 || table.end() > 0x90000000) {
-        REXLOG_ERROR("Failed to allocate function table at {:08X}", table.address);
+        REXLOG_ERROR("there is no room for a table at {:08X}", table.address);
         return false;
     }
     std::fill_n(stand_in::guest_memory() + table.address, 2 * table.span, 0);
@@ -59,7 +58,7 @@ bool FunctionDispatcher::SetFunction(uint32_t address, PPCFunc *function)
             return true;
         }
     }
-    REXLOG_ERROR("SetFunction: address {:08X} outside all registered module ranges", address);
+    REXLOG_ERROR("no table has a place for {:08X}", address);
     return false;
 }
 

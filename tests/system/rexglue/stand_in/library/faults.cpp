@@ -32,7 +32,7 @@ bool serve_device(uint32_t address, greg_t *registers)
     bool has_immediate = !swaps && opcode == STORE_IMMEDIATE;
     if ((!is_load && !has_immediate && opcode != (swaps ? SWAP_STORE : STORE)) ||
         (has_index && *code++ % 8 == 5)) {
-        REXLOG_ERROR("Unable to decode MMIO load or store instruction");
+        REXLOG_ERROR("a device cannot be served through this instruction");
         return false;
     }
     code += operands >> 6 == 2 ? 4 : operands >> 6;

@@ -180,7 +180,7 @@ bool rex::platform::DynamicLibrary::Load(const path &file)
 {
     handle_ = dlopen(file.c_str(), RTLD_NOW);
     if (!handle_) {
-        REXLOG_ERROR("Failed to load shared library: {}", dlerror());
+        REXLOG_ERROR("a module has no code: {}", dlerror());
     }
     return handle_;
 }

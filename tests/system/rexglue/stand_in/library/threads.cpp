@@ -72,7 +72,7 @@ uint32_t stand_in::call_guest(uint32_t address, uint32_t first, uint32_t second)
 {
     PPCFunc *function = rex::Runtime::instance()->function_dispatcher()->GetFunction(address);
     if (!function) {
-        REXLOG_ERROR("No function registered at {:08X}", address);
+        REXLOG_ERROR("nothing can be called at {:08X}", address);
         return 0;
     }
     uint64_t link = std::exchange(context.lr, CALLBACK_LINK);
