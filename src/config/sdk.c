@@ -35,14 +35,21 @@ static void check_version(const Config *config, Diagnostics *diagnostics)
     }
 }
 
-static bool have_same_contents(Arena *arena, const char *left, const char *right)
+static bool applies_update(Arena *arena, const Config *config)
 {
+    const char *beside = path_of_update_beside(arena, config->executable_path);
     Diagnostics ignored = {0};
     Bytes contents;
-    bool are_same = file_read(arena, left, &contents, &ignored) &&
-                    file_holds(right, contents.data, contents.size);
+    bool are_same = file_read(arena, config->patch_path, &contents, &ignored) &&
+                    file_holds(beside, contents.data, contents.size);
     diagnostics_free(&ignored);
     return are_same;
+}
+
+const char *sdk_executable_path(Arena *arena, const Config *config)
+{
+    return config->patched_path && !applies_update(arena, config) ? config->patched_path
+                                                                  : config->executable_path;
 }
 
 /* With 'patched_file_path', the port has an executable that needs no update. */
@@ -54,13 +61,15 @@ static void check_update(Arena *arena, const Config *config, Diagnostics *diagno
                        "the ReXGlue SDK will apply this update, but the code would be without it");
         diagnose_hint(diagnostics, "name it as 'patch_file_path', or move it away");
     } else if (config->patch_path && path_exists(config->patch_path) && !config->patched_path &&
-               !have_same_contents(arena, config->patch_path, beside)) {
+               !applies_update(arena, config)) {
         diagnose_error(diagnostics, config_locate_path(config, config->patch_path),
                        "the ReXGlue SDK will not apply %s, so updated code would run on other data",
                        config->patch_path);
-        diagnose_hint(diagnostics,
-                      "copy it to %s, or set 'patched_file_path' and have the port load that file",
-                      beside);
+        /* `run` writes nothing into the game's folder. */
+        diagnose_hint(diagnostics, "copy it to %s%s", beside,
+                      config->run_folder ? ""
+                                         : ", or set 'patched_file_path' to a file in the game's "
+                                           "folder and have the port load that");
     }
 }
 

@@ -9,5 +9,9 @@ enum { SDK_OLDEST = 8, SDK_NEWEST = 11 };
 /* As in ReXGlue, 'sdk_version' is the oldest that a port takes. 0 if it is none of these. */
 uint32_t sdk_oldest_version(const Config *config);
 
+/* What a port is to give the SDK: the executable, or the updated copy that codegen writes if the
+ * SDK would not apply the update. */
+const char *sdk_executable_path(Arena *arena, const Config *config);
+
 /* Refuses another version, and a title update that is not the one that the SDK will apply. */
 void sdk_check_settings(const Config *config, Diagnostics *diagnostics);

@@ -236,7 +236,8 @@ static bool check_name(const InitRequest *request, Diagnostics *diagnostics)
         string_matches_any_case(
             name, "all|clean|help|generated|CMakeFiles|edit_cache|rebuild_cache|recompiled|"
                   "program_overrides|xenolith_runtime|xenolith_images") ||
-        (request->runtime == RUNTIME_REXGLUE && string_matches_any_case(name, "logs|rexruntime"));
+        (request->runtime == RUNTIME_REXGLUE &&
+         string_matches_any_case(name, "logs|rexruntime|install|preinstall|ALL_BUILD|ZERO_CHECK"));
     if (is_taken) {
         diagnose_error(diagnostics, in_file(NULL), "the build has its own use for the name '%s'",
                        name);

@@ -35,7 +35,7 @@ static void set_path(Text *text, Output *output, const char *folder, const char 
  * a link that leads elsewhere. */
 static void set_game_paths(Text *text, Arena *arena, const char *root, const Config *config)
 {
-    const char *path = config->executable_path;
+    const char *path = sdk_executable_path(arena, config);
     const char *inner = path_relative(arena, config->game_root, path_folder(arena, path));
     text_append(text, "set(xenolith_game_root \"");
     cmake_append_text(text, path_relative(arena, root, config->game_root));

@@ -118,11 +118,22 @@ class WithSdk(TestCase):
         racer, = root.glob("build/*/racer")
         self.assertIn("example hook", run(racer, status=7, env=self.environment).stderr)
 
+        # The SDK would not apply this update, so the program loads the updated executable.
+        executable = root / AWKWARD / "bin/Racer.xex"
+        make_update(executable, IDLE.replace("r3,7", "r3,8"), root / "tu.xexp")
+        with open(root / "racer_manifest.toml", "a", encoding="utf-8") as manifest:
+            manifest.write('patch_file_path = "tu.xexp"\n'
+                           f'patched_file_path = "{AWKWARD}/Updated.xex"\n')
+        run("cmake", "--build", racer.parent, env=self.environment)
+        run(racer, status=8, env=self.environment)
+        self.assertRegex(self.tool("run", root / "racer_manifest.toml", status=1).stderr,
+                         r"will not apply .*\n.*copy it to .*Racer.xexp\n")
+
         # The SDK's own errors reach the terminal.
-        (root / AWKWARD / "bin/Racer.xex").write_text("damaged")
+        (root / AWKWARD / "Updated.xex").write_text("damaged")
         failed = run(racer, f"--log_file={self.folder / 'log'}", status=1, env=self.environment,
                      timeout=120)
-        self.assertRegex(failed.stderr, r"XEX.*Racer\.xex")
+        self.assertRegex(failed.stderr, r"XEX.*Updated\.xex")
 
     def test_what_the_sdk_cannot_load_is_refused(self) -> None:
         program = guest.xex(self.folder, IDLE).path
@@ -133,6 +144,8 @@ class WithSdk(TestCase):
         self.assertIn("only XEX", self.tool("run", elf, "--runtime=rexglue", status=1).stderr)
         init = ("init", "--project-name=racer", "--runtime=rexglue", "--xex-path")
         self.assertIn("only XEX", self.tool(*init, elf, status=1).stderr)
+        self.assertIn("use for the name",
+                      self.tool(*init, program, "--project-name=install", status=1).stderr)
         self.assertIn("needs C++", self.tool(*init, program, "--language=c", status=2).stderr)
         self.assertIn("'xenolith' or", self.tool("run", program, "--runtime=rex", status=2).stderr)
 
