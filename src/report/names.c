@@ -148,6 +148,20 @@ static void write_map_line(Text *text, Arena *arena, uint32_t address, const cha
     }
 }
 
+void names_append_map(Text *text, const Program *program, const char *const *names)
+{
+    Arena arena = {0};
+    text_append(text, map_heading);
+    ARRAY_FOR_EACH(function, &program->functions) {
+        const char *name = names[function - program->functions.items];
+        name = name ? name : function_symbol(function);
+        if (name) {
+            write_map_line(text, &arena, function->address, name);
+        }
+    }
+    arena_free(&arena);
+}
+
 static bool is_new_name(Arena *arena, const Function *function, const char *name)
 {
     const char *exported = exported_name(arena, function);
@@ -177,14 +191,7 @@ bool names_to_map(Text *text, const Program *program, const char *path, Diagnost
             new_count++;
         }
     }
-    text_append(text, map_heading);
-    ARRAY_FOR_EACH(function, &program->functions) {
-        const char *name = names[function - program->functions.items];
-        name = name ? name : function_symbol(function);
-        if (name) {
-            write_map_line(text, &arena, function->address, name);
-        }
-    }
+    names_append_map(text, program, names);
     arena_free(&arena);
     if (!fitting) {
         diagnose_error(diagnostics, in_file(path), "no line here names a function of %s",
