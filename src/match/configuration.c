@@ -151,15 +151,18 @@ static bool names_file(const char *path, const char *configured)
     return configured && path_is_same(path, configured);
 }
 
-/* The title update follows the executable, so that it is named even where the old one was not. */
-static const char *move_executable(const Rewrite *rewrite)
+/* A title update that has no key to take over is named after the executable. */
+static const char *move_executable(const Rewrite *rewrite, const OutlineValue *value)
 {
     const Mover *mover = rewrite->mover;
     const char *path = quoted_path(mover, mover->new->executable_path);
-    return mover->new->patch_path
-               ? arena_format(mover->arena, "%s%spatch_file_path = %s", path, rewrite->line_end,
-                              quoted_path(mover, mover->new->patch_path))
-               : path;
+    const char *old_patch = mover->old->patch_path;
+    if (!mover->new->patch_path || (old_patch && config_locate_path(mover->old, old_patch).line)) {
+        return path;
+    }
+    return arena_format(mover->arena, "%s%spatch_file_path = %s", path,
+                        value->is_inline ? ", " : rewrite->line_end,
+                        quoted_path(mover, mover->new->patch_path));
 }
 
 static const char *move_path(Rewrite *rewrite, const OutlineValue *value)
@@ -182,9 +185,12 @@ static const char *move_path(Rewrite *rewrite, const OutlineValue *value)
         return quoted_path(mover, copy_of(mover, path));
     }
     if (strcmp(value->key, "file_path") == 0 && names_file(path, mover->old->executable_path)) {
-        return move_executable(rewrite);
+        return move_executable(rewrite, value);
     }
     if (names_file(path, mover->old->patch_path)) {
+        if (mover->new->patch_path) {
+            return quoted_path(mover, mover->new->patch_path);
+        }
         rewrite->objections[value->entry] = "this is the old version's title update";
     } else if (names_file(path, mover->old->map_path)) {
         return quoted_path(mover, map_output(mover));

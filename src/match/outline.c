@@ -15,6 +15,7 @@ typedef struct {
     const char *table, *key;
     uint32_t entry;
     bool is_whole; /* What lies below belongs to that entry, and is none of its own */
+    bool is_inline;
 } Scope;
 
 static char peek(const Cursor *cursor)
@@ -80,6 +81,7 @@ static void add_value(Cursor *cursor, OutlineValue value, Scope scope)
     value.entry = scope.entry;
     value.key = scope.key;
     value.table = scope.table;
+    value.is_inline = scope.is_inline;
     ARRAY_PUSH(cursor->arena, &cursor->outline.values, value);
 }
 
@@ -126,6 +128,7 @@ static void read_value(Cursor *cursor, Scope scope)
             extend_entry(cursor, element);
         }
     } else if (accept(cursor, '{')) {
+        scope.is_inline = true;
         while (peek(cursor) && !accept(cursor, '}')) {
             Scope member = read_key(cursor, scope);
             accept(cursor, '=');
@@ -139,7 +142,7 @@ static void read_value(Cursor *cursor, Scope scope)
 
 Outline outline_read(Arena *arena, const char *text)
 {
-    static const Scope root = {"", "", NO_ENTRY, false};
+    static const Scope root = {"", "", NO_ENTRY, false, false};
     Cursor cursor = {arena, text, string_starts_with(text, "\xEF\xBB\xBF") ? 3 : 0, .line = 1};
     Scope section = root;
     for (skip_space(&cursor); peek(&cursor); skip_space(&cursor)) {

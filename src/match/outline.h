@@ -18,7 +18,8 @@ typedef struct {
     const char *key;
     const char *table; /* The key that holds `key` */
     bool is_string;
-    bool is_key; /* A key of [functions], which is an address */
+    bool is_inline; /* Between braces */
+    bool is_key;    /* A key of [functions], which is an address */
 } OutlineValue;
 
 /* Both are in the order of the text. */

@@ -201,6 +201,18 @@ address = 0x%(clamps)s
         place = xenolith("explain", self.folder / "game.new.toml", "DrawTitle").stdout
         self.assertIn(f"{self.new['draw']:08X}", place.splitlines()[0])
 
+    def test_a_title_update_is_named_in_place_of_any_other(self) -> None:
+        guest.pack(self.new.path, self.folder / "tu.xexp", "--update-from", self.old.path)
+        guest.pack(self.old.path, self.folder / "same.xexp", "--update-from", self.old.path)
+        for i, table in enumerate(('[main]\nfile_path = "old.xex"',
+                                   'main = {file_path = "old.xex"}',
+                                   '[main]\npatch_file_path = "same.xexp"\nfile_path = "old.xex"')):
+            self.write("game.toml", f"hookable = [0x%(draw)s]\n{table}")
+            xenolith("match", "game.toml", "tu.xexp", "-o", f"{i}.toml", cwd=self.folder)
+            self.assertEqual(self.read(f"{i}.toml")[1], {
+                "hookable": [self.new["draw"]],
+                "main": {"file_path": "old.xex", "patch_file_path": "tu.xexp"}})
+
     def test_no_file_is_overwritten(self) -> None:
         self.write("game.toml", '[main]\nfile_path = "old.xex"\nincludes = ["names.toml"]\n')
         self.write("names.toml", "")
