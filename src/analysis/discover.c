@@ -5,15 +5,21 @@
 #include "analysis/shapes.h"
 #include "analysis/stubs.h"
 #include "analysis/tracker.h"
+#include "analysis/trial.h"
 
 typedef struct {
     uint32_t address;
     Tracker *tracker; /* Null at the start of a function */
 } Task;
 
+typedef struct {
+    uint32_t dispatch, target;
+} DoubtfulCase;
+
 struct Discovery {
     ARRAY(Task) tasks;
     Uint32Array unresolved, unguarded; /* Dispatches */
+    ARRAY(DoubtfulCase) doubtful_cases;
     Uint32Array returning;
     Uint32Array returned_calls;
     Map waiting_indices; /* By the address of the call */
@@ -263,6 +269,30 @@ static void resume_after_call(Graph *graph, uint32_t address)
     release_tracker(graph, tracker);
 }
 
+/* Clang sends a case that cannot happen to the end of its function, where the next one starts. With
+ * no record of where that is, a leaf that only branches on looks like one more case. */
+static bool may_be_next_function(Graph *graph, uint32_t source, uint32_t target)
+{
+    if (!graph_has(graph, source, MARK_FRAME) || graph_extent_at(graph, source) ||
+        graph_has(graph, target, MARK_CODE) || image_word(graph->image, target - 4) != WORD_BLR) {
+        return false;
+    }
+    Trial trial = try_code(graph, target, true);
+    return trial.verdict == VERDICT_FUNCTION && !trial.may_return;
+}
+
+/* It is a function if some code has built its address by now. */
+static void settle_case(Graph *graph, DoubtfulCase doubt)
+{
+    const Dispatch *dispatch = &graph->dispatches.items[doubt.dispatch];
+    if (!graph_has(graph, doubt.target, MARK_CODE) &&
+        map_get(&graph->use_counts, doubt.target) != MAP_ABSENT) {
+        graph_mark(graph, doubt.target, MARK_FALSE_CASE);
+    } else {
+        jump(graph, dispatch->table.address, doubt.target, EDGE_CASE, dispatch->tracker);
+    }
+}
+
 static void explore_cases(Graph *graph, const Dispatch *dispatch)
 {
     const JumpTable *table = &dispatch->table;
@@ -270,9 +300,20 @@ static void explore_cases(Graph *graph, const Dispatch *dispatch)
         graph_add_data(graph, (DataRange){table->entries_address, dispatch->entries_size,
                                           DATA_JUMP_TABLE, table->address});
     }
+    uint32_t last = 0;
+    ARRAY_FOR_EACH(target, &table->targets) {
+        last = MAXIMUM(last, *target);
+    }
+    bool is_doubtful =
+        graph_is_instruction(graph, last) && may_be_next_function(graph, table->address, last);
+    if (is_doubtful) {
+        ARRAY_PUSH(&graph->scratch, &graph->discovery->doubtful_cases,
+                   (DoubtfulCase){(uint32_t)(dispatch - graph->dispatches.items), last});
+    }
     graph->visit++;
     ARRAY_FOR_EACH(target, &table->targets) {
         if (graph_is_instruction(graph, *target) && graph_visit(graph, *target) &&
+            !(is_doubtful && *target == last) &&
             !is_past_function(graph, table->address, *target)) {
             jump(graph, table->address, *target, EDGE_CASE, dispatch->tracker);
         }
@@ -306,6 +347,8 @@ static void drain(Graph *graph)
             explore_dispatch(graph, ARRAY_POP(&discovery->unresolved), false);
         } else if (discovery->unguarded.count) {
             explore_dispatch(graph, ARRAY_POP(&discovery->unguarded), true);
+        } else if (discovery->doubtful_cases.count) {
+            settle_case(graph, ARRAY_POP(&discovery->doubtful_cases));
         } else {
             return;
         }

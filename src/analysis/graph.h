@@ -9,33 +9,34 @@
 #include "ppc/instruction.h"
 
 typedef enum {
-    MARK_CODE = 1 << 0,       /* Explored */
-    MARK_DATA = 1 << 1,       /* Certainly not code */
-    MARK_ENTRY = 1 << 2,      /* A function starts here */
-    MARK_LABEL = 1 << 3,      /* A branch or a jump table leads here */
-    MARK_CASE = 1 << 4,       /* A jump table leads here */
-    MARK_FALLS_IN = 1 << 5,   /* The word before runs on into this one */
-    MARK_RETURNS = 1 << 6,    /* A return can be reached from here */
-    MARK_NO_RETURN = 1 << 7,  /* Declared never to return */
-    MARK_FRAME = 1 << 8,      /* A stack frame is open before this instruction */
-    MARK_INVALID = 1 << 9,    /* Explored, but no instruction */
-    MARK_DEAD_END = 1 << 10,  /* A call or trap after which nothing follows */
-    MARK_POINTED = 1 << 11,   /* Some word or constant equals this address */
-    MARK_READ = 1 << 12,      /* A load reads this word */
-    MARK_INTERIOR = 1 << 13,  /* A branch within one function jumps over or to this word */
-    MARK_CASE_BASE = 1 << 14, /* A jump table's offsets count from here */
-    MARK_ANCHOR = 1 << 15,    /* Called only to get its address into LR */
-    MARK_HELPER = 1 << 16,    /* Part of an import thunk or a ladder */
-    MARK_HOOKED = 1 << 17,    /* A mid-function hook sits here */
-    MARK_DOOMED = 1 << 18,    /* A trial from here runs into something that is not code */
-    MARK_OWNED = 1 << 19,     /* In the blocks of a function */
-    MARK_MILLICODE = 1 << 20, /* Part of a complete ladder */
-    MARK_THUNK = 1 << 21,     /* Part of an import thunk */
-    MARK_DETOUR = 1 << 22,    /* A branch whose target returns to neither it nor its caller */
-    MARK_HINTED = 1 << 23,    /* The configuration lists it as a function or a case */
-    MARK_OPEN_GOTO = 1 << 24, /* The function may jump to unknown labels with its frame open */
-    MARK_LEAF_GOTO = 1 << 25, /* The function may jump to unknown labels with no frame open */
-    MARK_SAVES = 1 << 26,     /* LR or a preserved register is yet to be restored */
+    MARK_CODE = 1 << 0,        /* Explored */
+    MARK_DATA = 1 << 1,        /* Certainly not code */
+    MARK_ENTRY = 1 << 2,       /* A function starts here */
+    MARK_LABEL = 1 << 3,       /* A branch or a jump table leads here */
+    MARK_CASE = 1 << 4,        /* A jump table leads here */
+    MARK_FALLS_IN = 1 << 5,    /* The word before runs on into this one */
+    MARK_RETURNS = 1 << 6,     /* A return can be reached from here */
+    MARK_NO_RETURN = 1 << 7,   /* Declared never to return */
+    MARK_FRAME = 1 << 8,       /* A stack frame is open before this instruction */
+    MARK_INVALID = 1 << 9,     /* Explored, but no instruction */
+    MARK_DEAD_END = 1 << 10,   /* A call or trap after which nothing follows */
+    MARK_POINTED = 1 << 11,    /* Some word or constant equals this address */
+    MARK_READ = 1 << 12,       /* A load reads this word */
+    MARK_INTERIOR = 1 << 13,   /* A branch within one function jumps over or to this word */
+    MARK_CASE_BASE = 1 << 14,  /* A jump table's offsets count from here */
+    MARK_ANCHOR = 1 << 15,     /* Called only to get its address into LR */
+    MARK_HELPER = 1 << 16,     /* Part of an import thunk or a ladder */
+    MARK_HOOKED = 1 << 17,     /* A mid-function hook sits here */
+    MARK_DOOMED = 1 << 18,     /* A trial from here runs into something that is not code */
+    MARK_OWNED = 1 << 19,      /* In the blocks of a function */
+    MARK_MILLICODE = 1 << 20,  /* Part of a complete ladder */
+    MARK_THUNK = 1 << 21,      /* Part of an import thunk */
+    MARK_DETOUR = 1 << 22,     /* A branch whose target returns to neither it nor its caller */
+    MARK_HINTED = 1 << 23,     /* The configuration lists it as a function or a case */
+    MARK_OPEN_GOTO = 1 << 24,  /* The function may jump to unknown labels with its frame open */
+    MARK_LEAF_GOTO = 1 << 25,  /* The function may jump to unknown labels with no frame open */
+    MARK_SAVES = 1 << 26,      /* LR or a preserved register is yet to be restored */
+    MARK_FALSE_CASE = 1 << 27, /* A function that the table of the one before it leads to */
 } Mark;
 
 typedef enum {

@@ -108,7 +108,7 @@ bool is_past_function(const Graph *graph, uint32_t source, uint32_t target)
 {
     const Extent *extent = graph_extent_at(graph, source);
     if (!extent || extent->end != target) {
-        return false;
+        return graph_has(graph, target, MARK_FALSE_CASE) && graph_has(graph, source, MARK_FRAME);
     }
     return !graph_is_instruction(graph, target) || image_word(graph->image, target) == WORD_NOP ||
            (graph_has(graph, source, MARK_FRAME) && graph_extent_at(graph, target));
