@@ -73,7 +73,8 @@ static bool has_direct_caller(const Solver *solver, uint32_t index)
 static RegisterSet overwritten_saves(const Solver *solver, uint32_t index)
 {
     const LocalFacts *facts = &solver->facts[index];
-    RegisterSet stored = {0}, clobbered = {0};
+    /* Resuming after an exception puts the function's own values there. */
+    RegisterSet stored = facts->body->landing ? ALL_REGISTERS : NO_REGISTERS, clobbered = {0};
     ARRAY_FOR_EACH(block, &facts->body->blocks) {
         if (block->site != SITE_NONE) {
             Effects site = site_effects(solver->summaries, block);
@@ -95,7 +96,7 @@ static RegisterSet host_results(const Summaries *summaries)
     return registers_union(RESULT_REGISTERS, registers_of(has_pairs ? PPC_R(4) : PPC_NO_REGISTER));
 }
 
-static void choose_signature(const Solver *solver, uint32_t index, RegisterSet overwritten_anywhere)
+static void choose_signature(const Solver *solver, uint32_t index)
 {
     const Summaries *summaries = solver->summaries;
     Summary *summary = &summaries->items[index];
@@ -111,9 +112,8 @@ static void choose_signature(const Solver *solver, uint32_t index, RegisterSet o
     signature->outputs =
         registers_union(registers_common(wanted, summary->effects.clobbered), in_context);
     /* A function leaves the place of a register that it preserves as it found it, so a caller can
-     * keep one there. After an exception, that goes for the callees that were cut short too. */
-    RegisterSet overwritten =
-        summary->body.landing ? overwritten_anywhere : overwritten_saves(solver, index);
+     * keep one there. */
+    RegisterSet overwritten = overwritten_saves(solver, index);
     registers_grow(&signature->outputs, registers_without(overwritten, summary->effects.clobbered));
     signature->by_value =
         !summary->overridable && !summary->in_tail_cycle && function->kind != FUNCTION_SETJMP &&
@@ -132,26 +132,11 @@ static void choose_signature(const Solver *solver, uint32_t index, RegisterSet o
     signature->entry_mode = summary->body.first_mode;
 }
 
-/* By any code that an exception may cut short, which includes that of other binaries. */
-static RegisterSet saves_overwritten_anywhere(const Solver *solver)
-{
-    const Program *program = solver->summaries->program;
-    if (program->config->shared || program->image->is_library) {
-        return SAVED_REGISTERS;
-    }
-    RegisterSet overwritten = {0};
-    for (uint32_t index = 0; program->has_handlers && index < solver->count; index++) {
-        registers_grow(&overwritten, overwritten_saves(solver, index));
-    }
-    return overwritten;
-}
-
 void choose_signatures(Solver *solver)
 {
     find_tail_cycles(solver);
-    RegisterSet overwritten = saves_overwritten_anywhere(solver);
     for (uint32_t index = 0; index < solver->count; index++) {
-        choose_signature(solver, index, overwritten);
+        choose_signature(solver, index);
     }
 }
 

@@ -2,6 +2,7 @@
 #include "interprocedural/summarize.h"
 
 #include "cfg/inlining.h"
+#include "config/registers.h"
 #include "interprocedural/solver.h"
 #include "ppc/convention.h"
 
@@ -10,17 +11,11 @@ enum { LARGEST_SMALL_PROGRAM = 30000 };
 
 static RegisterSet find_context_registers(const Config *config)
 {
+    /* In a sealed build, host code gets these where it runs, and no other call needs them. */
+    RegisterSet passed =
+        config->sealed ? registers_union(ARGUMENT_REGISTERS, STACK_AND_LINK) : NO_REGISTERS;
     RegisterSet fixed = registers_union(registers_of(PPC_R(2)), registers_of(PPC_R(13)));
-    if (config->sealed) {
-        /* Host points get these whether or not they are mentioned. */
-        RegisterSet anyway = registers_union(ARGUMENT_REGISTERS, STACK_AND_LINK);
-        return registers_union(fixed, registers_without(config->mentioned_registers, anyway));
-    }
-    /* Host code gets what it mentions despite the flags. XenonRecomp's context has no SAT bit. */
-    RegisterSet absent = config->local_registers;
-    registers_add(&absent, PPC_SATURATED);
-    absent = registers_without(absent, config->mentioned_registers);
-    return registers_union(fixed, registers_without(ALL_REGISTERS, absent));
+    return registers_union(fixed, registers_without(config_kept_registers(config), passed));
 }
 
 bool summary_is_overridable(const Program *program, const Function *function)

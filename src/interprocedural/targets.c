@@ -4,9 +4,10 @@
 #include "interprocedural/solver.h"
 #include "ppc/convention.h"
 
-static bool is_named(const Function *function)
+static bool is_named(const Solver *solver, const Function *function)
 {
-    return function->address_taken || function->authority == AUTHORITY_CONFIG;
+    return function->address_taken || function->authority == AUTHORITY_CONFIG ||
+           (solver->computes_targets && solver->summaries->is_small);
 }
 
 bool is_possible_target(const Solver *solver, uint32_t index, Targets kind)
@@ -16,7 +17,7 @@ bool is_possible_target(const Solver *solver, uint32_t index, Targets kind)
         return false;
     }
     bool is_whole = !registers_have(solver->summaries->items[index].effects.clobbered, PPC_R(1));
-    return (is_named(function) || (function->is_funclet && kind != TARGETS_OF_CALL)) &&
+    return (is_named(solver, function) || (function->is_funclet && kind != TARGETS_OF_CALL)) &&
            (is_whole || kind == TARGETS_OF_JUMP);
 }
 

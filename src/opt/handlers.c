@@ -119,9 +119,7 @@ static void enter(Recorder *recorder)
     RegisterSet in_context =
         registers_without(builder->function->summaries->in_context, STACK_POINTER);
     IR_HELP(builder, &attach_snapshot, 0);
-    if (registers_overlap(in_context, recorder->captured)) {
-        IR_HELP(builder, &capture_context, 0);
-    }
+    IR_HELP(builder, &capture_context, 0);
     capture(recorder, registers_without(ALL_REGISTERS, in_context));
 }
 
