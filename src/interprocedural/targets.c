@@ -10,10 +10,18 @@ static bool is_named(const Solver *solver, const Function *function)
            (solver->computes_targets && solver->summaries->is_small);
 }
 
+/* Such as an interrupt's entry, whose address is taken to install it. It stores every register. */
+static bool is_trap_handler(const Summaries *summaries, const Summary *summary)
+{
+    return !summaries->is_small && !summary->body.blocks.items[0].reaches_return &&
+           registers_include(summary->effects.live_in, registers_range(PPC_R(0), PPC_R(30)));
+}
+
 bool is_possible_target(const Solver *solver, uint32_t index, Targets kind)
 {
     const Function *function = solver_function(solver, index);
-    if (function->kind != FUNCTION_ORDINARY || acts_as_import(function)) {
+    if (function->kind != FUNCTION_ORDINARY || acts_as_import(function) ||
+        is_trap_handler(solver->summaries, &solver->summaries->items[index])) {
         return false;
     }
     bool is_whole = !registers_have(solver->summaries->items[index].effects.clobbered, PPC_R(1));
