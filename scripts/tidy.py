@@ -25,7 +25,9 @@ TIDY = [
     *(f"--extra-arg={word}" for word in "-Xclang -analyzer-config -Xclang max-nodes=4000".split()),
 ]
 # These include headers that are not ours to install, or that only the benchmark installs.
-NEEDS_OUTSIDE_SOURCES = re.compile(r'(?m)^#include [<"](Box2D/|rex/|stb/|cglm/|duktape|decoding)')
+NEEDS_OUTSIDE_SOURCES = re.compile(
+    r'(?m)^#include [<"](Box2D/|rex/|stand_in|stb/|cglm/|duktape|decoding)'
+)
 # These have code only when compiled for Windows.
 IS_FOR_WINDOWS = re.compile(r'(?m)^#include [<"].*windows(_api)?\.h')
 # The libraries' headers are the same on every system.

@@ -1,5 +1,6 @@
 /* The kernel's side of exceptions: offering one to each frame's handler, unwinding, and __try.
  * The handlers of C++ are the guest's own, so what they are given is laid out as on the console. */
+#define XL_WHOLE_CONTEXT
 #include "xenolith/frames.h"
 
 #include <string.h>

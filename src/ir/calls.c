@@ -145,8 +145,8 @@ unsigned site_reach(const Summaries *summaries, const BasicBlock *block)
     if (block->site == SITE_NONE || block->site == SITE_CHECKED_RETURN) {
         return 0;
     }
-    unsigned reach = callee ? callee->reach : 0;
-    return block->site == SITE_DIRECT && !callee->overridable ? reach : reach | REACHES_ANYTHING;
+    return block->site == SITE_DIRECT && callee && !callee->overridable ? callee->reach
+                                                                        : REACHES_ANYTHING;
 }
 
 static bool takes_context(const ConfigHook *hook)

@@ -10,6 +10,12 @@ Word answer(void), stub(void), choose(Word index);
 extern Code answer_code, neighbour, cases, spin_code;
 extern const char *__imp_ExLoadedCommandLine;
 
+#ifndef SCENARIO /* The test defines these, and the linter does not. */
+#define SCENARIO 0
+#define MODULE_ANSWER 0
+#define MODULE_PATCH 0
+#endif
+
 enum { READ_ONLY = 2, READ_WRITE = 4, EXECUTE_READ_WRITE = 0x40, RETURN_TWO = 0x38600002 };
 
 static void unprotect(volatile void *code)
