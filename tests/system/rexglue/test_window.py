@@ -98,7 +98,7 @@ class WithSdk(TestCase):
                          {"my_player.cpp.o", "game"})
 
     def test_run_follows_the_update_that_the_sdk_applies(self) -> None:
-        program = guest.xex(self.folder, IDLE).path
+        program = guest.xex(self.folder, IDLE, key="retail").path
         make_update(program, IDLE.replace("r3,7", "r3,8"), program.with_suffix(".xexp"))
         self.tool("run", program, status=8)
 
