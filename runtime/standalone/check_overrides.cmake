@@ -164,6 +164,10 @@ foreach(file IN LISTS LIBRARIES OBJECTS)
     elseif(entry MATCHES "^[^ ]+ sealed")
       message(SEND_ERROR "${complaint} the build is sealed. Add the name to hookable in the "
                          "configuration, or write it out in a hook source.")
+    elseif(entry MATCHES "^[^ ]+ copied")
+      message(SEND_ERROR "${complaint} it saves or restores registers, or leads straight to code "
+                         "that does, and so is copied into its callers. Use a [[midasm_hook]] at "
+                         "its address.")
     else()
       set(is_overridden_${name} TRUE)
     endif()

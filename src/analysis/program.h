@@ -199,6 +199,14 @@ static inline const Function *program_destination(const Program *program, const 
     return function;
 }
 
+/* A ladder and setjmp work only as part of their caller, so in every build a branch to a ladder, or
+ * to what forwards to either, is no call of that function. */
+static inline bool program_bypasses(const Program *program, const Function *function)
+{
+    FunctionKind kind = program_destination(program, function)->kind;
+    return kind == FUNCTION_LADDER || (kind == FUNCTION_SETJMP && function->forwards_to);
+}
+
 static inline const JumpTable *program_jump_table_at(const Program *program, uint32_t address)
 {
     return ARRAY_FIND(&program->jump_tables, address);

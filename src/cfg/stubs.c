@@ -26,9 +26,7 @@ bool draft_passes(const Draft *draft, const Function *callee)
     if (!callee->forwards_to) {
         return false;
     }
-    /* These two work only as part of their caller. */
-    FunctionKind kind = program_destination(draft->program, callee)->kind;
-    return kind == FUNCTION_LADDER || kind == FUNCTION_SETJMP ||
+    return program_bypasses(draft->program, callee) ||
            (draft->inlined_lengths &&
             draft->inlined_lengths[callee - draft->program->functions.items] == 0);
 }

@@ -92,6 +92,7 @@ typedef struct {
     bool must_exist;  /* It is listed or has the sub_ form; else just a word that was seen */
     Location location;
     bool is_only_defined; /* It is seen once, where an override would be named */
+    Location override;    /* Where a hook source overrides it, if one does */
 } ConfigMention;
 
 /* A guest routine that a host one replaces: an entry of [shim] or [rexcrt]. */

@@ -40,7 +40,7 @@ static void mention_named_functions(Arena *arena, const Config *source, Config *
     ARRAY_FOR_EACH(function, &source->functions) {
         if (function->name) {
             ARRAY_PUSH(arena, &config->mentions,
-                       (ConfigMention){function->name, false, function->location, false});
+                       (ConfigMention){.name = function->name, .location = function->location});
         }
     }
 }
@@ -69,7 +69,7 @@ static void complete_mentions(const Scan *scan, const Config *shared, Config *co
     ARRAY_FOR_EACH(word, &scan->words) {
         ARRAY_PUSH(arena, &config->mentions,
                    (ConfigMention){word->name, has_address_form(word->name), word->location,
-                                   word->is_only_defined});
+                                   word->is_only_defined, word->override});
         registers_grow(&config->mentioned_registers, registers_reached(word));
     }
     ARRAY_SORT(&config->mentions, compare_mentions);
@@ -77,6 +77,8 @@ static void complete_mentions(const Scan *scan, const Config *shared, Config *co
     ARRAY_FOR_EACH(mention, &config->mentions) {
         if (kept == 0 || strcmp(config->mentions.items[kept - 1].name, mention->name) != 0) {
             config->mentions.items[kept++] = *mention;
+        } else if (mention->override.line) {
+            config->mentions.items[kept - 1].override = mention->override;
         }
     }
     config->mentions.count = kept;

@@ -36,16 +36,19 @@ static SourceWord *note_word(Scan *scan, const char *path, Token word, bool is_o
     }
     uint64_t key = map_key_of_text(word.text, word.length);
     uint32_t index = map_get(&scan->known_words, key);
-    if (index < scan->words.count) {
-        scan->words.items[index].is_only_defined = false;
-        return &scan->words.items[index];
+    Location location = {path, word.line, 0};
+    bool is_new = index >= scan->words.count;
+    if (is_new) {
+        Arena *arena = scan->arena;
+        const char *name = arena_substring(arena, word.text, word.length);
+        index = scan->words.count;
+        map_put(arena, &scan->known_words, key, index);
+        ARRAY_PUSH(arena, &scan->words, (SourceWord){.name = name, .location = location});
     }
-    Arena *arena = scan->arena;
-    const char *name = arena_substring(arena, word.text, word.length);
-    map_put(arena, &scan->known_words, key, scan->words.count);
-    ARRAY_PUSH(arena, &scan->words,
-               (SourceWord){name, {path, word.line, 0}, .is_only_defined = is_override});
-    return &ARRAY_LAST(&scan->words);
+    SourceWord *known = &scan->words.items[index];
+    known->is_only_defined = is_new && is_override;
+    known->override = is_override ? location : known->override;
+    return known;
 }
 
 static bool follows_context_type(Token before_previous, Token previous)

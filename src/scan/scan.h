@@ -7,6 +7,7 @@ typedef struct {
     const char *name;     /* Without "__imp__" */
     Location location;    /* Of its first use */
     bool is_only_defined; /* Its one use is as the name of an override */
+    Location override;    /* Where it is the name of an override, if anywhere */
     bool may_be_member;   /* Somewhere it stands where a member of the context could */
     /* There, as in &ctx.r0 or offsetof(PPCContext, r0), and as in &ctx.r0.u64 */
     bool has_address_taken, has_field_address_taken;

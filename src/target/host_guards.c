@@ -67,7 +67,9 @@ static void write_function_list(Output *output, const Program *program)
             text_append(&text, function->name);
         }
         text_append(&text, is_c ? " C" : " C++");
-        text_append(&text, summary_is_overridable(program, function) ? " open\n" : " sealed\n");
+        text_append(&text, program_bypasses(program, function)         ? " copied\n"
+                           : summary_is_overridable(program, function) ? " open\n"
+                                                                       : " sealed\n");
     }
     output_add(output, FUNCTION_LIST_FILE, &text);
 }

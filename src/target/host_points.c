@@ -24,6 +24,18 @@ static void report_missing(const Program *program, const ConfigMention *mention,
                                "middle of a function, use [[midasm_hook]]");
 }
 
+static void report_bypassed(const Program *program, const Function *function, Location location,
+                            Diagnostics *diagnostics)
+{
+    bool is_setjmp = program_destination(program, function)->kind == FUNCTION_SETJMP;
+    diagnose_error(
+        diagnostics, location,
+        "this override would never run: %s %s %s, which works only as part of its caller",
+        function->name, function->forwards_to ? "leads straight to" : "is",
+        is_setjmp ? "setjmp" : "a routine that saves or restores registers");
+    diagnose_hint(diagnostics, "use a [[midasm_hook]] at 0x%08X instead", function->address);
+}
+
 static void check_mentions(const Program *program, Arena *arena, Diagnostics *diagnostics)
 {
     const Config *config = program->config;
@@ -32,6 +44,9 @@ static void check_mentions(const Program *program, Arena *arena, Diagnostics *di
         const ConfigMention *mention = config_find_mention(config, plain_name(function));
         if (mention) {
             found[mention - config->mentions.items] = true;
+            if (mention->override.line && program_bypasses(program, function)) {
+                report_bypassed(program, function, mention->override, diagnostics);
+            }
         }
     }
     ARRAY_FOR_EACH(mention, &config->mentions) {

@@ -20,7 +20,7 @@ typedef struct {
     ARRAY(Definition) definitions;
 } Checker;
 
-enum { IS_CPP = 1, IS_SEALED = 2 };
+enum { IS_CPP = 1, IS_SEALED = 2, IS_COPIED = 4 };
 
 static bool read_functions(Checker *checker, const char *folder)
 {
@@ -33,7 +33,8 @@ static bool read_functions(Checker *checker, const char *folder)
     char *rest = (char *)text.data;
     for (char *line; (line = string_next_word(&rest, "\n"));) {
         map_put(arena, &checker->functions, map_key_of_text(line, strcspn(line, " ")),
-                (strstr(line, " C++") ? IS_CPP : 0) | (strstr(line, " sealed") ? IS_SEALED : 0));
+                (strstr(line, " C++") ? IS_CPP : 0) | (strstr(line, " sealed") ? IS_SEALED : 0) |
+                    (strstr(line, " copied") ? IS_COPIED : 0));
     }
     return true;
 }
@@ -151,6 +152,11 @@ static bool report_mismatches(Checker *checker)
         if (!cause && flags & IS_SEALED) {
             cause = "the build is sealed; add the name to hookable in the configuration, or write "
                     "it out in a hook source";
+        }
+        if (!cause && flags & IS_COPIED) {
+            cause =
+                "it saves or restores registers, or leads straight to code that does, and so is "
+                "copied into its callers; use a [[midasm_hook]] at its address";
         }
         if (cause) {
             diagnose_error(checker->diagnostics, in_file(definition->source),

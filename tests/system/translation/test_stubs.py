@@ -187,6 +187,49 @@ class HostCode(TestCase):
                 self.assertEqual(run_guest(config, "--with", host, CFLAGS="-O0").stdout.split(),
                                  ["101", "200", "301", "9", "301", "1", "!", "!"])
 
+    def jumping(self) -> guest.Program:
+        """Returns 7 by way of longjmp, and calls setjmp and the ladders through stubs."""
+        return guest.xex(self.folder, MACROS + TARGETS + f"""
+            _start: mflr r12; bl to_save; stwu r1,-96(r1); li r31,3
+                    {address_of("r3", "buffer")}; bl to_setjmp; cmpwi r3,0; bne 1f
+                    li r31,0; {address_of("r3", "buffer")}; li r4,4; bl longjmp
+            1:      add r3,r3,r31; addi r1,r1,96; b to_restore
+        """ + stub("to_save", "save_31") + stub("to_restore", "restore_31", "branch")
+            + stub("to_setjmp", "setjmp"))
+
+    def test_an_override_of_what_is_copied_into_its_callers_is_refused(self) -> None:
+        program = self.jumping()
+        names = [f"sub_{program[name]:08X}" for name in ("to_setjmp", "to_save", "to_restore")]
+        names.append("__savegprlr_31")
+        host = self.folder / "host.c"
+        for settings in (SEALED, ""):
+            config = configure(program.path, f'{C}{settings}\nhook_sources = ["host.c"]\n'
+                                             f"hookable = {names}")
+            host.write_text("".join(f"PPC_FUNC_IMPL(__imp__{name});\nPPC_FUNC({name}) {{}}\n"
+                                    for name in names))
+            messages = xenolith("codegen", config, status=1).stderr
+            for index, name in enumerate(names):
+                self.assertRegex(messages, f"host.c:{2 * index + 2}: error: .*never run: {name} ")
+            self.assertIn("leads straight to setjmp", messages)
+
+        host.write_text('#include "ppc_recomp_shared.h"\n#define HOOK(name) PPC_FUNC(name)\n'
+                        + "".join(f"HOOK({name}) {{}}\n" for name in names))
+        messages = run_guest(config, "--with", host, status=1, CFLAGS="-O0").stderr
+        for name in names:
+            self.assertRegex(messages, f"{name}, which will never run: .*copied into its callers")
+
+    def test_hooks_of_what_is_copied_into_its_callers_run(self) -> None:
+        program = self.jumping()
+        host = self.folder / "host.c"
+        host.write_text('#include <stdio.h>\nvoid announce(void) { puts("!"); }\n')
+        hooks = "".join(f'[[midasm_hook]]\nname = "announce"\naddress = {program[name]}\n'
+                        for name in ("to_setjmp", "to_restore", "save_31"))
+        for settings in (SEALED, ""):
+            with self.subTest(settings):
+                config = configure(program.path, f"{C}{settings}\n{hooks}")
+                result = run_guest(config, "--with", host, status=7, CFLAGS="-O0")
+                self.assertEqual(result.stdout.split(), ["!"] * 3)
+
     def test_a_listed_bctr_reads_the_function_table(self) -> None:
         program = guest.xex(self.folder, "_start: bl to_leaf; blr; leaf: blr\n"
                             + stub("to_leaf", "leaf"))
