@@ -114,6 +114,13 @@ static bool check_inputs(Maker *maker, const char *game_root)
 {
     const InitRequest *request = maker->request;
     const char *path = request->executable_path;
+    if (system_status(path).is_pipe) {
+        diagnose_error(maker->diagnostics, in_file(path),
+                       "this is a pipe, and a project reads its executable at every build");
+        diagnose_hint(maker->diagnostics,
+                      "save the executable in the game's folder, and name that");
+        return false;
+    }
     const Image *image = image_load(&maker->arena, path, maker->diagnostics);
     if (!image) {
         return false;

@@ -45,6 +45,13 @@ class Pipes(TestCase):
         xenolith("codegen", self.folder / "game.toml", timeout=60)
         self.assertIn("li r3,0", (self.folder / "out/ppc_recomp.0.cpp").read_text())
 
+    def test_a_project_cannot_be_made_from_a_pipe(self) -> None:
+        self.build(0)
+        result = self.piped("init", "--project-name=racer", "--project-root=port", "--xex-path",
+                            PIPE, status=1)
+        self.assertIn(f"{PIPE}: error: this is a pipe", result.stderr)
+        self.assertFalse((self.folder / "port").exists())
+
     def test_an_empty_pipe_is_blamed(self) -> None:
         self.assertIn("nothing came through this pipe",
                       xenolith("info", PIPE, input="", status=1).stderr)
