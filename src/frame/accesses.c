@@ -168,6 +168,7 @@ Place track_load(Tracker *tracker, IrValue load)
         return is_chain_word ? (Place){.kind = PLACE_CHAIN}
                              : load_slot(tracker, load, address.number, operation->size);
     case PLACE_DYNAMIC:
+        tracker->frame->reloads_stack |= tracker->is_settled && is_chain_word;
         return is_chain_word ? tracker->state.top : (Place){0};
     case PLACE_CHAIN:
         if (tracker->is_settled && !is_chain_word) {

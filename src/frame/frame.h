@@ -53,6 +53,7 @@ typedef struct Frame {
     int32_t deepest;        /* The lowest that r1 gets by known amounts */
     bool is_private;        /* Nothing but its own accesses at known offsets can reach the frame */
     bool misaligns_stack;   /* It calls with an r1 that may be no multiple of 16 */
+    bool reloads_stack;     /* It fetches an earlier r1 from where that cannot be followed */
     bool reads_callee_link; /* It loads the word in which GCC's callees save their LR */
     /* Globals that it stores a local's address in, and that it compares a pointer with. A garbage
      * collector marks the top of the stack so, and scans up to there. */

@@ -64,8 +64,25 @@ static bool lower_tail_call(const IrFunction *function, BasicBlock *block,
            (is_direct || block_frame->link.kind != PLACE_RETURN_ADDRESS);
 }
 
+/* Whether the function most likely leaves r1 as it found it, even at a return that says otherwise.
+ * It has reloaded r1, or a switch has been given cases that it never takes. Unless that is checked,
+ * it counts as one that moves its caller's stack, which no indirect call allows for. */
+static bool seems_balanced(const Body *body, const Frame *frame)
+{
+    bool has_excuse = frame->reloads_stack, may_balance = false;
+    ARRAY_FOR_EACH(index, &body->postorder) {
+        const BasicBlock *block = &body->blocks.items[*index];
+        Place stack = frame->blocks[*index].stack;
+        bool is_open = stack.kind == PLACE_STACK ? stack.number < 0 : place_is_on_stack(stack);
+        has_excuse |= block->exit == EXIT_SWITCH && is_open;
+        may_balance |= block->exit == EXIT_RETURN && !block->is_default &&
+                       (stack.kind != PLACE_STACK || stack.number == 0);
+    }
+    return has_excuse && may_balance;
+}
+
 /* Returns whether the block has changed. */
-static bool lower_exit(IrFunction *function, uint32_t index, const Frame *frame)
+static bool lower_exit(IrFunction *function, uint32_t index, const Frame *frame, bool checks_stack)
 {
     const BlockFrame *block_frame = &frame->blocks[index];
     BasicBlock *block = &function->body->blocks.items[index];
@@ -78,6 +95,11 @@ static bool lower_exit(IrFunction *function, uint32_t index, const Frame *frame)
         /* Every label that could finish this function is a case. */
         block->site = SITE_NONE;
         block->exit = EXIT_STOP;
+    } else if (block->site == SITE_NONE && checks_stack && !is_popped &&
+               place_is_on_stack(block_frame->stack)) {
+        block->site = SITE_CHECKED_RETURN;
+        block->checks_return = true;
+        block->exit = block_frame->stack.kind == PLACE_STACK ? EXIT_STOP : EXIT_RETURN;
     } else if (block->site == SITE_NONE && !is_return_address(block_frame->link)) {
         make_computed_return(block, block_frame->stack, frame);
     } else if (block->is_tail && lower_tail_call(function, block, block_frame)) {
@@ -167,8 +189,9 @@ void frame_lower_returns(IrFunction *function)
     const Frame *frame = frame_analyze(function);
     Uint32Array reached = function->body->postorder;
     bool changes = frame->checks.count || function->source->switches_fibers;
+    bool checks_stack = seems_balanced(function->body, frame);
     ARRAY_FOR_EACH(index, &reached) {
-        changes |= lower_exit(function, *index, frame);
+        changes |= lower_exit(function, *index, frame, checks_stack);
     }
     if (changes) {
         ir_update_flow(function);

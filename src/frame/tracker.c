@@ -45,6 +45,7 @@ static Place as_stack_pointer(Tracker *tracker, IrValue value, Place place)
     Frame *frame = tracker->frame;
     if (!place_is_on_stack(place) && frees_allocation(tracker, value)) {
         place.kind = PLACE_DYNAMIC;
+        frame->reloads_stack |= tracker->is_settled;
         tracker->state.top = place_merge(tracker->state.top, (Place){0}, false);
     }
     if (place.kind == PLACE_GUESSED) {

@@ -111,6 +111,22 @@ class Frames(TestCase):
             .pushsection .data; pointer: .long probing; .popsection
         """), {"sealed": SEALED}, "-O0")
 
+    def test_a_leaf_that_loses_track_of_r1_may_be_called_through_a_pointer(self) -> None:
+        """The first is Clang's, which works out the back chain of an array from its own frame."""
+        leaves = {
+            "realigned": """
+                clrlwi r0,r1,29; subfic r0,r0,-176; stwux r1,r1,r0; addi r5,r1,176
+                rlwinm r9,r3,4,20,27; neg r9,r9; stwux r5,r1,r9; lwz r5,0(r1); mr r1,r5""",
+            "reloaded": f"stwu r1,-96(r1); mr r5,r1; addi r6,r1,96; xori r6,r6,1; stw r6,80(r1); "
+                        f"{ALLOCATE}; lwz r6,80(r5); xori r1,r6,1",
+        }
+        calls = "; ".join(f"lis r4,at_{name}@ha; lwz r4,at_{name}@l(r4); mtctr r4; li r3,5; bctrl; "
+                          "bl report" for name in leaves)
+        differential.compare(differential.build(self.folder, f"test: {framed(calls)}\n" + "".join(
+            f"{name}: {code}; addi r3,r3,1; blr\n"
+            f".pushsection .data; at_{name}: .long {name}; .popsection\n"
+            for name, code in leaves.items())), level="-O0")
+
     def test_a_frame_that_can_be_followed_needs_no_check(self) -> None:
         program = differential.build(self.folder, calling(FOLLOWED))
         xenolith("codegen", configure(program.path, SEALED))
