@@ -79,13 +79,17 @@ static const Evidence *find_pointer(Sweep *sweep, uint32_t address)
     return index < graph->pointers.count ? &graph->pointers.items[index].evidence : NULL;
 }
 
-/* Whether the function before builds the address, or a table lists it among labels. */
+/* Whether the function before builds or loads the address, or a table lists it among labels. */
 static bool is_named_as_label(Sweep *sweep, uint32_t address)
 {
     Graph *graph = sweep->graph;
+    Span before = {sweep->function, address};
+    if (span_holds(before, map_get(&graph->loading_sites, address))) {
+        return true;
+    }
     const Evidence *evidence = find_pointer(sweep, address);
     if (!evidence || evidence->kind == EVIDENCE_CODE_POINTER) {
-        return evidence && span_holds((Span){sweep->function, address}, evidence->source);
+        return evidence && span_holds(before, evidence->source);
     }
     for (int step = -4; step <= 4; step += 8) {
         uint32_t slot = evidence->source;

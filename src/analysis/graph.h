@@ -150,6 +150,7 @@ typedef struct {
     uint8_t *object_starts; /* A bit for each byte of the image that an address leads to */
     Map use_counts;         /* How many instructions build each address or index from it */
     Map loaded_addresses;   /* Those that were operands after a load, which might give others */
+    Map loading_sites;      /* For an address of code, the last instruction seen to load it */
     Map operand_values;     /* See tracker_known_operand */
     Uint32Array resume_points;
     Uint32Array orphans;

@@ -155,8 +155,13 @@ static uint32_t word_mask(uint32_t first, uint32_t last)
 /* A register as an operand that may be a table's address. */
 static Value operand(const Machine *machine, uint32_t address, uint32_t number)
 {
+    Value value = machine->registers[number];
     uint32_t known = tracker_known_operand(machine->graph, address, number);
-    return known ? (Value){.base = known} : machine->registers[number];
+    /* Discovery came by one path only, and this one may have built another address. */
+    if (known && value.base && !value.term.symbol) {
+        known = value.base + value.offset;
+    }
+    return known ? (Value){.base = known} : value;
 }
 
 static Value effective_address(Machine *machine, PpcInstruction instruction, uint32_t address)

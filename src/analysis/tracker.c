@@ -149,8 +149,12 @@ static Tracked load(Tracker *tracker, Graph *graph, PpcInstruction instruction, 
         return (Tracked){table ? TRACKED_COMPUTED : TRACKED_UNKNOWN, 0};
     }
     if (is_address(base)) {
-        note_read(graph, base.value + (uint32_t)instruction.immediate, instruction.access_size,
-                  address);
+        uint32_t source = base.value + (uint32_t)instruction.immediate;
+        uint32_t word = image_word(graph->image, source);
+        note_read(graph, source, instruction.access_size, address);
+        if (graph_is_code(graph, word)) {
+            map_put(&graph->scratch, &graph->loading_sites, word, address);
+        }
     }
     return instruction.opcode == PPC_LWZ ? load_word(tracker, graph, instruction) : (Tracked){0};
 }

@@ -149,6 +149,27 @@ ROUTINES = {
         pops: {PROLOGUE}; lis r12,piece_pointer@ha; lwz r12,piece_pointer@l(r12); mtctr r12; bctr
         function piece; addi r3,r3,40; {EPILOGUE}; end_function piece
         put .data, piece_pointer, .long piece""",
+    "two_tables_for_one_branch": f"""
+        {PROLOGUE}; address r12,even; andi. r0,r3,1; beq 1f; address r12,odd
+        1: rlwinm r4,r3,1,29,29; lwzx r0,r12,r4; mtctr r0; bctr
+        steps either; {EPILOGUE}
+        put .rodata, even, .long either_0,either_2
+        put .rodata, odd, .long either_1,either_3""",
+    "table_copied_to_the_stack": f"""
+        {PROLOGUE}; address r5,copied; addi r7,r1,64
+        lwz r6,0(r5); stw r6,0(r7); lwz r6,4(r5); stw r6,4(r7); lwz r6,8(r5); stw r6,8(r7)
+        cmpwi r3,3; beq copied_end; slwi r6,r3,2; lwzx r6,r7,r6; mtctr r6; bctr
+        copied_0: addi r3,r3,7; lwz r6,4(r7); mtctr r6; bctr
+        copied_1: mulli r3,r3,5; lwz r6,8(r7); mtctr r6; bctr
+        copied_2: addi r3,r3,9; b copied_end
+        copied_end: {EPILOGUE}
+        put .data, copied, .long copied_0,copied_1,copied_2""",
+    "table_that_runs_into_a_leaf": f"""
+        {calling("lis r5,overrun_pointer@ha; lwz r5,overrun_pointer@l(r5); mtctr r5")}
+        overrun: {PROLOGUE}; jump_by overrun_table; steps overrun; {EPILOGUE}
+        overrun_leaf: addi r3,r3,1; blr
+        put .rodata, overrun_table, {words("overrun")},overrun_leaf
+        put .data, overrun_pointer, .long overrun""",
     "reads_its_own_address": """
         mflr r0; bl anchor; anchor: mflr r4; addi r3,r3,1; add r3,r3,r4; mtlr r0; blr""",
 }
