@@ -2,6 +2,7 @@
 #include "analysis/jump_tables.h"
 #include "analysis/phases.h"
 #include "analysis/shapes.h"
+#include "analysis/stubs.h"
 
 enum { BRANCH_RANGE = 1 << 26 };
 
@@ -185,11 +186,36 @@ static void check_configured_tables(const Graph *graph)
     }
 }
 
+/* Reached through the function table, setjmp sets no buffer that longjmp could use. */
+static void check_setjmp_stub(const Graph *graph, const Function *function)
+{
+    uint32_t target = stub_destination(graph->image, function->address);
+    if (function->is_stub || target == function->address || !function->blocks.count) {
+        return;
+    }
+    const Function *routine = program_function_at(graph->program, target);
+    const Block *block = ARRAY_FIND(&function->blocks, function->address);
+    for (uint32_t address = block->start;
+         routine && routine->kind == FUNCTION_SETJMP && address < block->end; address += 4) {
+        bool is_listed = ARRAY_FIND(&graph->config->analysis.indirect_calls, address);
+        if (is_listed || graph_has(graph, address, MARK_HOOKED)) {
+            diagnose_error(graph->diagnostics, graph_location(graph, address),
+                           "this %s could divert a jump stub of setjmp, which works only if it "
+                           "is called directly",
+                           is_listed ? "entry of indirect_calls" : "hook");
+            diagnose_hint(graph->diagnostics,
+                          "remove it; a hook may run before 0x%08X if it neither returns nor jumps",
+                          function->address);
+        }
+    }
+}
+
 void validate_program(Graph *graph)
 {
     graph->visit++;
     ARRAY_FOR_EACH(function, &graph->program->functions) {
         check_size(graph, function);
+        check_setjmp_stub(graph, function);
         ARRAY_FOR_EACH(block, &function->blocks) {
             for (uint32_t address = block->start; address < block->end; address += 4) {
                 if (graph_visit(graph, address)) {

@@ -218,6 +218,14 @@ class HostCode(TestCase):
         for name in names:
             self.assertRegex(messages, f"{name}, which will never run: .*copied into its callers")
 
+    def test_a_stub_of_setjmp_cannot_be_diverted(self) -> None:
+        program = self.jumping()
+        start = program["to_setjmp"]
+        for settings in (f"indirect_calls = [{start + 12}]",
+                         f'[[midasm_hook]]\nname = "watch"\naddress = {start + 4}'):
+            self.assertIn("could divert a jump stub of setjmp",
+                          xenolith("codegen", configure(program.path, settings), status=1).stderr)
+
     def test_hooks_of_what_is_copied_into_its_callers_run(self) -> None:
         program = self.jumping()
         host = self.folder / "host.c"
