@@ -48,12 +48,12 @@ def calling(target: str) -> str:
 
 ROUTINES = {
     "impossible_case_that_is_the_next_function": f"""
-        {calling("bl unrecorded; address r12,neighbour; mtctr r12")}
+        {calling("bl unrecorded; address r12,next_door; mtctr r12")}
         unrecorded: {PROLOGUE}; andi. r3,r3,1; cmplwi r3,2; bgt 2f; jump_by impossible
         1: addi r3,r3,2
         2: {EPILOGUE}
-        put .rodata, impossible, .long 1b,2b,neighbour
-        neighbour: clrlwi r3,r3,30; jump_by neighbours; steps beside; blr
+        put .rodata, impossible, .long 1b,2b,next_door
+        next_door: clrlwi r3,r3,30; jump_by neighbours; steps beside; blr
         put .rodata, neighbours, {words("beside")}""",
     "lone_pointer_into_a_leaf": f"""
         {calling("lis r12,lone@ha; lwz r12,lone@l(r12); mtctr r12")}
