@@ -1,5 +1,4 @@
-/* The check with which a few functions start: see src/interprocedural/targets.c. */
-#include "xenolith/generated.h"
+#include "xenolith/callers.h"
 
 XL_C_FUNCTION void xl_check_caller(const XlIndirectCallers *callers, uint32_t link, uint32_t area,
                                    uint32_t callee)

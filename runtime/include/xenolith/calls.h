@@ -1,5 +1,6 @@
 /* Calls, tail calls and returns in generated code. ppc_config.h comes first. */
 #pragma once
+#include "callers.h"
 #include "program.h"
 
 #define CTX XL_OBJECT(ctx)
@@ -133,7 +134,6 @@ XL_EXTERN_C XL_COLD XL_NORETURN void xl_dead_end(uint32_t address);
 XL_EXTERN_C XL_COLD XL_NORETURN void xl_unknown_case(uint32_t address, uint32_t target);
 XL_EXTERN_C XL_COLD XL_NORETURN void xl_stray_return(uint32_t address, uint32_t target);
 XL_EXTERN_C XL_COLD XL_NORETURN void xl_lost_stack(uint32_t address, uint32_t stack);
-XL_EXTERN_C XL_COLD XL_NORETURN void xl_unfit_caller(uint32_t address, uint32_t callee);
 
 XL_INLINE void xl_check_stack(uint32_t stack, uint32_t expected, uint32_t address)
 {
@@ -141,18 +141,3 @@ XL_INLINE void xl_check_stack(uint32_t stack, uint32_t expected, uint32_t addres
         xl_lost_stack(address, stack);
     }
 }
-
-/* The calls that count on reaching an ordinary function, sorted, with the room that each has for
- * arguments on the stack. */
-typedef struct {
-    uint32_t return_address, argument_area;
-} XlIndirectCaller;
-
-typedef struct {
-    const XlIndirectCaller *items;
-    uint32_t count;
-} XlIndirectCallers;
-
-/* Stops the program if one of them has called a function that needs more than it has. */
-XL_EXTERN_C void xl_check_caller(const XlIndirectCallers *callers, uint32_t link, uint32_t area,
-                                 uint32_t callee);

@@ -1,0 +1,19 @@
+/* The check with which a few functions start: see src/interprocedural/targets.c. */
+#pragma once
+#include "program.h"
+
+/* The calls that count on reaching an ordinary function, sorted, with the room that each has for
+ * arguments on the stack. */
+typedef struct {
+    uint32_t return_address, argument_area;
+} XlIndirectCaller;
+
+typedef struct {
+    const XlIndirectCaller *items;
+    uint32_t count;
+} XlIndirectCallers;
+
+/* Stops the program if one of them has called a function that needs more than it has. */
+XL_EXTERN_C void xl_check_caller(const XlIndirectCallers *callers, uint32_t link, uint32_t area,
+                                 uint32_t callee);
+XL_EXTERN_C XL_COLD XL_NORETURN void xl_unfit_caller(uint32_t address, uint32_t callee);
