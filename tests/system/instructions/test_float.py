@@ -183,7 +183,8 @@ def status_bits() -> Iterator[Example]:
     # FX tells of a new exception, and FEX of an enabled one.
     start = {"f1": 1.0, "fpscr": ZX | ZE}
     yield example("fdiv. f0,f1,f2", start, cr=0x04000000)
-    # A function that never looks at FPSCR still leaves its sticky bits there.
+    # In a large program, a function that never looks at FPSCR still leaves its sticky bits there.
+    yield example(".rept 30001; nop; .endr", {})
     for code, sticky in (
         ("fdiv f0,f1,f2", FX | ZX), ("fadd f0,f1,f1", 0), ("fdiv f0,f1,f3", FX | XX),
         ("fdiv f0,f1,f2; stfd f0,0(r1); vaddfp v0,v1,v2", FX | ZX),

@@ -191,7 +191,8 @@ def cases_for(row: Row, word: int, sampler: Sampler, count: int) -> Iterator[Cas
             room = min((row.get(word, name) - row.get(word, "RT")) % 32 for name in ("RA0", "RB"))
             registers["xer"] = registers["xer"] & ~127 | sampler.randrange(4 * room + 1)
         memory = {}
-        if row.flags & (Flag.LOADS | Flag.STORES) or "RA0_HINT" in row.operands:
+        if row.flags & (Flag.LOADS | Flag.STORES) or "RA0_HINT" in row.operands \
+                or row.name == "ICBI":
             _aim_at_window(row, word, registers, sampler)
             memory[qemu.WINDOW] = sampler.randbytes(0x180)
         written = {qemu.WINDOW: 0x180} if row.flags & Flag.STORES else {}
