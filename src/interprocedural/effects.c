@@ -34,7 +34,10 @@ static void note_return(Effects *effects, const BlockFrame *block, bool is_first
 static Effects find_clobbers(const Solver *solver, uint32_t index)
 {
     const LocalFacts *facts = &solver->facts[index];
-    RegisterSet restored = registers_common(facts->frame.preserved, facts->written);
+    /* Any other that gets its value back, as r3 does in a constructor, is a result like the rest.
+     */
+    RegisterSet restored =
+        registers_common(SAVED_REGISTERS, registers_common(facts->frame.preserved, facts->written));
     Effects own = {.clobbered = facts->written,
                    .clobbered_words = general_registers(facts->written)};
     Effects leaving = {0};

@@ -57,6 +57,12 @@ $scan: {load("r5", "$top")}; {address_of("r7", "$object")}; li r3,0
 CLEAR = "li r0,0; li r5,54; mtctr r5; addi r5,r1,4; 1: stwu r0,4(r5); bdnz 1b"
 
 REGISTERS = {
+    **{f"argument_returned_after_a_call_{name}": reporting(
+        f"li r3,41; {call}; mr r30,r3; li r3,42; bl $returns; mr r3,r30; {call}",
+        "$constructor: " + framed("mr r31,r3; li r3,7; bl report; mr r3,r31", (31,)),
+        f"$returns: {PADDING} blr")
+       for name, call in (("direct", "bl $constructor"),
+                          ("virtual", through_pointer("$constructor")))},
     "link_left_in_r12": reporting(
         "bl $a", f"$a: {framed('bl $b')}", f"$b: {PADDING} mr r3,r12; blr"),
     "link_left_in_r0_for_a_pointer": reporting(
