@@ -104,9 +104,11 @@ def serving_compilers(folder: pathlib.Path) -> Iterator[None]:
     def serve() -> None:
         while not is_over.wait(0.01):
             for request in folder.glob("*.request"):
-                words = os.fsdecode(request.read_bytes()).split("\0")[:-1]
-                status = subprocess.run([*WINDOWS.c, *words], cwd=folder).returncode
-                request.write_bytes(bytes([status]))
+                name, *words = os.fsdecode(request.read_bytes()).split("\0")[:-1]
+                is_lister = name.removesuffix(".exe").endswith("nm")
+                program = ["x86_64-w64-mingw32-nm"] if is_lister else WINDOWS.c
+                result = subprocess.run([*program, *words], cwd=folder, stdout=subprocess.PIPE)
+                request.write_bytes(bytes([result.returncode]) + result.stdout)
                 request.rename(request.with_suffix(".reply"))
 
     server = threading.Thread(target=serve)
@@ -168,6 +170,7 @@ class OnWindows(TestCase):
         run("x86_64-w64-mingw32-windres", ROOT / "cmake/windows/program.rc", requests / "utf8.o")
         run(*WINDOWS.c, hosts / "compiler_proxy.c", requests / "utf8.o",
             "-o", self.game / "gcc.exe")
+        (self.game / "nm.exe").write_bytes((self.game / "gcc.exe").read_bytes())
         (self.game / "hook.c").write_text("""
             #include <stdio.h>
             __attribute__((constructor)) static void show(void)

@@ -1,5 +1,5 @@
-/* Stands for a compiler on Windows. Wine cannot wait for a Linux program, so this leaves its
- * arguments in a file of the folder REQUESTS, and ends with the status that appears beside it. */
+/* Stands for a compiler or nm on Windows. Wine cannot wait for a Linux program, so this leaves its
+ * arguments in a file of the folder REQUESTS, and relays the status and output left beside it. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <windows.h>
@@ -14,7 +14,7 @@ int main(int count, char **arguments)
     if (!file) {
         return 1;
     }
-    for (int index = 1; index < count; index++) {
+    for (int index = 0; index < count; index++) {
         fprintf(file, "%s%c", arguments[index], 0);
     }
     fclose(file);
@@ -23,6 +23,9 @@ int main(int count, char **arguments)
         Sleep(10);
     }
     int status = fgetc(file);
+    for (int byte; (byte = fgetc(file)) != EOF;) {
+        putchar(byte);
+    }
     fclose(file);
     remove(reply);
     return status;
