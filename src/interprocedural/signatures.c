@@ -96,7 +96,26 @@ static RegisterSet host_results(const Summaries *summaries)
     return registers_union(RESULT_REGISTERS, registers_of(has_pairs ? PPC_R(4) : PPC_NO_REGISTER));
 }
 
-static void choose_signature(const Solver *solver, uint32_t index)
+/* The general registers whose upper word no callee needs to be given. That of r1 is 0 until an
+ * allocation of unknown size carries into it. */
+static uint32_t find_word_registers(const Solver *solver)
+{
+    if (solver->summaries->is_32_bit) {
+        return UINT32_MAX;
+    }
+    for (uint32_t index = 0; index < solver->count; index++) {
+        const LocalFacts *facts = &solver->facts[index];
+        ARRAY_FOR_EACH(position, &facts->body->postorder) {
+            if (facts->body->blocks.items[*position].links &&
+                facts->frame.blocks[*position].stack.kind != PLACE_STACK) {
+                return 0;
+            }
+        }
+    }
+    return general_registers(STACK_POINTER);
+}
+
+static void choose_signature(const Solver *solver, uint32_t index, uint32_t words)
 {
     const Summaries *summaries = solver->summaries;
     Summary *summary = &summaries->items[index];
@@ -128,15 +147,16 @@ static void choose_signature(const Solver *solver, uint32_t index)
     signature->parameters =
         choose_parameters(registers_common(summary->effects.live_in, candidates));
     signature->result = choose_result(summary, in_context);
-    signature->words = summaries->is_32_bit ? UINT32_MAX : general_registers(STACK_POINTER);
+    signature->words = words;
     signature->entry_mode = summary->body.first_mode;
 }
 
 void choose_signatures(Solver *solver)
 {
     find_tail_cycles(solver);
+    uint32_t words = find_word_registers(solver);
     for (uint32_t index = 0; index < solver->count; index++) {
-        choose_signature(solver, index);
+        choose_signature(solver, index, words);
     }
 }
 
