@@ -128,7 +128,7 @@ static Tracked load_word(Tracker *tracker, Graph *graph, PpcInstruction instruct
     /* Position-independent code may keep the distance to its offset table among its instructions.
      */
     uint32_t word = image_word(graph->image, address);
-    if (is_address(base) && graph_is_code(graph, word)) {
+    if (is_address(base) && image_bytes(graph->image, address, 4) && graph_is_code(graph, word)) {
         graph_note_object(graph, address);
     }
     if (is_address(base) && (image_bytes(graph->image, word, 1) || graph_is_code(graph, address))) {
