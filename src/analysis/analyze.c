@@ -5,11 +5,11 @@ const Program *analyze(Arena *arena, const Image *image, const Config *config,
 {
     Program *program = ARENA_NEW(arena, Program, 1);
     *program = (Program){.image = image, .config = config};
-    Graph graph = {.arena = arena,
-                   .image = image,
-                   .config = config,
-                   .diagnostics = diagnostics,
-                   .program = program};
+    CodeGraph graph = {.arena = arena,
+                       .image = image,
+                       .config = config,
+                       .diagnostics = diagnostics,
+                       .program = program};
     graph_initialize(&graph);
 
     register_entries(&graph);

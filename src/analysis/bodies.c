@@ -10,7 +10,7 @@
 enum { MOST_COPIES = 4, FREE_WORDS = 1 << 18 };
 
 typedef struct {
-    Graph *graph;
+    CodeGraph *graph;
     uint32_t function;
     bool is_ladder, is_label, is_inner;
     bool has_saves;           /* It has passed a computed branch that is no tail call */
@@ -62,7 +62,7 @@ static bool shares_entry(const Walk *walk, const Entry *entry, uint32_t source, 
 
 static void follow(Walk *walk, uint32_t source, uint32_t target, bool runs_in)
 {
-    Graph *graph = walk->graph;
+    CodeGraph *graph = walk->graph;
     if (!graph_has(graph, target, MARK_CODE)) {
         return;
     }
@@ -103,7 +103,7 @@ static void follow_hook(Walk *walk, uint32_t address)
 /* Returns how many destinations it has looked at. */
 static uint32_t follow_branch(Walk *walk, PpcInstruction instruction, uint32_t address)
 {
-    Graph *graph = walk->graph;
+    CodeGraph *graph = walk->graph;
     if (is_direct_branch(instruction)) {
         uint32_t target = ppc_branch_target(instruction, address);
         if (graph_has(graph, target, MARK_LABEL) &&
@@ -136,7 +136,7 @@ static bool is_jump_word(uint32_t word)
             (opcode == OPCODE_BRANCH_TO_REGISTER && ppc_decode(word).family == PPC_FAMILY_BRANCH));
 }
 
-static bool is_jump_at(const Graph *graph, uint32_t address)
+static bool is_jump_at(const CodeGraph *graph, uint32_t address)
 {
     return !graph_has(graph, address, MARK_INVALID) &&
            (is_jump_word(image_word(graph->image, address)) ||
@@ -145,7 +145,7 @@ static bool is_jump_at(const Graph *graph, uint32_t address)
 
 static void walk_block(Walk *walk, uint32_t start)
 {
-    Graph *graph = walk->graph;
+    CodeGraph *graph = walk->graph;
     uint32_t address = start;
     /* A ladder is one block, whichever rungs others enter by. */
     uint32_t stops = walk->is_ladder ? 0 : MARK_LABEL | MARK_ENTRY;
@@ -175,7 +175,7 @@ static void walk_block(Walk *walk, uint32_t start)
 
 static void add_resume_points(Walk *walk, Function *function)
 {
-    Graph *graph = walk->graph;
+    CodeGraph *graph = walk->graph;
     const Extent *extent = graph_extent_at(graph, function->address);
     if (!extent || extent->address != function->address || walk->is_ladder) {
         return;
@@ -192,7 +192,7 @@ static void add_resume_points(Walk *walk, Function *function)
 
 static void walk_function(Walk *walk, uint32_t index)
 {
-    Graph *graph = walk->graph;
+    CodeGraph *graph = walk->graph;
     Function *function = &graph->entries.items[index].function;
     walk->function = function->address;
     walk->is_ladder = function->kind == FUNCTION_LADDER;
@@ -222,7 +222,7 @@ static void walk_function(Walk *walk, uint32_t index)
 }
 
 /* A rung is copied into its callers, so nothing may happen between it and its return. */
-static bool runs_straight(const Graph *graph, uint32_t address)
+static bool runs_straight(const CodeGraph *graph, uint32_t address)
 {
     for (; !graph_has(graph, address, MARK_HOOKED | MARK_DATA | MARK_THUNK); address += 4) {
         if (image_word(graph->image, address) == WORD_BLR) {
@@ -233,7 +233,7 @@ static bool runs_straight(const Graph *graph, uint32_t address)
     return false;
 }
 
-void merge_bodies(Graph *graph)
+void merge_bodies(CodeGraph *graph)
 {
     ARRAY_FOR_EACH(entry, &graph->entries) {
         Function *function = &entry->function;

@@ -16,15 +16,15 @@ typedef struct {
     bool is_explored, has_every_word;
     Uint32Array labels; /* Those that are named */
     Uint32Array shared; /* The destinations of all its branches that need more than their own */
-} Home;
+} Surroundings;
 
 typedef struct {
-    Graph *graph;
+    CodeGraph *graph;
     /* Of functions. A guess may be a case of the one before, unless that has its frame open. */
     Uint32Array starts, firm_starts;
     /* Code that nothing names, and addresses that are added to; without a frame and with one */
     Uint32Array hidden_cases[2];
-    ARRAY(Home) homes;
+    ARRAY(Surroundings) surroundings;
     Map home_indices;
 } Finder;
 
@@ -33,12 +33,12 @@ static Span part_of(const Uint32Array *sorted, Span span)
     return (Span){ARRAY_LOWER_BOUND(sorted, span.address), ARRAY_LOWER_BOUND(sorted, span.end)};
 }
 
-static bool is_framed(const Graph *graph, uint32_t address)
+static bool is_framed(const CodeGraph *graph, uint32_t address)
 {
     return graph_has(graph, address, MARK_FRAME);
 }
 
-static Finder start_finder(Graph *graph)
+static Finder start_finder(CodeGraph *graph)
 {
     Finder finder = {.graph = graph};
     Uint32Array entries = graph_entry_addresses(graph);
@@ -72,64 +72,66 @@ static Finder start_finder(Graph *graph)
     return finder;
 }
 
-static Home *find_home(Finder *finder, const Dispatch *dispatch)
+static Surroundings *find_surroundings(Finder *finder, const Dispatch *dispatch)
 {
-    Graph *graph = finder->graph;
+    CodeGraph *graph = finder->graph;
     uint32_t address = dispatch->table.address;
     const Extent *extent = graph_extent_at(graph, address);
-    Home home = {.is_framed = is_framed(graph, address)};
-    home.span =
-        extent ? (Span){extent->address, extent->end}
-               : interval_around(home.is_framed ? &finder->starts : &finder->firm_starts, address);
+    Surroundings around = {.is_framed = is_framed(graph, address)};
+    around.span =
+        extent
+            ? (Span){extent->address, extent->end}
+            : interval_around(around.is_framed ? &finder->starts : &finder->firm_starts, address);
     uint32_t next = ARRAY_LOWER_BOUND(&graph->extents, address + 1);
     if (!extent && next > 0) {
-        home.span.address = MAXIMUM(home.span.address, graph->extents.items[next - 1].end);
+        around.span.address = MAXIMUM(around.span.address, graph->extents.items[next - 1].end);
     }
     const ImageSection *section = image_section_at(graph->image, address);
-    home.span.address = MAXIMUM(home.span.address, (section->address + 3) & ~3U);
-    home.span.end = MINIMUM(home.span.end, section->address + section->size);
+    around.span.address = MAXIMUM(around.span.address, (section->address + 3) & ~3U);
+    around.span.end = MINIMUM(around.span.end, section->address + section->size);
     bool uses_link = graph_decode(graph, address).opcode == PPC_BCLR;
-    uint64_t key = (uint64_t)home.span.address << 2 | home.is_framed << 1 | uses_link;
+    uint64_t key = (uint64_t)around.span.address << 2 | around.is_framed << 1 | uses_link;
     uint32_t index = map_get(&finder->home_indices, key);
     if (index != MAP_ABSENT) {
-        return &finder->homes.items[index];
+        return &finder->surroundings.items[index];
     }
-    home.has_saves = home.is_framed;
-    map_put(&graph->scratch, &finder->home_indices, key, finder->homes.count);
-    ARRAY_PUSH(&graph->scratch, &finder->homes, home);
-    return &ARRAY_LAST(&finder->homes);
+    around.has_saves = around.is_framed;
+    map_put(&graph->scratch, &finder->home_indices, key, finder->surroundings.count);
+    ARRAY_PUSH(&graph->scratch, &finder->surroundings, around);
+    return &ARRAY_LAST(&finder->surroundings);
 }
 
-static bool leads_anywhere(const Finder *finder, const Dispatch *dispatch, const Home *home)
+static bool leads_anywhere(const Finder *finder, const Dispatch *dispatch,
+                           const Surroundings *around)
 {
     if (dispatch->range != LEADS_TO_NAMED) {
         return dispatch->range == LEADS_ANYWHERE;
     }
     uint32_t address = dispatch->table.address;
-    Span near = home->span;
-    if (!home->is_framed && !graph_extent_at(finder->graph, address)) {
+    Span near = around->span;
+    if (!around->is_framed && !graph_extent_at(finder->graph, address)) {
         near = interval_around(&finder->starts, address);
         near.end = MAXIMUM(near.end, address + 8); /* The first case may pass for a function. */
     }
-    const Uint32Array *signs = &finder->hidden_cases[home->is_framed];
+    const Uint32Array *signs = &finder->hidden_cases[around->is_framed];
     Span part = part_of(signs, near);
     return part.address < part.end;
 }
 
-static void explore_case(Graph *graph, const Home *home, uint32_t address)
+static void explore_case(CodeGraph *graph, const Surroundings *around, uint32_t address)
 {
     if (graph_has(graph, address, MARK_CODE | MARK_READ) || !graph_is_instruction(graph, address) ||
         is_image_address(graph, image_word(graph->image, address)) ||
-        !span_holds(home->span, skip_padding(graph, address))) {
+        !span_holds(around->span, skip_padding(graph, address))) {
         return;
     }
     Trial trial = try_code(graph, address, true);
-    if (trial.verdict != VERDICT_NOT_CODE && trial_fits(trial, home->is_framed)) {
-        discover_from(graph, address, home->span.address, home->is_framed);
+    if (trial.verdict != VERDICT_NOT_CODE && trial_fits(trial, around->is_framed)) {
+        discover_from(graph, address, around->span.address, around->is_framed);
     }
 }
 
-void explore_unread_cases(Graph *graph)
+void explore_unread_cases(CodeGraph *graph)
 {
     Finder finder = start_finder(graph);
     for (uint32_t i = 0; i < graph->dispatches.count; i++) {
@@ -137,24 +139,25 @@ void explore_unread_cases(Graph *graph)
         if (dispatch->range == LEADS_TO_TARGETS) {
             continue;
         }
-        Home *home = find_home(&finder, dispatch);
+        Surroundings *around = find_surroundings(&finder, dispatch);
         /* Exploring may move the dispatches. */
         Uint32Array further = dispatch->further_targets;
-        if (leads_anywhere(&finder, dispatch, home) && !home->is_explored) {
-            home->is_explored = true;
-            for (uint32_t address = home->span.address; address < home->span.end; address += 4) {
-                explore_case(graph, home, address);
+        if (leads_anywhere(&finder, dispatch, around) && !around->is_explored) {
+            around->is_explored = true;
+            for (uint32_t address = around->span.address; address < around->span.end;
+                 address += 4) {
+                explore_case(graph, around, address);
             }
         }
         ARRAY_FOR_EACH(target, &further) {
-            if (span_holds(home->span, *target)) {
-                explore_case(graph, home, *target);
+            if (span_holds(around->span, *target)) {
+                explore_case(graph, around, *target);
             }
         }
     }
 }
 
-static bool pops_same_frame(const Graph *graph, const Dispatch *dispatch, uint32_t address)
+static bool pops_same_frame(const CodeGraph *graph, const Dispatch *dispatch, uint32_t address)
 {
     uint32_t size = popped_frame_size(graph, address);
     if (!size || !dispatch->tracker || !tracker_frame_is_fixed(dispatch->tracker)) {
@@ -164,7 +167,8 @@ static bool pops_same_frame(const Graph *graph, const Dispatch *dispatch, uint32
 }
 
 /* Whether the code there expects the stack as the branch leaves it. */
-static bool fits(const Graph *graph, const Dispatch *dispatch, const Home *home, uint32_t address)
+static bool fits(const CodeGraph *graph, const Dispatch *dispatch, const Surroundings *around,
+                 uint32_t address)
 {
     if (!graph_has(graph, address, MARK_CODE) || graph_has(graph, address, MARK_INVALID)) {
         return false;
@@ -172,25 +176,25 @@ static bool fits(const Graph *graph, const Dispatch *dispatch, const Home *home,
     /* A piece that is listed as a function was explored as one. */
     bool needs_frame = is_framed(graph, address) ||
                        (graph_has(graph, address, MARK_ENTRY) && popped_frame_size(graph, address));
-    return needs_frame == home->is_framed && (!needs_frame || span_holds(home->span, address) ||
-                                              pops_same_frame(graph, dispatch, address));
+    return needs_frame == around->is_framed && (!needs_frame || span_holds(around->span, address) ||
+                                                pops_same_frame(graph, dispatch, address));
 }
 
 /* The same for an address that is only suspected. */
-static bool may_be_case(const Graph *graph, const Home *home, uint32_t address)
+static bool may_be_case(const CodeGraph *graph, const Surroundings *around, uint32_t address)
 {
-    return span_holds(home->span, address) && graph_has(graph, address, MARK_CODE) &&
+    return span_holds(around->span, address) && graph_has(graph, address, MARK_CODE) &&
            !graph_has(graph, address, MARK_INVALID | MARK_HELPER) &&
-           is_framed(graph, address) == home->is_framed && !splits_frame_code(graph, address);
+           is_framed(graph, address) == around->is_framed && !splits_frame_code(graph, address);
 }
 
-static void find_named_labels(Graph *graph, const Dispatch *dispatch, Home *home)
+static void find_named_labels(CodeGraph *graph, const Dispatch *dispatch, Surroundings *around)
 {
     /* Without saves, general dispatch reaches them all. */
-    Span part = home->has_saves ? part_of(&graph->named_labels, home->span) : (Span){0};
+    Span part = around->has_saves ? part_of(&graph->named_labels, around->span) : (Span){0};
     for (uint32_t i = part.address; i < part.end; i++) {
-        if (may_be_case(graph, home, graph->named_labels.items[i])) {
-            ARRAY_PUSH(&graph->scratch, &home->labels, graph->named_labels.items[i]);
+        if (may_be_case(graph, around, graph->named_labels.items[i])) {
+            ARRAY_PUSH(&graph->scratch, &around->labels, graph->named_labels.items[i]);
         }
     }
     /* Another function's code may finish this one, if their frames are alike. */
@@ -198,17 +202,17 @@ static void find_named_labels(Graph *graph, const Dispatch *dispatch, Home *home
                      tracker_frame_is_fixed(dispatch->tracker);
     for (uint32_t i = 0; may_leave && i < graph->loose_labels.count; i++) {
         uint32_t label = graph->loose_labels.items[i];
-        if (!span_holds(home->span, label) &&
+        if (!span_holds(around->span, label) &&
             popped_frame_size(graph, label) == -dispatch->tracker->values[1] &&
             !splits_frame_code(graph, label)) {
-            ARRAY_PUSH(&graph->scratch, &home->labels, label);
+            ARRAY_PUSH(&graph->scratch, &around->labels, label);
         }
     }
 }
 
 /* A table with no guard may have been read too far. */
-static bool is_credible(const Graph *graph, const Dispatch *dispatch, const Home *home,
-                        uint32_t target)
+static bool is_credible(const CodeGraph *graph, const Dispatch *dispatch,
+                        const Surroundings *around, uint32_t target)
 {
     const JumpTable *table = &dispatch->table;
     if (table->guard_address || dispatch->range == LEADS_TO_TARGETS ||
@@ -216,22 +220,23 @@ static bool is_credible(const Graph *graph, const Dispatch *dispatch, const Home
         return true;
     }
     bool has_words = table->shape == TABLE_ABSOLUTE || table->shape == TABLE_RELATIVE;
-    return has_words ? graph_has(graph, target, MARK_ENTRY) || fits(graph, dispatch, home, target)
-                     : fits(graph, dispatch, home, target) && !splits_frame_code(graph, target);
+    return has_words ? graph_has(graph, target, MARK_ENTRY) || fits(graph, dispatch, around, target)
+                     : fits(graph, dispatch, around, target) && !splits_frame_code(graph, target);
 }
 
-static Uint32Array own_destinations(Graph *graph, const Dispatch *dispatch, const Home *home)
+static Uint32Array own_destinations(CodeGraph *graph, const Dispatch *dispatch,
+                                    const Surroundings *around)
 {
     Uint32Array found = {0};
     const JumpTable *table = &dispatch->table;
     ARRAY_FOR_EACH(target, &table->targets) {
         /* A null entry needs no case. */
-        if (*target && is_credible(graph, dispatch, home, *target)) {
+        if (*target && is_credible(graph, dispatch, around, *target)) {
             ARRAY_PUSH(&graph->scratch, &found, *target);
         }
     }
     ARRAY_FOR_EACH(target, &dispatch->further_targets) {
-        if (may_be_case(graph, home, *target)) {
+        if (may_be_case(graph, around, *target)) {
             ARRAY_PUSH(&graph->scratch, &found, *target);
         }
     }
@@ -239,8 +244,8 @@ static Uint32Array own_destinations(Graph *graph, const Dispatch *dispatch, cons
     for (uint32_t i = 0; configured && i < configured->targets.count; i++) {
         uint32_t target = configured->targets.items[i];
         if (dispatch->range == LEADS_TO_TARGETS
-                ? may_be_case(graph, home, target)
-                : fits(graph, dispatch, home, target) && !graph_has(graph, target, MARK_HELPER)) {
+                ? may_be_case(graph, around, target)
+                : fits(graph, dispatch, around, target) && !graph_has(graph, target, MARK_HELPER)) {
             ARRAY_PUSH(&graph->scratch, &found, target);
         }
     }
@@ -258,55 +263,55 @@ static bool includes(const Uint32Array *sorted, const Uint32Array *others)
     return true;
 }
 
-static void append_all(Graph *graph, Uint32Array *list, const Uint32Array *more)
+static void append_all(CodeGraph *graph, Uint32Array *list, const Uint32Array *more)
 {
     ARRAY_FOR_EACH(address, more) {
         ARRAY_PUSH(&graph->scratch, list, *address);
     }
 }
 
-static void add_every_word(Graph *graph, Home *home)
+static void add_every_word(CodeGraph *graph, Surroundings *around)
 {
     bool is_case = false;
-    for (uint32_t address = home->span.address; address < home->span.end; address += 4) {
+    for (uint32_t address = around->span.address; address < around->span.end; address += 4) {
         /* What was found of the word before holds for this one too. */
         bool is_known = is_case && graph_has(graph, address, MARK_FALLS_IN) &&
                         !starts_prologue(graph, address - 4);
-        is_case = may_be_case(graph, home, address) &&
-                  (home->has_saves || is_known || is_self_contained(graph, address));
+        is_case = may_be_case(graph, around, address) &&
+                  (around->has_saves || is_known || is_self_contained(graph, address));
         if (is_case) {
-            ARRAY_PUSH(&graph->scratch, &home->shared, address);
+            ARRAY_PUSH(&graph->scratch, &around->shared, address);
         }
     }
-    home->has_every_word = true;
+    around->has_every_word = true;
 }
 
 static void settle_dispatch(Finder *finder, Dispatch *dispatch)
 {
-    Graph *graph = finder->graph;
-    Home *home = find_home(finder, dispatch);
-    dispatch->destinations = own_destinations(graph, dispatch, home);
+    CodeGraph *graph = finder->graph;
+    Surroundings *around = find_surroundings(finder, dispatch);
+    dispatch->destinations = own_destinations(graph, dispatch, around);
     dispatch->has_cases = dispatch->table.targets.count > 0;
     if (dispatch->range == LEADS_TO_TARGETS) {
         return;
     }
-    if (!home->is_explored) {
-        home->is_explored = true;
-        find_named_labels(graph, dispatch, home);
-        append_all(graph, &home->shared, &home->labels);
+    if (!around->is_explored) {
+        around->is_explored = true;
+        find_named_labels(graph, dispatch, around);
+        append_all(graph, &around->shared, &around->labels);
     }
-    bool is_anywhere = leads_anywhere(finder, dispatch, home);
-    if (is_anywhere && !home->has_every_word) {
-        add_every_word(graph, home);
+    bool is_anywhere = leads_anywhere(finder, dispatch, around);
+    if (is_anywhere && !around->has_every_word) {
+        add_every_word(graph, around);
     }
     dispatch->shares_destinations =
-        is_anywhere || !includes(&dispatch->destinations, &home->labels);
+        is_anywhere || !includes(&dispatch->destinations, &around->labels);
     if (dispatch->shares_destinations) {
-        append_all(graph, &home->shared, &dispatch->destinations);
+        append_all(graph, &around->shared, &dispatch->destinations);
     }
 }
 
-static void mark_cases(Graph *graph, const Uint32Array *destinations)
+static void mark_cases(CodeGraph *graph, const Uint32Array *destinations)
 {
     ARRAY_FOR_EACH(address, destinations) {
         if (graph_has(graph, *address, MARK_CODE)) {
@@ -315,26 +320,26 @@ static void mark_cases(Graph *graph, const Uint32Array *destinations)
     }
 }
 
-void settle_destinations(Graph *graph)
+void settle_destinations(CodeGraph *graph)
 {
     Finder finder = start_finder(graph);
     ARRAY_FOR_EACH(dispatch, &graph->dispatches) {
-        find_home(&finder, dispatch)->has_saves |=
+        find_surroundings(&finder, dispatch)->has_saves |=
             dispatch->has_saves && dispatch->range != LEADS_TO_TARGETS;
     }
     ARRAY_FOR_EACH(dispatch, &graph->dispatches) {
         settle_dispatch(&finder, dispatch);
         mark_cases(graph, &dispatch->destinations);
     }
-    ARRAY_FOR_EACH(home, &finder.homes) {
-        array_sort_unique(&home->shared);
-        mark_cases(graph, &home->shared);
+    ARRAY_FOR_EACH(around, &finder.surroundings) {
+        array_sort_unique(&around->shared);
+        mark_cases(graph, &around->shared);
     }
     ARRAY_FOR_EACH(dispatch, &graph->dispatches) {
         if (dispatch->shares_destinations) {
-            const Home *home = find_home(&finder, dispatch);
-            dispatch->destinations = home->shared;
-            dispatch->has_saves = home->has_saves;
+            const Surroundings *around = find_surroundings(&finder, dispatch);
+            dispatch->destinations = around->shared;
+            dispatch->has_saves = around->has_saves;
         }
     }
 }

@@ -27,7 +27,7 @@ struct Discovery {
     ARRAY(Tracker *) spare_trackers;
 };
 
-static Tracker *copy_tracker(Graph *graph, const Tracker *tracker)
+static Tracker *copy_tracker(CodeGraph *graph, const Tracker *tracker)
 {
     Discovery *discovery = graph->discovery;
     Tracker *copy = discovery->spare_trackers.count ? ARRAY_POP(&discovery->spare_trackers)
@@ -36,12 +36,12 @@ static Tracker *copy_tracker(Graph *graph, const Tracker *tracker)
     return copy;
 }
 
-static void release_tracker(Graph *graph, Tracker *tracker)
+static void release_tracker(CodeGraph *graph, Tracker *tracker)
 {
     ARRAY_PUSH(&graph->scratch, &graph->discovery->spare_trackers, tracker);
 }
 
-static void add_task(Graph *graph, uint32_t address, const Tracker *tracker)
+static void add_task(CodeGraph *graph, uint32_t address, const Tracker *tracker)
 {
     if (!graph_has(graph, address, MARK_CODE)) {
         Task task = {address, tracker ? copy_tracker(graph, tracker) : NULL};
@@ -50,7 +50,7 @@ static void add_task(Graph *graph, uint32_t address, const Tracker *tracker)
 }
 
 /* Spreads the news backwards, and wakes the calls that waited for it. */
-static void mark_returning(Graph *graph, uint32_t start)
+static void mark_returning(CodeGraph *graph, uint32_t start)
 {
     Discovery *discovery = graph->discovery;
     ARRAY_PUSH(&graph->scratch, &discovery->returning, start);
@@ -70,7 +70,7 @@ static void mark_returning(Graph *graph, uint32_t start)
     }
 }
 
-static void jump(Graph *graph, uint32_t source, uint32_t target, EdgeKind kind,
+static void jump(CodeGraph *graph, uint32_t source, uint32_t target, EdgeKind kind,
                  const Tracker *tracker)
 {
     if (!graph_is_code(graph, target) || graph_has(graph, target, MARK_DATA)) {
@@ -86,7 +86,7 @@ static void jump(Graph *graph, uint32_t source, uint32_t target, EdgeKind kind,
 }
 
 /* Tells whether the next word is there to be explored. */
-static bool run_on(Graph *graph, uint32_t address)
+static bool run_on(CodeGraph *graph, uint32_t address)
 {
     uint32_t next = address + 4;
     if (!graph_is_code(graph, next) || graph_has(graph, next, MARK_DATA)) {
@@ -101,7 +101,7 @@ static bool run_on(Graph *graph, uint32_t address)
 }
 
 /* Tells whether the callee is known to return. If not, the call waits for that. */
-static bool call(Graph *graph, uint32_t address, uint32_t target, bool is_optional,
+static bool call(CodeGraph *graph, uint32_t address, uint32_t target, bool is_optional,
                  const Tracker *tracker)
 {
     if (!graph_is_code(graph, target) || graph_has(graph, target, MARK_DATA)) {
@@ -125,7 +125,7 @@ static bool call(Graph *graph, uint32_t address, uint32_t target, bool is_option
     return false;
 }
 
-static void add_dispatch(Graph *graph, uint32_t address, const Tracker *tracker)
+static void add_dispatch(CodeGraph *graph, uint32_t address, const Tracker *tracker)
 {
     map_put(&graph->scratch, &graph->dispatch_indices, address, graph->dispatches.count);
     ARRAY_PUSH(&graph->scratch, &graph->discovery->unresolved, graph->dispatches.count);
@@ -134,7 +134,7 @@ static void add_dispatch(Graph *graph, uint32_t address, const Tracker *tracker)
 }
 
 /* Tells whether control goes on to the next word now. */
-static bool explore_call(Graph *graph, PpcInstruction instruction, uint32_t address,
+static bool explore_call(CodeGraph *graph, PpcInstruction instruction, uint32_t address,
                          Tracker *tracker, bool is_dead_end)
 {
     uint32_t target = ppc_branch_target(instruction, address);
@@ -159,7 +159,7 @@ static bool explore_call(Graph *graph, PpcInstruction instruction, uint32_t addr
                 tracker);
 }
 
-static void explore_jump(Graph *graph, PpcInstruction instruction, uint32_t address,
+static void explore_jump(CodeGraph *graph, PpcInstruction instruction, uint32_t address,
                          const Tracker *tracker)
 {
     if (is_direct_branch(instruction)) {
@@ -191,7 +191,7 @@ static void explore_jump(Graph *graph, PpcInstruction instruction, uint32_t addr
     }
 }
 
-static void explore_hook(Graph *graph, uint32_t address, const Tracker *tracker)
+static void explore_hook(CodeGraph *graph, uint32_t address, const Tracker *tracker)
 {
     const ConfigHook *hook = graph_hook_at(graph, address);
     for (int result = 1; result >= 0; result--) {
@@ -205,7 +205,7 @@ static void explore_hook(Graph *graph, uint32_t address, const Tracker *tracker)
 }
 
 /* Tells whether control goes on to the next word now. */
-static bool explore_word(Graph *graph, uint32_t address, Tracker *tracker)
+static bool explore_word(CodeGraph *graph, uint32_t address, Tracker *tracker)
 {
     bool is_framed = tracker_frame_is_open(tracker);
     graph_mark(graph, address,
@@ -242,7 +242,7 @@ static bool explore_word(Graph *graph, uint32_t address, Tracker *tracker)
     return goes_on && !is_dead_end;
 }
 
-static void explore_run(Graph *graph, Task task)
+static void explore_run(CodeGraph *graph, Task task)
 {
     Tracker tracker = tracker_at_entry(task.address, false);
     if (task.tracker) {
@@ -259,7 +259,7 @@ static void explore_run(Graph *graph, Task task)
     }
 }
 
-static void resume_after_call(Graph *graph, uint32_t address)
+static void resume_after_call(CodeGraph *graph, uint32_t address)
 {
     Discovery *discovery = graph->discovery;
     Tracker *tracker = discovery->waiting.items[map_get(&discovery->waiting_indices, address)];
@@ -271,7 +271,7 @@ static void resume_after_call(Graph *graph, uint32_t address)
 
 /* Clang sends a case that cannot happen to the end of its function, where the next one starts. With
  * no record of where that is, a leaf that only branches on looks like one more case. */
-static bool may_be_next_function(Graph *graph, uint32_t source, uint32_t target)
+static bool may_be_next_function(CodeGraph *graph, uint32_t source, uint32_t target)
 {
     if (!graph_has(graph, source, MARK_FRAME) || graph_extent_at(graph, source) ||
         graph_has(graph, target, MARK_CODE) || image_word(graph->image, target - 4) != WORD_BLR) {
@@ -282,7 +282,7 @@ static bool may_be_next_function(Graph *graph, uint32_t source, uint32_t target)
 }
 
 /* It is a function if some code has built its address by now. */
-static void settle_case(Graph *graph, DoubtfulCase doubt)
+static void settle_case(CodeGraph *graph, DoubtfulCase doubt)
 {
     const Dispatch *dispatch = &graph->dispatches.items[doubt.dispatch];
     if (!graph_has(graph, doubt.target, MARK_CODE) &&
@@ -293,7 +293,7 @@ static void settle_case(Graph *graph, DoubtfulCase doubt)
     }
 }
 
-static void explore_cases(Graph *graph, const Dispatch *dispatch)
+static void explore_cases(CodeGraph *graph, const Dispatch *dispatch)
 {
     const JumpTable *table = &dispatch->table;
     if (dispatch->entries_size) {
@@ -320,7 +320,7 @@ static void explore_cases(Graph *graph, const Dispatch *dispatch)
     }
 }
 
-static void explore_dispatch(Graph *graph, uint32_t index, bool may_guess)
+static void explore_dispatch(CodeGraph *graph, uint32_t index, bool may_guess)
 {
     Dispatch *dispatch = &graph->dispatches.items[index];
     uint32_t known = dispatch->table.targets.count;
@@ -335,7 +335,7 @@ static void explore_dispatch(Graph *graph, uint32_t index, bool may_guess)
 }
 
 /* What is certain goes first. */
-static void drain(Graph *graph)
+static void drain(CodeGraph *graph)
 {
     Discovery *discovery = graph->discovery;
     for (;;) {
@@ -355,14 +355,14 @@ static void drain(Graph *graph)
     }
 }
 
-void discover_from(Graph *graph, uint32_t address, uint32_t function, bool frame_is_open)
+void discover_from(CodeGraph *graph, uint32_t address, uint32_t function, bool frame_is_open)
 {
     Tracker tracker = tracker_at_entry(function, frame_is_open);
     add_task(graph, address, &tracker);
     drain(graph);
 }
 
-void discover_registered(Graph *graph)
+void discover_registered(CodeGraph *graph)
 {
     graph->discovery = ARENA_NEW(&graph->scratch, Discovery, 1);
     /* A function that catches may return along a path that no branch shows. */
@@ -382,7 +382,7 @@ void discover_registered(Graph *graph)
     }
 }
 
-void discover_late_cases(Graph *graph)
+void discover_late_cases(CodeGraph *graph)
 {
     for (uint32_t pass = 0;; pass++) {
         if (pass == graph->config->analysis.max_discovery_passes) {

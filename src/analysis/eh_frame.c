@@ -66,7 +66,7 @@ static Common read_common(const Image *image, uint32_t address)
     return common;
 }
 
-static void read_record(Graph *graph, uint32_t record)
+static void read_record(CodeGraph *graph, uint32_t record)
 {
     const Image *image = graph->image;
     uint32_t distance = image_word(image, record + 4);
@@ -84,7 +84,7 @@ static void read_record(Graph *graph, uint32_t record)
     }
 }
 
-void register_eh_frame(Graph *graph)
+void register_eh_frame(CodeGraph *graph)
 {
     ARRAY_FOR_EACH(section, &graph->image->sections) {
         if (strcmp(section->name, ".eh_frame") != 0) {

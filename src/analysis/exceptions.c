@@ -23,7 +23,7 @@ enum {
 };
 
 typedef struct {
-    Graph *graph;
+    CodeGraph *graph;
     Map seen;            /* A function and its funclets share their tables */
     uint64_t total_size; /* Tables do not overlap, so this stays below the image's */
 } Reader;
@@ -31,7 +31,7 @@ typedef struct {
 /* Empty if the table is damaged or has been read before. */
 static Span claim_table(Reader *reader, uint32_t address, uint32_t count, uint32_t entry_size)
 {
-    Graph *graph = reader->graph;
+    CodeGraph *graph = reader->graph;
     if (count == 0 || map_get(&reader->seen, address) != MAP_ABSENT) {
         return (Span){0};
     }
@@ -54,7 +54,7 @@ static Span claim_counted_table(Reader *reader, uint32_t count_address, uint32_t
                        image_word(image, count_address), entry_size);
 }
 
-static void register_funclet(Graph *graph, uint32_t slot)
+static void register_funclet(CodeGraph *graph, uint32_t slot)
 {
     uint32_t address = image_word(graph->image, slot);
     if (graph_is_instruction(graph, address)) {
@@ -62,7 +62,7 @@ static void register_funclet(Graph *graph, uint32_t slot)
     }
 }
 
-static void add_boundary(Graph *graph, uint32_t slot)
+static void add_boundary(CodeGraph *graph, uint32_t slot)
 {
     ARRAY_PUSH(graph->arena, &graph->program->handler_boundaries, image_word(graph->image, slot));
 }
@@ -90,7 +90,7 @@ static void read_func_info(Reader *reader, uint32_t info)
  * is a target. */
 static bool read_scope_table(Reader *reader, uint32_t table)
 {
-    Graph *graph = reader->graph;
+    CodeGraph *graph = reader->graph;
     if (!graph_is_code(graph, image_word(graph->image, table + 4))) {
         return false; /* The data of some other handler */
     }
@@ -109,7 +109,7 @@ static bool read_scope_table(Reader *reader, uint32_t table)
     return catches;
 }
 
-void register_exception_tables(Graph *graph)
+void register_exception_tables(CodeGraph *graph)
 {
     Reader reader = {.graph = graph};
     ARRAY_FOR_EACH(record, &graph->image->unwind_records) {
@@ -141,7 +141,7 @@ void register_exception_tables(Graph *graph)
     array_sort_unique(&graph->program->handler_boundaries);
 }
 
-void attach_handlers(Graph *graph)
+void attach_handlers(CodeGraph *graph)
 {
     Program *program = graph->program;
     ARRAY_FOR_EACH(record, &graph->image->unwind_records) {

@@ -6,7 +6,7 @@
 #include "analysis/trial.h"
 
 typedef struct {
-    Graph *graph;
+    CodeGraph *graph;
     uint32_t junk_count; /* Words that are not code, since the last that is */
     uint32_t next_candidate;
     uint32_t function;   /* The last that the sweep has passed */
@@ -18,13 +18,13 @@ enum { MOST_NEIGHBOURS = 256 };
 
 /* No function starts with an address of the image, or by testing what it has not set; most
  * floating-point numbers read as conditional branches. */
-static bool is_absurd(const Graph *graph, uint32_t word)
+static bool is_absurd(const CodeGraph *graph, uint32_t word)
 {
     PpcOpcode opcode = ppc_decode(word).opcode;
     return is_image_address(graph, word) || opcode == PPC_BC || opcode == PPC_BCCTR;
 }
 
-static bool is_pointed(Graph *graph, uint32_t address)
+static bool is_pointed(CodeGraph *graph, uint32_t address)
 {
     if (!graph_has(graph, address, MARK_POINTED) || !graph_has(graph, address, MARK_READ)) {
         return graph_has(graph, address, MARK_POINTED);
@@ -36,7 +36,7 @@ static bool is_pointed(Graph *graph, uint32_t address)
 }
 
 /* Marks the bytes from there as data if the configuration says that this word starts some. */
-static bool starts_configured_data(Graph *graph, uint32_t address, uint32_t word)
+static bool starts_configured_data(CodeGraph *graph, uint32_t address, uint32_t word)
 {
     ARRAY_FOR_EACH(range, &graph->config->data_ranges) {
         if (range->address) {
@@ -55,7 +55,7 @@ static bool starts_configured_data(Graph *graph, uint32_t address, uint32_t word
 }
 
 /* Compilers leave a return behind a tail call, and a trap behind a call that never returns. */
-static bool is_leftover(const Graph *graph, uint32_t address)
+static bool is_leftover(const CodeGraph *graph, uint32_t address)
 {
     PpcInstruction instruction = graph_decode(graph, address);
     PpcInstruction before = graph_decode(graph, address - 4);
@@ -68,7 +68,7 @@ static bool is_leftover(const Graph *graph, uint32_t address)
 /* The word or instruction that first named the address, or null. */
 static const Evidence *find_pointer(Sweep *sweep, uint32_t address)
 {
-    Graph *graph = sweep->graph;
+    CodeGraph *graph = sweep->graph;
     for (; sweep->indexed_count < graph->pointers.count; sweep->indexed_count++) {
         uint32_t target = graph->pointers.items[sweep->indexed_count].target;
         if (map_get(&sweep->pointer_indices, target) == MAP_ABSENT) {
@@ -82,7 +82,7 @@ static const Evidence *find_pointer(Sweep *sweep, uint32_t address)
 /* Whether the function before builds or loads the address, or a table lists it among labels. */
 static bool is_named_as_label(Sweep *sweep, uint32_t address)
 {
-    Graph *graph = sweep->graph;
+    CodeGraph *graph = sweep->graph;
     Span before = {sweep->function, address};
     if (span_holds(before, map_get(&graph->loading_sites, address))) {
         return true;
@@ -115,7 +115,7 @@ static bool is_named_as_label(Sweep *sweep, uint32_t address)
  */
 static bool is_threaded(Sweep *sweep, uint32_t address, Trial trial)
 {
-    Graph *graph = sweep->graph;
+    CodeGraph *graph = sweep->graph;
     const Extent *extent = graph_extent_at(graph, address);
     if (trial.may_return || trial.has_prologue ||
         !graph_has(graph, sweep->function, MARK_OPEN_GOTO) ||
@@ -136,7 +136,7 @@ static bool is_in_frame(Sweep *sweep, uint32_t address, Trial trial, bool is_nam
 
 static void try_candidate(Sweep *sweep, uint32_t address)
 {
-    Graph *graph = sweep->graph;
+    CodeGraph *graph = sweep->graph;
     const Extent *extent = graph_extent_at(graph, address);
     const Hint *hint = hint_to_explore(graph, address);
     bool is_named = hint || is_pointed(graph, address);
@@ -162,7 +162,7 @@ static void try_candidate(Sweep *sweep, uint32_t address)
 /* Whether an unclaimed word that nothing names is worth a trial. */
 static bool is_candidate(Sweep *sweep, uint32_t address, uint32_t word)
 {
-    Graph *graph = sweep->graph;
+    CodeGraph *graph = sweep->graph;
     if (word == WORD_NOP || is_leftover(graph, address)) {
         return false;
     }
@@ -179,7 +179,7 @@ static bool is_candidate(Sweep *sweep, uint32_t address, uint32_t word)
 
 static bool is_worth_trying(Sweep *sweep, uint32_t address, uint32_t word)
 {
-    Graph *graph = sweep->graph;
+    CodeGraph *graph = sweep->graph;
     if (hint_to_explore(graph, address)) {
         return true;
     }
@@ -187,7 +187,7 @@ static bool is_worth_trying(Sweep *sweep, uint32_t address, uint32_t word)
            (is_pointed(graph, address) || is_candidate(sweep, address, word));
 }
 
-static void sweep_section(Graph *graph, Span section)
+static void sweep_section(CodeGraph *graph, Span section)
 {
     Sweep sweep = {.graph = graph};
     const uint8_t *memory = graph->image->memory;
@@ -212,7 +212,7 @@ static void sweep_section(Graph *graph, Span section)
 }
 
 /* Code that the sweep found may point back at some that it passed over. */
-static void try_pointers(Graph *graph)
+static void try_pointers(CodeGraph *graph)
 {
     for (uint32_t i = 0; i < graph->pointers.count; i++) {
         uint32_t target = graph->pointers.items[i].target;
@@ -223,7 +223,7 @@ static void try_pointers(Graph *graph)
     }
 }
 
-void fill_gaps(Graph *graph)
+void fill_gaps(CodeGraph *graph)
 {
     discover_late_cases(graph);
     ARRAY_FOR_EACH(section, &graph->code_sections) {

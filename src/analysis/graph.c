@@ -2,7 +2,7 @@
 
 #include <assert.h>
 
-void graph_initialize(Graph *graph)
+void graph_initialize(CodeGraph *graph)
 {
     ARRAY_FOR_EACH(section, &graph->image->sections) {
         Span span = {(section->address + 3) & ~3U, (section->address + section->size) & ~3U};
@@ -22,14 +22,14 @@ void graph_initialize(Graph *graph)
     ARRAY_PUSH(&graph->scratch, &graph->edges, (Edge){0});
 }
 
-bool graph_is_instruction(const Graph *graph, uint32_t address)
+bool graph_is_instruction(const CodeGraph *graph, uint32_t address)
 {
     return graph_is_code(graph, address) && !graph_has(graph, address, MARK_DATA) &&
            (graph_has(graph, address, MARK_HELPER) ||
             graph_decode(graph, address).opcode != PPC_INVALID);
 }
 
-void graph_add_edge(Graph *graph, uint32_t source, uint32_t target, EdgeKind kind)
+void graph_add_edge(CodeGraph *graph, uint32_t source, uint32_t target, EdgeKind kind)
 {
     uint32_t *first = &graph->first_edges[graph_index(graph, target)];
     ARRAY_PUSH(&graph->scratch, &graph->edges, (Edge){source, target, *first, kind});
@@ -60,7 +60,7 @@ static Authority authority_of(EvidenceKind kind)
     return authorities[kind];
 }
 
-Entry *graph_add_entry(Graph *graph, uint32_t address, EvidenceKind kind, uint32_t source)
+Entry *graph_add_entry(CodeGraph *graph, uint32_t address, EvidenceKind kind, uint32_t source)
 {
     assert(graph_is_code(graph, address));
     Entry *entry = graph_entry_at(graph, address);
@@ -77,21 +77,21 @@ Entry *graph_add_entry(Graph *graph, uint32_t address, EvidenceKind kind, uint32
     return entry;
 }
 
-Entry *graph_entry_at(const Graph *graph, uint32_t address)
+Entry *graph_entry_at(const CodeGraph *graph, uint32_t address)
 {
     return graph_has(graph, address, MARK_ENTRY)
                ? &graph->entries.items[map_get(&graph->entry_indices, address)]
                : NULL;
 }
 
-void graph_withdraw_entry(Graph *graph, Entry *entry)
+void graph_withdraw_entry(CodeGraph *graph, Entry *entry)
 {
     assert(entry->state == ENTRY_REGISTERED && entry->function.authority == AUTHORITY_GAP_FILL);
     entry->state = ENTRY_WITHDRAWN;
     graph->marks[graph_index(graph, entry->function.address)] &= ~(uint32_t)MARK_ENTRY;
 }
 
-Uint32Array graph_entry_addresses(Graph *graph)
+Uint32Array graph_entry_addresses(CodeGraph *graph)
 {
     Uint32Array addresses = {0};
     ARRAY_FOR_EACH(entry, &graph->entries) {
@@ -113,7 +113,7 @@ Span interval_around(const Uint32Array *entries, uint32_t address)
                   after < entries->count ? entries->items[after] : UINT32_MAX};
 }
 
-void graph_add_pointer(Graph *graph, uint32_t target, EvidenceKind kind, uint32_t source)
+void graph_add_pointer(CodeGraph *graph, uint32_t target, EvidenceKind kind, uint32_t source)
 {
     if (graph_is_code(graph, target)) {
         graph_mark(graph, target, MARK_POINTED);
@@ -122,7 +122,7 @@ void graph_add_pointer(Graph *graph, uint32_t target, EvidenceKind kind, uint32_
     }
 }
 
-void graph_add_data(Graph *graph, DataRange range)
+void graph_add_data(CodeGraph *graph, DataRange range)
 {
     const ImageSection *section = image_section_at(graph->image, range.address);
     if (!section || !section->executable) {
@@ -137,25 +137,25 @@ void graph_add_data(Graph *graph, DataRange range)
     }
 }
 
-void graph_add_metadata(Graph *graph, uint32_t address, uint32_t size)
+void graph_add_metadata(CodeGraph *graph, uint32_t address, uint32_t size)
 {
     ARRAY_PUSH(&graph->scratch, &graph->metadata, (Span){address, address + size});
 }
 
-const Extent *graph_extent_at(const Graph *graph, uint32_t address)
+const Extent *graph_extent_at(const CodeGraph *graph, uint32_t address)
 {
     uint32_t after = ARRAY_LOWER_BOUND(&graph->extents, address + 1);
     const Extent *extent = after ? &graph->extents.items[after - 1] : NULL;
     return extent && address < extent->end ? extent : NULL;
 }
 
-Dispatch *graph_dispatch_at(const Graph *graph, uint32_t address)
+Dispatch *graph_dispatch_at(const CodeGraph *graph, uint32_t address)
 {
     uint32_t index = map_get(&graph->dispatch_indices, address);
     return index == MAP_ABSENT ? NULL : &graph->dispatches.items[index];
 }
 
-bool graph_claim_table_entries(Graph *graph, uint32_t address, uint32_t count)
+bool graph_claim_table_entries(CodeGraph *graph, uint32_t address, uint32_t count)
 {
     if (graph_tables_are_full(graph)) {
         return false;

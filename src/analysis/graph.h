@@ -159,39 +159,39 @@ typedef struct {
     Uint32Array named_labels;  /* Sorted: named, and not certainly functions */
     Uint32Array loose_labels;  /* Those that only a jump can enter, and none is known to */
     Discovery *discovery;
-} Graph;
+} CodeGraph;
 
 enum { FIRST_PRESERVED = 14 }; /* In each file of registers */
 enum { WORD_NOP = 0x60000000, WORD_BLR = 0x4E800020 };
 
-void graph_initialize(Graph *graph);
+void graph_initialize(CodeGraph *graph);
 
-static inline bool graph_is_code(const Graph *graph, uint32_t address)
+static inline bool graph_is_code(const CodeGraph *graph, uint32_t address)
 {
     return address - graph->code_start < graph->code_size && address % 4 == 0 &&
            (graph->code_sections.count == 1 || image_is_code(graph->image, address));
 }
 
-static inline uint32_t graph_index(const Graph *graph, uint32_t address)
+static inline uint32_t graph_index(const CodeGraph *graph, uint32_t address)
 {
     return (address - graph->code_start) / 4;
 }
 
 /* Whether the word has any of the marks. No word outside the code has one. */
-static inline bool graph_has(const Graph *graph, uint32_t address, uint32_t marks)
+static inline bool graph_has(const CodeGraph *graph, uint32_t address, uint32_t marks)
 {
     return address - graph->code_start < graph->code_size && address % 4 == 0 &&
            graph->marks[graph_index(graph, address)] & marks;
 }
 
 /* The address must be code. */
-static inline void graph_mark(Graph *graph, uint32_t address, uint32_t marks)
+static inline void graph_mark(CodeGraph *graph, uint32_t address, uint32_t marks)
 {
     graph->marks[graph_index(graph, address)] |= marks;
 }
 
 /* Tells whether the current walk comes here for the first time. */
-static inline bool graph_visit(Graph *graph, uint32_t address)
+static inline bool graph_visit(CodeGraph *graph, uint32_t address)
 {
     uint32_t *visit = &graph->visits[graph_index(graph, address)];
     bool is_first = *visit != graph->visit;
@@ -199,73 +199,73 @@ static inline bool graph_visit(Graph *graph, uint32_t address)
     return is_first;
 }
 
-static inline PpcInstruction graph_decode(const Graph *graph, uint32_t address)
+static inline PpcInstruction graph_decode(const CodeGraph *graph, uint32_t address)
 {
     return ppc_decode(image_word(graph->image, address));
 }
 
 /* The address must lie in the image. */
-static inline void graph_note_object(Graph *graph, uint32_t address)
+static inline void graph_note_object(CodeGraph *graph, uint32_t address)
 {
     uint32_t offset = address - graph->image->base;
     graph->object_starts[offset / 8] |= 1 << offset % 8;
 }
 
-static inline bool graph_starts_object(const Graph *graph, uint32_t address)
+static inline bool graph_starts_object(const CodeGraph *graph, uint32_t address)
 {
     uint32_t offset = address - graph->image->base;
     return graph->object_starts[offset / 8] >> offset % 8 & 1;
 }
 
 /* Whether a valid instruction lies there, and nothing says that it is data. */
-bool graph_is_instruction(const Graph *graph, uint32_t address);
+bool graph_is_instruction(const CodeGraph *graph, uint32_t address);
 
 #define GRAPH_FOR_EACH_EDGE(edge, graph, address)                                      \
     for (const Edge *edge =                                                            \
              &(graph)->edges.items[(graph)->first_edges[graph_index(graph, address)]]; \
          edge != (graph)->edges.items; edge = &(graph)->edges.items[edge->next])
 
-void graph_add_edge(Graph *graph, uint32_t source, uint32_t target, EdgeKind kind);
+void graph_add_edge(CodeGraph *graph, uint32_t source, uint32_t target, EdgeKind kind);
 
 /* Makes a word of code a function, or adds to the evidence for one. Pointers to entries and
  * dispatches last until the next one is added. */
-Entry *graph_add_entry(Graph *graph, uint32_t address, EvidenceKind kind, uint32_t source);
-Entry *graph_entry_at(const Graph *graph, uint32_t address);
-void graph_withdraw_entry(Graph *graph, Entry *entry);
+Entry *graph_add_entry(CodeGraph *graph, uint32_t address, EvidenceKind kind, uint32_t source);
+Entry *graph_entry_at(const CodeGraph *graph, uint32_t address);
+void graph_withdraw_entry(CodeGraph *graph, Entry *entry);
 /* Sorted. */
-Uint32Array graph_entry_addresses(Graph *graph);
+Uint32Array graph_entry_addresses(CodeGraph *graph);
 
 /* The range from the nearest of the sorted entries at or below an address to the next. */
 Span interval_around(const Uint32Array *entries, uint32_t address);
 
 /* Ignores a target that is not code. */
-void graph_add_pointer(Graph *graph, uint32_t target, EvidenceKind kind, uint32_t source);
+void graph_add_pointer(CodeGraph *graph, uint32_t target, EvidenceKind kind, uint32_t source);
 /* Ignores what lies outside the code. */
-void graph_add_data(Graph *graph, DataRange range);
-void graph_add_metadata(Graph *graph, uint32_t address, uint32_t size);
+void graph_add_data(CodeGraph *graph, DataRange range);
+void graph_add_metadata(CodeGraph *graph, uint32_t address, uint32_t size);
 
 /* The extent that holds the address, or null. */
-const Extent *graph_extent_at(const Graph *graph, uint32_t address);
-Dispatch *graph_dispatch_at(const Graph *graph, uint32_t address);
+const Extent *graph_extent_at(const CodeGraph *graph, uint32_t address);
+Dispatch *graph_dispatch_at(const CodeGraph *graph, uint32_t address);
 
 /* Branches that share a table each have all its entries, so a small file could have billions. */
 enum { MOST_TABLE_ENTRIES = 1 << 21 };
 
-static inline bool graph_tables_are_full(const Graph *graph)
+static inline bool graph_tables_are_full(const CodeGraph *graph)
 {
     return graph->table_entry_count > MOST_TABLE_ENTRIES;
 }
 
 /* Whether the branch may have that many more targets. The first refusal is an error. */
-bool graph_claim_table_entries(Graph *graph, uint32_t address, uint32_t count);
+bool graph_claim_table_entries(CodeGraph *graph, uint32_t address, uint32_t count);
 
 /* The hook at a word with MARK_HOOKED. The configuration has one for an address at most. */
-static inline const ConfigHook *graph_hook_at(const Graph *graph, uint32_t address)
+static inline const ConfigHook *graph_hook_at(const CodeGraph *graph, uint32_t address)
 {
     return ARRAY_FIND(&graph->config->hooks, address);
 }
 
-static inline Location graph_location(const Graph *graph, uint32_t address)
+static inline Location graph_location(const CodeGraph *graph, uint32_t address)
 {
     return at_address(graph->image->path, address);
 }

@@ -6,7 +6,7 @@
 #include "analysis/prologues.h"
 #include "analysis/shapes.h"
 
-static void add_hint(Graph *graph, uint32_t address, uint32_t branch)
+static void add_hint(CodeGraph *graph, uint32_t address, uint32_t branch)
 {
     if (graph_is_code(graph, address)) {
         graph_mark(graph, address, MARK_HINTED);
@@ -21,7 +21,7 @@ static int compare_hints(const void *left, const void *right)
                                              : array_compare_keys(&first->branch, &second->branch);
 }
 
-void register_hints(Graph *graph)
+void register_hints(CodeGraph *graph)
 {
     ARRAY_FOR_EACH(function, &graph->config->functions) {
         add_hint(graph, function->address, 0);
@@ -38,7 +38,7 @@ void register_hints(Graph *graph)
     ARRAY_SORT(&graph->hints, compare_hints);
 }
 
-const Hint *hint_to_explore(const Graph *graph, uint32_t address)
+const Hint *hint_to_explore(const CodeGraph *graph, uint32_t address)
 {
     if (!graph_has(graph, address, MARK_HINTED)) {
         return NULL;
@@ -55,7 +55,7 @@ const Hint *hint_to_explore(const Graph *graph, uint32_t address)
 }
 
 /* Null where there is no code. */
-static Entry *add_configured_entry(Graph *graph, uint32_t address, Location location)
+static Entry *add_configured_entry(CodeGraph *graph, uint32_t address, Location location)
 {
     if (!graph_has(graph, address, MARK_CODE)) {
         if (graph_is_code(graph, address)) {
@@ -82,7 +82,7 @@ static Entry *add_configured_entry(Graph *graph, uint32_t address, Location loca
     return entry;
 }
 
-void add_configured_entries(Graph *graph)
+void add_configured_entries(CodeGraph *graph)
 {
     ARRAY_FOR_EACH(function, &graph->config->functions) {
         add_configured_entry(graph, function->parent, function->location);

@@ -20,7 +20,7 @@ uint32_t configured_table_branch(const Image *image, const ConfigSwitchTable *ta
     return 0;
 }
 
-const ConfigSwitchTable *configured_table_for(const Graph *graph, uint32_t address)
+const ConfigSwitchTable *configured_table_for(const CodeGraph *graph, uint32_t address)
 {
     uint32_t after = ARRAY_LOWER_BOUND(&graph->config->switch_tables, address + 1);
     const ConfigSwitchTable *table = after ? &graph->config->switch_tables.items[after - 1] : NULL;
@@ -33,7 +33,8 @@ static uint32_t entry_address(const Slice *slice, uint32_t index)
 }
 
 /* False if the entry lies outside the image or in code. */
-static bool read_target(const Graph *graph, const Slice *slice, uint32_t index, uint32_t *target)
+static bool read_target(const CodeGraph *graph, const Slice *slice, uint32_t index,
+                        uint32_t *target)
 {
     uint32_t entry = index, address = entry_address(slice, index);
     if (slice->entry_size) {
@@ -56,10 +57,10 @@ static bool read_target(const Graph *graph, const Slice *slice, uint32_t index, 
 typedef struct {
     Span span;
     bool is_stated; /* By an extent */
-} Home;
+} CaseRegion;
 
 /* The first of the instructions that run straight on to that address. */
-static uint32_t start_of_run(const Graph *graph, uint32_t address)
+static uint32_t start_of_run(const CodeGraph *graph, uint32_t address)
 {
     while (graph_is_instruction(graph, address - 4) &&
            graph_decode(graph, address - 4).family != PPC_FAMILY_BRANCH) {
@@ -69,7 +70,7 @@ static uint32_t start_of_run(const Graph *graph, uint32_t address)
 }
 
 /* Where the next function seems to start, or else `limit`. */
-static uint32_t find_next_function(Graph *graph, const Slice *slice, bool is_framed,
+static uint32_t find_next_function(CodeGraph *graph, const Slice *slice, bool is_framed,
                                    uint32_t address, uint32_t limit)
 {
     for (address += 4; address < limit && graph_is_code(graph, address); address += 4) {
@@ -90,12 +91,12 @@ static uint32_t find_next_function(Graph *graph, const Slice *slice, bool is_fra
     return limit;
 }
 
-static Home find_home(Graph *graph, const Dispatch *dispatch, const Slice *slice)
+static CaseRegion find_case_region(CodeGraph *graph, const Dispatch *dispatch, const Slice *slice)
 {
     uint32_t address = dispatch->table.address;
     const Extent *extent = graph_extent_at(graph, address);
     if (extent) {
-        return (Home){{extent->address, extent->end}, true};
+        return (CaseRegion){{extent->address, extent->end}, true};
     }
     uint32_t reach = graph->config->analysis.max_jump_extension;
     uint32_t next = ARRAY_LOWER_BOUND(&graph->extents, address + 1);
@@ -116,11 +117,12 @@ static Home find_home(Graph *graph, const Dispatch *dispatch, const Slice *slice
         span.end = find_next_function(graph, slice, graph_has(graph, address, MARK_FRAME),
                                       is_case ? MAXIMUM(address, first) : address, span.end);
     }
-    return (Home){span, false};
+    return (CaseRegion){span, false};
 }
 
 /* Without a guard, the table ends where it stops making sense or where something else begins. */
-static bool ends_unguarded(const Graph *graph, const Slice *slice, uint32_t index, uint32_t target)
+static bool ends_unguarded(const CodeGraph *graph, const Slice *slice, uint32_t index,
+                           uint32_t target)
 {
     bool starts_other =
         index > 0 && slice->entry_size && graph_starts_object(graph, entry_address(slice, index));
@@ -129,7 +131,7 @@ static bool ends_unguarded(const Graph *graph, const Slice *slice, uint32_t inde
 
 /* Entries that belong to the next table may lead into a function that is yet to be found. Exploring
  * it from there would give it the wrong frame. */
-static bool is_astray(Graph *graph, const Dispatch *dispatch, uint32_t target)
+static bool is_astray(CodeGraph *graph, const Dispatch *dispatch, uint32_t target)
 {
     if (graph_has(graph, target, MARK_CODE | MARK_ENTRY)) {
         return false;
@@ -152,7 +154,8 @@ static void drop_padding(Uint32Array *targets, uint32_t base)
     }
 }
 
-static Uint32Array read_targets(Graph *graph, Dispatch *dispatch, const Slice *slice, Home home)
+static Uint32Array read_targets(CodeGraph *graph, Dispatch *dispatch, const Slice *slice,
+                                CaseRegion region)
 {
     Uint32Array targets = {0};
     uint32_t lowest_case = UINT32_MAX, target;
@@ -163,15 +166,15 @@ static Uint32Array read_targets(Graph *graph, Dispatch *dispatch, const Slice *s
             break;
         }
         /* A case may be another function, but only where that can be tail called. */
-        if (!is_guarded && !span_holds(home.span, target) &&
+        if (!is_guarded && !span_holds(region.span, target) &&
             (!graph_has(graph, target, MARK_ENTRY) || slice->entry_size < 4 ||
              (tracker_frame_is_open(dispatch->tracker) && starts_with_prologue(graph, target)))) {
-            dispatch->is_too_far |= !home.is_stated && i > 0 && target >= home.span.end &&
-                                    home.span.end - dispatch->table.address ==
+            dispatch->is_too_far |= !region.is_stated && i > 0 && target >= region.span.end &&
+                                    region.span.end - dispatch->table.address ==
                                         graph->config->analysis.max_jump_extension;
             break;
         }
-        if (!is_guarded && !home.is_stated && is_astray(graph, dispatch, target)) {
+        if (!is_guarded && !region.is_stated && is_astray(graph, dispatch, target)) {
             break;
         }
         if (i == graph->config->analysis.max_jump_table_entries) {
@@ -191,28 +194,28 @@ static Uint32Array read_targets(Graph *graph, Dispatch *dispatch, const Slice *s
 }
 
 /* An array of function pointers is indexed just as a table of cases is. */
-static bool holds_cases(const Graph *graph, const Dispatch *dispatch, const Slice *slice, Home home,
-                        Uint32Array targets)
+static bool holds_cases(const CodeGraph *graph, const Dispatch *dispatch, const Slice *slice,
+                        CaseRegion region, Uint32Array targets)
 {
     if (slice->base || tracker_frame_is_open(dispatch->tracker) ||
         slice->entries_address == dispatch->table.address + 4) {
         return targets.count > 0;
     }
     /* No compiler puts anything between the entries of a switch, so these are records. */
-    if (slice->stride > 8 || (slice->stride > slice->entry_size && !home.is_stated)) {
+    if (slice->stride > 8 || (slice->stride > slice->entry_size && !region.is_stated)) {
         return false;
     }
     uint32_t cases = 0, functions = 0;
     ARRAY_FOR_EACH(target, &targets) {
-        bool is_local = span_holds(home.span, *target) && !graph_has(graph, *target, MARK_ENTRY);
-        if (is_local && (home.is_stated || !starts_with_prologue(graph, *target))) {
+        bool is_local = span_holds(region.span, *target) && !graph_has(graph, *target, MARK_ENTRY);
+        if (is_local && (region.is_stated || !starts_with_prologue(graph, *target))) {
             cases++;
         } else {
             functions += graph_is_instruction(graph, *target);
         }
     }
     const ImageSection *section = image_section_at(graph->image, slice->entries_address);
-    if (home.is_stated || (section && section->executable)) {
+    if (region.is_stated || (section && section->executable)) {
         return cases > 0;
     }
     return cases > functions && section && !section->writable;
@@ -253,7 +256,7 @@ static void describe_table(Dispatch *dispatch, const Slice *slice, uint32_t coun
 
 /* A table with no sure bound may go on past a hole, or past what only seemed to be another object.
  * Reads from `index` in steps of 1 or -1, at most `count` entries. */
-static void read_further(Graph *graph, Dispatch *dispatch, const Slice *slice, uint32_t index,
+static void read_further(CodeGraph *graph, Dispatch *dispatch, const Slice *slice, uint32_t index,
                          int step, uint32_t count)
 {
     uint32_t target;
@@ -267,14 +270,14 @@ static void read_further(Graph *graph, Dispatch *dispatch, const Slice *slice, u
     }
 }
 
-static bool was_loaded(const Graph *graph, uint32_t address)
+static bool was_loaded(const CodeGraph *graph, uint32_t address)
 {
     return map_get(&graph->loaded_addresses, address) != MAP_ABSENT;
 }
 
 /* Whether the table, or the choice of it, may change while the program runs. Position-independent
  * code loads the address of every table, and counts its offsets from there. */
-static bool is_variable(const Graph *graph, const Slice *slice)
+static bool is_variable(const CodeGraph *graph, const Slice *slice)
 {
     const ImageSection *section = image_section_at(graph->image, slice->entries_address);
     return (slice->entry_size && section && section->writable && !section->executable) ||
@@ -283,7 +286,7 @@ static bool is_variable(const Graph *graph, const Slice *slice)
 }
 
 /* Of a path that uses a table, of which `count` entries have been read. */
-static TargetRange range_of_table(const Graph *graph, const Slice *slice, uint32_t count)
+static TargetRange range_of_table(const CodeGraph *graph, const Slice *slice, uint32_t count)
 {
     bool is_whole = slice->count <= count && (slice->is_bounded || !slice->guard_address);
     if (is_whole && !is_variable(graph, slice)) {
@@ -301,24 +304,24 @@ static void widen_range(Dispatch *dispatch, TargetRange range)
 }
 
 /* Reads the table of slices[first] by the longest of the paths that use it. */
-static Uint32Array read_longest(Graph *graph, Dispatch *dispatch, Slice *slices, uint32_t first,
+static Uint32Array read_longest(CodeGraph *graph, Dispatch *dispatch, Slice *slices, uint32_t first,
                                 uint32_t count)
 {
-    Home home = find_home(graph, dispatch, &slices[first]);
+    CaseRegion region = find_case_region(graph, dispatch, &slices[first]);
     Slice best = slices[first];
-    Uint32Array longest = read_targets(graph, dispatch, &best, home);
+    Uint32Array longest = read_targets(graph, dispatch, &best, region);
     for (uint32_t i = first + 1; i < count; i++) {
         if (reads_same_table(&best, &slices[i]) && slices[i].count > longest.count &&
             (slices[i].count != best.count || slices[i].guard_address != best.guard_address)) {
-            Uint32Array targets =
-                read_targets(graph, dispatch, &slices[i], find_home(graph, dispatch, &slices[i]));
+            Uint32Array targets = read_targets(graph, dispatch, &slices[i],
+                                               find_case_region(graph, dispatch, &slices[i]));
             if (targets.count > longest.count) {
                 longest = targets;
                 best = slices[i];
             }
         }
     }
-    longest = holds_cases(graph, dispatch, &best, home, longest) ? longest : (Uint32Array){0};
+    longest = holds_cases(graph, dispatch, &best, region, longest) ? longest : (Uint32Array){0};
     uint32_t limit = longest.count;
     bool may_be_negative = false;
     for (uint32_t i = first; i < count; i++) {
@@ -340,7 +343,8 @@ static Uint32Array read_longest(Graph *graph, Dispatch *dispatch, Slice *slices,
     return longest;
 }
 
-static void add_targets(Graph *graph, Dispatch *dispatch, const Slice *slice, Uint32Array targets)
+static void add_targets(CodeGraph *graph, Dispatch *dispatch, const Slice *slice,
+                        Uint32Array targets)
 {
     if (dispatch->table.targets.count == 0) {
         describe_table(dispatch, slice, targets.count);
@@ -354,17 +358,17 @@ static void add_targets(Graph *graph, Dispatch *dispatch, const Slice *slice, Ui
 }
 
 /* The instruction that a path without an index leads to, or 0. */
-static uint32_t sole_target(Graph *graph, const Dispatch *dispatch, const Slice *slice)
+static uint32_t sole_target(CodeGraph *graph, const Dispatch *dispatch, const Slice *slice)
 {
     uint32_t target = slice->base;
     bool is_known = slice->kind == SLICE_CONSTANT ||
                     (slice->kind == SLICE_ENTRY && !is_variable(graph, slice) &&
                      read_target(graph, slice, 0, &target) &&
-                     span_holds(find_home(graph, dispatch, slice).span, target));
+                     span_holds(find_case_region(graph, dispatch, slice).span, target));
     return is_known && graph_is_instruction(graph, target & ~3U) ? target & ~3U : 0;
 }
 
-static void resolve_slices(Graph *graph, Dispatch *dispatch, Slice *slices, uint32_t count)
+static void resolve_slices(CodeGraph *graph, Dispatch *dispatch, Slice *slices, uint32_t count)
 {
     bool is_return = graph_decode(graph, dispatch->table.address).opcode == PPC_BCLR;
     bool is_framed = tracker_frame_is_open(dispatch->tracker), is_obscure = false;
@@ -408,14 +412,14 @@ static void resolve_slices(Graph *graph, Dispatch *dispatch, Slice *slices, uint
                                                    : COMPUTED_TAIL_CALL;
 }
 
-static Uint32Array kept_copy(Graph *graph, Uint32Array list)
+static Uint32Array kept_copy(CodeGraph *graph, Uint32Array list)
 {
     return (Uint32Array){arena_copy(&graph->scratch, list.items, list.count * sizeof(uint32_t)),
                          list.count, list.count};
 }
 
 /* What has been explored stays. */
-static void keep_if_longer(Graph *graph, Dispatch *dispatch, Dispatch found)
+static void keep_if_longer(CodeGraph *graph, Dispatch *dispatch, Dispatch found)
 {
     uint32_t known = dispatch->table.targets.count, count = found.table.targets.count;
     if ((count > known || known == 0) &&
@@ -441,7 +445,7 @@ static bool may_be_tail_call(const Dispatch *dispatch, const Slice *slices, uint
     return !tracker_frame_is_open(dispatch->tracker);
 }
 
-static void note_unknown_labels(Graph *graph, const Dispatch *dispatch)
+static void note_unknown_labels(CodeGraph *graph, const Dispatch *dispatch)
 {
     const Tracker *tracker = dispatch->tracker;
     if (tracker_frame_is_open(tracker) &&
@@ -461,7 +465,7 @@ static void note_unknown_labels(Graph *graph, const Dispatch *dispatch)
     }
 }
 
-bool resolve_dispatch(Graph *graph, Dispatch *dispatch, bool may_guess)
+bool resolve_dispatch(CodeGraph *graph, Dispatch *dispatch, bool may_guess)
 {
     uint32_t address = dispatch->table.address;
     if (graph_tables_are_full(graph)) {
@@ -489,7 +493,7 @@ bool resolve_dispatch(Graph *graph, Dispatch *dispatch, bool may_guess)
     return true;
 }
 
-void show_as_configured(const Graph *graph, Dispatch *dispatch)
+void show_as_configured(const CodeGraph *graph, Dispatch *dispatch)
 {
     const ConfigSwitchTable *configured = configured_table_for(graph, dispatch->table.address);
     if (configured) {
@@ -504,7 +508,7 @@ void show_as_configured(const Graph *graph, Dispatch *dispatch)
 }
 
 /* The first branch from there on if it is a call through a register, or else 0. */
-static uint32_t find_computed_call(const Graph *graph, uint32_t address)
+static uint32_t find_computed_call(const CodeGraph *graph, uint32_t address)
 {
     for (int i = 0; i < LONGEST_WAY_TO_CALL && graph_has(graph, address, MARK_CODE);
          i++, address += 4) {
@@ -516,7 +520,7 @@ static uint32_t find_computed_call(const Graph *graph, uint32_t address)
     return 0;
 }
 
-void add_computed_callees(Graph *graph)
+void add_computed_callees(CodeGraph *graph)
 {
     ARRAY_FOR_EACH(base, &graph->code_bases) {
         uint32_t call = find_computed_call(graph, base->evidence.source), target;

@@ -74,7 +74,7 @@ static uint32_t match_tail(const Image *image, const Ladder *ladder, uint32_t re
 }
 
 /* A function may end in the same words as a ladder, but something runs into those. */
-static bool stands_alone(const Graph *graph, uint32_t start)
+static bool stands_alone(const CodeGraph *graph, uint32_t start)
 {
     const Extent *extent = graph_extent_at(graph, start);
     if (extent) {
@@ -86,7 +86,7 @@ static bool stands_alone(const Graph *graph, uint32_t start)
             !ppc_branch_is_conditional(before));
 }
 
-static void register_rung(Graph *graph, const Ladder *ladder, uint32_t address, uint32_t number)
+static void register_rung(CodeGraph *graph, const Ladder *ladder, uint32_t address, uint32_t number)
 {
     Function *function = &graph_add_entry(graph, address, EVIDENCE_LADDER, 0)->function;
     function->kind = FUNCTION_LADDER;
@@ -97,7 +97,7 @@ static void register_rung(Graph *graph, const Ladder *ladder, uint32_t address, 
     }
 }
 
-static void match_ladder(Graph *graph, const Ladder *ladder, uint32_t return_address)
+static void match_ladder(CodeGraph *graph, const Ladder *ladder, uint32_t return_address)
 {
     uint32_t tail = match_tail(graph->image, ladder, return_address);
     uint32_t start = tail, number = ladder->last + 1, size = rung_size(ladder);
@@ -128,7 +128,7 @@ static void match_ladder(Graph *graph, const Ladder *ladder, uint32_t return_add
     }
 }
 
-void register_ladders(Graph *graph)
+void register_ladders(CodeGraph *graph)
 {
     ARRAY_FOR_EACH(section, &graph->code_sections) {
         const uint8_t *words = image_bytes(graph->image, section->address, 4);

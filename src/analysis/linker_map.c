@@ -60,7 +60,7 @@ static bool read_line(char *line, MapSymbol *symbol)
 }
 
 /* A map may be stale, so it starts a function only where the code agrees. */
-static bool register_symbol(Graph *graph, MapSymbol symbol)
+static bool register_symbol(CodeGraph *graph, MapSymbol symbol)
 {
     const Extent *extent = graph_extent_at(graph, symbol.address);
     if (!graph_has(graph, symbol.address, MARK_ENTRY) &&
@@ -74,7 +74,7 @@ static bool register_symbol(Graph *graph, MapSymbol symbol)
     return true;
 }
 
-void register_linker_map(Graph *graph)
+void register_linker_map(CodeGraph *graph)
 {
     const char *path = graph->config->map_path;
     Bytes contents;

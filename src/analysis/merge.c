@@ -5,21 +5,21 @@
 #include "analysis/shapes.h"
 #include "analysis/tracker.h"
 
-static bool is_gap_guess(const Graph *graph, uint32_t address)
+static bool is_gap_guess(const CodeGraph *graph, uint32_t address)
 {
     const Entry *entry = graph_entry_at(graph, address);
     return entry && entry->function.authority == AUTHORITY_GAP_FILL;
 }
 
 /* Whether an edge can only be control flow within a function, and so is no tail call. */
-static bool binds(const Graph *graph, const Edge *edge)
+static bool binds(const CodeGraph *graph, const Edge *edge)
 {
     return edge->kind != EDGE_JUMP || graph_has(graph, edge->source, MARK_FRAME) ||
            graph_has(graph, edge->target, MARK_FALLS_IN);
 }
 
 /* Marks the words that a function's own branches jump over. No other function starts there. */
-static void mark_interiors(Graph *graph)
+static void mark_interiors(CodeGraph *graph)
 {
     Uint32Array firm = {0};
     Uint32Array entries = graph_entry_addresses(graph);
@@ -56,7 +56,7 @@ static void mark_interiors(Graph *graph)
 }
 
 /* Code that follows an obscure bctr and branches back into its function is where it leads. */
-static void adopt_pieces(Graph *graph)
+static void adopt_pieces(CodeGraph *graph)
 {
     Uint32Array entries = graph_entry_addresses(graph);
     ARRAY_FOR_EACH(dispatch, &graph->dispatches) {
@@ -76,7 +76,7 @@ static void adopt_pieces(Graph *graph)
 
 /* The labels in a range that a computed goto could mean: those whose address is taken, and those
  * that nothing else reaches. */
-static Uint32Array find_labels(Graph *graph, Span span)
+static Uint32Array find_labels(CodeGraph *graph, Span span)
 {
     Uint32Array labels = {0};
     for (uint32_t i = ARRAY_LOWER_BOUND(&graph->pointers, span.address + 1);
@@ -93,7 +93,7 @@ static Uint32Array find_labels(Graph *graph, Span span)
 
 /* A branch that leaves the frame open or does arithmetic on its target is no tail call, so it goes
  * to one of its own labels. */
-static void resolve_computed_gotos(Graph *graph)
+static void resolve_computed_gotos(CodeGraph *graph)
 {
     Uint32Array entries = graph_entry_addresses(graph);
     Map first_dispatches = {0}; /* By function, so that its labels are collected once */
@@ -128,7 +128,7 @@ static void resolve_computed_gotos(Graph *graph)
 }
 
 /* Unreached code in the middle of a function, or a label that gap fill came to too early. */
-static bool is_part_of_other(const Graph *graph, uint32_t address)
+static bool is_part_of_other(const CodeGraph *graph, uint32_t address)
 {
     bool is_part = graph_has(graph, address - 4, MARK_FRAME);
     GRAPH_FOR_EACH_EDGE(edge, graph, address) {
@@ -138,7 +138,7 @@ static bool is_part_of_other(const Graph *graph, uint32_t address)
     return is_part && graph_has(graph, address, MARK_INTERIOR);
 }
 
-static void withdraw_interior_guesses(Graph *graph)
+static void withdraw_interior_guesses(CodeGraph *graph)
 {
     ARRAY_FOR_EACH(entry, &graph->entries) {
         if (entry->state == ENTRY_REGISTERED && entry->function.authority == AUTHORITY_GAP_FILL &&
@@ -150,7 +150,7 @@ static void withdraw_interior_guesses(Graph *graph)
 
 /* Whether the function that starts at `start` ends in the jump at `source` to the code right
  * behind it. It has just closed its frame, or it is a thunk with no other branch. */
-static bool ends_in_tail_call(const Graph *graph, uint32_t start, uint32_t source)
+static bool ends_in_tail_call(const CodeGraph *graph, uint32_t start, uint32_t source)
 {
     for (uint32_t address = source; address > start; address -= 4) {
         if (graph_has(graph, address - 4, MARK_FRAME)) {
@@ -165,7 +165,7 @@ static bool ends_in_tail_call(const Graph *graph, uint32_t start, uint32_t sourc
 }
 
 /* The branch that makes a label a function, or 0. `owner` is the function below the label. */
-static uint32_t find_tail_call(const Graph *graph, uint32_t label, Span owner)
+static uint32_t find_tail_call(const CodeGraph *graph, uint32_t label, Span owner)
 {
     uint32_t before = image_word(graph->image, label - 4), found = 0;
     bool is_set_apart = before == 0 || graph_has(graph, label - 4, MARK_DATA) ||
@@ -185,7 +185,7 @@ static uint32_t find_tail_call(const Graph *graph, uint32_t label, Span owner)
     return found;
 }
 
-static void add_tail_called_entries(Graph *graph)
+static void add_tail_called_entries(CodeGraph *graph)
 {
     Uint32Array labels = {0}, entries = graph_entry_addresses(graph);
     for (uint32_t i = 1; i < graph->edges.count; i++) {
@@ -217,7 +217,7 @@ static void add_tail_called_entries(Graph *graph)
 }
 
 /* What is called is a function whatever it does. */
-static void find_fragments(Graph *graph)
+static void find_fragments(CodeGraph *graph)
 {
     ARRAY_FOR_EACH(entry, &graph->entries) {
         entry->is_fragment =
@@ -227,7 +227,7 @@ static void find_fragments(Graph *graph)
     }
 }
 
-void merge_entries(Graph *graph)
+void merge_entries(CodeGraph *graph)
 {
     drop_table_pointers(graph);
     mark_interiors(graph);

@@ -14,13 +14,13 @@ typedef enum {
 } TableUse;
 
 /* More than building the address once and indexing from it once. */
-static bool has_other_uses(const Graph *graph, uint32_t address)
+static bool has_other_uses(const CodeGraph *graph, uint32_t address)
 {
     uint32_t uses = map_get(&graph->use_counts, address);
     return uses != MAP_ABSENT && uses > 2;
 }
 
-static TableUse use_of_table(const Graph *graph, const Dispatch *dispatch)
+static TableUse use_of_table(const CodeGraph *graph, const Dispatch *dispatch)
 {
     const JumpTable *table = &dispatch->table;
     if (table->shape != TABLE_ABSOLUTE) {
@@ -41,7 +41,7 @@ static TableUse use_of_table(const Graph *graph, const Dispatch *dispatch)
 }
 
 /* A TableUse for each word of a jump table. */
-static Map find_table_words(Graph *graph)
+static Map find_table_words(CodeGraph *graph)
 {
     Map words = {0};
     ARRAY_FOR_EACH(dispatch, &graph->dispatches) {
@@ -69,7 +69,7 @@ static int compare_pointers(const void *left, const void *right)
                : array_compare_keys(&first->evidence.source, &second->evidence.source);
 }
 
-void drop_table_pointers(Graph *graph)
+void drop_table_pointers(CodeGraph *graph)
 {
     Map words = find_table_words(graph);
     uint32_t kept = 0;
@@ -92,7 +92,7 @@ void drop_table_pointers(Graph *graph)
 }
 
 /* A run of addresses at which code starts is unlikely to be an accident. */
-static bool has_function_beside(const Graph *graph, uint32_t slot)
+static bool has_function_beside(const CodeGraph *graph, uint32_t slot)
 {
     for (int side = -4; side <= 4; side += 8) {
         uint32_t target = image_word(graph->image, slot + side);
@@ -105,14 +105,14 @@ static bool has_function_beside(const Graph *graph, uint32_t slot)
     return false;
 }
 
-static bool is_no_accident(const Graph *graph, const Pointer *pointer)
+static bool is_no_accident(const CodeGraph *graph, const Pointer *pointer)
 {
     return pointer->evidence.kind == EVIDENCE_CODE_POINTER ||
            has_function_beside(graph, pointer->evidence.source);
 }
 
 /* Code after a call with no padding or record between may be the next function. */
-static bool follows_call(const Graph *graph, uint32_t address)
+static bool follows_call(const CodeGraph *graph, uint32_t address)
 {
     for (address -= 4; image_word(graph->image, address) == WORD_NOP &&
                        !graph_has(graph, address, MARK_LABEL) && address % 64;) {
@@ -121,7 +121,7 @@ static bool follows_call(const Graph *graph, uint32_t address)
     return may_not_come_back(graph_decode(graph, address));
 }
 
-static bool names_function(const Graph *graph, const Pointer *pointer)
+static bool names_function(const CodeGraph *graph, const Pointer *pointer)
 {
     uint32_t target = pointer->target;
     const Extent *extent = graph_extent_at(graph, target);
@@ -141,7 +141,7 @@ static bool names_function(const Graph *graph, const Pointer *pointer)
     return !is_reached || is_deliberate || (!extent && !graph_has(graph, target, MARK_INTERIOR));
 }
 
-static bool may_be_label(const Graph *graph, uint32_t address)
+static bool may_be_label(const CodeGraph *graph, uint32_t address)
 {
     const Entry *entry = graph_entry_at(graph, address);
     return graph_has(graph, address, MARK_CODE) && !graph_has(graph, address, MARK_HELPER) &&
@@ -149,7 +149,7 @@ static bool may_be_label(const Graph *graph, uint32_t address)
 }
 
 /* `is_meant` says that the address is unlikely to be a number or one of a table's own cases. */
-static void note_label(Graph *graph, uint32_t address, bool is_meant)
+static void note_label(CodeGraph *graph, uint32_t address, bool is_meant)
 {
     if (may_be_label(graph, address)) {
         ARRAY_PUSH(&graph->scratch, &graph->named_labels, address);
@@ -166,7 +166,7 @@ static void note_label(Graph *graph, uint32_t address, bool is_meant)
 }
 
 /* Whether anything besides its value says that the word is an address. */
-static bool is_in_company(const Graph *graph, const Pointer *pointer)
+static bool is_in_company(const CodeGraph *graph, const Pointer *pointer)
 {
     uint32_t slot = pointer->evidence.source;
     return pointer->evidence.kind == EVIDENCE_CODE_POINTER ||
@@ -176,14 +176,14 @@ static bool is_in_company(const Graph *graph, const Pointer *pointer)
 }
 
 /* A catch block returns the address at which its parent goes on. */
-static bool is_resume_point(const Graph *graph, const Pointer *pointer)
+static bool is_resume_point(const CodeGraph *graph, const Pointer *pointer)
 {
     const Extent *extent = graph_extent_at(graph, pointer->target);
     return !graph_has(graph, pointer->target, MARK_ENTRY) && extent && extent->has_handler &&
            pointer->evidence.kind == EVIDENCE_CODE_POINTER;
 }
 
-void add_pointed_entries(Graph *graph)
+void add_pointed_entries(CodeGraph *graph)
 {
     bool is_meant = false;
     ARRAY_FOR_EACH(pointer, &graph->pointers) {
@@ -215,7 +215,7 @@ void add_pointed_entries(Graph *graph)
     }
 }
 
-static Entry *add_label(Graph *graph, uint32_t address, Evidence evidence)
+static Entry *add_label(CodeGraph *graph, uint32_t address, Evidence evidence)
 {
     Entry *entry = graph_add_entry(graph, address, evidence.kind, evidence.source);
     entry->is_inner = true;
@@ -226,7 +226,7 @@ static Entry *add_label(Graph *graph, uint32_t address, Evidence evidence)
 }
 
 /* Cases that loop back to their switch would each get a copy of it, unless it is a label too. */
-static void share_switches(Graph *graph)
+static void share_switches(CodeGraph *graph)
 {
     ARRAY_FOR_EACH(dispatch, &graph->dispatches) {
         uint32_t address = dispatch->table.address;
@@ -241,7 +241,7 @@ static void share_switches(Graph *graph)
     }
 }
 
-void add_callable_labels(Graph *graph)
+void add_callable_labels(CodeGraph *graph)
 {
     uint32_t last = 0;
     ARRAY_FOR_EACH(pointer, &graph->pointers) {

@@ -24,7 +24,7 @@ static bool moves_preserved_register(PpcInstruction instruction, uint32_t access
 }
 
 /* Whether the word and the next are in one straight run of instructions. */
-static bool runs_straight_on(const Graph *graph, uint32_t address)
+static bool runs_straight_on(const CodeGraph *graph, uint32_t address)
 {
     PpcInstruction instruction = graph_decode(graph, address);
     return graph_has(graph, address + 4, MARK_FALLS_IN) &&
@@ -37,7 +37,7 @@ static bool saves_register(PpcInstruction instruction)
     return moves_preserved_register(instruction, PPC_STORES) && instruction.a == 1;
 }
 
-bool starts_prologue(const Graph *graph, uint32_t address)
+bool starts_prologue(const CodeGraph *graph, uint32_t address)
 {
     PpcInstruction instruction = graph_decode(graph, address);
     return (reads_link(instruction) && !graph_has(graph, address, MARK_ANCHOR)) ||
@@ -45,7 +45,7 @@ bool starts_prologue(const Graph *graph, uint32_t address)
             (opens_frame(instruction) || saves_register(instruction)));
 }
 
-static bool follows_start_of_prologue(const Graph *graph, uint32_t address)
+static bool follows_start_of_prologue(const CodeGraph *graph, uint32_t address)
 {
     for (int i = 0; i < LONGEST_FRAME_CODE && runs_straight_on(graph, address - 4); i++) {
         address -= 4;
@@ -56,7 +56,7 @@ static bool follows_start_of_prologue(const Graph *graph, uint32_t address)
     return false;
 }
 
-static bool splits_prologue(const Graph *graph, uint32_t address)
+static bool splits_prologue(const CodeGraph *graph, uint32_t address)
 {
     if (!follows_start_of_prologue(graph, address)) {
         return false;
@@ -82,7 +82,7 @@ static bool splits_prologue(const Graph *graph, uint32_t address)
 
 /* Goes back from the exit, gathering the instructions on which r1, LR and the preserved registers
  * depend. */
-static bool splits_epilogue(const Graph *graph, uint32_t address)
+static bool splits_epilogue(const CodeGraph *graph, uint32_t address)
 {
     uint32_t end = address;
     while (end - address < 4 * LONGEST_FRAME_CODE && runs_straight_on(graph, end)) {
@@ -117,12 +117,13 @@ static bool splits_epilogue(const Graph *graph, uint32_t address)
     return false;
 }
 
-bool splits_frame_code(const Graph *graph, uint32_t address)
+bool splits_frame_code(const CodeGraph *graph, uint32_t address)
 {
     return splits_prologue(graph, address) || splits_epilogue(graph, address);
 }
 
-static bool needs_earlier_prologue(const Graph *graph, PpcInstruction instruction, uint32_t address)
+static bool needs_earlier_prologue(const CodeGraph *graph, PpcInstruction instruction,
+                                   uint32_t address)
 {
     bool comes_back = instruction.link && graph_has(graph, address + 4, MARK_FALLS_IN);
     const Dispatch *dispatch =
@@ -135,7 +136,7 @@ static bool needs_earlier_prologue(const Graph *graph, PpcInstruction instructio
            branches_to_ladder(graph, instruction, address);
 }
 
-static void add_successors(Graph *graph, uint32_t address, Uint32Array *pending)
+static void add_successors(CodeGraph *graph, uint32_t address, Uint32Array *pending)
 {
     PpcInstruction instruction = graph_decode(graph, address);
     const Dispatch *dispatch = graph_dispatch_at(graph, address);
@@ -151,7 +152,7 @@ static void add_successors(Graph *graph, uint32_t address, Uint32Array *pending)
     }
 }
 
-bool is_self_contained(Graph *graph, uint32_t address)
+bool is_self_contained(CodeGraph *graph, uint32_t address)
 {
     Uint32Array pending = {0};
     ARRAY_PUSH(&graph->reading, &pending, address);
@@ -177,7 +178,7 @@ bool is_self_contained(Graph *graph, uint32_t address)
     return is_contained;
 }
 
-uint32_t popped_frame_size(const Graph *graph, uint32_t address)
+uint32_t popped_frame_size(const CodeGraph *graph, uint32_t address)
 {
     for (int i = 0; i < LONGEST_WALK && graph_has(graph, address, MARK_CODE); i++) {
         PpcInstruction instruction = graph_decode(graph, address);

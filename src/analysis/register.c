@@ -15,7 +15,7 @@ static bool import_never_returns(const ImageImport *import)
     return false;
 }
 
-static void register_imports(Graph *graph)
+static void register_imports(CodeGraph *graph)
 {
     ARRAY_FOR_EACH(import, &graph->image->imports) {
         uint32_t thunk = import->thunk_address;
@@ -34,14 +34,14 @@ static void register_imports(Graph *graph)
 }
 
 /* Null where there is no code; config_for_image has said so. */
-static Entry *register_configured(Graph *graph, uint32_t address)
+static Entry *register_configured(CodeGraph *graph, uint32_t address)
 {
     return address && graph_is_code(graph, address)
                ? graph_add_entry(graph, address, EVIDENCE_CONFIG, 0)
                : NULL;
 }
 
-static void register_configuration(Graph *graph)
+static void register_configuration(CodeGraph *graph)
 {
     const Config *config = graph->config;
     ARRAY_FOR_EACH(range, &config->data_ranges) {
@@ -70,7 +70,7 @@ static void register_configuration(Graph *graph)
 }
 
 /* An override may return where the original does not. */
-static void register_overrides(Graph *graph)
+static void register_overrides(CodeGraph *graph)
 {
     ARRAY_FOR_EACH(mention, &graph->config->mentions) {
         uint32_t address;
@@ -87,7 +87,7 @@ static void register_overrides(Graph *graph)
     }
 }
 
-static void register_unwind_records(Graph *graph)
+static void register_unwind_records(CodeGraph *graph)
 {
     ARRAY_FOR_EACH(record, &graph->image->unwind_records) {
         if (!graph_is_code(graph, record->address)) {
@@ -102,7 +102,7 @@ static void register_unwind_records(Graph *graph)
     }
 }
 
-static void register_symbols(Graph *graph)
+static void register_symbols(CodeGraph *graph)
 {
     ARRAY_FOR_EACH(symbol, &graph->image->symbols) {
         if (symbol->is_function && graph_is_code(graph, symbol->address) &&
@@ -135,7 +135,7 @@ static int compare_extents(const void *left, const void *right)
 }
 
 /* Overlapping extents become one: they only say where no new function is to be expected. */
-static void settle_extents(Graph *graph)
+static void settle_extents(CodeGraph *graph)
 {
     ARRAY_SORT(&graph->extents, compare_extents);
     uint32_t kept = 0;
@@ -151,7 +151,7 @@ static void settle_extents(Graph *graph)
     graph->extents.count = kept;
 }
 
-void register_entries(Graph *graph)
+void register_entries(CodeGraph *graph)
 {
     register_imports(graph);
     register_configuration(graph);

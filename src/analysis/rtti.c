@@ -52,7 +52,7 @@ const char *rtti_class_name(Arena *arena, const Image *image, uint32_t table)
     return name;
 }
 
-static void register_slots(Graph *graph, uint32_t table, const char *name)
+static void register_slots(CodeGraph *graph, uint32_t table, const char *name)
 {
     for (uint32_t slot = table;; slot += 4) {
         uint32_t target = image_word(graph->image, slot);
@@ -70,7 +70,7 @@ static void register_slots(Graph *graph, uint32_t table, const char *name)
     }
 }
 
-void register_vtables(Graph *graph)
+void register_vtables(CodeGraph *graph)
 {
     const Image *image = graph->image;
     ARRAY_FOR_EACH(section, &image->sections) {

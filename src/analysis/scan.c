@@ -17,7 +17,7 @@ static bool is_metadata(const ImageSection *section)
 }
 
 /* The metadata must be sorted. */
-static void scan_span(Graph *graph, Span span)
+static void scan_span(CodeGraph *graph, Span span)
 {
     const uint8_t *memory = graph->image->memory;
     uint32_t next_table = 0, skipped_end = 0;
@@ -44,7 +44,7 @@ static void scan_span(Graph *graph, Span span)
     }
 }
 
-void scan_for_pointers(Graph *graph)
+void scan_for_pointers(CodeGraph *graph)
 {
     ARRAY_SORT(&graph->metadata, array_compare_keys);
     ARRAY_FOR_EACH(section, &graph->image->sections) {
@@ -55,7 +55,7 @@ void scan_for_pointers(Graph *graph)
     }
 }
 
-void scan_gaps_for_pointers(Graph *graph)
+void scan_gaps_for_pointers(CodeGraph *graph)
 {
     ARRAY_FOR_EACH(range, &graph->program->data_ranges) {
         if (range->kind == DATA_HANDLER_RECORD) {

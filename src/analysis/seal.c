@@ -6,7 +6,7 @@
 #include "analysis/shapes.h"
 
 typedef struct {
-    Graph *graph;
+    CodeGraph *graph;
     Map taken; /* Names */
 } Namer;
 
@@ -33,7 +33,7 @@ static const char *import_name(Arena *arena, const ImageImport *import)
 
 /* A symbol may be any text, or a word that means something else to the host, such as memcpy. So it
  * becomes the name only where the user asks for it by that name. */
-static const char *preferred_name(const Graph *graph, const Entry *entry)
+static const char *preferred_name(const CodeGraph *graph, const Entry *entry)
 {
     const Function *function = &entry->function;
     const ConfigMention *mention =
@@ -75,7 +75,7 @@ static const char *choose_name(Namer *namer, const Entry *entry)
     return name;
 }
 
-static void attach_symbols(Graph *graph)
+static void attach_symbols(CodeGraph *graph)
 {
     /* Function symbols first, then the untyped ones that assembly leaves. */
     for (int is_function = 1; is_function >= 0; is_function--) {
@@ -89,7 +89,7 @@ static void attach_symbols(Graph *graph)
 }
 
 /* As stated, or else to the end of its last block before another function begins. */
-static uint32_t measure(const Graph *graph, const Entry *entry, const Uint32Array *entries)
+static uint32_t measure(const CodeGraph *graph, const Entry *entry, const Uint32Array *entries)
 {
     const Function *function = &entry->function;
     const ImageUnwindRecord *record = ARRAY_FIND(&graph->image->unwind_records, function->address);
@@ -121,7 +121,7 @@ static uint32_t measure(const Graph *graph, const Entry *entry, const Uint32Arra
     return end - function->address;
 }
 
-static void seal_functions(Graph *graph)
+static void seal_functions(CodeGraph *graph)
 {
     Namer namer = {.graph = graph};
     ARRAY_FOR_EACH(function, &graph->config->functions) {
@@ -161,7 +161,7 @@ typedef struct {
     ARRAY(Uint32Array) lists;
 } Copies;
 
-static Uint32Array seal_list(Graph *graph, Copies *copies, Uint32Array list)
+static Uint32Array seal_list(CodeGraph *graph, Copies *copies, Uint32Array list)
 {
     uint32_t index = map_get(&copies->indices, (uintptr_t)list.items);
     if (index != MAP_ABSENT) {
@@ -174,7 +174,7 @@ static Uint32Array seal_list(Graph *graph, Copies *copies, Uint32Array list)
     return list;
 }
 
-static void seal_dispatches(Graph *graph)
+static void seal_dispatches(CodeGraph *graph)
 {
     Copies copies = {0};
     Program *program = graph->program;
@@ -216,7 +216,7 @@ static int compare_data_ranges(const void *left, const void *right)
 }
 
 /* Leaves the ranges sorted and disjoint. Code that is also read stays code. */
-static void seal_data_ranges(Graph *graph)
+static void seal_data_ranges(CodeGraph *graph)
 {
     Program *program = graph->program;
     ARRAY_SORT(&program->data_ranges, compare_data_ranges);
@@ -235,7 +235,7 @@ static void seal_data_ranges(Graph *graph)
     program->data_ranges.count = kept;
 }
 
-void seal_program(Graph *graph)
+void seal_program(CodeGraph *graph)
 {
     seal_functions(graph);
     seal_dispatches(graph);

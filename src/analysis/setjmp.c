@@ -57,7 +57,7 @@ static bool moves_stack_pointer(const Image *image, const Function *function)
 }
 
 /* None for a function that cannot be such a routine. */
-static Traits traits_of(const Graph *graph, const Function *function)
+static Traits traits_of(const CodeGraph *graph, const Function *function)
 {
     Traits traits = {0};
     if (function->kind != FUNCTION_ORDINARY ||
@@ -73,7 +73,7 @@ static Traits traits_of(const Graph *graph, const Function *function)
     return traits;
 }
 
-static FunctionKind classify(const Graph *graph, const Function *function)
+static FunctionKind classify(const CodeGraph *graph, const Function *function)
 {
     Traits traits = traits_of(graph, function);
     bool saves = (traits.stored & PRESERVED_REGISTERS) == PRESERVED_REGISTERS;
@@ -90,7 +90,7 @@ static FunctionKind classify(const Graph *graph, const Function *function)
     return FUNCTION_ORDINARY;
 }
 
-static void set_kind(Graph *graph, uint32_t address, FunctionKind kind)
+static void set_kind(CodeGraph *graph, uint32_t address, FunctionKind kind)
 {
     Entry *entry = graph_entry_at(graph, graph_destination(graph, address));
     if (entry && entry->function.kind != FUNCTION_IMPORT) {
@@ -99,7 +99,7 @@ static void set_kind(Graph *graph, uint32_t address, FunctionKind kind)
     }
 }
 
-static bool branches_to(const Graph *graph, const Function *function, uint32_t target)
+static bool branches_to(const CodeGraph *graph, const Function *function, uint32_t target)
 {
     ARRAY_FOR_EACH(block, &function->blocks) {
         for (uint32_t address = block->start; address < block->end; address += 4) {
@@ -114,7 +114,7 @@ static bool branches_to(const Graph *graph, const Function *function, uint32_t t
 }
 
 /* 0 if the image does not import it. */
-static uint32_t find_stack_setter(const Graph *graph)
+static uint32_t find_stack_setter(const CodeGraph *graph)
 {
     ARRAY_FOR_EACH(import, &graph->image->imports) {
         if (import->name && strcmp(import->name, "KeSetCurrentStackPointers") == 0) {
@@ -135,7 +135,7 @@ static bool leaves_fibers_to_sdk(const Config *config)
     return false;
 }
 
-void find_fiber_switches(Graph *graph)
+void find_fiber_switches(CodeGraph *graph)
 {
     if (leaves_fibers_to_sdk(graph->config)) {
         return;
@@ -155,7 +155,7 @@ void find_fiber_switches(Graph *graph)
     }
 }
 
-void find_setjmp(Graph *graph)
+void find_setjmp(CodeGraph *graph)
 {
     const Config *config = graph->config;
     Uint32Array setjmps = {0}, longjmps = {0};

@@ -45,14 +45,14 @@ bool call_is_jump(const Image *image, PpcInstruction instruction, uint32_t addre
     return false;
 }
 
-bool branches_to_ladder(const Graph *graph, PpcInstruction instruction, uint32_t address)
+bool branches_to_ladder(const CodeGraph *graph, PpcInstruction instruction, uint32_t address)
 {
     uint32_t target = stub_destination(graph->image, ppc_branch_target(instruction, address));
     return instruction.opcode == PPC_B && graph_has(graph, target, MARK_HELPER) &&
            !graph_has(graph, target, MARK_THUNK);
 }
 
-bool starts_with_prologue(const Graph *graph, uint32_t address)
+bool starts_with_prologue(const CodeGraph *graph, uint32_t address)
 {
     bool has_frame = false, has_link = false;
     for (int i = 0; i < LONGEST_PROLOGUE && !(has_frame && has_link); i++, address += 4) {
@@ -70,7 +70,7 @@ bool starts_with_prologue(const Graph *graph, uint32_t address)
     return has_frame && has_link;
 }
 
-uint32_t skip_padding(const Graph *graph, uint32_t address)
+uint32_t skip_padding(const CodeGraph *graph, uint32_t address)
 {
     for (int i = 0; i < LONGEST_PADDING && image_word(graph->image, address) == WORD_NOP &&
                     !graph_has(graph, address, MARK_ENTRY);
@@ -80,7 +80,7 @@ uint32_t skip_padding(const Graph *graph, uint32_t address)
     return address;
 }
 
-bool nothing_follows(const Graph *graph, uint32_t address, bool frame_is_open)
+bool nothing_follows(const CodeGraph *graph, uint32_t address, bool frame_is_open)
 {
     uint32_t next = address + 4;
     if (!graph_is_code(graph, next) || graph_has(graph, next, MARK_DATA) ||
@@ -104,7 +104,7 @@ bool nothing_follows(const Graph *graph, uint32_t address, bool frame_is_open)
            opens_fixed_frame(image_word(graph->image, next)) || starts_with_prologue(graph, next);
 }
 
-bool is_past_function(const Graph *graph, uint32_t source, uint32_t target)
+bool is_past_function(const CodeGraph *graph, uint32_t source, uint32_t target)
 {
     const Extent *extent = graph_extent_at(graph, source);
     if (!extent || extent->end != target) {

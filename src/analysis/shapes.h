@@ -43,22 +43,22 @@ static inline bool opens_fixed_frame(uint32_t word)
 }
 
 /* Such a word also reads as a load. */
-static inline bool is_image_address(const Graph *graph, uint32_t word)
+static inline bool is_image_address(const CodeGraph *graph, uint32_t word)
 {
     return word >> 31 && word % 4 == 0 && image_bytes(graph->image, word, 1);
 }
 
 /* With or without the link bit, and directly or by way of stubs. */
-bool branches_to_ladder(const Graph *graph, PpcInstruction instruction, uint32_t address);
+bool branches_to_ladder(const CodeGraph *graph, PpcInstruction instruction, uint32_t address);
 
 /* Whether the code there opens a frame and takes its return address, before it branches. */
-bool starts_with_prologue(const Graph *graph, uint32_t address);
+bool starts_with_prologue(const CodeGraph *graph, uint32_t address);
 
 /* The first word from there on that is not an alignment nop. */
-uint32_t skip_padding(const Graph *graph, uint32_t address);
+uint32_t skip_padding(const CodeGraph *graph, uint32_t address);
 
 /* Whether a function's code is over after the call or trap at that address. */
-bool nothing_follows(const Graph *graph, uint32_t address, bool frame_is_open);
+bool nothing_follows(const CodeGraph *graph, uint32_t address, bool frame_is_open);
 
 /* Compilers aim the branches that can never be taken at the word after the function. */
-bool is_past_function(const Graph *graph, uint32_t source, uint32_t target);
+bool is_past_function(const CodeGraph *graph, uint32_t source, uint32_t target);

@@ -7,7 +7,7 @@ enum { LONGEST_PATH = 96, MOST_FORKS = 4, MOST_PREDECESSORS = 8 };
 enum { LONGEST_STEP = 16 }; /* Between entries, where the index has overflowed */
 
 typedef struct {
-    const Graph *graph;
+    const CodeGraph *graph;
     uint32_t path[LONGEST_PATH]; /* Backwards from the branch */
     Slice *slices;
     uint32_t count;
@@ -31,7 +31,7 @@ static const Guard *find_guard(const Machine *machine, Term index)
     const Symbol *symbol = &machine->symbols[index.symbol];
     for (uint32_t i = machine->guard_count; i-- > 0;) {
         const Guard *guard = &machine->guards[i];
-        Value value = guard->value;
+        SymbolicValue value = guard->value;
         bool is_masked_copy = symbol->kind == SYMBOL_FIELD && symbol->rotation == 0 &&
                               values_equal(symbol->operand, value) &&
                               guard->maximum <= symbol->maximum;
@@ -49,7 +49,7 @@ typedef struct {
 } Series;
 
 /* `position` is an address plus a multiple of one symbol. Returns the values that it can have. */
-static Series bound_index(const Machine *machine, Value position, Slice *slice)
+static Series bound_index(const Machine *machine, SymbolicValue position, Slice *slice)
 {
     Term index = position.term;
     const Symbol *symbol = &machine->symbols[index.symbol];
@@ -93,12 +93,12 @@ static Series bound_index(const Machine *machine, Value position, Slice *slice)
     return (Series){position.base + position.offset - (uint32_t)bias * index.scale, index.scale};
 }
 
-static bool is_indexed_address(Value value)
+static bool is_indexed_address(SymbolicValue value)
 {
     return value.base && value.term.symbol;
 }
 
-static Slice describe_target(const Machine *machine, Value target)
+static Slice describe_target(const Machine *machine, SymbolicValue target)
 {
     Slice slice = {.kind = SLICE_OBSCURE, .index_register = NO_INDEX_REGISTER};
     const Symbol *entry = &machine->symbols[target.term.symbol];
@@ -145,7 +145,7 @@ static bool run_path(const Slicer *slicer, uint32_t length, Slice *slice)
         machine_step(&machine, slicer->path[i], slicer->path[i - 1]);
     }
     bool uses_link = graph_decode(slicer->graph, slicer->path[0]).opcode == PPC_BCLR;
-    Value target = machine.registers[uses_link ? MACHINE_LR : MACHINE_CTR];
+    SymbolicValue target = machine.registers[uses_link ? MACHINE_LR : MACHINE_CTR];
     *slice = describe_target(&machine, target);
     if (slice->kind == SLICE_POINTER) {
         const Symbol *symbol = &machine.symbols[target.term.symbol];
@@ -162,7 +162,7 @@ static bool run_path(const Slicer *slicer, uint32_t length, Slice *slice)
 static uint32_t find_predecessors(const Slicer *slicer, uint32_t address,
                                   uint32_t found[MOST_PREDECESSORS])
 {
-    const Graph *graph = slicer->graph;
+    const CodeGraph *graph = slicer->graph;
     uint32_t count = 0;
     if (graph_has(graph, address, MARK_FALLS_IN)) {
         found[count++] = address - 4;
@@ -210,7 +210,7 @@ static void follow_paths(Slicer *slicer, uint32_t length, uint32_t forks)
     }
 }
 
-uint32_t slice_branch(const Graph *graph, uint32_t address, Slice slices[MOST_SLICES])
+uint32_t slice_branch(const CodeGraph *graph, uint32_t address, Slice slices[MOST_SLICES])
 {
     Slicer slicer = {.graph = graph, .path = {address}, .slices = slices};
     follow_paths(&slicer, 1, 0);

@@ -107,7 +107,7 @@ uint32_t stub_destination(const Image *image, uint32_t address)
 }
 
 /* A hook may change where a stub leads, unless it runs first and only watches. */
-static bool is_diverted(const Graph *graph, uint32_t start, uint32_t address)
+static bool is_diverted(const CodeGraph *graph, uint32_t start, uint32_t address)
 {
     const ConfigHook *hook =
         graph_has(graph, address, MARK_HOOKED) ? graph_hook_at(graph, address) : NULL;
@@ -116,13 +116,13 @@ static bool is_diverted(const Graph *graph, uint32_t start, uint32_t address)
             hook->on_false.action != HOOK_CONTINUE);
 }
 
-static bool can_start_function(const Graph *graph, uint32_t address)
+static bool can_start_function(const CodeGraph *graph, uint32_t address)
 {
     return graph_is_instruction(graph, address) &&
            (graph_has(graph, address, MARK_ENTRY) || !graph_has(graph, address, MARK_HELPER));
 }
 
-static bool is_set_apart(const Graph *graph, uint32_t address)
+static bool is_set_apart(const CodeGraph *graph, uint32_t address)
 {
     const Extent *extent = graph_extent_at(graph, address);
     if (graph_has(graph, address, MARK_ENTRY)) {
@@ -141,7 +141,7 @@ static bool is_set_apart(const Graph *graph, uint32_t address)
     return false;
 }
 
-static Stub stub_ending_at(const Graph *graph, uint32_t address)
+static Stub stub_ending_at(const CodeGraph *graph, uint32_t address)
 {
     if (image_word(graph->image, address) != WORD_BCTR ||
         ARRAY_FIND(&graph->config->analysis.indirect_calls, address) ||
@@ -160,7 +160,7 @@ static Stub stub_ending_at(const Graph *graph, uint32_t address)
     return (Stub){0};
 }
 
-uint32_t register_stub(Graph *graph, uint32_t address)
+uint32_t register_stub(CodeGraph *graph, uint32_t address)
 {
     Stub stub = stub_ending_at(graph, address);
     const Entry *known = graph_entry_at(graph, stub.start);
@@ -187,13 +187,13 @@ uint32_t register_stub(Graph *graph, uint32_t address)
     return stub.target;
 }
 
-static Entry *forwardee(const Graph *graph, const Entry *entry)
+static Entry *forwardee(const CodeGraph *graph, const Entry *entry)
 {
     return entry->function.forwards_to ? graph_entry_at(graph, entry->function.forwards_to) : NULL;
 }
 
 /* The target of a function that is nothing but a b to another, or 0. */
-static uint32_t lone_branch_target(const Graph *graph, const Function *function)
+static uint32_t lone_branch_target(const CodeGraph *graph, const Function *function)
 {
     PpcInstruction instruction = graph_decode(graph, function->address);
     uint32_t target = ppc_branch_target(instruction, function->address);
@@ -205,7 +205,7 @@ static uint32_t lone_branch_target(const Graph *graph, const Function *function)
 
 /* Discovery misses a stub if it runs into it from a call that never returns, before it has seen
  * any branch to it. */
-static void register_missed_stubs(Graph *graph)
+static void register_missed_stubs(CodeGraph *graph)
 {
     ARRAY_FOR_EACH(dispatch, &graph->dispatches) {
         Stub stub = stub_ending_at(graph, dispatch->table.address);
@@ -216,7 +216,7 @@ static void register_missed_stubs(Graph *graph)
     }
 }
 
-void link_forwarders(Graph *graph)
+void link_forwarders(CodeGraph *graph)
 {
     register_missed_stubs(graph);
     ARRAY_FOR_EACH(entry, &graph->entries) {
@@ -243,7 +243,7 @@ void link_forwarders(Graph *graph)
     }
 }
 
-uint32_t graph_destination(const Graph *graph, uint32_t address)
+uint32_t graph_destination(const CodeGraph *graph, uint32_t address)
 {
     for (const Entry *entry; (entry = graph_entry_at(graph, address)) && forwardee(graph, entry);) {
         address = entry->function.forwards_to;

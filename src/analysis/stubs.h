@@ -6,10 +6,10 @@
 
 /* If the bctr that has just been explored ends a stub, makes both that and its target functions,
  * and returns the target. Otherwise returns 0. */
-uint32_t register_stub(Graph *graph, uint32_t address);
+uint32_t register_stub(CodeGraph *graph, uint32_t address);
 
 /* Where any stubs from that address on lead, judged by their instructions alone. */
 uint32_t stub_destination(const Image *image, uint32_t address);
 
 /* Where the functions that forward from that address on lead. Needs link_forwarders. */
-uint32_t graph_destination(const Graph *graph, uint32_t address);
+uint32_t graph_destination(const CodeGraph *graph, uint32_t address);

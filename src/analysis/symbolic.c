@@ -2,13 +2,13 @@
 
 #include "analysis/tracker.h"
 
-static Value of_symbol(uint32_t symbol)
+static SymbolicValue of_symbol(uint32_t symbol)
 {
-    return (Value){.term = {symbol, 1}};
+    return (SymbolicValue){.term = {symbol, 1}};
 }
 
 /* When symbols run out, the last one stands for all that is unknown. */
-static Value new_symbol(Machine *machine, Symbol symbol)
+static SymbolicValue new_symbol(Machine *machine, Symbol symbol)
 {
     if (machine->symbol_count == MACHINE_SYMBOLS - 1) {
         return of_symbol(MACHINE_SYMBOLS - 1);
@@ -17,12 +17,12 @@ static Value new_symbol(Machine *machine, Symbol symbol)
     return of_symbol(machine->symbol_count++);
 }
 
-static Value unknown(Machine *machine, SymbolKind kind)
+static SymbolicValue unknown(Machine *machine, SymbolKind kind)
 {
     return new_symbol(machine, (Symbol){.kind = kind, .maximum = UINT32_MAX});
 }
 
-static Value shared_symbol(Machine *machine, Symbol symbol)
+static SymbolicValue shared_symbol(Machine *machine, Symbol symbol)
 {
     for (uint32_t i = MACHINE_REGISTERS + 1; i < machine->symbol_count; i++) {
         const Symbol *other = &machine->symbols[i];
@@ -36,7 +36,7 @@ static Value shared_symbol(Machine *machine, Symbol symbol)
     return new_symbol(machine, symbol);
 }
 
-void machine_start(Machine *machine, const Graph *graph)
+void machine_start(Machine *machine, const CodeGraph *graph)
 {
     machine->graph = graph;
     machine->symbol_count = 1;
@@ -49,21 +49,21 @@ void machine_start(Machine *machine, const Graph *graph)
     }
 }
 
-static Value plus(Value value, uint32_t number)
+static SymbolicValue plus(SymbolicValue value, uint32_t number)
 {
     *(value.base ? &value.base : &value.offset) += number;
     return value;
 }
 
-static Value times(Value value, uint32_t factor)
+static SymbolicValue times(SymbolicValue value, uint32_t factor)
 {
     uint32_t scale = value.term.scale * factor;
-    return (Value){
+    return (SymbolicValue){
         value.base * factor, value.offset * factor, {scale ? value.term.symbol : 0, scale}};
 }
 
 /* Replaces a symbol that stands for a number with that number. */
-static Value folded(const Machine *machine, Value value)
+static SymbolicValue folded(const Machine *machine, SymbolicValue value)
 {
     const Symbol *symbol = &machine->symbols[value.term.symbol];
     if (symbol->kind == SYMBOL_NUMBER) {
@@ -73,7 +73,8 @@ static Value folded(const Machine *machine, Value value)
     return value;
 }
 
-static Value derived(Machine *machine, uint32_t operation, Value first, Value second)
+static SymbolicValue derived(Machine *machine, uint32_t operation, SymbolicValue first,
+                             SymbolicValue second)
 {
     return shared_symbol(machine, (Symbol){SYMBOL_DERIVED, first, UINT32_MAX,
                                            .operation = operation, .other = second});
@@ -93,17 +94,18 @@ static Term sum_of_terms(Machine *machine, Term left, Term right)
     int shift = __builtin_ctz(left.scale | right.scale);
     left.scale = (uint32_t)((int32_t)left.scale >> shift);
     right.scale = (uint32_t)((int32_t)right.scale >> shift);
-    return times(derived(machine, 0, (Value){.term = left}, (Value){.term = right}), 1U << shift)
+    return times(derived(machine, 0, (SymbolicValue){.term = left}, (SymbolicValue){.term = right}),
+                 1U << shift)
         .term;
 }
 
 /* A bias may be so large that it was taken for an address. */
-static Value as_index(Value value)
+static SymbolicValue as_index(SymbolicValue value)
 {
-    return value.term.symbol ? (Value){0, value.base + value.offset, value.term} : value;
+    return value.term.symbol ? (SymbolicValue){0, value.base + value.offset, value.term} : value;
 }
 
-static Value sum(Machine *machine, Value left, Value right)
+static SymbolicValue sum(Machine *machine, SymbolicValue left, SymbolicValue right)
 {
     if (left.base && right.base) {
         left = as_index(left);
@@ -115,8 +117,8 @@ static Value sum(Machine *machine, Value left, Value right)
     if (left.term.symbol) {
         right = folded(machine, right);
     }
-    return (Value){left.base + right.base, left.offset + right.offset,
-                   sum_of_terms(machine, left.term, right.term)};
+    return (SymbolicValue){left.base + right.base, left.offset + right.offset,
+                           sum_of_terms(machine, left.term, right.term)};
 }
 
 static uint32_t rotate_left(uint32_t value, uint32_t count)
@@ -125,10 +127,10 @@ static uint32_t rotate_left(uint32_t value, uint32_t count)
 }
 
 /* The value rotated left and masked. */
-static Value field(Machine *machine, Value value, uint32_t rotation, uint32_t mask)
+static SymbolicValue field(Machine *machine, SymbolicValue value, uint32_t rotation, uint32_t mask)
 {
     if (mask == 0) {
-        return (Value){0};
+        return (SymbolicValue){0};
     }
     uint32_t shift = (uint32_t)__builtin_ctz(mask), maximum = mask >> shift;
     rotation = (rotation - shift) % 32;
@@ -136,8 +138,8 @@ static Value field(Machine *machine, Value value, uint32_t rotation, uint32_t ma
     bool already_fits = rotation == 0 && (maximum & (maximum + 1)) == 0 && value_is_simple(value) &&
                         !value.offset && machine->symbols[value.term.symbol].maximum <= maximum;
     if (!value.term.symbol) {
-        return (Value){.offset =
-                           (rotate_left(value.base + value.offset, rotation) << shift) & mask};
+        return (SymbolicValue){
+            .offset = (rotate_left(value.base + value.offset, rotation) << shift) & mask};
     }
     if (!keeps_all && !already_fits) {
         value = shared_symbol(
@@ -153,20 +155,22 @@ static uint32_t word_mask(uint32_t first, uint32_t last)
 }
 
 /* A register as an operand that may be a table's address. */
-static Value operand(const Machine *machine, uint32_t address, uint32_t number)
+static SymbolicValue operand(const Machine *machine, uint32_t address, uint32_t number)
 {
-    Value value = machine->registers[number];
+    SymbolicValue value = machine->registers[number];
     uint32_t known = tracker_known_operand(machine->graph, address, number);
     /* Discovery came by one path only, and this one may have built another address. */
     if (known && value.base && !value.term.symbol) {
         known = value.base + value.offset;
     }
-    return known ? (Value){.base = known} : value;
+    return known ? (SymbolicValue){.base = known} : value;
 }
 
-static Value effective_address(Machine *machine, PpcInstruction instruction, uint32_t address)
+static SymbolicValue effective_address(Machine *machine, PpcInstruction instruction,
+                                       uint32_t address)
 {
-    Value base = instruction.a ? operand(machine, address, instruction.a) : (Value){0};
+    SymbolicValue base =
+        instruction.a ? operand(machine, address, instruction.a) : (SymbolicValue){0};
     return instruction.flags & PPC_INDEXED
                ? sum(machine, base, operand(machine, address, instruction.b))
                : plus(base, (uint32_t)instruction.immediate);
@@ -174,7 +178,7 @@ static Value effective_address(Machine *machine, PpcInstruction instruction, uin
 
 /* Stores to other addresses are taken not to overlap: a compiler that reloads a checked index
  * believes the same. */
-static Value load(Machine *machine, PpcInstruction instruction, Value address)
+static SymbolicValue load(Machine *machine, PpcInstruction instruction, SymbolicValue address)
 {
     uint8_t size = instruction.access_size;
     for (uint32_t i = machine->store_count; i-- > 0 && size >= 4;) {
@@ -190,7 +194,7 @@ static Value load(Machine *machine, PpcInstruction instruction, Value address)
 
 static void access_memory(Machine *machine, PpcInstruction instruction, uint32_t address)
 {
-    Value target = effective_address(machine, instruction, address);
+    SymbolicValue target = effective_address(machine, instruction, address);
     if (instruction.flags & PPC_LOADS) {
         machine->registers[instruction.d] = load(machine, instruction, target);
         for (uint32_t i = 0; i < machine->guards_before_write; i++) {
@@ -210,9 +214,9 @@ static void access_memory(Machine *machine, PpcInstruction instruction, uint32_t
 static bool add_or_multiply(Machine *machine, PpcInstruction instruction, uint32_t address)
 {
     uint32_t immediate = (uint32_t)instruction.immediate;
-    Value *result = &machine->registers[instruction.d];
-    Value first = machine->registers[instruction.a];
-    Value base = instruction.a ? first : (Value){0};
+    SymbolicValue *result = &machine->registers[instruction.d];
+    SymbolicValue first = machine->registers[instruction.a];
+    SymbolicValue base = instruction.a ? first : (SymbolicValue){0};
     switch (instruction.opcode) {
     case PPC_ADDI:
         *result =
@@ -257,8 +261,8 @@ static bool add_or_multiply(Machine *machine, PpcInstruction instruction, uint32
 /* The results that go to register a. */
 static bool move_or_shift(Machine *machine, PpcInstruction instruction)
 {
-    Value *result = &machine->registers[instruction.a];
-    Value source = machine->registers[instruction.d];
+    SymbolicValue *result = &machine->registers[instruction.a];
+    SymbolicValue source = machine->registers[instruction.d];
     uint32_t shift = ppc_doubleword_shift(instruction);
     uint32_t edge = ppc_doubleword_mask_edge(instruction);
     switch (instruction.opcode) {
@@ -333,8 +337,8 @@ static bool move_special(Machine *machine, PpcInstruction instruction)
         (number != PPC_SPR_CTR && number != PPC_SPR_LR)) {
         return false;
     }
-    Value *special = &machine->registers[number == PPC_SPR_CTR ? MACHINE_CTR : MACHINE_LR];
-    Value *general = &machine->registers[instruction.d];
+    SymbolicValue *special = &machine->registers[number == PPC_SPR_CTR ? MACHINE_CTR : MACHINE_LR];
+    SymbolicValue *general = &machine->registers[instruction.d];
     if (instruction.opcode == PPC_MTSPR) {
         *special = *general;
     } else {
@@ -346,8 +350,8 @@ static bool move_special(Machine *machine, PpcInstruction instruction)
 static void compare(Machine *machine, PpcInstruction instruction)
 {
     bool has_immediate = instruction.opcode == PPC_CMPI || instruction.opcode == PPC_CMPLI;
-    Value limit = has_immediate ? (Value){.offset = (uint32_t)instruction.immediate}
-                                : folded(machine, machine->registers[instruction.b]);
+    SymbolicValue limit = has_immediate ? (SymbolicValue){.offset = (uint32_t)instruction.immediate}
+                                        : folded(machine, machine->registers[instruction.b]);
     bool is_reversed = limit.term.symbol != 0;
     if (is_reversed) {
         limit = folded(machine, machine->registers[instruction.a]);
@@ -390,7 +394,7 @@ static void test_condition(Machine *machine, PpcInstruction instruction, uint32_
 static void branch(Machine *machine, PpcInstruction instruction, uint32_t address, uint32_t next)
 {
     if (instruction.link) {
-        machine->registers[MACHINE_LR] = (Value){.base = address + 4};
+        machine->registers[MACHINE_LR] = (SymbolicValue){.base = address + 4};
         if (!graph_has(machine->graph, address + 4, MARK_ANCHOR) &&
             !graph_has(machine->graph, address, MARK_DETOUR)) {
             machine->registers[3] = unknown(machine, SYMBOL_RESULT);

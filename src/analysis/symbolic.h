@@ -13,7 +13,7 @@ typedef struct {
 typedef struct {
     uint32_t base, offset;
     Term term;
-} Value;
+} SymbolicValue;
 
 typedef enum {
     SYMBOL_INITIAL, /* In a register when the path began */
@@ -28,17 +28,17 @@ typedef enum {
 
 typedef struct {
     SymbolKind kind;
-    Value operand;
+    SymbolicValue operand;
     uint32_t maximum;
     uint8_t size, rotation;
     bool is_signed;
     uint32_t operation; /* An instruction without its registers; 0 for a sum */
-    Value other;
+    SymbolicValue other;
 } Symbol;
 
 /* A conditional branch that the path passes only if value <= maximum. */
 typedef struct {
-    Value value;
+    SymbolicValue value;
     uint32_t maximum;
     uint32_t number; /* Of the register that was compared */
     uint32_t address, passed_address, failed_address;
@@ -47,14 +47,14 @@ typedef struct {
 } Guard;
 
 typedef struct {
-    Value value;
+    SymbolicValue value;
     uint32_t limit, number;
     bool is_known, is_signed;
     bool is_reversed; /* The limit came first */
 } Comparison;
 
 typedef struct {
-    Value address, value;
+    SymbolicValue address, value;
 } Store;
 
 enum {
@@ -67,8 +67,8 @@ enum {
 };
 
 typedef struct {
-    const Graph *graph;
-    Value registers[MACHINE_REGISTERS];
+    const CodeGraph *graph;
+    SymbolicValue registers[MACHINE_REGISTERS];
     Comparison comparisons[8];
     uint32_t symbol_count, guard_count, store_count;
     uint32_t guards_before_write; /* How many precede the last store or call */
@@ -77,17 +77,17 @@ typedef struct {
     Store stores[MACHINE_STORES];
 } Machine;
 
-void machine_start(Machine *machine, const Graph *graph);
+void machine_start(Machine *machine, const CodeGraph *graph);
 /* Runs the instruction at `address`, after which the path goes to `next`. */
 void machine_step(Machine *machine, uint32_t address, uint32_t next);
 
-static inline bool values_equal(Value left, Value right)
+static inline bool values_equal(SymbolicValue left, SymbolicValue right)
 {
     return memcmp(&left, &right, sizeof left) == 0;
 }
 
 /* One symbol plus a small number. */
-static inline bool value_is_simple(Value value)
+static inline bool value_is_simple(SymbolicValue value)
 {
     return !value.base && value.term.symbol && value.term.scale == 1;
 }

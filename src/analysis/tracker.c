@@ -39,20 +39,20 @@ static uint64_t operand_key(uint32_t address, uint32_t number)
     return (uint64_t)number << 32 | address;
 }
 
-uint32_t tracker_known_operand(const Graph *graph, uint32_t address, uint32_t number)
+uint32_t tracker_known_operand(const CodeGraph *graph, uint32_t address, uint32_t number)
 {
     uint32_t value = map_get(&graph->operand_values, operand_key(address, number));
     return value == MAP_ABSENT ? 0 : value;
 }
 
-static void count_use(Graph *graph, uint32_t value)
+static void count_use(CodeGraph *graph, uint32_t value)
 {
     uint32_t count = map_get(&graph->use_counts, value);
     map_put(&graph->scratch, &graph->use_counts, value, count == MAP_ABSENT ? 1 : count + 1);
 }
 
 /* Returns the address if the register holds one, and otherwise 0. */
-static uint32_t note_operand(const Tracker *tracker, Graph *graph, uint32_t address,
+static uint32_t note_operand(const Tracker *tracker, CodeGraph *graph, uint32_t address,
                              uint32_t number)
 {
     Tracked operand = get(tracker, number);
@@ -67,7 +67,7 @@ static uint32_t note_operand(const Tracker *tracker, Graph *graph, uint32_t addr
     return operand.value;
 }
 
-static void note_constant(Graph *graph, uint32_t value, uint32_t source)
+static void note_constant(CodeGraph *graph, uint32_t value, uint32_t source)
 {
     if (image_bytes(graph->image, value, 1)) {
         graph_note_object(graph, value);
@@ -76,7 +76,7 @@ static void note_constant(Graph *graph, uint32_t value, uint32_t source)
     }
 }
 
-static void note_read(Graph *graph, uint32_t target, uint32_t size, uint32_t source)
+static void note_read(CodeGraph *graph, uint32_t target, uint32_t size, uint32_t source)
 {
     if (!graph_is_code(graph, target & ~3U) || graph_has(graph, target & ~3U, MARK_READ)) {
         return;
@@ -98,7 +98,7 @@ static SpilledConstant *find_slot(Tracker *tracker, int32_t offset)
     return NULL;
 }
 
-static void store_to_stack(Tracker *tracker, const Graph *graph, int32_t offset, Tracked stored)
+static void store_to_stack(Tracker *tracker, const CodeGraph *graph, int32_t offset, Tracked stored)
 {
     SpilledConstant *slot = find_slot(tracker, offset);
     /* A high half may lie a little outside the image. */
@@ -114,7 +114,7 @@ static void store_to_stack(Tracker *tracker, const Graph *graph, int32_t offset,
     }
 }
 
-static Tracked load_word(Tracker *tracker, Graph *graph, PpcInstruction instruction)
+static Tracked load_word(Tracker *tracker, CodeGraph *graph, PpcInstruction instruction)
 {
     Tracked base = get_base(tracker, instruction.a);
     uint32_t address = base.value + (uint32_t)instruction.immediate;
@@ -137,7 +137,8 @@ static Tracked load_word(Tracker *tracker, Graph *graph, PpcInstruction instruct
     return (Tracked){base.kind == TRACKED_COMPUTED ? TRACKED_COMPUTED : TRACKED_UNKNOWN, 0};
 }
 
-static Tracked load(Tracker *tracker, Graph *graph, PpcInstruction instruction, uint32_t address)
+static Tracked load(Tracker *tracker, CodeGraph *graph, PpcInstruction instruction,
+                    uint32_t address)
 {
     Tracked base = get_base(tracker, instruction.a);
     if (instruction.flags & PPC_INDEXED) {
@@ -159,7 +160,7 @@ static Tracked load(Tracker *tracker, Graph *graph, PpcInstruction instruction, 
     return instruction.opcode == PPC_LWZ ? load_word(tracker, graph, instruction) : (Tracked){0};
 }
 
-static void access_memory(Tracker *tracker, Graph *graph, PpcInstruction instruction,
+static void access_memory(Tracker *tracker, CodeGraph *graph, PpcInstruction instruction,
                           uint32_t address)
 {
     Tracked base = get_base(tracker, instruction.a);
@@ -190,7 +191,7 @@ static void access_memory(Tracker *tracker, Graph *graph, PpcInstruction instruc
     }
 }
 
-static void add_immediate(Tracker *tracker, Graph *graph, PpcInstruction instruction,
+static void add_immediate(Tracker *tracker, CodeGraph *graph, PpcInstruction instruction,
                           uint32_t address)
 {
     Tracked sum = instruction.a ? get(tracker, instruction.a) : (Tracked){TRACKED_LOW_HALF, 0};
@@ -205,7 +206,7 @@ static void add_immediate(Tracker *tracker, Graph *graph, PpcInstruction instruc
     set(tracker, instruction.d, sum);
 }
 
-static Tracked add_high_half(Graph *graph, Tracked sum, uint32_t half, uint32_t address)
+static Tracked add_high_half(CodeGraph *graph, Tracked sum, uint32_t half, uint32_t address)
 {
     sum.value += half << 16;
     if (sum.kind == TRACKED_LOW_HALF) {
@@ -215,7 +216,7 @@ static Tracked add_high_half(Graph *graph, Tracked sum, uint32_t half, uint32_t 
     return sum;
 }
 
-static void add_registers(Tracker *tracker, Graph *graph, PpcInstruction instruction,
+static void add_registers(Tracker *tracker, CodeGraph *graph, PpcInstruction instruction,
                           uint32_t address)
 {
     bool has_base = note_operand(tracker, graph, address, instruction.a) != 0;
@@ -253,7 +254,7 @@ static void forget_written(Tracker *tracker, PpcInstruction instruction)
 }
 
 /* Tells whether the instruction was one of those that build or move addresses. */
-static bool track_arithmetic(Tracker *tracker, Graph *graph, PpcInstruction instruction,
+static bool track_arithmetic(Tracker *tracker, CodeGraph *graph, PpcInstruction instruction,
                              uint32_t address)
 {
     uint32_t immediate = (uint32_t)instruction.immediate;
@@ -297,7 +298,7 @@ static bool track_arithmetic(Tracker *tracker, Graph *graph, PpcInstruction inst
     }
 }
 
-void tracker_step(Tracker *tracker, Graph *graph, PpcInstruction instruction, uint32_t address)
+void tracker_step(Tracker *tracker, CodeGraph *graph, PpcInstruction instruction, uint32_t address)
 {
     bool names_link = ppc_special_register(instruction) == PPC_SPR_LR;
     if (instruction.flags & PPC_PLAIN_ACCESS) {

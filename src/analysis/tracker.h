@@ -45,11 +45,11 @@ static inline bool tracker_frame_is_open(const Tracker *tracker)
 
 /* Applies an instruction that is not a branch. Adds what it shows to the graph: pointers, data
  * that it reads and operands for tracker_known_operand. */
-void tracker_step(Tracker *tracker, Graph *graph, PpcInstruction instruction, uint32_t address);
+void tracker_step(Tracker *tracker, CodeGraph *graph, PpcInstruction instruction, uint32_t address);
 void tracker_after_call(Tracker *tracker);
 /* For a branch that only puts the next address into LR. */
 void tracker_set_link(Tracker *tracker, uint32_t address);
 
 /* The address in a register when an addition or a load from a table used it, or 0. This is how a
  * jump table's base is known however long ago it was built. */
-uint32_t tracker_known_operand(const Graph *graph, uint32_t address, uint32_t number);
+uint32_t tracker_known_operand(const CodeGraph *graph, uint32_t address, uint32_t number);

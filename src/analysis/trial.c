@@ -13,7 +13,7 @@ typedef struct {
 } Path;
 
 typedef struct {
-    Graph *graph;
+    CodeGraph *graph;
     bool is_named;
     uint32_t start;
     ARRAY(Path) paths;
@@ -71,7 +71,7 @@ static void watch_frame(Trier *trier, Path *path, PpcInstruction instruction, bo
 /* Tells whether the branch leaves the path to go on. */
 static bool try_branch(Trier *trier, Path *path, PpcInstruction instruction)
 {
-    Graph *graph = trier->graph;
+    CodeGraph *graph = trier->graph;
     uint32_t target = ppc_branch_target(instruction, path->address);
     if (instruction.link && !path->has_link && !path->has_frame) {
         trier->needs_frame = true;
@@ -92,7 +92,7 @@ static bool try_branch(Trier *trier, Path *path, PpcInstruction instruction)
 }
 
 /* Whether the word after a call looks like the start of something else. */
-static bool ends_after(const Graph *graph, const Path *path, PpcInstruction instruction)
+static bool ends_after(const CodeGraph *graph, const Path *path, PpcInstruction instruction)
 {
     uint32_t callee = ppc_branch_target(instruction, path->address);
     bool never_returns = instruction.opcode == PPC_B && graph_has(graph, callee, MARK_CODE) &&
@@ -104,7 +104,7 @@ static bool ends_after(const Graph *graph, const Path *path, PpcInstruction inst
 }
 
 /* GCC's ladders may do all of an epilogue. */
-static bool is_popping_ladder(const Graph *graph, uint32_t address)
+static bool is_popping_ladder(const CodeGraph *graph, uint32_t address)
 {
     for (; graph_has(graph, address, MARK_HELPER) && !graph_has(graph, address, MARK_THUNK) &&
            image_word(graph->image, address) != WORD_BLR;
@@ -118,7 +118,7 @@ static bool is_popping_ladder(const Graph *graph, uint32_t address)
 
 static bool meets_known_code(Trier *trier, const Path *path, bool runs_in)
 {
-    const Graph *graph = trier->graph;
+    const CodeGraph *graph = trier->graph;
     if (!graph_has(graph, path->address, MARK_CODE | MARK_ENTRY)) {
         return false;
     }
@@ -134,7 +134,7 @@ static bool meets_known_code(Trier *trier, const Path *path, bool runs_in)
 
 static bool try_word(Trier *trier, Path *path, bool is_first_run, bool runs_in)
 {
-    Graph *graph = trier->graph;
+    CodeGraph *graph = trier->graph;
     uint32_t address = path->address;
     if (meets_known_code(trier, path, runs_in)) {
         return false;
@@ -170,7 +170,7 @@ static uint32_t try_run(Trier *trier, Path path, bool is_first_run)
     return path.address;
 }
 
-Trial try_code(Graph *graph, uint32_t address, bool is_named)
+Trial try_code(CodeGraph *graph, uint32_t address, bool is_named)
 {
     Trier trier = {.graph = graph, .is_named = is_named, .start = address};
     graph->visit++;

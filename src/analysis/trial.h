@@ -19,7 +19,7 @@ typedef struct {
 
 /* Code that something names is held to less: it need not keep the calling convention, and may run
  * on into a function. */
-Trial try_code(Graph *graph, uint32_t address, bool is_named);
+Trial try_code(CodeGraph *graph, uint32_t address, bool is_named);
 
 /* Whether a jump could lead to that code while the frame is open, or while it is closed. */
 static inline bool trial_fits(Trial trial, bool frame_is_open)

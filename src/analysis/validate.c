@@ -6,13 +6,13 @@
 
 enum { BRANCH_RANGE = 1 << 26 };
 
-static bool is_xenonrecomp(const Graph *graph)
+static bool is_xenonrecomp(const CodeGraph *graph)
 {
     ConfigDialect dialect = graph->config->dialect;
     return dialect == DIALECT_XENONRECOMP || dialect == DIALECT_NONE;
 }
 
-static void suggest_function(const Graph *graph, const char *condition, uint32_t address)
+static void suggest_function(const CodeGraph *graph, const char *condition, uint32_t address)
 {
     if (is_xenonrecomp(graph)) {
         diagnose_hint(graph->diagnostics, "%s, add to [main]: functions = [{ address = 0x%08X }]",
@@ -23,7 +23,7 @@ static void suggest_function(const Graph *graph, const char *condition, uint32_t
     }
 }
 
-static void suggest_table(const Graph *graph, uint32_t address)
+static void suggest_table(const CodeGraph *graph, uint32_t address)
 {
     diagnose_hint(graph->diagnostics,
                   "if it is a switch, list its targets: "
@@ -31,7 +31,8 @@ static void suggest_table(const Graph *graph, uint32_t address)
                   address);
 }
 
-static void check_target(const Graph *graph, uint32_t address, uint32_t target, const char *what)
+static void check_target(const CodeGraph *graph, uint32_t address, uint32_t target,
+                         const char *what)
 {
     Location location = graph_location(graph, address);
     const Entry *entry = graph_entry_at(graph, target);
@@ -61,7 +62,7 @@ static void check_target(const Graph *graph, uint32_t address, uint32_t target, 
     }
 }
 
-static void check_dispatch(const Graph *graph, const Dispatch *dispatch)
+static void check_dispatch(const CodeGraph *graph, const Dispatch *dispatch)
 {
     const ConfigAnalysis *limits = &graph->config->analysis;
     uint32_t address = dispatch->table.address;
@@ -107,7 +108,7 @@ static bool is_meant_to_fault(const Image *image, uint32_t word)
            is_linux_program(image);
 }
 
-static void check_invalid_word(const Graph *graph, uint32_t address, uint32_t word)
+static void check_invalid_word(const CodeGraph *graph, uint32_t address, uint32_t word)
 {
     Location location = graph_location(graph, address);
     if (is_meant_to_fault(graph->image, word)) {
@@ -121,7 +122,7 @@ static void check_invalid_word(const Graph *graph, uint32_t address, uint32_t wo
     diagnose_hint(graph->diagnostics, "--force makes the program stop if it gets there");
 }
 
-static void check_word(const Graph *graph, uint32_t address, bool is_last)
+static void check_word(const CodeGraph *graph, uint32_t address, bool is_last)
 {
     uint32_t word = image_word(graph->image, address);
     /* Only calls can be wrong in the middle of a block. */
@@ -151,7 +152,7 @@ static void check_word(const Graph *graph, uint32_t address, bool is_last)
     }
 }
 
-static void check_size(const Graph *graph, const Function *function)
+static void check_size(const CodeGraph *graph, const Function *function)
 {
     const ConfigAnalysis *limits = &graph->config->analysis;
     Location location = graph_location(graph, function->address);
@@ -170,7 +171,7 @@ static void check_size(const Graph *graph, const Function *function)
     }
 }
 
-static void check_configured_tables(const Graph *graph)
+static void check_configured_tables(const CodeGraph *graph)
 {
     ARRAY_FOR_EACH(table, &graph->config->switch_tables) {
         uint32_t branch = configured_table_branch(graph->image, table);
@@ -187,7 +188,7 @@ static void check_configured_tables(const Graph *graph)
 }
 
 /* Reached through the function table, setjmp sets no buffer that longjmp could use. */
-static void check_setjmp_stub(const Graph *graph, const Function *function)
+static void check_setjmp_stub(const CodeGraph *graph, const Function *function)
 {
     uint32_t target = stub_destination(graph->image, function->address);
     if (function->is_stub || target == function->address || !function->blocks.count) {
@@ -210,7 +211,7 @@ static void check_setjmp_stub(const Graph *graph, const Function *function)
     }
 }
 
-void validate_program(Graph *graph)
+void validate_program(CodeGraph *graph)
 {
     graph->visit++;
     ARRAY_FOR_EACH(function, &graph->program->functions) {
