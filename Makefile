@@ -39,7 +39,7 @@ sanitize: LABELS = sanitized
 sanitize: PACKAGES = extended
 lint: LABELS = lint
 lint: PACKAGES = lint windows
-check: LABELS = .
+check: LABELS = . -LE repeated
 check: PACKAGES = extended lint $(CROSS_PACKAGES)
 
 test test-extended sanitize lint check:

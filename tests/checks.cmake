@@ -18,6 +18,15 @@ set(slow_modules
   output.test_launchers output.test_project_faults portability.test_packages
   rexglue.test_window translation.test_qemu_programs)
 
+# On the sanitized tool these mostly repeat what others reach, so only `make sanitize` runs them.
+set(repeated_modules
+  analysis.test_analysis_stripped analysis.test_growth commands.test_page instructions.test_float
+  instructions.test_vector manual[.] output.test_launchers output.test_nothing_is_lost
+  output.test_project_faults rexglue.test_devices rexglue.test_exceptions rexglue.test_own_fibers
+  rexglue.test_rebuilding rexglue.test_shifted_view rexglue.test_switches rexglue.test_versions
+  runtime[.] translation.test_duktape)
+list(JOIN repeated_modules "|" repeated_modules)
+
 # add_check(NAME LABEL COMMAND...) adds the test NAME, or NAME.LABEL where NAME has several.
 function(add_check name label)
   list(FIND longest ${name} rank)
@@ -37,6 +46,9 @@ function(add_check name label)
   # Both tools write the same code, so what the plain one's tests have compiled is in the cache.
   if(label STREQUAL sanitized)
     set_tests_properties(${test} PROPERTIES DEPENDS "${name};${name}.extended")
+    if(name MATCHES "${repeated_modules}")
+      set_property(TEST ${test} APPEND PROPERTY LABELS repeated)
+    endif()
   endif()
   set_property(TEST ${test} PROPERTY ENVIRONMENT "XENOLITH_BUILD=${build}"
     "XENOLITH_TEST_CACHE=${PROJECT_BINARY_DIR}/test-cache" "PYTHONPATH=${system}")
