@@ -23,7 +23,7 @@ int main(int count, char **arguments)
         Sleep(10);
     }
     int status = fgetc(file);
-    for (int byte; (byte = fgetc(file)) != EOF;) {
+    for (int byte; status != EOF && (byte = fgetc(file)) != EOF;) {
         putchar(byte);
     }
     fclose(file);
