@@ -44,7 +44,7 @@ function(add_check name label)
     set_tests_properties(${test} PROPERTIES FIXTURES_REQUIRED sanitized)
   endif()
   # Both tools write the same code, so what the plain one's tests have compiled is in the cache.
-  if(label STREQUAL sanitized)
+  if(label STREQUAL "sanitized")
     set_tests_properties(${test} PROPERTIES DEPENDS "${name};${name}.extended")
     if(name MATCHES "${repeated_modules}")
       set_property(TEST ${test} APPEND PROPERTY LABELS repeated)
