@@ -20,10 +20,12 @@ set(slow_modules
 
 # On the sanitized tool these mostly repeat what others reach, so only `make sanitize` runs them.
 set(repeated_modules
-  analysis.test_analysis_stripped analysis.test_growth commands.test_page instructions.test_float
-  instructions.test_vector manual[.] output.test_launchers output.test_nothing_is_lost
-  output.test_project_faults rexglue.test_devices rexglue.test_exceptions rexglue.test_own_fibers
-  rexglue.test_rebuilding rexglue.test_shifted_view rexglue.test_switches rexglue.test_versions
+  analysis.test_analysis_stripped analysis.test_growth commands.test_page hooks.test_overrides
+  instructions.test_float instructions.test_qemu_instructions instructions.test_vector manual[.]
+  output.test_incremental output.test_launchers output.test_nothing_is_lost
+  output.test_project_faults rexglue.test_changed_code rexglue.test_devices rexglue.test_exceptions
+  rexglue.test_host_guards rexglue.test_own_fibers rexglue.test_rebuilding rexglue.test_rexglue
+  rexglue.test_shifted_view rexglue.test_switches rexglue.test_versions rexglue.test_window
   runtime[.] translation.test_duktape)
 list(JOIN repeated_modules "|" repeated_modules)
 
