@@ -16,7 +16,7 @@ demo:
 	$(BUILD)/xenolith run $(BUILD)/demo/raytracer.xex --write-folder $(BUILD)/demo
 	@echo "The Xbox 360 program drew $(BUILD)/demo/picture.png"
 
-# docs/tutorial.md says what this needs.
+# docs/guides/tutorial.md says what this needs.
 window:
 	@scripts/install-packages build guest
 	@$(MAKE) --no-print-directory all
@@ -29,7 +29,7 @@ package:
 	@$(MAKE) --no-print-directory all
 	@cd $(BUILD) && cpack
 
-# docs/contributing.md describes these. Each runs the tests with some labels, in one run of CTest.
+# docs/internals/contributing.md describes these. Each runs the tests with some labels, in one run of CTest.
 TEST_PACKAGES = build guest test package
 CROSS_PACKAGES = cross windows arm64
 test: LABELS = quick
@@ -55,7 +55,7 @@ fuzz:
 	@XENOLITH_BUILD=$(abspath $(BUILD))/sanitize PYTHONPATH=tests/system \
 		python3 -m fuzzing.fuzz $(FUZZ_OPTIONS)
 
-# docs/benchmark.md and docs/build-times.md describe the variables.
+# docs/internals/benchmark.md and docs/reference/build-times.md describe the variables.
 bench: all
 	@scripts/install-packages guest bench
 ifdef BUILD_TIMES

@@ -1,4 +1,4 @@
-"""Times generating and compiling code, beside XenonRecomp. See docs/build-times.md."""
+"""Times generating and compiling code, beside XenonRecomp. See docs/reference/build-times.md."""
 import argparse
 import concurrent.futures
 import dataclasses

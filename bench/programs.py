@@ -17,7 +17,7 @@ DUKTAPE = pathlib.Path("/usr/share/duktape")
 C_OPTIONS = ["-std=gnu17", "-fno-math-errno"]
 CASE_REGISTER = 12
 RIVAL_SECONDS = 60  # It loops for ever on some inputs
-# docs/benchmark.md says how these bring GCC's code close to the console's convention.
+# docs/internals/benchmark.md says how these bring GCC's code close to the console's convention.
 GUEST_OPTIONS = [
     *C_OPTIONS, "-O2", "-DNDEBUG", "-mcpu=cell", "-mno-powerpc64", "-maltivec", "-mabi=altivec",
     "-mno-vrsave", "-msdata=none", "-mmultiple", f"-ffixed-r{CASE_REGISTER}", "-fno-ipa-ra",

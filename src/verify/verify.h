@@ -1,5 +1,5 @@
 /* Writes a program that runs functions as they are built and as a reference on the same states.
- * Its fixed part is runtime/verify/; docs/verify.md has the method. */
+ * Its fixed part is runtime/verify/; docs/reference/verify.md has the method. */
 #pragma once
 #include "analysis/program.h"
 #include "ir/passes.h"

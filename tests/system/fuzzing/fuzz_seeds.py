@@ -97,7 +97,7 @@ def translation(folder: pathlib.Path) -> Iterator[bytes]:
 
 def text(folder: pathlib.Path) -> Iterator[bytes]:
     main = b'[main]\nfile_path = "game.xex"\nsealed = true\nhook_sources = ["hooks.cpp"]\n'
-    pages = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
+    pages = "".join(path.read_text() for path in sorted(ROOT.glob("docs/**/*.md")))
     settings = [block.encode() for block in re.findall(r"(?s)```toml\n(.*?)```", pages)]
     for contents in (*settings, *(path.read_bytes() for path in folder.glob("*.toml"))):
         yield parts(b"\0", contents)

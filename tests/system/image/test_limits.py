@@ -1,4 +1,4 @@
-"""What is past a limit of docs/formats.md is refused before it takes memory or time."""
+"""What is past a limit of docs/reference/formats.md is refused before it takes memory or time."""
 import os
 import pathlib
 import struct

@@ -1,6 +1,7 @@
 """Integer, memory and system behaviour that recompilers get wrong or that qemu cannot show.
 
-Expected values are from the architecture manual, except where docs/instructions.md says otherwise.
+Expected values are from the architecture manual, except where docs/reference/instructions.md says
+otherwise.
 """
 from support import batch, guest, harness
 from support.batch import Example, State

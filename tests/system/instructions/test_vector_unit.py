@@ -327,7 +327,7 @@ def products(chance: random.Random) -> Iterator[Example]:
 
 
 def dot_product(left: Sequence[int], right: Sequence[int], flushes: bool) -> int:
-    """The adder that docs/vector.md describes, step by step."""
+    """The adder that docs/reference/vector.md describes, step by step."""
     pairs = [[number(flush(word) if flushes else word) for word in pair]
              for pair in zip(left, right)]
     rough = sum((a * b for a, b in pairs), -0.0)

@@ -18,7 +18,7 @@ def without_addresses(text: str) -> list[str]:
 
 class Guides(TestCase):
     def follow(self, name: str) -> None:
-        page = (ROOT / "docs" / name).read_text()
+        page = (ROOT / "docs/guides" / name).read_text()
         steps = re.findall(r"```sh\n(.*?)```\n(?:```text\n(.*?)```)?", page, re.DOTALL)
         self.assertTrue(steps)
         script = "exec 2>&1\n" + "".join(f"{step[0]}echo '{END_OF_BLOCK}'\n" for step in steps)
@@ -47,7 +47,7 @@ class Guides(TestCase):
         sources = "".join(path.read_text(errors="replace") for folder in ("src", "runtime")
                           for path in (ROOT / folder).rglob("*") if path.is_file())
         joined = re.sub(r'"\s+"', "", sources)  # A literal may go on in the next line
-        section = (ROOT / "docs/debugging.md").read_text().split("\n## Messages")[1]
+        section = (ROOT / "docs/guides/debugging.md").read_text().split("\n## Messages")[1]
         cells = re.findall(r"^\| (`.*?`) \|", section.split("\n## ")[0], re.MULTILINE)
         messages = re.findall(r"`(.*?)`", "".join(cells))
         self.assertTrue(messages)

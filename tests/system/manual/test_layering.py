@@ -1,11 +1,11 @@
-"""A folder of src/ includes only itself and the folders above it in docs/architecture.md."""
+"""A folder of src/ includes only itself and the folders above it in the architecture page."""
 import re
 import unittest
 
 from support.harness import ROOT
 
 SOURCES = ROOT / "src"
-ORDER = re.findall(r"(?m)^\| `src/(\w+)` \|", (ROOT / "docs" / "architecture.md").read_text())
+ORDER = re.findall(r"(?m)^\| `src/(\w+)` \|", (ROOT / "docs/internals/architecture.md").read_text())
 INCLUDE = re.compile(r'(?m)^#\s*include "([^"/]+)/')
 
 

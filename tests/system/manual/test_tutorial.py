@@ -1,4 +1,4 @@
-"""The commands of docs/tutorial.md, as they are written."""
+"""The commands of docs/guides/tutorial.md, as they are written."""
 import re
 
 from rexglue import sdk
@@ -19,7 +19,8 @@ def paddle(picture: bytes) -> tuple[int, int]:
 class Tutorial(TestCase):
     def test_the_game_plays_and_ends_with_a_wide_paddle(self) -> None:
         checkout = make_checkout(self.folder)
-        blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
+        page = (ROOT / "docs/guides/tutorial.md").read_text()
+        blocks = re.findall(r"```sh\n(.*?)```", page, re.DOTALL)
         screen = self.folder / "screen"
         environment = sdk.environment() | {"STAND_IN_SCREEN": str(screen), "CXXFLAGS": "-O0",
                                            "XDG_CACHE_HOME": str(self.folder / "cache")}

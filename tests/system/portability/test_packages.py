@@ -12,7 +12,7 @@ COMMANDS = re.findall(r"COMMAND\((\w+)\)", (ROOT / "src/cli/commands.def").read_
 
 # The same lines serve a project however it gets the tool.
 FINDING, FETCHING, BUILDING = re.findall(
-    r"```cmake\n(.*?)```", (ROOT / "docs/installing.md").read_text(), re.DOTALL)
+    r"```cmake\n(.*?)```", (ROOT / "docs/guides/installing.md").read_text(), re.DOTALL)
 
 
 class Installed(TestCase):

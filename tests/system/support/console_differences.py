@@ -1,7 +1,8 @@
 """Where the console, or our choice for what the architecture leaves open, is not what qemu does.
 
-docs/instructions.md gives the evidence for each. The values that are excused here are checked by
-test_console_findings, test_integer_faults, test_float, test_vector_unit and test_vectors.
+docs/reference/instructions.md gives the evidence for each. The values excused here are
+checked by test_console_findings, test_integer_faults, test_float, test_vector_unit and
+test_vectors.
 """
 import dataclasses
 from typing import Iterator
