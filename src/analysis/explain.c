@@ -45,7 +45,7 @@ static const char *stated_reason(const Image *image, EvidenceKind kind)
     case EVIDENCE_ENTRY_POINT:
         return "it is the entry point";
     case EVIDENCE_LADDER:
-        return "its instructions are a rung of a save or restore ladder";
+        return "it is an entry of a routine that saves or restores registers";
     case EVIDENCE_PDATA:
         return image->format == IMAGE_ELF ? ".eh_frame lists it" : ".pdata lists it";
     case EVIDENCE_CONFIG:

@@ -53,7 +53,7 @@ static void check_target(const CodeGraph *graph, uint32_t address, uint32_t targ
                        target);
     } else if (graph_has(graph, target, MARK_MILLICODE) && !is_rung) {
         diagnose_error(graph->diagnostics, location,
-                       "this %s enters a save or restore ladder at 0x%08X, which is not a rung",
+                       "this %s enters a save or restore routine at 0x%08X, between its entries",
                        what, target);
         suggest_function(graph, "if that is meant", target);
     } else if (graph_has(graph, target, MARK_THUNK) && !is_rung) {

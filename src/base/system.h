@@ -42,6 +42,8 @@ bool system_is_link(const char *path);
 const char *system_real_path(Arena *arena, const char *path);
 /* Atomic, also where `to` exists. Outside Windows, that keeps its permissions. */
 bool system_rename(const char *from, const char *to);
+/* The same where `to` is a program that may be running. Windows may then leave a file beside it. */
+bool system_replace_program(const char *from, const char *to);
 /* A file, a link or an empty folder. */
 bool system_remove(const char *path);
 /* Sets the time at which it was written to now. */

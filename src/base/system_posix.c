@@ -65,6 +65,11 @@ bool system_rename(const char *from, const char *to)
     return rename(from, to) == 0;
 }
 
+bool system_replace_program(const char *from, const char *to)
+{
+    return system_rename(from, to);
+}
+
 bool system_remove(const char *path)
 {
     return remove(path) == 0;

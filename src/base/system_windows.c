@@ -171,6 +171,18 @@ bool system_rename(const char *from, const char *to)
     return succeeded(moved);
 }
 
+/* A running program can be renamed, but not replaced or removed. */
+bool system_replace_program(const char *from, const char *to)
+{
+    Text aside = {0};
+    text_format(&aside, "%s.%u.old", to, system_process_number());
+    if (system_rename(to, text_string(&aside))) {
+        system_remove(text_string(&aside));
+    }
+    text_free(&aside);
+    return system_rename(from, to);
+}
+
 bool system_remove(const char *path)
 {
     if (GetFileAttributesA(path) & FILE_ATTRIBUTE_DIRECTORY) {

@@ -67,9 +67,13 @@ void text_append_c_string(Text *text, const char *string)
 
 void text_append_printable(Text *text, const char *string)
 {
+    unsigned char written = 0;
     for (const unsigned char *at = (const unsigned char *)string; *at; at++) {
+        /* The controls from 0x80 to 0x9F come in UTF-8, or as bytes that continue no character. */
         bool is_upper_control = at[0] == 0xC2 && at[1] >= 0x80 && at[1] < 0xA0;
-        text_append_char(text, *at < ' ' || *at == 0x7F || is_upper_control ? '?' : (char)*at);
+        bool is_lone_control = *at >= 0x80 && *at < 0xA0 && written < 0x80;
+        written = *at < ' ' || *at == 0x7F || is_upper_control || is_lone_control ? '?' : *at;
+        text_append_char(text, (char)written);
         at += is_upper_control;
     }
 }

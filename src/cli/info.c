@@ -1,4 +1,3 @@
-#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -6,12 +5,12 @@
 #include "image/xex.h"
 
 /* A name from the file, with nothing in it that a terminal would act on. */
-static const char *printable(Arena *arena, const void *text, size_t longest)
+static const char *printable(Arena *arena, const void *name, size_t longest)
 {
-    char *copy = arena_substring(arena, text, strnlen(text, longest));
-    for (char *character = copy; *character; character++) {
-        *character = isprint((unsigned char)*character) ? *character : '?';
-    }
+    Text text = {0};
+    text_append_printable(&text, arena_substring(arena, name, strnlen(name, longest)));
+    const char *copy = arena_substring(arena, text_string(&text), text.length);
+    text_free(&text);
     return copy;
 }
 

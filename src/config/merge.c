@@ -48,7 +48,7 @@ static const EntryKind kinds[] = {
     ENTRY_KIND("hook", hooks, ConfigHook, address_key),
     ENTRY_KIND("shim", shims, ConfigShim, shim_key),
     ENTRY_KIND("MMIO access", device_accesses, ConfigDeviceAccess, address_key),
-    ENTRY_KIND("ladder", ladders, ConfigLadder, ladder_key),
+    ENTRY_KIND("address of a save or restore routine", ladders, ConfigLadder, ladder_key),
 };
 
 #define FOR_EACH_KIND(kind) \

@@ -230,15 +230,6 @@ static bool write_object_list(Builder *builder, const char *path)
     return written;
 }
 
-/* Windows lets a running program be renamed, but not replaced or removed. Pruning gets it later. */
-static void move_aside(Arena *arena, const char *program)
-{
-    const char *aside = arena_format(arena, "%s.%u.old", program, system_process_number());
-    if (system_rename(program, aside)) {
-        system_remove(aside);
-    }
-}
-
 /* The program appears whole or not at all, and one that is running is not disturbed. */
 static bool link_program(Builder *builder)
 {
@@ -257,10 +248,7 @@ static bool link_program(Builder *builder)
         report_failure(builder, fresh, linker, log);
         return false;
     }
-    if (SYSTEM_IS_WINDOWS) {
-        move_aside(&builder->arena, build->program);
-    }
-    if (!system_rename(fresh, build->program)) {
+    if (!system_replace_program(fresh, build->program)) {
         diagnose_error(builder->diagnostics, in_file(build->program), "cannot write: %s",
                        strerror(errno));
         return false;

@@ -367,7 +367,7 @@ class Problems(Case):
         """, status=1)
         self.assert_reported(analysis, "invalid", "0x04000000 is not a Xenon instruction")
         self.assert_reported(analysis, "outside", "not in an executable section")
-        self.assert_reported(analysis, "millicode", "not a rung")
+        self.assert_reported(analysis, "millicode", "between its entries")
         self.assert_reported(analysis, "thunk", "middle of an import thunk")
 
     def test_a_guess_that_runs_into_an_invalid_word_is_no_function(self) -> None:

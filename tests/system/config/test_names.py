@@ -45,6 +45,12 @@ class InSources(TestCase):
         found = json.loads(xenolith("analyze", self.folder / name, "--json").stdout)
         self.assertIn(HOSTILE, [function["description"] for function in found["functions"]])
 
+    def test_a_name_keeps_its_letters_and_loses_control_bytes_that_are_not_utf8(self) -> None:
+        elf = guest.elf(self.folder, "_start: blr")
+        contents = elf.path.read_bytes().replace(b".text\0", b"\x9b\x9b" + "ß!\0".encode())
+        elf.path.write_bytes(contents)
+        self.assertIn("  ??ß!\n", xenolith("info", elf.path).stdout)
+
     def test_libraries_and_exports_stay_text(self) -> None:
         odd = 'x*/"\\??/\n.dll'
         binding = f"outside={odd}:7"
