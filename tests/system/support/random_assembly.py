@@ -10,21 +10,28 @@ import dataclasses
 import random
 from typing import Callable, Optional
 
+from support import guest, stubs
 from support.snippets import address_of
 
 # A batch uses only some of these. With all at once, little would be left to optimise.
 FEATURES = (
     "wide", "floats", "vectors", "indirect", "hidden targets", "outer frames", "frame pointers",
     "disguises", "allocations", "odd alignment", "link as data", "odd links", "odd returns",
-    "shared code", "recursion", "unwind records",
+    "shared code", "recursion", "unwind records", "crossed restores", "parking", "early exits",
+    "switches", "stubs", "jumps", "imports",
 )
+# These hold for all programs of a batch or for none. An indirect call allows for the targets in
+# every program, and so would get all registers unless the programs agree on a few.
+BATCH_FEATURES = ("same registers", "usual registers", "tidy")
 LOG_WORDS = 64
 DATA = f"""
 .pushsection .data; .balign 16
 scratch: .space 16
+jump_buffer: .space 304
 log:     .space {4 * LOG_WORDS}
 numbers: .double 1.5, -3, 0.1, 1e10, 7, 0.3
 zero:    .long 0
+may_jump: .long 0
 .popsection
 """
 GENERAL = [f"r{number}" for number in (0, *range(3, 13), *range(14, 32))]
@@ -54,22 +61,21 @@ def load_word(register: str, label: str) -> str:
     return f"lis {register},{label}@ha; lwz {register},{label}@l({register})"
 
 
+def store_word(register: str, label: str, base: str) -> str:
+    return f"lis {base},{label}@ha; stw {register},{label}@l({base})"
+
+
+def is_preserved(register: str) -> bool:
+    return int(register[1:]) >= 14
+
+
 class Program:
     """`text` defines the function `name`."""
 
-    def __init__(self, chance: random.Random, name: str, features: frozenset[str]) -> None:
-        self.chance, self.name = chance, name
-        # Odd returns often end in a stop, which costs another run.
-        self.features = {feature for feature in sorted(features)
-                         if chance.random() < (0.1 if feature == "odd returns" else 0.7)}
-        self.features |= features & {"wide"}
-        free = chance.sample(GENERAL, len(GENERAL))
-        self.words = [free.pop() for _ in range(5)]
-        self.free = [register for register in free if register != "r0"]
-        self.temporary, self.second, self.frame_pointer = (self.free.pop() for _ in range(3))
-        self.floats = [f"f{n}" for n in chance.sample(range(32), 3 * self.has("floats"))]
-        self.vectors = [f"v{n}" for n in chance.sample(range(32), 2 * self.has("vectors"))]
-        self.fields = chance.sample(range(8), 2)
+    def __init__(self, name: str, features: frozenset[str], batch_seed: int) -> None:
+        self.chance = chance = random.Random(name)
+        self.name, self.features = name, features
+        self.choose_registers(random.Random(batch_seed) if self.has("same registers") else chance)
         self.labels = self.logged = self.function_count = 0
         self.code: list[str] = []
         self.data: list[str] = []
@@ -89,6 +95,34 @@ class Program:
             f"{name}: mflr r12; stw r12,-8(r1); stwu r1,-96(r1)", *start, f"bl {root}", *end,
             "addi r1,r1,96; lwz r12,-8(r1); mtlr r12; blr", *self.code,
             ".pushsection .data", *self.data, ".popsection", ""])
+
+    def choose_registers(self, chance: random.Random) -> None:
+        if self.has("usual registers"):
+            self.words = ["r3", "r31", "r4", f"r{chance.randint(5, 10)}", "r30"]
+            floats, vectors = [1, chance.randint(2, 13), 31], [1, chance.choice((2, 13, 31))]
+        else:
+            self.words = chance.sample(GENERAL, 5)
+            floats, vectors = chance.sample(range(32), 3), chance.sample(range(32), 2)
+        self.floats = [f"f{number}" for number in floats if self.has("floats")]
+        self.vectors = [f"v{number}" for number in vectors if self.has("vectors")]
+        self.fields = chance.sample(range(8), 2)
+        others = [register for register in chance.sample(GENERAL, len(GENERAL))
+                  if register not in (*self.words, "r0", "r3", "r4", "r5")]
+        self.temporary, self.second = others.pop(), others.pop()
+        keeps_convention = self.has("jumps") or self.has("imports")
+        self.free = [register for register in others
+                     if is_preserved(register) or not keeps_convention]
+        self.frame_pointer = self.free.pop()
+
+    def refill(self) -> str:
+        """Gives values to the registers that longjmp or an import leaves undefined."""
+        lines = [f"li {word},{self.chance.randrange(999)}" for word in self.words
+                 if not is_preserved(word)]
+        lines += [self.load_number(register) for register in self.floats
+                  if not is_preserved(register)]
+        lines += [f"vspltish {vector},{self.chance.randrange(16)}" for vector in self.vectors]
+        return "; ".join([*lines, f"li {self.second},0; mtxer {self.second}; mtctr {self.word()}",
+                          f"mtcrf 0xC7,{self.word()}"])
 
     def has(self, feature: str) -> bool:
         return feature in self.features
@@ -124,9 +158,11 @@ class Program:
         if source == "ca":
             return f"li {word},0; addze {word},{word}"
         if source[0] == "f":
-            return f"{through}; stfd {source},0({self.second}); lwz {word},0({self.second})"
+            return (f"{through}; stfd {source},0({self.second}); "
+                    f"lwz {word},{self.chance.choice((0, 0, 4))}({self.second})")
         if source[0] == "v":
-            return f"{through}; stvx {source},0,{self.second}; lwz {word},4({self.second})"
+            return (f"{through}; stvx {source},0,{self.second}; "
+                    f"lwz {word},{4 * self.chance.randrange(4)}({self.second})")
         if self.has("wide") and self.chance.random() < 0.3:
             return f"rldicl {word},{source},32,0; xor {word},{word},{source}"
         return f"mr {word},{source}"
@@ -161,8 +197,29 @@ class Program:
         if self.vectors:
             u, v, w = chance.choices(self.vectors, k=3)
             forms += [f"vadduwm {u},{v},{w}", f"vsldoi {u},{v},{w},5",
-                      f"vspltisb {u},{number % 16}"]
+                      f"vspltisb {u},{number % 16}", f"vmaxfp {u},{v},{v}"]
         return chance.choice(forms)
+
+    def read_jump_buffer(self) -> str:
+        offsets = [4] + [(16 if register[0] == "r" else 160) + 8 * (int(register[1:]) - 14)
+                         + 4 * (register[0] == "r" and self.has("wide"))
+                         for register in self.words + self.floats if is_preserved(register)] * 3
+        at = f"(jump_buffer+{self.chance.choice(offsets)})"
+        word = self.word()
+        return f"{load_word(self.second, at)}; mr {word},{self.second}; {self.log(word)}"
+
+    def long_jump(self) -> str:
+        skip, second = self.label(), self.second
+        return (f"{load_word(second, 'may_jump')}; cmpwi {second},0; beq {skip}; "
+                f"{address_of('r3', 'jump_buffer')}; li r4,7; bl _longjmp; {skip}:")
+
+    def through_stub(self, target: str) -> str:
+        if not self.has("stubs") or self.chance.random() < 0.5:
+            return target
+        name = self.label()
+        form = self.chance.choice([*stubs.FORMS])
+        self.code.append(stubs.stub(name, target, form, self.second))
+        return name
 
 
 class Function:
@@ -178,7 +235,7 @@ class Function:
         self.link = self.choose_link()
         self.frame = self.lay_out()
         self.base = program.frame_pointer if self.frame.allocates else "r1"
-        self.is_looping = False
+        self.is_looping = self.is_trying = False
         self.holder = chance.choice((program.word(), program.temporary))
         self.kept_link = (program.free.pop() if self.link == "register" else
                           program.variable() if self.link == "global" else "")
@@ -204,7 +261,8 @@ class Function:
 
     def lay_out(self) -> Frame:
         program, chance = self.program, self.chance
-        has_frame = self.link in ("cell", "caller") or chance.random() < 0.4
+        has_frame = (self.link in ("cell", "caller") or chance.random() < 0.4
+                     or program.has("tidy") and not self.is_leaf)
         allocates = has_frame and program.has("allocations") and chance.random() < 0.4
         if not has_frame and not self.is_leaf:
             return Frame([], 0, False, False)
@@ -214,7 +272,9 @@ class Function:
         saved = [(width, word) for word in program.words] + [(8, f) for f in program.floats]
         saved += [(16, v) for v in program.vectors if not program.has("odd alignment")]
         saved += [(4, "cr"), (4, program.word())]
-        wanted += [(size, "save", name) for size, name in chance.sample(saved, chance.randrange(4))]
+        saved = ([pair for pair in saved[:-2] if is_preserved(pair[1])] if program.has("tidy") else
+                 chance.sample(saved, chance.randrange(4)))
+        wanted += [(size, "save", name) for size, name in saved]
         wanted += [(chance.choice((4, width)), "local", "") for _ in range(chance.randrange(3))]
         wanted += [(4, "private", "")]
         if chance.random() < 0.3:
@@ -281,12 +341,27 @@ class Function:
             "global": [f"{load_word(program.second, self.kept_link)}; mtlr {program.second}"],
         }.get(self.link, [])
         for cell in frame.cells:
-            register = cell.register
-            if register in program.words and self.chance.random() < 0.1:
-                register = program.word()
-            if register and (cell.role == "private" or self.chance.random() < 0.9):
-                lines.append(self.move(cell, register, False, cell.offset))
+            if cell.role == "save" and program.has("crossed restores"):
+                lines.append(self.restore_oddly(cell, cell.offset, "r1"))
+            elif cell.register and (cell.role == "private" or program.has("tidy")
+                                    or self.chance.random() < 0.9):
+                lines.append(self.move(cell, cell.register, False, cell.offset))
         return lines
+
+    def restore_oddly(self, cell: Cell, offset: int, base: str) -> str:
+        """Loads any register that fits from a save, or only a part of its own."""
+        program, chance, register = self.program, self.chance, cell.register
+        fitting = {4: [*program.words, "cr"], 16: program.vectors,
+                   8: program.floats + program.words * program.has("wide")}[cell.size]
+        forms = [self.move(cell, register, False, offset, base)] * 3
+        if register != "cr":
+            forms += [self.move(cell, chance.choice(fitting), False, offset, base)] * 2
+            forms += [f"{forms[-1]}; {forms[0]}"]
+        if register[0] == "r":
+            low = offset + cell.size - 4
+            forms += [f"lwz {register},{low}({base})",
+                      f"lwz {program.second},{low}({base}); mr {register},{program.second}"]
+        return chance.choice(forms)
 
     def define(self) -> list[str]:
         program, chance = self.program, self.chance
@@ -319,7 +394,8 @@ class Function:
         if self.depth < DEEPEST and chance.random() < 0.25:
             target = self.new_callee(self.outer)
             if target:
-                forms = [f"b {target}", f"bc 12,{program.bit()},{target}; blr"]
+                forms = [f"b {program.through_stub(target)}",
+                         f"bc 12,{program.bit()},{target}; blr"]
                 if program.has("indirect"):
                     forms += [f"{self.pointer_to(target)}; mtctr {second}; bctr"] * 2
                 return chance.choice(forms)
@@ -366,7 +442,7 @@ class Function:
 
     def call_of(self, target: str) -> str:
         program, second = self.program, self.program.second
-        forms = [f"bl {target}"] * 4 + [f"bcl 4,{program.bit()},{target}"]
+        forms = [f"bl {program.through_stub(target)}"] * 4 + [f"bcl 4,{program.bit()},{target}"]
         if program.has("indirect"):
             pointer = self.pointer_to(target)
             forms += [f"{pointer}; mtctr {second}; bctrl"] * 3 + [f"{pointer}; mtlr {second}; blrl"]
@@ -500,6 +576,61 @@ class Function:
             f"li {temporary},2; {top}: stw {temporary},{counter}", *body,
             f"lwz {temporary},{counter}; addic. {temporary},{temporary},-1; bne {top}"])
 
+    def park(self, nesting: int) -> str:
+        """Keeps a register in another over some code, and brings it back to that or a third."""
+        program, chance = self.program, self.chance
+        copy, registers = chance.choice(
+            [("mr {0},{1}", program.words)] * 3 + [("fmr {0},{1}", program.floats)] * bool(
+                program.floats) + [("vor {0},{1},{1}", program.vectors)] * bool(program.vectors))
+        source, place = chance.sample(registers, 2)
+        saved = [cell.register for cell in self.cells("save") if cell.register in registers]
+        place = chance.choice(saved or [place])
+        back = chance.choice((source, source, chance.choice(registers)))
+        return "\n".join([copy.format(place, source), *self.block(nesting + 1),
+                          *([] if self.is_leaf else [self.call()]), copy.format(back, place)])
+
+    def reload(self) -> str:
+        saves = self.cells("save")
+        if not saves:
+            return self.program.arithmetic()
+        cell = self.chance.choice(saves)
+        return self.restore_oddly(cell, cell.offset + self.frame.size, self.base)
+
+    def exit_early(self) -> str:
+        skip = self.program.label()
+        return "\n".join([f"bc 4,{self.program.bit()},{skip}", *self.epilogue(), f"blr; {skip}:"])
+
+    def switch(self, nesting: int) -> str:
+        program, temporary, second = self.program, self.program.temporary, self.program.second
+        cases, end = [program.label() for _ in range(2)], program.label()
+        table = program.variable(", ".join(self.chance.choices([*cases, end], k=4)))
+        program.data[-1] = f".pushsection .rodata; {program.data[-1]}; .popsection"
+        return "\n".join([
+            f"rlwinm {temporary},{program.word()},2,28,29; {address_of(second, table)}",
+            f"lwzx {second},{second},{temporary}; mtctr {second}; bctr",
+            *(f"{case}: {'; '.join(self.block(2))}; {f'b {end}' * self.chance.randrange(2)}"
+              for case in cases), f"{end}:"])
+
+    def try_block(self, nesting: int) -> str:
+        """Between setjmp and its end, any function may call longjmp."""
+        program, temporary = self.program, self.program.temporary
+        caught, end = program.label(), program.label()
+        allow = f"li {temporary},{{}}; {store_word(temporary, 'may_jump', program.second)}"
+        self.is_trying = True
+        body = [*self.block(nesting + 1), self.call()]
+        self.is_trying = False
+        return "\n".join([
+            f"{address_of('r3', 'jump_buffer')}; bl {program.through_stub('_setjmp')}",
+            f"li r5,0; cmpwi r3,0; bne {caught}", allow.format(1), program.read_jump_buffer(),
+            *body, f"b {end}; {caught}: {program.refill()}", f"{end}:", allow.format(0)])
+
+    def call_import(self) -> str:
+        """It prints r4, which a callee may have left."""
+        program = self.program
+        value = "" if "r4" in program.words else f"mr r4,{program.word()}"
+        return (f"{value}; {address_of('r3', 'report_format')}; "
+                f"bl {program.through_stub('DbgPrint')}; {program.refill()}")
+
     def block(self, nesting: int) -> list[str]:
         program, chance = self.program, self.chance
         kinds: list[Callable[[], str]] = [program.arithmetic] * 7 + [self.touch_frame] * 3
@@ -509,27 +640,55 @@ class Function:
         if not self.is_leaf:
             kinds += [self.call] * 3
             kinds += [lambda: f"mtlr {program.word()}"] * program.has("link as data")
+            kinds += [self.call_import] * program.has("imports")
+        kinds += [self.reload] * program.has("crossed restores")
+        kinds += [self.exit_early] * (program.has("early exits") and not self.is_trying)
+        kinds += [program.read_jump_buffer, program.long_jump] * program.has("jumps")
         if program.has("odd alignment"):
             kinds.append(lambda: f"clrlwi {program.word()},r1,28")
         if nesting < 2:
             kinds.append(lambda: self.branch(nesting))
+            kinds += [lambda: self.park(nesting)] * 3 * program.has("parking")
+            kinds += [lambda: self.switch(nesting)] * program.has("switches")
+            if program.has("jumps") and not self.is_leaf and not self.is_trying:
+                kinds += [lambda: self.try_block(nesting)] * 2
             if self.frame.cells and not self.is_looping:
                 kinds.append(lambda: self.loop(nesting))
         return [chance.choice(kinds)() for _ in range(chance.randint(1, 2 if nesting else 4))]
 
 
-# Reports a hash of the log, and clears it.
+# Reports a hash of the log, and clears that and the jump buffer.
 DIGEST = f"""{DATA}
-digest: {address_of("r4", "log-4")}; li r3,0; li r6,0; li r5,{LOG_WORDS}; mtctr r5
+digest: {address_of("r4", "jump_buffer-4")}; li r6,0; li r5,76; mtctr r5
+1:  stwu r6,4(r4); bdnz 1b
+    li r3,0; li r5,{LOG_WORDS}; mtctr r5
 1:  lwzu r5,4(r4); stw r6,0(r4); rotlwi r3,r3,5; mulli r3,r3,9; add r3,r3,r5; bdnz 1b
     b report
 """
 
 
-def programs(seed: int, count: int) -> dict[str, str]:
-    """The text of each, by its name. They need DIGEST."""
+@dataclasses.dataclass(frozen=True)
+class Batch:
+    programs: dict[str, str]  # The text of each, by its name
+    common: str  # What they all need. It has `digest`, which is to be called after each.
+
+
+def batch(seed: int, count: int) -> Batch:
     chance = random.Random(seed)
-    share = chance.choice((0.3, 0.5, 0.8))
-    features = frozenset(feature for feature in FEATURES if chance.random() < share)
+    share = chance.choice((0.2, 0.4, 0.7))
+    # What only a few programs have is not hidden by the allowance made for the others.
+    rates = {feature: chance.choice((0.04, 0.7, 0.7)) for feature in FEATURES
+             if chance.random() < share}
+    # Odd returns often end in a stop, which costs another run.
+    rates |= {feature: rate for feature, rate in (("wide", 1), ("odd returns", 0.1))
+              if feature in rates}
+    rates |= {feature: 1 for feature in BATCH_FEATURES if chance.random() < 0.5}
     names = [f"program_{seed}_{number}" for number in range(count)]
-    return {name: Program(random.Random(name), name, features).text for name in names}
+    programs = {
+        name: Program(name, frozenset(feature for feature, rate in rates.items()
+                                      if chance.random() < rate), seed).text
+        for name in names}
+    jumps = guest.JUMPS
+    if "wide" in rates:
+        jumps = jumps.replace("stw, r,", "std, r,").replace("lwz, r,", "ld, r,")
+    return Batch(programs, DIGEST + jumps * ("jumps" in rates))

@@ -271,10 +271,10 @@ class RandomPrograms(TestCase):
         """Each round has a small executable and a large one."""
         for seed in range(2 * SEED, 2 * (SEED + ROUNDS)):
             with self.subTest(seed=seed):
-                programs = random_assembly.programs(seed, 12 if ROUNDS == 1 else 100)
-                common = random_assembly.DIGEST + run_or_stop.BALLAST * (seed % 2)
-                outcomes = run_or_stop.compare(self.folder, programs, common, "bl digest")
-                assert_right(outcomes, may_stop=programs)
+                batch = random_assembly.batch(seed, 12 if ROUNDS == 1 else 50)
+                common = batch.common + run_or_stop.BALLAST * (seed % 2)
+                outcomes = run_or_stop.compare(self.folder, batch.programs, common, "bl digest")
+                assert_right(outcomes, may_stop=batch.programs)
                 self.assertGreater(sum(outcome.is_right for outcome in outcomes), len(outcomes) / 2)
 
 
