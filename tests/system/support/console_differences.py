@@ -1,8 +1,19 @@
 """Where the console, or our choice for what the architecture leaves open, is not what qemu does.
 
-docs/reference/instructions.md gives the evidence for each. The values excused here are
-checked by test_console_findings, test_integer_faults, test_float, test_vector_unit and
-test_vectors.
+The console's recordings and findings show estimates where qemu computes exactly, and differ in:
+doubles out of range and NaNs given to single-precision instructions, FPSCR[NI], lswx of no bytes,
+the upper words of mulhw, mffs and of fctiw of a NaN, vsl and vsr with unequal counts, and the other
+lanes of lvebx and its kin.
+
+The architecture leaves open: quotients that overflow, the upper word of rA after an update, FPRF
+after a conversion to integer, and reserved bits, which we read as 0.
+
+qemu 7.2 departs from the architecture in FPSCR[FR], in FPSCR[C] for a denormal single and after
+fcmpo, and in FPSCR[FX] after mtfsb1. It also negates before it rounds in fnmadd and fnmsub, so
+those are not compared when rounding up or down.
+
+The values excused here are checked by test_console_findings, test_integer_faults, test_float,
+test_vector_unit and test_vectors.
 """
 import dataclasses
 from typing import Iterator

@@ -1,4 +1,8 @@
-/* Assembler macros for programs that xexpack packs. */
+/* Assembler macros for programs that xexpack packs.
+ *
+ * Write `import DbgPrint` and then `bl DbgPrint`. An import from a module of your own also needs
+ * xexpack's --import. Thread-local data goes in a section named .tls. Link a library at another
+ * address, as with -Ttext=0x88010000. */
 
 /* The slot __imp_NAME, which the loader fills with the address of the import. */
 .macro import_variable name
