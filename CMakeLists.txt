@@ -61,7 +61,7 @@ list(REMOVE_ITEM library_sources ${cli_sources} ${main_sources})
 add_library(xenolith_core STATIC ${library_sources}
   ${PROJECT_BINARY_DIR}/embedded_runtime.c ${PROJECT_BINARY_DIR}/embedded_page.c
   ${PROJECT_BINARY_DIR}/embedded_templates.c)
-target_include_directories(xenolith_core PUBLIC src)
+target_include_directories(xenolith_core PUBLIC src PRIVATE runtime/include)
 target_compile_definitions(xenolith_core PUBLIC _GNU_SOURCE XENOLITH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(xenolith_core
   PUBLIC PkgConfig::LIBRARIES Threads::Threads

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "xenolith/frames.h"
+#include "xenolith/profile.h"
 
 #ifdef _WIN32
 XL_EXTERN_C int xl_terminate(intptr_t process, unsigned status) __asm__("TerminateProcess");
@@ -11,6 +12,9 @@ XL_EXTERN_C int xl_terminate(intptr_t process, unsigned status) __asm__("Termina
 
 XL_C_FUNCTION void xl_end_process(int status)
 {
+#ifdef XL_RECORDS_PROFILE
+    xenolith_save_profile();
+#endif
 #ifdef _WIN32 /* _Exit would run the destructors of DLLs, which may wait for a dead thread. */
     enum { XL_THIS_PROCESS = -1 };
     xl_terminate(XL_THIS_PROCESS, (unsigned)status);

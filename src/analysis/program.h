@@ -156,6 +156,7 @@ typedef struct {
 typedef struct {
     const Image *image;
     const Config *config;
+    const struct Profile *profile; /* Null until profile_attach, and without one */
     /* Each is sorted by address. */
     ARRAY(Function) functions;
     ARRAY(JumpTable) jump_tables;

@@ -56,6 +56,7 @@ typedef struct {
     bool links : 1;        /* The site sets LR to the address after `site_address` */
     bool is_tail : 1;      /* The site is a branch, so the callee returns for this function */
     bool is_default : 1;   /* Of a switch */
+    bool is_guess : 1;     /* Its branch is taken if the call at `site_address` leads to `target` */
     bool hook_returns : 1; /* A hook leaves the function here, with no epilogue */
     bool nested : 1; /* Only one branch leads here, and it has no place in the guest's layout */
     bool reaches_return : 1;

@@ -128,9 +128,11 @@ static void add_taken_branch(Draft *draft, PpcInstruction instruction, uint32_t 
         } else {
             draft_jump_to(draft, target);
         }
+    } else if (instruction.opcode == PPC_BCCTR &&
+               (instruction.link || !ARRAY_FIND(&draft->program->switches, address))) {
+        draft_add_indirect_call(draft, address, instruction.link);
     } else if (instruction.link) {
-        draft_set_site(draft, instruction.opcode == PPC_BCLR ? SITE_THROUGH_LR : SITE_THROUGH_CTR,
-                       address, 0);
+        draft_set_site(draft, SITE_THROUGH_LR, address, 0);
         draft_block(draft)->links = true;
     } else if (draft->copy) {
         draft_jump_to(draft, AFTER_COPY);

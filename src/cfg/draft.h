@@ -81,6 +81,9 @@ void draft_leave_for(Draft *draft, uint32_t address, const Function *callee);
 /* Gives each pending edge its block. One that leaves the function becomes a tail call. */
 void draft_resolve_edges(Draft *draft);
 
+/* In guesses.c. A bctrl, or without `links` a bctr that is no switch. */
+void draft_add_indirect_call(Draft *draft, uint32_t address, bool links);
+
 /* In stubs.c. Adds the steps of a function that forwards, and returns the next. */
 const Function *draft_splice_forwarder(Draft *draft, const Function *forwarder);
 /* Whether the callee forwards, and is to be spliced in rather than called. */

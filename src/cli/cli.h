@@ -15,7 +15,9 @@ typedef struct {
     char **arguments;         /* The first is the command's name */
     const char *log_path;     /* Gets a copy of the diagnostics; may be null */
     StringArray host_sources; /* Hook sources besides those of the configuration */
-    ConfigProject project;    /* Once it is loaded */
+    const char *profile_path; /* In place of the configured one; may be null */
+    bool records_profile;
+    ConfigProject project; /* Once it is loaded */
     Arena arena;
     Diagnostics diagnostics;
 } Invocation;
@@ -80,6 +82,12 @@ uint32_t cli_number(const Invocation *invocation, uint32_t least, uint32_t most)
 Language cli_language(const Invocation *invocation, const char *name);
 /* The same for --runtime. */
 ConfigRuntime cli_runtime(const Invocation *invocation, const char *name);
+
+/* Values for the table of a command that has --profile FILE or --record-profile[=FILE]. */
+enum { OPTION_PROFILE = 256, OPTION_RECORD_PROFILE };
+/* Whether the last option was one of these. cli_load_project applies them. */
+bool cli_take_profile_option(Invocation *invocation, int option);
+void cli_apply_profile_options(Invocation *invocation, ConfigProject *project);
 
 /* The value of -o, for a command that needs that option and has no other. */
 const char *cli_output_option(Invocation *invocation);

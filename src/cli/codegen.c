@@ -61,6 +61,8 @@ static void parse_options(Invocation *invocation, Options *options)
         {"language", required_argument, NULL, 'l'},
         {"no-comments", no_argument, NULL, 'c'},
         {"passes", required_argument, NULL, 'p'},
+        {"profile", required_argument, NULL, OPTION_PROFILE},
+        {"record-profile", optional_argument, NULL, OPTION_RECORD_PROFILE},
         {"list-literal", no_argument, NULL, 'r'},
         {"dump-ir", required_argument, NULL, 'd'},
         {"max_file_size_bytes", required_argument, NULL, 's'},
@@ -84,7 +86,7 @@ static void parse_options(Invocation *invocation, Options *options)
             options->generate.ignore_stamp = true;
         } else if (option == 'c') {
             options->omits_comments = true;
-        } else {
+        } else if (!cli_take_profile_option(invocation, option)) {
             parse_value(invocation, option, options);
         }
     }
@@ -198,6 +200,8 @@ const Command codegen_command = {
     "  --max_file_size_bytes N    about how large each source file is\n"
     "  --max_jump_table_entries N, --max_discovery_iterations N\n"
     "                             in place of the keys of [analysis]\n"
+    "  --profile FILE             optimise by this profile, in place of the configured one\n"
+    "  --record-profile[=FILE]    make the program add to a profile while it runs\n"
     "  --list-literal             print the functions whose frames cannot be optimised, and why\n"
     "  --dump-ir ADDRESS          print one function's IR after each pass\n"
     "  --passes LIST              switch optimisations off: 'none' or '-NAME', separated by\n"

@@ -51,6 +51,7 @@ bool cli_load_project(Invocation *invocation, const char *path, ConfigProject *p
                                          diagnostics)) {
         return false;
     }
+    cli_apply_profile_options(invocation, project);
     invocation->project = *project;
     return keep_pipes(project, diagnostics);
 }

@@ -16,6 +16,8 @@ static RunRequest read_request(Invocation *invocation)
         {"command-line", required_argument, NULL, 'c'},
         {"trace-imports", no_argument, NULL, 't'},
         {"with", required_argument, NULL, 'w'},
+        {"profile", required_argument, NULL, OPTION_PROFILE},
+        {"record-profile", optional_argument, NULL, OPTION_RECORD_PROFILE},
         {"force", no_argument, NULL, 'f'},
         {0},
     };
@@ -28,6 +30,7 @@ static RunRequest read_request(Invocation *invocation)
         } else if (option == 'w') {
             ARRAY_PUSH(arena, &request.host_sources, path_canonical(arena, optarg));
         }
+        cli_take_profile_option(invocation, option);
         request.game_folder = option == 'g' ? optarg : request.game_folder;
         request.write_folder = option == 'o' ? optarg : request.write_folder;
         request.command_line = option == 'c' ? optarg : request.command_line;
@@ -193,6 +196,9 @@ const Command run_command = {
         "  --command-line TEXT  the guest's command line\n"
         "  --trace-imports      list kernel calls on standard error\n"
         "  --with SOURCE        link a C or C++ file of overrides; may be repeated\n"
+        "  --profile FILE       optimise by this profile\n"
+        "  --record-profile[=FILE]\n"
+        "                       add to a profile while the program runs (default: NAME.profile)\n"
         "  --force              go on after errors; each bad site becomes a trap\n\n"
         "example: xenolith run default.xex\n",
     .run = run,

@@ -8,7 +8,7 @@
 /* Whether the program depends on nothing but what name_program digests. */
 static bool is_self_contained(const RunRequest *request, const Config *config)
 {
-    return !config->path && !request->host_sources.count;
+    return !config->path && !request->host_sources.count && !config->profile_path;
 }
 
 /* Its name in the cache, or null. */
@@ -17,11 +17,14 @@ static const char *name_program(Invocation *invocation, const RunRequest *reques
 {
     Arena *arena = &invocation->arena;
     HostCompiler compiler;
-    uint64_t digest = request->force;
+    uint64_t digest = request->force + 2 * (config->profile_path != NULL);
     if (!file_digest(config->executable_path, &digest, &invocation->diagnostics) ||
         !file_digest(system_own_path(arena), &digest, &invocation->diagnostics) ||
         !host_compiler_find(arena, config->language, &compiler, &invocation->diagnostics)) {
         return NULL;
+    }
+    if (config->records_profile) {
+        digest = XXH3_64bits_withSeed(config->profile_path, strlen(config->profile_path), digest);
     }
     const char *name = is_self_contained(request, config) ? path_name(request->path)
                                                           : path_canonical(arena, request->path);
@@ -95,7 +98,7 @@ static void direct_into_cache(Arena *arena, ConfigProject *project, HostBuild *h
 /* Host code in C++ can reach generated C, but not the reverse. C also compiles sooner. */
 static void choose_language(const RunRequest *request, ConfigProject *project)
 {
-    bool is_c = is_self_contained(request, project->binaries.items);
+    bool is_c = !project->binaries.items->path && !request->host_sources.count;
     ARRAY_FOR_EACH(source, &request->host_sources) {
         is_c |= host_source_language(*source) == LANGUAGE_C;
     }

@@ -8,9 +8,11 @@
 #include "init/templates.h"
 
 /* By everything that neither of them would notice. */
-static const char *name_project(Arena *arena, const RunRequest *request, const InstalledSdk *sdk)
+static const char *name_project(Arena *arena, const RunRequest *request, const InstalledSdk *sdk,
+                                const Config *config)
 {
     Text text = {0};
+    text_append(&text, config->records_profile ? "recording\n" : ""); /* Spares the other build */
     text_format(&text, "%s\n%s\n%s\n", path_canonical(arena, request->path),
                 path_name(request->path), path_canonical(arena, request->game_folder));
     ARRAY_FOR_EACH(source, &request->host_sources) {
@@ -88,7 +90,8 @@ bool run_prepare_window(Invocation *invocation, const RunRequest *request, const
         !cache_find(arena, &cache, diagnostics)) {
         return false;
     }
-    const char *folder = path_join(arena, cache.projects, name_project(arena, request, sdk));
+    const char *folder =
+        path_join(arena, cache.projects, name_project(arena, request, sdk, config));
     direct_into_project(arena, request, folder, project);
     FolderLock lock;
     if (!cache_lock(folder, &lock, diagnostics)) {

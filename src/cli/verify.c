@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/system.h"
 #include "cli/cli.h"
+#include "profile/profile.h"
 #include "toolchain/host_build.h"
 
 typedef struct {
@@ -36,6 +37,7 @@ static void read_options(Invocation *invocation, Request *request)
                                           {"state", required_argument, NULL, 's'},
                                           {"optimize", required_argument, NULL, 'O'},
                                           {"target", required_argument, NULL, 't'},
+                                          {"profile", required_argument, NULL, OPTION_PROFILE},
                                           {"verbose", no_argument, NULL, 'v'},
                                           {0}};
     for (int option; (option = cli_next_option(invocation, "O:v", known)) != -1;) {
@@ -48,6 +50,8 @@ static void read_options(Invocation *invocation, Request *request)
         } else if (option == 't') {
             request->target = optarg;
             append_word(&request->command, "--target=", optarg);
+        } else if (cli_take_profile_option(invocation, option)) {
+            append_word(&request->command, "--profile=", optarg);
         } else if (option == 'O') {
             request->level = cli_number(invocation, 0, 3);
             append_word(&request->command, "-O", optarg);
@@ -173,6 +177,8 @@ static bool verify(Invocation *invocation, Request *request)
     Diagnostics problems = {0};
     const Program *program = cli_inspect(invocation, operands[0], request->target, &problems);
     cli_mention_problems(invocation, operands[0], &problems);
+    program =
+        program ? profile_attach(&invocation->arena, program, &invocation->diagnostics) : NULL;
     const bool *selected = program ? select_functions(invocation, program, operands + 1) : NULL;
     return selected && cli_report(invocation) &&
            build_and_compare(invocation, request, program, selected);
@@ -197,6 +203,7 @@ const Command verify_command = {
             "  --state N          run only the state of that number\n"
             "  -O, --optimize N   the host compiler's level, from 0 (the default) to 3\n"
             "  --target NAME      the module to verify\n"
+            "  --profile FILE     optimise by this profile, in place of the configured one\n"
             "  -v, --verbose      list every difference, and the functions not compared\n"
             "  --passes LIST      switch optimisations off: 'none' or '-NAME', separated by\n"
             "                     commas, each with '@FIRST-LAST' for only those "

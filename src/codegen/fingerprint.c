@@ -14,6 +14,7 @@ static void describe_settings(Text *text, const Config *config, const GenerateOp
                 config->language, config->disassembly_comments, config->standalone,
                 config->max_file_size, config->file_count, config->analysis.max_discovery_passes,
                 config->analysis.max_jump_table_entries);
+    text_format(text, "%s\n", config->records_profile ? config->profile_path : "");
     ARRAY_FOR_EACH(rule, &options->passes) {
         text_format(text, "%X %X %X\n", rule->disabled, rule->first, rule->last);
     }

@@ -4,10 +4,13 @@
 
 #include "base/parallel.h"
 #include "codegen/device_report.h"
+#include "codegen/hints.h"
 #include "codegen/pipeline.h"
+#include "codegen/recording.h"
 #include "interprocedural/summarize.h"
 #include "lift/lift.h"
 #include "output/partition.h"
+#include "profile/profile.h"
 
 typedef struct {
     const Summaries *summaries;
@@ -15,6 +18,7 @@ typedef struct {
     const GenerateOptions *options;
     Output *output;
     Partition partition;
+    uint64_t executable;  /* As a profile that is being recorded knows it */
     json_t **device_rows; /* For each file, so that their order is always the same */
     Arena scratches[PARALLEL_MAX_WORKERS];
     atomic_uint done;
@@ -32,12 +36,18 @@ static void translate_entry(Unit *unit, uint32_t index, Arena *scratch)
     }
 }
 
-void functions_translate(Unit *unit, uint32_t index, Text *dump, Arena *scratch)
+static void translate(Unit *unit, uint32_t index, Counters *counters, Text *dump, Arena *scratch)
 {
     const Summaries *summaries = unit->summaries;
     const Function *source = &summaries->program->functions.items[index];
     IrFunction function = lift_function(scratch, summaries, source, &summaries->items[index]);
+    if (counters) {
+        recording_instrument(counters, &function);
+    }
     run_passes(&function, dump);
+    if (summaries->program->profile) {
+        hints_add(unit, &function);
+    }
     ARRAY_FOR_EACH(access, &function.device_accesses) {
         ARRAY_PUSH(&unit->arena, &unit->device_accesses, *access);
     }
@@ -47,22 +57,29 @@ void functions_translate(Unit *unit, uint32_t index, Text *dump, Arena *scratch)
     }
 }
 
+void functions_translate(Unit *unit, uint32_t index, Text *dump, Arena *scratch)
+{
+    translate(unit, index, NULL, dump, scratch);
+}
+
 static void generate_file(void *context, uint32_t number, uint32_t worker)
 {
     Generation *generation = context;
     const Program *program = generation->summaries->program;
     Unit unit = {.summaries = generation->summaries};
     Arena *scratch = &generation->scratches[worker];
-    FunctionRange range = generation->partition.items[number];
-    for (uint32_t index = range.first; index < range.end; index++) {
-        const Function *function = &program->functions.items[index];
+    Counters counters = {.unit = &unit};
+    ARRAY_FOR_EACH(index, &generation->partition.items[number].functions) {
+        const Function *function = &program->functions.items[*index];
         if (function->kind != FUNCTION_IMPORT) {
             bool dumps = function->address == generation->options->dump_address;
-            functions_translate(&unit, index, dumps ? generation->options->dump : NULL, scratch);
+            translate(&unit, *index, program->config->records_profile ? &counters : NULL,
+                      dumps ? generation->options->dump : NULL, scratch);
             arena_reset(scratch);
         }
     }
-    if (range.first == 0 && range.end > 0) {
+    recording_define_counters(&counters, generation->executable);
+    if (number == 0) {
         emit_indirect_callers(&unit);
     }
     generation->device_rows[number] = device_report_rows(&unit.device_accesses);
@@ -80,7 +97,14 @@ void functions_write(Output *output, const Program *program, const Target *targe
                      const GenerateOptions *options)
 {
     Arena arena = {0};
-    Generation generation = {.summaries = summarize(&arena, program, &options->passes),
+    PassSelection passes = options->passes;
+    passes.capacity = passes.count;
+    bool records = program->config->records_profile;
+    if (records) {
+        passes_parse(&arena, &passes, "-inline"); /* So that every call is counted */
+    }
+    Generation generation = {.summaries = summarize(&arena, program, &passes),
+                             .executable = records ? profile_executable(program->image) : 0,
                              .target = target,
                              .options = options,
                              .output = output};
@@ -92,6 +116,12 @@ void functions_write(Output *output, const Program *program, const Target *targe
     parallel_for(generation.partition.count, generate_file, &generation);
     for (uint32_t worker = 0; worker < PARALLEL_MAX_WORKERS; worker++) {
         arena_free(&generation.scratches[worker]);
+    }
+    for (uint32_t number = 0; number < generation.partition.count; number++) {
+        if (generation.partition.items[number].is_hot) {
+            ARRAY_PUSH(&output->arena, &output->hot_files,
+                       target->function_file_name(&output->arena, program->config, number));
+        }
     }
     device_report_write(output, generation.device_rows, generation.partition.count);
     arena_free(&arena);

@@ -162,6 +162,8 @@ typedef struct Config {
     const char *map_path;     /* A linker map, or null */
     const char *patch_path;   /* A title update, or null */
     const char *patched_path; /* Where the updated executable is to be written, or null */
+    const char *profile_path; /* Or null */
+    bool records_profile;     /* The program then writes that file, and nothing reads it */
     const char *image_hash;   /* Of the version that the addresses are for, or null */
     Location image_hash_location;
     const char *output_folder;

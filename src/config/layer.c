@@ -121,6 +121,7 @@ void layer_read_build_settings(Table *table, Config *config)
     if (table_find(table, "sdk_version")) {
         config->sdk_version_location = table_find(table, "sdk_version")->location;
     }
+    table_input_path(table, "profile", &config->profile_path);
     table_boolean(table, "sealed", &config->sealed);
     table_boolean(table, "fold_constants", &config->folds_constants);
     table_boolean(table, "standalone", &config->standalone);

@@ -195,7 +195,8 @@ static void list_input_files(Reader *reader, Config *config)
             ARRAY_PUSH(reader->arena, &config->hook_folders, *path);
         }
     }
-    const char *named[] = {config->executable_path, config->patch_path, config->map_path};
+    const char *named[] = {config->executable_path, config->patch_path, config->map_path,
+                           config->profile_path};
     for (size_t i = 0; i < COUNT_OF(named); i++) {
         if (named[i]) {
             ARRAY_PUSH(reader->arena, &config->input_files, named[i]);

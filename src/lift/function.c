@@ -108,6 +108,11 @@ static void lift_block(Lifter *lifter, uint32_t index)
         exit_value = block->exit == EXIT_BRANCH ? result : 0;
     } else if (block->exit == EXIT_SWITCH) {
         exit_value = target;
+    } else if (block->is_guess) {
+        static const IrHelper leads_to = {"XL_LEADS_TO", IR_BOOL, .flags = HELPER_READS_STATE};
+        uint32_t guess = ir->function->summaries->program->functions.items[block->target].address;
+        target = ir_convert(ir, IR_I32, ir_get(ir, PPC_CTR));
+        exit_value = IR_HELP(ir, &leads_to, target, ir_constant(ir, IR_I32, guess));
     }
     ir_end_block(ir, index, exit_value);
 }

@@ -21,7 +21,8 @@ typedef struct {
     Diagnostics diagnostics;
     uint64_t fingerprint;
     StampFileArray earlier, files;
-    StringArray changed; /* The names of the staged files */
+    StringArray hot_files; /* The names of those whose functions a profile has seen */
+    StringArray changed;   /* The names of the staged files */
     const char *journal_path;
     bool was_interrupted; /* An earlier run left its journal */
     bool cannot_write;

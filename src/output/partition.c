@@ -3,6 +3,7 @@
 #include <jansson.h>
 
 #include "base/file.h"
+#include "profile/advice.h"
 
 #define PARTITION_NAME "codegen.partition.json"
 #define FORMAT_NAME "xenolith-partition"
@@ -11,6 +12,11 @@
 enum { FORMAT_VERSION = 1 };
 /* Measured on real programs, with disassembly comments. */
 enum { BYTES_PER_STEP = 60, BYTES_PER_FUNCTION = 400 };
+
+/* Function indices. */
+typedef struct {
+    uint32_t first, end;
+} FunctionRange;
 
 /* From `start` up to the next one's. */
 typedef struct {
@@ -162,6 +168,50 @@ static void store_ranges(Output *output, const RangeArray *ranges)
     text_free(&text);
 }
 
+/* With a fixed number of files, a quarter of them. Inlining makes hot code grow. */
+static FunctionGroups group_hot_functions(Arena *arena, const Program *program)
+{
+    const Config *config = program->config;
+    FunctionGroups groups =
+        advise_groups(arena, program, (uint64_t)config->max_file_size / 2 / BYTES_PER_STEP * 4);
+    uint32_t most = config->file_count ? (config->file_count + 2) / 4 : groups.count;
+    if (groups.count <= most) {
+        return groups;
+    }
+    FunctionGroups joined = {ARENA_NEW(arena, Uint32Array, most), most, most};
+    for (uint64_t group = 0; most && group < groups.count; group++) {
+        ARRAY_FOR_EACH(index, &groups.items[group]) {
+            ARRAY_PUSH(arena, &joined.items[group * most / groups.count], *index);
+        }
+    }
+    return joined;
+}
+
+static Partition fill_files(const Placement *placement, FunctionGroups groups)
+{
+    Arena *arena = placement->arena;
+    uint32_t count =
+        MAXIMUM(placement->program->config->file_count, placement->ranges.count + groups.count);
+    Partition partition = {ARENA_NEW(arena, PartitionFile, count), count, count};
+    bool *has_left = ARENA_NEW(arena, bool, placement->program->functions.count);
+    for (uint32_t group = 0; group < groups.count; group++) {
+        partition.items[count - groups.count + group] = (PartitionFile){groups.items[group], true};
+        ARRAY_FOR_EACH(index, &groups.items[group]) {
+            has_left[*index] = true;
+        }
+    }
+    for (uint32_t range = 0; range < placement->ranges.count; range++) {
+        PartitionFile *file = &partition.items[placement->ranges.items[range].file];
+        FunctionRange functions = functions_in(placement, range);
+        for (uint32_t index = functions.first; index < functions.end; index++) {
+            if (!has_left[index]) {
+                ARRAY_PUSH(arena, &file->functions, index);
+            }
+        }
+    }
+    return partition;
+}
+
 Partition partition_functions(Arena *arena, Output *output, const Summaries *summaries)
 {
     const Program *program = summaries->program;
@@ -175,11 +225,13 @@ Partition partition_functions(Arena *arena, Output *output, const Summaries *sum
             placement.offsets[index + 1] += step->from_stub ? 0 : BYTES_PER_STEP;
         }
     }
-    if (!most_files_are_used(&placement)) {
+    FunctionGroups groups = group_hot_functions(arena, program);
+    uint32_t most_ranges = config->file_count ? config->file_count - groups.count : UINT32_MAX;
+    if (!most_files_are_used(&placement) || placement.ranges.count > most_ranges) {
         placement.ranges.count = 0;
         ARRAY_PUSH(arena, &placement.ranges, (Range){0, 0});
         if (config->file_count) {
-            cut(&placement, (FunctionRange){0, count}, config->file_count);
+            cut(&placement, (FunctionRange){0, count}, most_ranges);
         }
     }
     /* A large function can make a new part too full, and the next run must find nothing to do. */
@@ -188,11 +240,5 @@ Partition partition_functions(Arena *arena, Output *output, const Summaries *sum
         split_full_files(&placement);
     }
     store_ranges(output, &placement.ranges);
-
-    uint32_t file_count = MAXIMUM(config->file_count, placement.ranges.count);
-    Partition partition = {ARENA_NEW(arena, FunctionRange, file_count), file_count, file_count};
-    for (uint32_t index = 0; index < placement.ranges.count; index++) {
-        partition.items[placement.ranges.items[index].file] = functions_in(&placement, index);
-    }
-    return partition;
+    return fill_files(&placement, groups);
 }

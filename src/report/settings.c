@@ -117,6 +117,7 @@ static void set_texts(json_t *binary, const Config *config)
         {"patched_file_path", config->patched_path},
         {"image_hash", config->image_hash},
         {"map_file_path", config->map_path},
+        {"profile", config->profile_path},
         {"out_directory_path", config->output_folder},
         {"template_dir", config->template_folder},
         {"guest_path", config->guest_path},

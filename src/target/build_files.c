@@ -78,6 +78,11 @@ static void write_sources(Output *output, const Title *title, const Binary *bina
     stamp_sort(&output->files);
     append_files(&text, output, "GENERATED_SOURCES", is_generated_source);
     append_files(&text, output, "GENERATED_RUNTIME_SOURCES", is_runtime_source);
+    text_append(&text, "set(GENERATED_HOT_SOURCES");
+    ARRAY_FOR_EACH(name, &output->hot_files) {
+        append_listed(&text, *name);
+    }
+    text_append(&text, ")\n");
     append_modules(&text, output, title, binary);
     append_inputs(&text, output, binary->config);
     output_add(output, "sources.cmake", &text);

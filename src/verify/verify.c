@@ -43,6 +43,7 @@ static const Summaries *summarize_reference(Arena *arena, const Program *program
 {
     Config *config;
     Program *copy = copy_for_runner(arena, program, &config);
+    copy->profile = NULL;
     config->sealed = config->folds_constants = false;
     config->local_registers = (RegisterSet){0};
     registers_add(&config->mentioned_registers, PPC_SATURATED);
@@ -63,7 +64,8 @@ static const Summaries *summarize_reference(Arena *arena, const Program *program
     return summaries;
 }
 
-static const bool *include_callees(Arena *arena, const Summaries *reference, const bool *selected)
+static const bool *include_callees(Arena *arena, const Summaries *reference,
+                                   const Summaries *subject, const bool *selected)
 {
     uint32_t count = reference->program->functions.count;
     bool *included = arena_copy(arena, selected, count * sizeof *selected);
@@ -74,11 +76,14 @@ static const bool *include_callees(Arena *arena, const Summaries *reference, con
         }
     }
     while (pending.count) {
-        const Body *body = &reference->items[ARRAY_POP(&pending)].body;
-        ARRAY_FOR_EACH(block, &body->blocks) {
-            if (block->site == SITE_DIRECT && !included[block->target]) {
-                included[block->target] = true;
-                ARRAY_PUSH(arena, &pending, block->target);
+        uint32_t index = ARRAY_POP(&pending);
+        const Body *bodies[] = {&reference->items[index].body, &subject->items[index].body};
+        for (size_t i = 0; i < COUNT_OF(bodies); i++) {
+            ARRAY_FOR_EACH(block, &bodies[i]->blocks) {
+                if (block->site == SITE_DIRECT && !included[block->target]) {
+                    included[block->target] = true;
+                    ARRAY_PUSH(arena, &pending, block->target);
+                }
             }
         }
     }
@@ -90,6 +95,8 @@ static Builds plan_builds(Arena *arena, const Program *program, const PassSelect
 {
     Config *config;
     const Program *subject = copy_for_runner(arena, program, &config);
+    Program *unprofiled = arena_copy(arena, subject, sizeof *subject);
+    unprofiled->profile = NULL;
     PassSelection *not_inlined = ARENA_NEW(arena, PassSelection, 1);
     ARRAY_FOR_EACH(rule, passes) {
         ARRAY_PUSH(arena, not_inlined, *rule);
@@ -100,11 +107,12 @@ static Builds plan_builds(Arena *arena, const Program *program, const PassSelect
     for (uint32_t index = 0; index < program->functions.count; index++) {
         first_blocks[index + 1] = first_blocks[index] + reference->items[index].body.blocks.count;
     }
-    return (Builds){.subject = summarize(arena, subject, passes),
+    const Summaries *optimised = summarize(arena, subject, passes);
+    return (Builds){.subject = optimised,
                     .reference = reference,
-                    .aligned = summarize(arena, subject, not_inlined),
+                    .aligned = summarize(arena, unprofiled, not_inlined),
                     .selected = selected,
-                    .included = include_callees(arena, reference, selected),
+                    .included = include_callees(arena, reference, optimised, selected),
                     .first_blocks = first_blocks};
 }
 

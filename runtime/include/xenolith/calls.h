@@ -53,7 +53,18 @@ XL_INLINE PPCFunc *xl_resolve(XL_GUEST, uint32_t target, uint32_t address)
     return XL_UNLIKELY(!function) ? XL_MISSING_FUNCTION(target, address) : function;
 }
 
+/* What a profile has seen: how often a branch is taken, and where an indirect call leads. No chance
+ * is 0, for which GCC would stop optimising. */
+#define XL_CHANCE(condition, percent) \
+    __builtin_expect_with_probability(!!(condition), 1, (percent) * 0.00999 + 0.0005)
+#define XL_GUESS(address, name) \
+    PPC_FUNC(name);             \
+    static PPCFunc *const xl_guess_##address __attribute__((unused)) = name;
+
 #ifdef XL_OWN_INDIRECT_CALL
+/* Host code may have put another function in the table. */
+#define XL_LEADS_TO(target, address) \
+    ((target) == (address) && !XL_UNLIKELY(PPC_LOOKUP_FUNC(base, address) != xl_guess_##address))
 #define XL_CALL_INDIRECT(target, address) xl_resolve(ctx, base, target, address)(ctx, base)
 #define XL_TAIL_CALL_INDIRECT(target, address) XL_TAIL_CALL(xl_resolve(ctx, base, target, address))
 #else
@@ -62,6 +73,7 @@ XL_INLINE PPCFunc *xl_resolve(XL_GUEST, uint32_t target, uint32_t address)
         uint32_t xl_target = target;       \
         PPC_CALL_INDIRECT_FUNC(xl_target); \
     } while (0)
+#define XL_LEADS_TO(target, address) ((void)(target), false)
 #define XL_TAIL_CALL_INDIRECT(target, address) \
     do {                                       \
         XL_CALL_INDIRECT(target, address);     \
