@@ -20,6 +20,7 @@ const Program *analyze(Arena *arena, const Image *image, const Config *config,
     link_forwarders(&graph);
     merge_bodies(&graph);
     find_setjmp(&graph);
+    settle_guesses(&graph);
     find_fiber_switches(&graph);
     seal_program(&graph);
     attach_handlers(&graph);

@@ -240,6 +240,15 @@ static Uint32Array own_destinations(CodeGraph *graph, const Dispatch *dispatch,
             ARRAY_PUSH(&graph->scratch, &found, *target);
         }
     }
+    /* A pointer may lead to an epilogue that several functions share, whatever frame that pops. */
+    const Tracker *tracker = dispatch->tracker;
+    uint32_t loaded = around->is_framed && tracker && tracker->kinds[TRACKED_CTR] == TRACKED_LOADED
+                          ? tracker->values[TRACKED_CTR] & ~3U
+                          : 0;
+    if (graph_has(graph, loaded, MARK_FRAME) && !span_holds(around->span, loaded) &&
+        !is_self_contained(graph, loaded)) {
+        ARRAY_PUSH(&graph->scratch, &found, loaded);
+    }
     const ConfigSwitchTable *configured = configured_table_for(graph, table->address);
     for (uint32_t i = 0; configured && i < configured->targets.count; i++) {
         uint32_t target = configured->targets.items[i];

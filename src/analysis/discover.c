@@ -139,6 +139,7 @@ static bool explore_call(CodeGraph *graph, PpcInstruction instruction, uint32_t 
 {
     uint32_t target = ppc_branch_target(instruction, address);
     if (!is_direct_branch(instruction)) {
+        guess_branch(graph, instruction, address, tracker);
         tracker_after_call(tracker);
         return true;
     }
@@ -181,6 +182,7 @@ static void explore_jump(CodeGraph *graph, PpcInstruction instruction, uint32_t 
         add_dispatch(graph, address, &fresh);
         return;
     }
+    guess_branch(graph, instruction, address, tracker);
     /* Even a switch may leave through general dispatch. */
     mark_returning(graph, address);
     TrackedKind link = tracker->kinds[TRACKED_LR];

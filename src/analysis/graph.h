@@ -78,7 +78,7 @@ typedef struct {
 typedef struct {
     uint32_t target;
     Evidence evidence;
-    bool is_case; /* It seems to be only an entry of a jump table */
+    bool is_case; /* It seems to be only an entry or the base of a jump table */
 } Pointer;
 
 typedef struct {
@@ -154,15 +154,18 @@ typedef struct {
     Map operand_values;     /* See tracker_known_operand */
     Uint32Array resume_points;
     Uint32Array orphans;
-    ARRAY(Hint) hints;         /* Sorted */
-    ARRAY(Pointer) code_bases; /* Addresses of code to which an instruction adds something */
-    Uint32Array named_labels;  /* Sorted: named, and not certainly functions */
-    Uint32Array loose_labels;  /* Those that only a jump can enter, and none is known to */
+    ARRAY(Hint) hints;              /* Sorted */
+    ARRAY(Pointer) code_bases;      /* Addresses of code to which an instruction adds something */
+    ARRAY(Pointer) tagged_pointers; /* Words of data that lead to code but for their low bits */
+    ARRAY(BranchGuess) guesses;
+    Uint32Array named_labels; /* Sorted: named, and not certainly functions */
+    Uint32Array loose_labels; /* Those that only a jump can enter, and none is known to */
     Discovery *discovery;
 } CodeGraph;
 
 enum { FIRST_PRESERVED = 14 }; /* In each file of registers */
-enum { WORD_NOP = 0x60000000, WORD_BLR = 0x4E800020 };
+enum { WORD_NOP = 0x60000000, WORD_BLR = 0x4E800020, WORD_BCTR = 0x4E800420 };
+enum { WORD_LINK_NEXT = 0x429F0005 }; /* bcl 20,31,$+4 */
 
 void graph_initialize(CodeGraph *graph);
 

@@ -165,6 +165,7 @@ static Uint32Array read_targets(CodeGraph *graph, Dispatch *dispatch, const Slic
             (!is_guarded && ends_unguarded(graph, slice, i, target))) {
             break;
         }
+        target &= ~3U;
         /* A case may be another function, but only where that can be tail called. */
         if (!is_guarded && !span_holds(region.span, target) &&
             (!graph_has(graph, target, MARK_ENTRY) || slice->entry_size < 4 ||
@@ -264,8 +265,8 @@ static void read_further(CodeGraph *graph, Dispatch *dispatch, const Slice *slic
          count-- > 0 && read_target(graph, slice, index, &target) &&
          map_get(&graph->use_counts, entry_address(slice, index)) == MAP_ABSENT;
          index += step) {
-        if (graph_is_instruction(graph, target)) {
-            ARRAY_PUSH(&graph->reading, &dispatch->further_targets, target);
+        if (graph_is_instruction(graph, target & ~3U)) {
+            ARRAY_PUSH(&graph->reading, &dispatch->further_targets, target & ~3U);
         }
     }
 }
@@ -507,14 +508,13 @@ void show_as_configured(const CodeGraph *graph, Dispatch *dispatch)
     }
 }
 
-/* The first branch from there on if it is a call through a register, or else 0. */
-static uint32_t find_computed_call(const CodeGraph *graph, uint32_t address)
+uint32_t find_computed_branch(const CodeGraph *graph, uint32_t address)
 {
     for (int i = 0; i < LONGEST_WAY_TO_CALL && graph_has(graph, address, MARK_CODE);
          i++, address += 4) {
         PpcInstruction instruction = graph_decode(graph, address);
         if (instruction.family == PPC_FAMILY_BRANCH && !ppc_branch_is_conditional(instruction)) {
-            return instruction.link && !is_direct_branch(instruction) ? address : 0;
+            return is_direct_branch(instruction) ? 0 : address;
         }
     }
     return 0;
@@ -523,16 +523,19 @@ static uint32_t find_computed_call(const CodeGraph *graph, uint32_t address)
 void add_computed_callees(CodeGraph *graph)
 {
     ARRAY_FOR_EACH(base, &graph->code_bases) {
-        uint32_t call = find_computed_call(graph, base->evidence.source), target;
+        uint32_t call = find_computed_branch(graph, base->evidence.source), target;
         Slice slices[MOST_SLICES];
-        for (uint32_t i = call ? slice_branch(graph, call, slices) : 0; i-- > 0;) {
+        base->is_case = call && graph_decode(graph, call).link;
+        for (uint32_t i = base->is_case ? slice_branch(graph, call, slices) : 0; i-- > 0;) {
             const Slice *slice = &slices[i];
             bool is_bounded = slice->kind == SLICE_TABLE && slice->count <= MOST_FURTHER_ENTRIES;
+            base->is_case &= is_bounded;
             if (!is_bounded || !graph_claim_table_entries(graph, call, slice->count)) {
                 continue;
             }
             for (uint32_t k = 0; k < slice->count && read_target(graph, slice, k, &target); k++) {
-                graph_add_pointer(graph, target, EVIDENCE_CODE_POINTER, base->evidence.source);
+                graph_add_pointer(graph, target & ~3U, EVIDENCE_CODE_POINTER,
+                                  base->evidence.source);
             }
         }
     }

@@ -17,3 +17,6 @@ void add_computed_callees(CodeGraph *graph);
 const ConfigSwitchTable *configured_table_for(const CodeGraph *graph, uint32_t address);
 /* The branch that a configured table is meant for, or 0 if there is none. */
 uint32_t configured_table_branch(const Image *image, const ConfigSwitchTable *table);
+
+/* The first unconditional branch from there on if it goes through a register, or else 0. */
+uint32_t find_computed_branch(const CodeGraph *graph, uint32_t address);

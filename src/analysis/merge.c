@@ -229,6 +229,7 @@ static void find_fragments(CodeGraph *graph)
 
 void merge_entries(CodeGraph *graph)
 {
+    add_tagged_pointers(graph);
     drop_table_pointers(graph);
     mark_interiors(graph);
     adopt_pieces(graph);
@@ -239,5 +240,6 @@ void merge_entries(CodeGraph *graph)
     add_tail_called_entries(graph);
     find_fragments(graph);
     add_callable_labels(graph);
+    add_offset_labels(graph);
     add_configured_entries(graph);
 }

@@ -15,6 +15,8 @@ void register_vtables(CodeGraph *graph);
 void scan_for_pointers(CodeGraph *graph);
 /* The same for the words of executable sections that are not code. Needs gap fill. */
 void scan_gaps_for_pointers(CodeGraph *graph);
+/* Adds the words with low bits set that are unlikely to be numbers. Needs all code explored. */
+void add_tagged_pointers(CodeGraph *graph);
 
 /* Discover: explores from each registered entry. */
 void discover_registered(CodeGraph *graph);
@@ -22,6 +24,9 @@ void discover_registered(CodeGraph *graph);
 void discover_from(CodeGraph *graph, uint32_t address, uint32_t function, bool frame_is_open);
 /* Reads the jump tables again, now that more ways into them are known. */
 void discover_late_cases(CodeGraph *graph);
+/* Notes what a branch through CTR does on the path by which discovery has come to it. */
+void guess_branch(CodeGraph *graph, PpcInstruction instruction, uint32_t address,
+                  const struct Tracker *tracker);
 
 /* Gap fill: explores the code that nothing leads to, or only a pointer. */
 void fill_gaps(CodeGraph *graph);
@@ -37,11 +42,15 @@ void drop_table_pointers(CodeGraph *graph);
 void add_pointed_entries(CodeGraph *graph);
 void settle_destinations(CodeGraph *graph);
 void add_callable_labels(CodeGraph *graph);
+/* Makes callable what an address of code plus an unknown offset may lead to. */
+void add_offset_labels(CodeGraph *graph);
 void add_configured_entries(CodeGraph *graph);
 /* Between the two: settles which functions only lead to another. See stubs.h. */
 void link_forwarders(CodeGraph *graph);
 void merge_bodies(CodeGraph *graph);
 void find_setjmp(CodeGraph *graph);
+/* Keeps the guesses that generated code needs, and finds the stubs that rest on them. */
+void settle_guesses(CodeGraph *graph);
 /* Marks the routines that trade r1 and LR for those of another fiber. */
 void find_fiber_switches(CodeGraph *graph);
 /* Names the functions and puts them, and the tables, into the program. */

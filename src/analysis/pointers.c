@@ -1,11 +1,13 @@
 /* Makes every address of code that the program holds or builds a place that a branch can reach.
  * One that looks like a function becomes one. Any other becomes a callable label if a call of it
  * could come back, and otherwise a destination for the computed branches around it. */
+#include "analysis/jump_tables.h"
 #include "analysis/phases.h"
 #include "analysis/prologues.h"
 #include "analysis/shapes.h"
 
 enum { MOST_COPIED_CASES = 16, MOST_LOOSE_LABELS = 256 };
+enum { LONGEST_OFFSET = 4096 }; /* In bytes, where nothing says how long a function is */
 
 typedef enum {
     TABLE_OF_CALLEES, /* Something else seems to call through it */
@@ -257,4 +259,57 @@ void add_callable_labels(CodeGraph *graph)
         last = target;
     }
     share_switches(graph);
+}
+
+/* Whether the sum may go anywhere but to a branch whose targets are settled. */
+static bool has_unknown_sums(const CodeGraph *graph, const Pointer *base)
+{
+    const Dispatch *dispatch =
+        graph_dispatch_at(graph, find_computed_branch(graph, base->evidence.source));
+    bool is_switch = graph_has(graph, base->target, MARK_CASE_BASE) ||
+                     (dispatch && ARRAY_FIND(&dispatch->destinations, base->target));
+    return !base->is_case && !is_switch && graph_has(graph, base->target, MARK_CODE) &&
+           !graph_has(graph, base->target, MARK_ANCHOR | MARK_HELPER);
+}
+
+static bool starts_firm_function(const CodeGraph *graph, uint32_t address)
+{
+    const Entry *entry = graph_entry_at(graph, address);
+    return entry && entry->function.authority > AUTHORITY_POINTER;
+}
+
+/* Backwards, as far as code runs on to the address. Forwards, up to the next sure function. */
+static Span reach_of_base(const CodeGraph *graph, uint32_t address)
+{
+    const Extent *extent = graph_extent_at(graph, address);
+    Span span = extent ? (Span){extent->address, extent->end} : (Span){address, address + 4};
+    while (!extent && address - span.address < LONGEST_OFFSET &&
+           graph_has(graph, span.address, MARK_FALLS_IN)) {
+        span.address -= 4;
+    }
+    while (!extent && span.end - address < LONGEST_OFFSET && graph_is_code(graph, span.end) &&
+           (graph_has(graph, span.end, MARK_FALLS_IN) || !starts_firm_function(graph, span.end))) {
+        span.end += 4;
+    }
+    return span;
+}
+
+void add_offset_labels(CodeGraph *graph)
+{
+    ARRAY_SORT(&graph->code_bases, compare_pointers);
+    uint32_t done = 0;
+    ARRAY_FOR_EACH(base, &graph->code_bases) {
+        Span span = has_unknown_sums(graph, base) ? reach_of_base(graph, base->target) : (Span){0};
+        for (uint32_t address = MAXIMUM(span.address, done); address < span.end; address += 4) {
+            Entry *entry = graph_entry_at(graph, address);
+            if (!entry && may_be_label(graph, address) &&
+                !graph_has(graph, address, MARK_INVALID) && is_self_contained(graph, address)) {
+                entry = add_label(graph, address, base->evidence);
+            }
+            if (entry) {
+                entry->function.address_taken = true;
+            }
+        }
+        done = MAXIMUM(done, span.end);
+    }
 }

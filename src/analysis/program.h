@@ -81,7 +81,9 @@ typedef struct {
     bool never_returns;
     /* It may leave with another fiber's r1 and LR. Of an import: it is the one that sets r1. */
     bool switches_fibers;
-    bool is_stub; /* A linker's jump stub: it only builds `forwards_to` and goes there */
+    /* A linker's jump stub: it only builds `forwards_to` and goes there. One that leads to setjmp
+     * or a ladder may do more on the way, and its last branch may have a BranchGuess. */
+    bool is_stub;
     /* The function that a jump stub or a lone b leads to, or 0. Chains of these are short. */
     uint32_t forwards_to;
     const ImageImport *import;
@@ -140,6 +142,20 @@ typedef struct {
 } ComputedBranch;
 
 typedef enum {
+    GUESS_TARGET, /* It leads to `target`, which is or forwards to setjmp or a ladder */
+    GUESS_LINK,   /* CTR is a copy of LR */
+    /* LR is left from a call of the function's own, so this can be no tail call. No code would
+     * notice if it put CTR in LR and were a blr. */
+    GUESS_RETURN,
+} GuessKind;
+
+/* What a branch through CTR most likely does. */
+typedef struct {
+    uint32_t address, target;
+    GuessKind kind;
+} BranchGuess;
+
+typedef enum {
     DATA_JUMP_TABLE,     /* `source` is the branch */
     DATA_HANDLER_RECORD, /* `source` is the function */
     DATA_CONFIGURED,
@@ -162,6 +178,7 @@ typedef struct {
     ARRAY(JumpTable) jump_tables;
     ARRAY(Switch) switches;
     ARRAY(ComputedBranch) computed_branches;
+    ARRAY(BranchGuess) guesses;
     ARRAY(DataRange) data_ranges;
     /* Where a __try starts or ends, or the state of a C++ function changes. */
     Uint32Array handler_boundaries;

@@ -30,7 +30,7 @@ static void scan_span(CodeGraph *graph, Span span)
         if (word % 4 == 0) {
             graph_note_object(graph, word);
         }
-        if (!graph_is_code(graph, word) || graph_has(graph, address, MARK_CODE)) {
+        if (!graph_is_code(graph, word & ~3U) || graph_has(graph, address, MARK_CODE)) {
             continue;
         }
         for (; next_table < graph->metadata.count &&
@@ -38,7 +38,10 @@ static void scan_span(CodeGraph *graph, Span span)
              next_table++) {
             skipped_end = MAXIMUM(skipped_end, graph->metadata.items[next_table].end);
         }
-        if (address >= skipped_end) {
+        if (address >= skipped_end && word % 4) {
+            ARRAY_PUSH(&graph->scratch, &graph->tagged_pointers,
+                       (Pointer){word & ~3U, .evidence = {EVIDENCE_DATA_POINTER, address}});
+        } else if (address >= skipped_end) {
             graph_add_pointer(graph, word, EVIDENCE_DATA_POINTER, address);
         }
     }
@@ -65,5 +68,24 @@ void scan_gaps_for_pointers(CodeGraph *graph)
     ARRAY_SORT(&graph->metadata, array_compare_keys);
     ARRAY_FOR_EACH(section, &graph->code_sections) {
         scan_span(graph, *section);
+    }
+}
+
+/* A branch ignores the low bits of its target, but text and numbers have them set far more often
+ * than addresses do. So the word must be in a run of pointers to code that starts an object. */
+void add_tagged_pointers(CodeGraph *graph)
+{
+    uint32_t last = 0;
+    ARRAY_FOR_EACH(pointer, &graph->tagged_pointers) {
+        uint32_t slot = pointer->evidence.source, first = slot;
+        while (first - 4 != last && !graph_starts_object(graph, first) &&
+               graph_has(graph, image_word(graph->image, first - 4), MARK_CODE)) {
+            first -= 4;
+        }
+        if (graph_has(graph, pointer->target, MARK_CODE) &&
+            (first - 4 == last || graph_starts_object(graph, first))) {
+            graph_add_pointer(graph, pointer->target, EVIDENCE_DATA_POINTER, slot);
+            last = slot;
+        }
     }
 }

@@ -23,24 +23,31 @@ bool call_is_jump(const Image *image, PpcInstruction instruction, uint32_t addre
         return false;
     }
     uint32_t target = stub_destination(image, ppc_branch_target(instruction, address));
-    RegisterSet may_be_link = {0};
-    bool is_diverted = false;
+    RegisterSet may_be_link = {0}, past_link = {0};
+    PpcInstruction before = {0};
+    uint32_t diverted = 0; /* The branch that would not come back */
     for (uint32_t i = 0; i < LONGEST_DETOUR && target != address + 4; i++) {
         PpcInstruction step = ppc_decode(image_word(image, target + 4 * i));
         if (step.family == PPC_FAMILY_BRANCH || step.opcode == PPC_INVALID) {
-            return is_diverted && step.word == WORD_BLR;
+            return diverted && step.word == diverted;
         }
         RegisterSet writes = ppc_effects(step).writes;
         if (registers_have(writes, PPC_R(1))) {
             return false; /* A switch to another context */
         }
         if (step.opcode == PPC_MTSPR && ppc_special_register(step) == PPC_SPR_LR) {
-            is_diverted = !registers_have(may_be_link, PPC_R(step.d));
+            diverted = registers_have(may_be_link, PPC_R(step.d)) ? 0 : WORD_BLR;
+        } else if (step.opcode == PPC_MTSPR && ppc_special_register(step) == PPC_SPR_CTR) {
+            diverted = registers_have(past_link, PPC_R(step.d)) ? WORD_BCTR : diverted;
         } else if (step.opcode == PPC_ADDI && step.immediate) {
             registers_remove(&may_be_link, PPC_R(step.d));
         } else {
             registers_grow(&may_be_link, writes);
         }
+        bool moves_link =
+            step.opcode == PPC_ADDI && step.immediate && reads_link(before) && step.a == before.d;
+        past_link = moves_link ? writes : registers_without(past_link, writes);
+        before = reads_link(step) || registers_have(writes, PPC_R(before.d)) ? step : before;
     }
     return false;
 }

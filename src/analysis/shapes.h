@@ -29,6 +29,13 @@ static inline bool reads_link(PpcInstruction instruction)
     return instruction.opcode == PPC_MFSPR && ppc_special_register(instruction) == PPC_SPR_LR;
 }
 
+/* clrldi a,d,32 */
+static inline bool clears_upper_word(PpcInstruction instruction)
+{
+    return instruction.opcode == PPC_RLDICL && !instruction.record &&
+           ppc_doubleword_shift(instruction) == 0 && ppc_doubleword_mask_edge(instruction) == 32;
+}
+
 static inline bool opens_frame(PpcInstruction instruction)
 {
     return (instruction.opcode == PPC_STWU || instruction.opcode == PPC_STDU ||

@@ -7,7 +7,7 @@
 
 /* A longer chain is cut into several, which keeps the cost of following one constant. */
 enum { LONGEST_STUB = 12, LONGEST_CHAIN = 64 };
-enum { WORD_BCTR = 0x4E800420, WORD_LINK_NEXT = 0x429F0005, NO_REGISTER = 32 };
+enum { NO_REGISTER = 32 };
 
 typedef struct {
     uint32_t start;
@@ -61,13 +61,17 @@ static bool step(Building *building, PpcInstruction instruction, uint32_t addres
     case PPC_ADDIS:
         return build(building, instruction.a ? instruction.a : NO_REGISTER, instruction.d,
                      value + immediate);
+    case PPC_ADDIC:
+        return build(building, instruction.a, instruction.d, value + immediate);
+    case PPC_OR:
+        return !instruction.record && instruction.d == instruction.b &&
+               build(building, instruction.d, instruction.a, value);
     case PPC_ORI:
     case PPC_ORIS:
         return instruction.word == WORD_NOP ||
                build(building, instruction.d, instruction.a, value | immediate);
     case PPC_RLDICL:
-        return !instruction.record && ppc_doubleword_shift(instruction) == 0 &&
-               ppc_doubleword_mask_edge(instruction) == 32 &&
+        return clears_upper_word(instruction) &&
                build(building, instruction.d, instruction.a, value);
     case PPC_MTSPR:
         if (ppc_special_register(instruction) == PPC_SPR_CTR) {
@@ -106,8 +110,7 @@ uint32_t stub_destination(const Image *image, uint32_t address)
     return address;
 }
 
-/* A hook may change where a stub leads, unless it runs first and only watches. */
-static bool is_diverted(const CodeGraph *graph, uint32_t start, uint32_t address)
+bool is_diverted(const CodeGraph *graph, uint32_t start, uint32_t address)
 {
     const ConfigHook *hook =
         graph_has(graph, address, MARK_HOOKED) ? graph_hook_at(graph, address) : NULL;

@@ -13,3 +13,7 @@ uint32_t stub_destination(const Image *image, uint32_t address);
 
 /* Where the functions that forward from that address on lead. Needs link_forwarders. */
 uint32_t graph_destination(const CodeGraph *graph, uint32_t address);
+
+/* Whether a hook at `address` may change where the stub at `start` leads. Any may, unless it runs
+ * first and only watches. */
+bool is_diverted(const CodeGraph *graph, uint32_t start, uint32_t address);

@@ -1,5 +1,7 @@
 #include "analysis/tracker.h"
 
+#include "analysis/shapes.h"
+
 typedef struct {
     TrackedKind kind;
     uint32_t value;
@@ -31,6 +33,7 @@ Tracker tracker_at_entry(uint32_t address, bool frame_is_open)
 {
     Tracker tracker = {.function = address};
     tracker.kinds[1] = frame_is_open ? TRACKED_DEEP : TRACKED_STACK;
+    tracker.kinds[TRACKED_LR] = TRACKED_LINK;
     return tracker;
 }
 
@@ -73,6 +76,15 @@ static void note_constant(CodeGraph *graph, uint32_t value, uint32_t source)
         graph_note_object(graph, value);
         count_use(graph, value);
         graph_add_pointer(graph, value, EVIDENCE_CODE_POINTER, source);
+    }
+}
+
+/* For an address to which the instruction at `source` adds something. */
+static void note_base(CodeGraph *graph, uint32_t value, uint32_t source)
+{
+    if (graph_is_code(graph, value & ~3U)) {
+        ARRAY_PUSH(&graph->scratch, &graph->code_bases,
+                   (Pointer){value & ~3U, .evidence = {EVIDENCE_CODE_POINTER, source}});
     }
 }
 
@@ -128,7 +140,8 @@ static Tracked load_word(Tracker *tracker, CodeGraph *graph, PpcInstruction inst
     /* Position-independent code may keep the distance to its offset table among its instructions.
      */
     uint32_t word = image_word(graph->image, address);
-    if (is_address(base) && image_bytes(graph->image, address, 4) && graph_is_code(graph, word)) {
+    if (is_address(base) && image_bytes(graph->image, address, 4) &&
+        graph_is_code(graph, word & ~3U)) {
         graph_note_object(graph, address);
     }
     if (is_address(base) && (image_bytes(graph->image, word, 1) || graph_is_code(graph, address))) {
@@ -157,7 +170,9 @@ static Tracked load(Tracker *tracker, CodeGraph *graph, PpcInstruction instructi
             map_put(&graph->scratch, &graph->loading_sites, word, address);
         }
     }
-    return instruction.opcode == PPC_LWZ ? load_word(tracker, graph, instruction) : (Tracked){0};
+    bool is_word =
+        instruction.opcode == PPC_LWZ || (instruction.opcode == PPC_LWZU && is_address(base));
+    return is_word ? load_word(tracker, graph, instruction) : (Tracked){0};
 }
 
 static void access_memory(Tracker *tracker, CodeGraph *graph, PpcInstruction instruction,
@@ -194,10 +209,15 @@ static void access_memory(Tracker *tracker, CodeGraph *graph, PpcInstruction ins
 static void add_immediate(Tracker *tracker, CodeGraph *graph, PpcInstruction instruction,
                           uint32_t address)
 {
-    Tracked sum = instruction.a ? get(tracker, instruction.a) : (Tracked){TRACKED_LOW_HALF, 0};
+    Tracked sum = instruction.a || instruction.opcode == PPC_ADDIC ? get(tracker, instruction.a)
+                                                                   : (Tracked){TRACKED_LOW_HALF, 0};
     sum.value += (uint32_t)instruction.immediate;
     if (sum.kind == TRACKED_CONSTANT) {
         note_constant(graph, sum.value, address);
+    } else if (sum.kind == TRACKED_INDEXED ||
+               (sum.kind == TRACKED_LOADED && instruction.immediate)) {
+        note_base(graph, sum.value, address);
+        sum.kind = sum.kind == TRACKED_INDEXED ? TRACKED_UNKNOWN : sum.kind;
     }
     if (instruction.d == 1 && sum.kind != TRACKED_STACK) {
         /* The size of the frame is lost, so go by the direction. */
@@ -208,6 +228,7 @@ static void add_immediate(Tracker *tracker, CodeGraph *graph, PpcInstruction ins
 
 static Tracked add_high_half(CodeGraph *graph, Tracked sum, uint32_t half, uint32_t address)
 {
+    sum = sum.kind == TRACKED_UNKNOWN ? (Tracked){TRACKED_INDEXED, 0} : sum;
     sum.value += half << 16;
     if (sum.kind == TRACKED_LOW_HALF) {
         sum.kind = TRACKED_CONSTANT;
@@ -223,12 +244,14 @@ static void add_registers(Tracker *tracker, CodeGraph *graph, PpcInstruction ins
     has_base |= note_operand(tracker, graph, address, instruction.b) != 0;
     Tracked left = get(tracker, instruction.a), right = get(tracker, instruction.b);
     Tracked base = is_address(left) ? left : right;
-    if (is_address(left) != is_address(right) && graph_is_code(graph, base.value)) {
-        ARRAY_PUSH(&graph->scratch, &graph->code_bases,
-                   (Pointer){base.value, .evidence = {EVIDENCE_CODE_POINTER, address}});
+    if (is_address(left) != is_address(right)) {
+        note_base(graph, base.value, address);
     }
     Tracked sum = {has_base ? TRACKED_COMPUTED : TRACKED_UNKNOWN, left.value + right.value};
-    if (has_base && is_address(left) && is_address(right)) {
+    /* A number may be an index on its first round, unless the other is only a high half. */
+    bool has_halves = base.kind == TRACKED_CONSTANT && base.value % 0x10000 == 0 &&
+                      (left.kind == TRACKED_LOW_HALF || right.kind == TRACKED_LOW_HALF);
+    if (has_halves || (has_base && is_address(left) && is_address(right))) {
         sum.kind = TRACKED_LOADED;
     }
     set(tracker, instruction.d, instruction.d == 1 ? (Tracked){TRACKED_STACK, 0} : sum);
@@ -260,8 +283,20 @@ static bool track_arithmetic(Tracker *tracker, CodeGraph *graph, PpcInstruction 
     uint32_t immediate = (uint32_t)instruction.immediate;
     Tracked source = get(tracker, instruction.d);
     switch (instruction.opcode) {
+    case PPC_ADDIC:
+        if (!is_address(get(tracker, instruction.a))) {
+            return false;
+        }
+        add_immediate(tracker, graph, instruction, address);
+        return true;
     case PPC_ADDI:
         add_immediate(tracker, graph, instruction, address);
+        return true;
+    case PPC_RLDICL:
+        if (!is_address(source) || !clears_upper_word(instruction)) {
+            return false;
+        }
+        set(tracker, instruction.a, source);
         return true;
     case PPC_ADDIS:
         source = instruction.a ? get(tracker, instruction.a) : (Tracked){TRACKED_CONSTANT, 0};
@@ -291,7 +326,10 @@ static bool track_arithmetic(Tracker *tracker, CodeGraph *graph, PpcInstruction 
         add_registers(tracker, graph, instruction, address);
         return true;
     case PPC_SUBF:
-        note_operand(tracker, graph, address, instruction.b);
+        if (note_operand(tracker, graph, address, instruction.b) &&
+            !is_address(get(tracker, instruction.a))) {
+            note_base(graph, tracker->values[instruction.b], address);
+        }
         return false;
     default:
         return false;
@@ -301,16 +339,23 @@ static bool track_arithmetic(Tracker *tracker, CodeGraph *graph, PpcInstruction 
 void tracker_step(Tracker *tracker, CodeGraph *graph, PpcInstruction instruction, uint32_t address)
 {
     bool names_link = ppc_special_register(instruction) == PPC_SPR_LR;
+    bool names_count = ppc_special_register(instruction) == PPC_SPR_CTR;
     if (instruction.flags & PPC_PLAIN_ACCESS) {
         access_memory(tracker, graph, instruction, address);
     } else if (instruction.family == PPC_FAMILY_FLOAT || instruction.family == PPC_FAMILY_VECTOR) {
         return;
     } else if (instruction.opcode == PPC_MFSPR && names_link) {
         set(tracker, instruction.d, get(tracker, TRACKED_LR));
+        tracker->has_copied_link = true;
     } else if (instruction.opcode == PPC_MTSPR && names_link) {
+        if (tracker->kinds[instruction.d] == TRACKED_UNKNOWN) {
+            tracker->kinds[instruction.d] = TRACKED_LINK;
+        }
         set(tracker, TRACKED_LR, get(tracker, instruction.d));
         tracker->link_is_moved = true;
-        tracker->has_saves = false;
+        tracker->has_saves = tracker->has_copied_link = false;
+    } else if (instruction.opcode == PPC_MTSPR && names_count) {
+        set(tracker, TRACKED_CTR, get(tracker, instruction.d));
     } else if (!track_arithmetic(tracker, graph, instruction, address)) {
         forget_written(tracker, instruction);
     }

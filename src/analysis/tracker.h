@@ -11,9 +11,11 @@ typedef enum {
     TRACKED_STACK,    /* The stack pointer on entry, plus the value */
     TRACKED_DEEP,     /* Somewhere below that */
     TRACKED_COMPUTED, /* From a table at a constant address */
+    TRACKED_LINK,     /* What LR held on entry or was last given, if that is nothing above */
+    TRACKED_INDEXED,  /* Something unknown plus the high half of an address, which is the value */
 } TrackedKind;
 
-enum { TRACKED_LR = 32, TRACKED_REGISTERS, TRACKED_SLOTS = 12 };
+enum { TRACKED_LR = 32, TRACKED_CTR, TRACKED_REGISTERS, TRACKED_SLOTS = 12 };
 
 typedef struct {
     int32_t offset;
@@ -25,8 +27,9 @@ typedef struct Tracker {
     uint32_t values[TRACKED_REGISTERS];
     uint8_t kinds[TRACKED_REGISTERS]; /* TrackedKind */
     uint8_t next_slot;
-    bool link_is_moved; /* LR was last set by mtlr */
-    bool has_saves;     /* LR or a preserved register is yet to be restored, frame or no frame */
+    bool link_is_moved;   /* LR was last set by mtlr */
+    bool has_saves;       /* LR or a preserved register is yet to be restored, frame or no frame */
+    bool has_copied_link; /* By mflr, and LR has not been set since */
     SpilledConstant slots[TRACKED_SLOTS];
 } Tracker;
 

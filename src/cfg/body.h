@@ -13,6 +13,7 @@ typedef enum {
     STEP_TEST,    /* A branch or trap: only its condition, with any count of CTR */
     STEP_LINK,    /* A branch that only sets LR */
     STEP_NOTHING, /* Only shown: a branch that the block's site or exit stands for */
+    STEP_RETURN,  /* A bctr that may return: only what its BranchGuess tests or sets */
 } StepRole;
 
 typedef struct {

@@ -85,7 +85,12 @@ static void add_direct_call(Draft *draft, uint32_t address, uint32_t target, boo
 /* Whether a blr is a return is for the analysis of the frame to say. */
 static void add_computed_exit(Draft *draft, PpcInstruction instruction, uint32_t address)
 {
-    bool is_tail = instruction.opcode == PPC_BCCTR;
+    const BranchGuess *guess = ARRAY_FIND(&draft->program->guesses, address);
+    bool is_return = guess && guess->kind == GUESS_RETURN;
+    bool is_tail = instruction.opcode == PPC_BCCTR && !is_return;
+    if (is_return) {
+        draft_add_step(draft, address, STEP_RETURN);
+    }
     draft_set_site(draft, is_tail ? SITE_THROUGH_CTR : SITE_NONE, address, 0);
     draft_block(draft)->is_tail = is_tail;
     draft_close_block(draft, EXIT_RETURN);
@@ -114,10 +119,35 @@ static void add_switch(Draft *draft, PpcInstruction instruction, const Switch *b
     add_computed_exit(draft, instruction, branch->address);
 }
 
+/* Adds the way that a branch through CTR most likely takes, and opens the block for all others.
+ * Returns the block in which a call comes back, or 0. */
+static uint32_t add_guess(Draft *draft, PpcInstruction instruction, const BranchGuess *guess)
+{
+    if (guess->kind == GUESS_LINK) {
+        draft_add_step(draft, guess->address, STEP_RETURN);
+    }
+    draft_block(draft)->site_address = guess->address;
+    uint32_t test = draft_close_block(draft, guess->target ? EXIT_SWITCH : EXIT_BRANCH);
+    draft_start_successor(draft, test, true);
+    draft_block(draft)->label = guess->target;
+    if (guess->kind == GUESS_LINK) {
+        draft_return_at(draft, guess->address);
+    } else if (instruction.link) {
+        add_direct_call(draft, guess->address, guess->target, false);
+    } else {
+        draft_jump_to(draft, guess->target);
+    }
+    uint32_t back = draft->open ? draft_close_block(draft, EXIT_JUMP) : 0;
+    draft_start_successor(draft, test, false);
+    return back;
+}
+
 /* What a branch does when it is taken. Leaves the block open if control comes back. */
 static void add_taken_branch(Draft *draft, PpcInstruction instruction, uint32_t address,
                              bool ends_block)
 {
+    const BranchGuess *guess = ARRAY_FIND(&draft->program->guesses, address);
+    uint32_t back = guess && guess->kind != GUESS_RETURN ? add_guess(draft, instruction, guess) : 0;
     if (instruction.opcode == PPC_B || instruction.opcode == PPC_BC) {
         uint32_t target = ppc_branch_target(instruction, address);
         if (call_is_jump(draft->program->image, instruction, address)) {
@@ -134,6 +164,10 @@ static void add_taken_branch(Draft *draft, PpcInstruction instruction, uint32_t 
     } else if (instruction.link) {
         draft_set_site(draft, SITE_THROUGH_LR, address, 0);
         draft_block(draft)->links = true;
+        if (back) {
+            draft_make_room(draft);
+            draft_lead_here(draft, back);
+        }
     } else if (draft->copy) {
         draft_jump_to(draft, AFTER_COPY);
     } else {

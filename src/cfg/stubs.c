@@ -2,6 +2,19 @@
  * So the registers that it sets have their values, and cost nothing where no one reads them. */
 #include "cfg/draft.h"
 
+/* A switch with one case, which is left open. The default stops the program. */
+static void expect_target(Draft *draft, const BranchGuess *guess)
+{
+    draft_block(draft)->site_address = guess->address;
+    uint32_t from = draft_close_block(draft, EXIT_SWITCH);
+    ARRAY_PUSH(draft->arena, &draft->edges, (Edge){from, from + 2});
+    draft_start_successor(draft, from, true);
+    draft_block(draft)->is_default = true;
+    draft_stop_at(draft, guess->address);
+    draft_start_block(draft, guess->target);
+    draft_block(draft)->nested = true;
+}
+
 const Function *draft_splice_forwarder(Draft *draft, const Function *forwarder)
 {
     const ConfigHook *hook = ARRAY_FIND(&draft->program->config->hooks, forwarder->address);
@@ -17,6 +30,11 @@ const Function *draft_splice_forwarder(Draft *draft, const Function *forwarder)
                                                        : STEP_NOTHING;
         draft_add_step(draft, address, role);
         ARRAY_LAST(&draft->body.steps).from_stub = forwarder != draft->function;
+    }
+    const BranchGuess *guess =
+        ARRAY_FIND(&draft->program->guesses, ARRAY_LAST(&draft->body.steps).address);
+    if (guess) {
+        expect_target(draft, guess);
     }
     return program_function_at(draft->program, forwarder->forwards_to);
 }

@@ -14,7 +14,7 @@ static void emit_disassembly(Emitter *emitter, const IrOperation *mark)
     Step step = emitter->function->body->steps.items[mark->constant];
     /* The branch to a ladder or a stub says it all. */
     if (program->config->disassembly_comments && !step.from_ladder && !step.from_stub &&
-        step.role != STEP_LINK) {
+        step.role != STEP_LINK && step.role != STEP_RETURN) {
         emit_start_line(emitter);
         emit_text(emitter, "// ");
         ppc_disassemble(emitter->text, body_instruction(program, step), step.address);

@@ -70,6 +70,16 @@ static void lift_instruction(Lifter *lifter, PpcInstruction instruction)
     }
 }
 
+static IrValue lift_return(IrBuilder *ir, const BranchGuess *guess)
+{
+    if (guess->kind == GUESS_RETURN) {
+        ir_set(ir, PPC_LR, ir_get(ir, PPC_CTR));
+        return 0;
+    }
+    return ir_binary(ir, IR_EQUAL, ir_convert(ir, IR_I32, ir_get(ir, PPC_CTR)),
+                     ir_convert(ir, IR_I32, ir_get(ir, PPC_LR)));
+}
+
 /* Returns the condition, if the step tests one. */
 static IrValue lift_step(Lifter *lifter, uint32_t index)
 {
@@ -81,6 +91,10 @@ static IrValue lift_step(Lifter *lifter, uint32_t index)
         return instruction.family == PPC_FAMILY_TRAP
                    ? lift_trap_condition(lifter, instruction)
                    : lift_branch_condition(lifter->ir, instruction);
+    }
+    if (step.role == STEP_RETURN) {
+        return lift_return(lifter->ir,
+                           ARRAY_FIND(&function->summaries->program->guesses, step.address));
     }
     if (step.role == STEP_LINK) {
         set_link(lifter->ir, step.address);

@@ -30,8 +30,8 @@ uint32_t count_instructions(const Body *body, const BasicBlock *block)
     uint32_t count = 0;
     for (uint32_t i = 0; i < block->step_count; i++) {
         const Step *step = &body->steps.items[block->first_step + i];
-        bool repeats = step->role == STEP_LINK && step != body->steps.items &&
-                       step[-1].address == step->address;
+        bool repeats = (step->role == STEP_LINK || step->role == STEP_RETURN) &&
+                       step != body->steps.items && step[-1].address == step->address;
         count += !step->from_ladder && !repeats;
     }
     return count;

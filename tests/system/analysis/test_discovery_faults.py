@@ -109,7 +109,7 @@ by_pair: li r3,84; blr
 into_body: {address_of("r10", "second_half")}; li r3,10; {through("r10")}
 first_half: li r3,1
 second_half: addi r3,r3,1; blr
-to_nowhere: li r9,4; {address_of("r10", "by_pair")}; add r10,r10,r9; {through("r10")}
+to_nowhere: {address_of("r10", "by_pair")}; not r9,r10; subfic r10,r9,3; {through("r10")}
 {in_section(".data", "callbacks: .long after_return, after_computed_jump, after_jump")}
 
 fill: {address_of("r6", "buffer")}; li r0,0; stw r0,0(r6); li r4,1; mtctr r3

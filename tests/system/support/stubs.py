@@ -3,6 +3,8 @@
 FORMS = {
     "addi": "lis {r},{t}@ha; addi {r},{r},{t}@l; mtctr {r}; bctr",
     "ori": "lis {r},{t}@h; ori {r},{r},{t}@l; mtctr {r}; bctr",
+    "addic": "lis {r},{t}@ha; addic {r},{r},{t}@l; mtctr {r}; bctr",
+    "moved": "lis {r},{t}@ha; addi {r},{r},{t}@l; mr r0,{r}; mtctr r0; bctr",
     "padded": "lis {r},{t}@ha; nop; addi {r},{r},{t}@l; clrldi {r},{r},32; mtctr {r}; nop; bctr",
     "relative": "mflr r0; bcl 20,31,77f; 77: mflr {r}; addis {r},{r},({t}-77b)@ha; "
                 "addi {r},{r},({t}-77b)@l; mtlr r0; mtctr {r}; bctr",
