@@ -28,6 +28,11 @@
 /* `base` is a multiple of 4 GiB, but callers may have added a displacement to it. */
 #define XL_HOST_ADDRESS(address) verify_view_vector((uintptr_t)base + (address))
 #define XL_STORE_ADDRESS(address, size) verify_open_store((uintptr_t)base + (address), size)
+#define XL_HAS_PLAIN_MEMORY 1
+#define XL_MOVE_BYTES verify_move_bytes
+#define XL_SET_BYTES verify_set_bytes
+#define XL_FIND_BYTE verify_find_byte
+#define XL_PEEK_64 PPC_LOAD_U64
 #define xl_icbi(address) ((void)(address))
 
 uint64_t verify_load(uint32_t address, uint32_t size);
@@ -35,6 +40,31 @@ void verify_store(uint32_t address, uint32_t size, uint64_t value);
 /* Each gives a copy of the bytes, good until the next access; the second's is then written back. */
 uint8_t *verify_view_vector(uint32_t address);
 uint8_t *verify_open_store(uint32_t address, uint32_t size);
+
+/* What stands in for the host's library. */
+XL_INLINE void verify_move_bytes(uint32_t to, uint32_t from, uint32_t size)
+{
+    for (uint32_t done = 0; done < size; done++) {
+        uint32_t offset = to < from ? done : size - 1 - done;
+        PPC_STORE_U8(to + offset, PPC_LOAD_U8(from + offset));
+    }
+}
+
+XL_INLINE void verify_set_bytes(uint32_t to, uint8_t byte, uint32_t size)
+{
+    while (size--) {
+        PPC_STORE_U8(to++, byte);
+    }
+}
+
+XL_INLINE uint32_t verify_find_byte(uint32_t address, uint32_t byte, uint32_t limit)
+{
+    uint32_t count = 0;
+    while (count < limit && PPC_LOAD_U8(address + count) != byte) {
+        count++;
+    }
+    return count;
+}
 
 struct PPCContext;
 void (*verify_find_function(uint32_t address))(struct PPCContext *, uint8_t *);

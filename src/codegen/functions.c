@@ -101,7 +101,7 @@ void functions_write(Output *output, const Program *program, const Target *targe
     passes.capacity = passes.count;
     bool records = program->config->records_profile;
     if (records) {
-        passes_parse(&arena, &passes, "-inline"); /* So that every call is counted */
+        passes_parse(&arena, &passes, "-inline,-routines"); /* So that everything is counted */
     }
     Generation generation = {.summaries = summarize(&arena, program, &passes),
                              .executable = records ? profile_executable(program->image) : 0,

@@ -4,6 +4,7 @@
 #include "interprocedural/summarize.h"
 #include "lower/context.h"
 #include "opt/opt.h"
+#include "routines/routines.h"
 
 static void remove_dead_code(IrFunction *function)
 {
@@ -27,6 +28,7 @@ void run_passes(IrFunction *function, Text *dump)
         {"constants", PASS_CONSTANTS, opt_fold_read_only_data},
         {"slots", PASS_SLOTS, frame_promote_locals},
         {"devices", ALWAYS, opt_find_device_accesses},
+        {"routines", PASS_ROUTINES, routines_hand_to_host},
         {"stacks", ALWAYS, opt_check_new_stacks},
         {"context", ALWAYS, lower_context_traffic},
         {"branches", PASS_BRANCHES, opt_fold_branches},

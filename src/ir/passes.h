@@ -12,6 +12,7 @@
     PASS(UNALIGNED, "unaligned", "join the pieces of unaligned vector accesses")      \
     PASS(CONSTANTS, "constants", "build in read-only data (with fold_constants)")     \
     PASS(SLOTS, "slots", "keep stack slots in variables")                             \
+    PASS(ROUTINES, "routines", "leave copying, filling and scanning to the host")     \
     PASS(TYPES, "types", "keep singles as float and words as uint32_t")               \
     PASS(ADDRESSES, "addresses", "share one address among neighbouring accesses")     \
     PASS(NAN, "nan", "test for NaN once for each chain of float operations")

@@ -210,6 +210,7 @@ static void write_runner(const Writer *writer, Diagnostics *diagnostics)
         {"support/float", "runtime/standalone/"},
         {"support/integer", "runtime/standalone/"},
         {"support/reservation", "runtime/standalone/"},
+        {"support/routines", "runtime/standalone/"},
         {"support/vector", "runtime/standalone/"},
     };
     for (const EmbeddedFile *file = embedded_files; file->path; file++) {

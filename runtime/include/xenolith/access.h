@@ -25,6 +25,17 @@ XL_INLINE XlMappedPointer xl_map_pointer(uint8_t *base, uint32_t address)
     return pointer;
 }
 
+/* Host code that watches accesses through these macros must see every one. */
+#ifndef XL_HAS_PLAIN_MEMORY
+#if defined(PPC_LOAD_U8) || defined(PPC_LOAD_U16) || defined(PPC_LOAD_U32) ||   \
+    defined(PPC_LOAD_U64) || defined(PPC_STORE_U8) || defined(PPC_STORE_U16) || \
+    defined(PPC_STORE_U32) || defined(PPC_STORE_U64) || defined(XL_STORE_ADDRESS)
+#define XL_HAS_PLAIN_MEMORY 0
+#else
+#define XL_HAS_PLAIN_MEMORY 1
+#endif
+#endif
+
 #ifndef XL_STORE_ADDRESS
 #define XL_STORE_ADDRESS(address, size) XL_HOST_ADDRESS(address)
 #endif

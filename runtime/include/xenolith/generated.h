@@ -21,6 +21,7 @@
 #include "float.h"
 #include "integer.h"
 #include "overridable.h"
+#include "routines.h"
 
 /* Accesses that may reach a device's registers. */
 #define XL_DEFINE_DEVICE_ACCESS(bits, Value)                                            \
