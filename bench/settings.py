@@ -10,7 +10,7 @@ RIVAL_FLAGS = "".join(f"{flag} = true\n" for flag in (
 ))
 FAST_INSTRUCTIONS = (
     "vmaddfp", "vnmsubfp", "vmsum3fp128", "vmsum4fp128", "vrefp", "vrsqrtefp", "vexptefp", "fres",
-    "frsqrte",
+    "frsqrte", "vaddfp", "vsubfp", "vmaxfp", "vminfp",
 )
 FAST_MATH = "".join(f'vector_math.{name} = "fast"\n' for name in FAST_INSTRUCTIONS)
 

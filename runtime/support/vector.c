@@ -14,6 +14,27 @@ XL_C_FUNCTION XlVector xl_permute_singly(XlVector a, XlVector b, XlVector c)
     return (XlVector)result;
 }
 
+/* As two pieces that may overlap. */
+XL_C_FUNCTION void xl_store_part(uint8_t *target, XlVector value, uint32_t first, uint32_t count)
+{
+    XlVector ordered = xl_reverse_bytes(value);
+    const uint8_t *source = (const uint8_t *)&ordered + first;
+#define XL_STORE_ENDS(Piece)                              \
+    *(volatile Piece *)target = *(const Piece *)source;   \
+    *(volatile Piece *)(target + count - sizeof(Piece)) = \
+        *(const Piece *)(source + count - sizeof(Piece))
+    if (count >= 8) {
+        XL_STORE_ENDS(XlGuest64);
+    } else if (count >= 4) {
+        XL_STORE_ENDS(XlGuest32);
+    } else if (count >= 2) {
+        XL_STORE_ENDS(XlGuest16);
+    } else if (count) {
+        *(volatile uint8_t *)target = *source;
+    }
+#undef XL_STORE_ENDS
+}
+
 /* Rounded to odd: an inexact sum gets its last bit set, so that rounding it again to a narrower
  * type gives what rounding once would have. The product of two floats is exact. */
 static XlDoubles xl_multiply_add_to_odd(XlDoubles a, XlDoubles c, XlDoubles b)
@@ -102,7 +123,19 @@ static XlVector xl_normalise(XlVector *value)
     return (*value >> 23 & 0xFF) + (~small & XL_DENORMAL_SCALE);
 }
 
-XL_C_FUNCTION XlVector xl_dot_product_special(XlVector a, XlVector b, int lanes)
+/* The bits of a float that counts units of the last fixed-point place. */
+static uint32_t xl_add_products(XlVector a, XlVector b, XlVector counts, uint32_t lanes)
+{
+    XlGroup negative = xl_group_of_one(xl_negative_words((a ^ b) & xl_dot_lanes(lanes, XL_SIGN)));
+    XlGroup products =
+        xl_aligned_products(xl_group_of_one(a), xl_group_of_one(b), xl_group_of_one(counts));
+    XlSignedGroup parts = (XlSignedGroup)xl_partial_sums(products, negative, lanes, lanes);
+    int64_t sum = (int64_t)parts[0] + parts[1];
+    uint64_t cut = xl_double_bits((double)(sum + (sum < 0))) & UINT64_MAX << 29;
+    return xl_float_bits((float)xl_double_from_bits(cut));
+}
+
+XL_C_FUNCTION XlVector xl_dot_product_special(XlVector a, XlVector b, uint32_t lanes)
 {
     const XlVector used = xl_dot_lanes(lanes, UINT32_MAX);
     XlVector infinite = used & (xl_without_exponent(~a) | xl_without_exponent(~b));
@@ -115,8 +148,8 @@ XL_C_FUNCTION XlVector xl_dot_product_special(XlVector a, XlVector b, int lanes)
         return xl_splat(xl_sign_bits((a ^ b) | ~used) == 15 ? XL_SIGN : 0);
     }
     exponents &= nonzero;
-    XlVector largest = xl_largest_word(exponents);
-    uint32_t sum = xl_add_products(a, b, (largest - exponents) | ~nonzero, lanes)[0];
+    XlVector largest = xl_group_first(xl_group_largest(xl_group_of_one(exponents)));
+    uint32_t sum = xl_add_products(a, b, (largest - exponents) | ~nonzero, lanes);
     int32_t exponent = (int32_t)((sum >> 23 & 0xFF) + largest[0]) - 2 * (127 + XL_DENORMAL_SCALE) -
                        XL_DOT_FRACTION_BITS;
     /* In the first octave below the normal range the fraction stays, without its leading bit. */

@@ -36,6 +36,7 @@ void run_passes(IrFunction *function, Text *dump)
         {"types", PASS_TYPES, opt_narrow_types},
         {"unused values", ALWAYS, opt_remove_unused_values},
         {"float loads", PASS_TYPES, opt_join_float_loads},
+        {"vectors", PASS_VECTORS, opt_simplify_vectors},
         {"nan", PASS_NAN, opt_defer_nan_checks},
         {"modes", ALWAYS, opt_place_float_modes},
         {"fences", ALWAYS, opt_fence_float_operations},

@@ -48,8 +48,8 @@ bool config_has_flag(const Config *config, const RegisterFlag *flag)
 const char *config_fast_instruction_name(FastInstruction instruction)
 {
     static const char *const names[FAST_INSTRUCTION_COUNT] = {
-        "vmaddfp",   "vnmsubfp", "vmsum3fp128", "vmsum4fp128", "vrefp",
-        "vrsqrtefp", "vexptefp", "fres",        "frsqrte"};
+        "vmaddfp", "vnmsubfp", "vmsum3fp128", "vmsum4fp128", "vrefp",  "vrsqrtefp", "vexptefp",
+        "fres",    "frsqrte",  "vaddfp",      "vsubfp",      "vmaxfp", "vminfp"};
     return names[instruction];
 }
 

@@ -130,6 +130,10 @@ typedef enum {
     FAST_VEXPTEFP,
     FAST_FRES,
     FAST_FRSQRTE,
+    FAST_VADDFP,
+    FAST_VSUBFP,
+    FAST_VMAXFP,
+    FAST_VMINFP,
     FAST_INSTRUCTION_COUNT
 } FastInstruction;
 

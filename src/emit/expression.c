@@ -10,6 +10,7 @@ static const struct {
     [IR_I64] = {"uint64_t", "", "wide"},
     [IR_F32] = {"float", "s", "single"},
     [IR_F64] = {"double", "", "real"},
+    [IR_PAIR] = {"XlVectorPair", "", "pair"},
     [IR_VECTOR] = {"XlVector", "", "lanes"},
 };
 

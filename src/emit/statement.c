@@ -26,8 +26,15 @@ static void emit_nan_test(Emitter *emitter, IrValue value)
 {
     const IrOperation *operation = ir_operation(emitter->function, value);
     emit_start_line(emitter);
-    emit_text(emitter, operation->type == IR_VECTOR ? "if (XL_ANY_NAN(" : "if (XL_IS_NAN(");
+    bool has_doubts = operation->operand_count == 2;
+    emit_text(emitter, has_doubts                     ? "if (XL_IN_DOUBT("
+                       : operation->type == IR_VECTOR ? "if (XL_ANY_NAN("
+                                                      : "if (XL_IS_NAN(");
     emit_value(emitter, value);
+    if (has_doubts) {
+        emit_text(emitter, ", ");
+        emit_value(emitter, operation->operands[1]);
+    }
     emit_text(emitter, ")) ");
     emit_value(emitter, value);
     emit_text(emitter, " = ");

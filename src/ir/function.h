@@ -37,6 +37,7 @@ typedef enum {
  *   IR_PIN            Its operand, which the host compiler must not look through or move.
  *   IR_KEEP           Makes the host compiler finish computing the operand here.
  *   IR_REPAIR_NAN     Its operand, or if that is a NaN, the C expression `text` of the arguments.
+ *                     So too if a second operand, from xl_watch_product, has a lane set.
  * IR_GET and IR_SET have the variable's type; one variable may have several, at different times. */
 typedef struct {
     uint8_t opcode; /* IrOpcode */

@@ -20,6 +20,8 @@ typedef enum {
      */
     HELPER_WIDENS = 1 << 9,
     HELPER_ENDS_AT_ADDRESS = 1 << 10, /* Reaches the bytes of a vector below its first operand */
+    /* Its `unchecked` twin may also give the smallest normal number in place of zero */
+    HELPER_MAY_ROUND_UP = 1 << 11,
 } HelperFlag;
 
 /* Constant operands are printed as literals, so a macro may require them. A macro must evaluate
@@ -39,6 +41,9 @@ typedef struct IrHelper {
     const struct IrHelper *opposite;
     /* For a conversion to an integer: the same, followed by the HELPER_FROM_INTEGER one back. */
     const struct IrHelper *round_trip;
+    /* Gives the same value when all lanes of the first operand are equal. */
+    const struct IrHelper *on_splat;
+    unsigned dot_lanes; /* Of an exact dot product */
 } IrHelper;
 
 /* Whether the last 29 bits of a NaN operand, for which a single has no room, make no difference. */

@@ -12,7 +12,8 @@ static const char *const OPCODE_NAMES[] = {
     "set_mode",    "pin",          "keep",          "repair_nan"};
 _Static_assert(COUNT_OF(OPCODE_NAMES) == IR_OPCODE_COUNT, "a name for each opcode, in order");
 
-static const char *const TYPE_NAMES[] = {"", ".bool", ".i32", ".i64", ".f32", ".f64", ".vector"};
+static const char *const TYPE_NAMES[] = {"",     ".bool", ".i32",  ".i64",
+                                         ".f32", ".f64",  ".pair", ".vector"};
 
 static void print_detail(Text *text, const IrFunction *function, const IrOperation *operation)
 {

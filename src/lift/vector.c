@@ -16,8 +16,14 @@ typedef struct {
     HELPER("xl_" name, type, .mode = FLOAT_MODE_VECTOR, __VA_ARGS__)
 #define FLOAT(name) IN_VECTOR_MODE(name, IR_VECTOR, .flags = 0)
 #define EXAMINES(name) IN_VECTOR_MODE(name, IR_VECTOR, .flags = HELPER_IGNORES_NAN_BITS)
-/* Not for products: their own check also mends one that x86 rounds up to the smallest normal. */
 #define CHECKED(name) IN_VECTOR_MODE(name, IR_VECTOR, .unchecked = FLOAT(name "_unchecked"))
+#define PRODUCT(name)                                             \
+    IN_VECTOR_MODE(name, IR_VECTOR, .flags = HELPER_MAY_ROUND_UP, \
+                   .unchecked = FLOAT(name "_unchecked"))
+#define DOT(lanes)                                 \
+    IN_VECTOR_MODE("vmsum" #lanes "fp", IR_VECTOR, \
+                   .flags = HELPER_TAKES_CONTEXT | HELPER_IGNORES_NAN_BITS, .dot_lanes = lanes)
+#define ESTIMATE(name) IN_VECTOR_MODE(name, IR_VECTOR, .on_splat = FLOAT(name "_of_splat"))
 #define FAST(name, kind) .fast = FLOAT(name "_fast"), .setting = FAST_##kind
 #define TEST(name) HELPER("xl_" name, IR_BOOL, .flags = 0)
 
@@ -145,17 +151,18 @@ static const Operation operations[PPC_OPCODE_COUNT] = {
     [PPC_VPKSHSS] = SATURATES("vpkshss"),
     [PPC_VPKSWSS] = SATURATES("vpkswss"),
 
-    [PPC_VADDFP] = {.helper = CHECKED("vaddfp")},
-    [PPC_VSUBFP] = {.helper = CHECKED("vsubfp")},
-    [PPC_VMULFP128] = {FLOAT("vmulfp"), .fast = FLOAT("vmulfp_unchecked"), .setting = FAST_VMADDFP},
-    [PPC_VMAXFP] = {.helper = CHECKED("vmaxfp")},
-    [PPC_VMINFP] = {.helper = CHECKED("vminfp")},
-    [PPC_VMADDFP] = {FLOAT("vmaddfp"), FAST("vmaddfp", VMADDFP)},
-    [PPC_VNMSUBFP] = {FLOAT("vnmsubfp"), FAST("vnmsubfp", VNMSUBFP)},
-    [PPC_VMSUM3FP128] = {EXAMINES("vmsum3fp"), FAST("vmsum3fp", VMSUM3FP)},
-    [PPC_VMSUM4FP128] = {EXAMINES("vmsum4fp"), FAST("vmsum4fp", VMSUM4FP)},
-    [PPC_VREFP] = {FLOAT("vrefp"), FAST("vrefp", VREFP)},
-    [PPC_VRSQRTEFP] = {FLOAT("vrsqrtefp"), FAST("vrsqrtefp", VRSQRTEFP)},
+    [PPC_VADDFP] = {CHECKED("vaddfp"), FAST("vaddfp", VADDFP)},
+    [PPC_VSUBFP] = {CHECKED("vsubfp"), FAST("vsubfp", VSUBFP)},
+    [PPC_VMULFP128] = {PRODUCT("vmulfp"), .fast = FLOAT("vmulfp_unchecked"),
+                       .setting = FAST_VMADDFP},
+    [PPC_VMAXFP] = {CHECKED("vmaxfp"), FAST("vmaxfp", VMAXFP)},
+    [PPC_VMINFP] = {CHECKED("vminfp"), FAST("vminfp", VMINFP)},
+    [PPC_VMADDFP] = {PRODUCT("vmaddfp"), FAST("vmaddfp", VMADDFP)},
+    [PPC_VNMSUBFP] = {PRODUCT("vnmsubfp"), FAST("vnmsubfp", VNMSUBFP)},
+    [PPC_VMSUM3FP128] = {DOT(3), FAST("vmsum3fp", VMSUM3FP)},
+    [PPC_VMSUM4FP128] = {DOT(4), FAST("vmsum4fp", VMSUM4FP)},
+    [PPC_VREFP] = {ESTIMATE("vrefp"), FAST("vrefp", VREFP)},
+    [PPC_VRSQRTEFP] = {ESTIMATE("vrsqrtefp"), FAST("vrsqrtefp", VRSQRTEFP)},
     [PPC_VEXPTEFP] = {.helper = FLOAT("vexptefp")},
     [PPC_VLOGEFP] = {.helper = FLOAT("vlogefp")},
     [PPC_VRFIN] = {.helper = FLOAT("vrfin")},

@@ -14,9 +14,14 @@ typedef struct {
 typedef struct {
     bool *exact;         /* Some use can tell one NaN from another */
     bool *reaches_exact; /* It is part of a chain that ends in such a use */
+    bool *may_round_up;  /* Unchecked, it may be wrong without being a NaN */
+    IrValue *doubts;     /* For those: the new value that tells whether it is */
     uint8_t *spreading_uses;
     Chain *chains; /* For each operation that can go unchecked: what it is computed from */
 } Deferral;
+
+static const IrHelper watch_product = {.name = "xl_watch_product", .result = IR_VECTOR};
+static const IrHelper either = {.name = "xl_vor", .result = IR_VECTOR};
 
 /* In a chain a change of sign needs the scalar mode, which a function without scalar arithmetic
  * has promised its callers not to enter. */
@@ -102,6 +107,15 @@ static void find_chains(const IrFunction *function, Deferral *deferral, IrBlock 
     bool *reaches_exact = deferral->reaches_exact;
     bool mode_changes = false;
     deferral->exact[block.exit_value] = true;
+    for (IrValue value = block.first; value < block.end; value++) {
+        const IrOperation *operation = ir_operation(function, value);
+        if (spreads_nan(function, operation)) {
+            deferral->may_round_up[value] = operation->helper->flags & HELPER_MAY_ROUND_UP;
+            IR_FOR_EACH_OPERAND(operand, operation) {
+                deferral->may_round_up[value] |= deferral->may_round_up[*operand];
+            }
+        }
+    }
     for (IrValue value = block.end; value-- > block.first;) {
         const IrOperation *operation = ir_operation(function, value);
         unsigned flags = operation->opcode == IR_HELPER ? operation->helper->flags : 0;
@@ -113,7 +127,8 @@ static void find_chains(const IrFunction *function, Deferral *deferral, IrBlock 
                 deferral->exact[*operand] |=
                     reaches_exact[*operand] &&
                     ++deferral->spreading_uses[*operand] > MOST_SHARED_USES;
-            } else if (tells_nans_apart(function, operation, operand)) {
+            } else if (deferral->may_round_up[*operand] ||
+                       tells_nans_apart(function, operation, operand)) {
                 deferral->exact[*operand] = true;
             }
         }
@@ -144,6 +159,23 @@ static void print_chain(Text *text, const IrFunction *function, const Chain *cha
     text_append_char(text, ')');
 }
 
+static IrValue gather_doubts(IrBuilder *builder, const Deferral *deferral, const IrOperation *old,
+                             IrValue result)
+{
+    IrValue doubts = 0;
+    IR_FOR_EACH_OPERAND(operand, old) {
+        IrValue more = deferral->doubts[*operand];
+        if (more && more != doubts) {
+            doubts = doubts ? IR_HELP(builder, &either, doubts, more) : more;
+        }
+    }
+    if (old->helper->flags & HELPER_MAY_ROUND_UP) {
+        doubts = doubts ? doubts : ir_constant(builder, IR_VECTOR, 0);
+        return IR_HELP(builder, &watch_product, result, doubts);
+    }
+    return doubts;
+}
+
 static IrValue defer_check(IrBuilder *builder, IrValue old_value, void *context)
 {
     const Deferral *deferral = context;
@@ -171,7 +203,10 @@ static IrValue defer_check(IrBuilder *builder, IrValue old_value, void *context)
         operation.helper = operation.helper->unchecked;
     }
     IrValue value = ir_add(builder, operation);
+    IrValue doubts =
+        gather_doubts(builder, deferral, ir_operation(&builder->old, old_value), value);
     if (!deferral->exact[old_value]) {
+        deferral->doubts[old_value] = doubts;
         return value;
     }
     Text text = {0};
@@ -180,7 +215,8 @@ static IrValue defer_check(IrBuilder *builder, IrValue old_value, void *context)
         ir_add_unary(builder, IR_ARGUMENT, IR_VOID, builder->renamed[chain.leaves[i]]);
     }
     value =
-        ir_add(builder, (IrOperation){IR_REPAIR_NAN, operation.type, 1, .operands = {value},
+        ir_add(builder, (IrOperation){IR_REPAIR_NAN, operation.type, doubts ? 2 : 1,
+                                      .operands = {value, doubts},
                                       .text = arena_string(builder->function->arena, text.data)});
     text_free(&text);
     return value;
@@ -193,7 +229,8 @@ void opt_defer_nan_checks(IrFunction *function)
     }
     uint32_t count = function->operations.count;
     Deferral deferral = {
-        ARENA_NEW(function->arena, bool, count), ARENA_NEW(function->arena, bool, count),
+        ARENA_NEW(function->arena, bool, count),    ARENA_NEW(function->arena, bool, count),
+        ARENA_NEW(function->arena, bool, count),    ARENA_NEW(function->arena, IrValue, count),
         ARENA_NEW(function->arena, uint8_t, count), ARENA_NEW(function->arena, Chain, count)};
     ARRAY_FOR_EACH(index, &function->body->postorder) {
         find_chains(function, &deferral, function->blocks[*index]);

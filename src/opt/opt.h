@@ -29,6 +29,11 @@ void opt_narrow_types(IrFunction *function);
 /* Gives loads of floats a float type. */
 void opt_join_float_loads(IrFunction *function);
 
+/* Uses what is known of the lanes of vectors, and pairs dot products. */
+void opt_simplify_vectors(IrFunction *function);
+/* Its last step: orders vector operations so that few values are alive at once. */
+void opt_schedule_vectors(IrFunction *function);
+
 /* The host and the console agree on whether a result is a NaN, but not on which. A NaN spreads
  * along a chain of operations, so only its end is tested, and the chain redone exactly if need be.
  */
@@ -52,6 +57,11 @@ void opt_check_new_stacks(IrFunction *function);
  * are configured, that an eieio follows, or whose address may come from a constant among the
  * registers' addresses. Runs before the context pass. */
 void opt_find_device_accesses(IrFunction *function);
+
+static inline bool ir_calls_helper(const IrOperation *operation, const char *name)
+{
+    return operation->opcode == IR_HELPER && strcmp(operation->helper->name, name) == 0;
+}
 
 static inline unsigned mode_reach(FloatMode mode)
 {

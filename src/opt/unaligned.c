@@ -28,11 +28,6 @@ static const IrOperation *operation_of(const Matcher *matcher, IrValue value)
     return ir_operation(matcher->function, value);
 }
 
-static bool is_helper(const IrOperation *operation, const char *name)
-{
-    return operation->opcode == IR_HELPER && strcmp(operation->helper->name, name) == 0;
-}
-
 static Address split(const Matcher *matcher, IrValue value)
 {
     Address address = {value, 0};
@@ -79,7 +74,7 @@ static IrValue match_permuted_pair(const Matcher *matcher, const IrOperation *op
     IrValue first = loaded_from(matcher, operation->operands[0]),
             second = loaded_from(matcher, operation->operands[1]);
     const IrOperation *control = operation_of(matcher, operation->operands[2]);
-    if (!first || !second || !is_helper(control, "xl_lvsl")) {
+    if (!first || !second || !ir_calls_helper(control, "xl_lvsl")) {
         return 0;
     }
     uint32_t gap = distance(matcher, first, second);
@@ -90,8 +85,8 @@ static IrValue match_permuted_pair(const Matcher *matcher, const IrOperation *op
 
 static IrValue match_left_and_right(const Matcher *matcher, IrValue left, IrValue right)
 {
-    if (!is_helper(operation_of(matcher, left), "xl_lvlx") ||
-        !is_helper(operation_of(matcher, right), "xl_lvrx") || right < matcher->last_write) {
+    if (!ir_calls_helper(operation_of(matcher, left), "xl_lvlx") ||
+        !ir_calls_helper(operation_of(matcher, right), "xl_lvrx") || right < matcher->last_write) {
         return 0;
     }
     IrValue address = operation_of(matcher, left)->operands[1];
@@ -116,7 +111,7 @@ static bool merge_left_and_right_stores(IrBuilder *builder, Matcher *matcher, Ir
     const IrOperation *left = operation_of(matcher, value);
     IrValue next = next_ordered(matcher, value);
     const IrOperation *right = operation_of(matcher, next);
-    if (!is_helper(right, "xl_stvrx") || right->operands[1] != left->operands[1] ||
+    if (!ir_calls_helper(right, "xl_stvrx") || right->operands[1] != left->operands[1] ||
         distance(matcher, left->operands[0], right->operands[0]) != 16) {
         return false;
     }
@@ -130,7 +125,8 @@ static IrValue word_source(const Matcher *matcher, IrValue store, IrValue start,
 {
     IrValue address = unrounded(matcher, operation_of(matcher, store), IR_STORE, 4);
     const IrOperation *word = operation_of(matcher, operation_of(matcher, store)->operands[1]);
-    return address && is_helper(word, "xl_word_at") && distance(matcher, start, address) == offset
+    return address && ir_calls_helper(word, "xl_word_at") &&
+                   distance(matcher, start, address) == offset
                ? word->operands[0]
                : 0;
 }
@@ -141,8 +137,8 @@ static bool merge_word_stores(IrBuilder *builder, Matcher *matcher, IrValue valu
             stores[4] = {value};
     IrValue source = start ? word_source(matcher, value, start, 0) : 0;
     const IrOperation *rotated = operation_of(matcher, source);
-    if (!is_helper(rotated, "xl_vperm") || rotated->operands[0] != rotated->operands[1] ||
-        !is_helper(operation_of(matcher, rotated->operands[2]), "xl_lvsr") ||
+    if (!ir_calls_helper(rotated, "xl_vperm") || rotated->operands[0] != rotated->operands[1] ||
+        !ir_calls_helper(operation_of(matcher, rotated->operands[2]), "xl_lvsr") ||
         distance(matcher, operation_of(matcher, rotated->operands[2])->operands[0], start) % 16 !=
             0) {
         return false;
@@ -171,20 +167,20 @@ static bool merge_word_stores(IrBuilder *builder, Matcher *matcher, IrValue valu
 /* These look only at the low four bits of their last operand, which in the frame are known. */
 static bool takes_alignment(const IrOperation *operation)
 {
-    return is_helper(operation, "xl_lvsl") || is_helper(operation, "xl_lvsr") ||
-           is_helper(operation, "xl_lvlx") || is_helper(operation, "xl_word_at");
+    return ir_calls_helper(operation, "xl_lvsl") || ir_calls_helper(operation, "xl_lvsr") ||
+           ir_calls_helper(operation, "xl_lvlx") || ir_calls_helper(operation, "xl_word_at");
 }
 
 static IrValue merge_or_copy(IrBuilder *builder, Matcher *matcher, IrValue value)
 {
     const IrOperation *old = operation_of(matcher, value);
     IrValue address = 0;
-    if (is_helper(old, "xl_vperm")) {
+    if (ir_calls_helper(old, "xl_vperm")) {
         address = match_permuted_pair(matcher, old);
-    } else if (is_helper(old, "xl_vor")) {
+    } else if (ir_calls_helper(old, "xl_vor")) {
         address = match_left_and_right(matcher, old->operands[0], old->operands[1]) |
                   match_left_and_right(matcher, old->operands[1], old->operands[0]);
-    } else if ((is_helper(old, "xl_stvlx") &&
+    } else if ((ir_calls_helper(old, "xl_stvlx") &&
                 merge_left_and_right_stores(builder, matcher, value)) ||
                (old->opcode == IR_STORE && merge_word_stores(builder, matcher, value))) {
         return 0;
@@ -192,7 +188,7 @@ static IrValue merge_or_copy(IrBuilder *builder, Matcher *matcher, IrValue value
     if (address) {
         /* The new load stands for the pieces, which remain only if something else uses them. */
         IR_FOR_EACH_OPERAND(operand, old) {
-            IrValue piece = is_helper(operation_of(matcher, *operand), "xl_lvlx")
+            IrValue piece = ir_calls_helper(operation_of(matcher, *operand), "xl_lvlx")
                                 ? operation_of(matcher, *operand)->operands[0]
                                 : *operand;
             ir_operation(builder->function, builder->renamed[piece])->is_optional = true;
@@ -223,7 +219,7 @@ static bool has_unaligned_pieces(const IrFunction *function)
 {
     ARRAY_FOR_EACH(operation, &function->operations) {
         if (operation->opcode == IR_HELPER &&
-            (takes_alignment(operation) || is_helper(operation, "xl_stvlx"))) {
+            (takes_alignment(operation) || ir_calls_helper(operation, "xl_stvlx"))) {
             return true;
         }
     }

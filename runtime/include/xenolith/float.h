@@ -16,9 +16,13 @@
 #if defined(__x86_64__) && defined(__clang__) && __clang_major__ >= 17 && defined(__ELF__)
 /* Clang ends such a function with vzeroupper, which wipes half of each YMM register that it has
  * just restored. This tuning is one that never uses that instruction. */
-#define XL_RARE_CALL XL_COLD __attribute__((const, preserve_all, target("tune=knl")))
+#define XL_SPARING __attribute__((preserve_all, target("tune=knl")))
+#define XL_RARE_CALL XL_COLD XL_SPARING __attribute__((const))
+#define XL_SPARING_CALL XL_SPARING XL_HIDDEN
 #define XL_RARE XL_RARE_CALL XL_HIDDEN
 #else
+#define XL_SPARING
+#define XL_SPARING_CALL
 #define XL_RARE_CALL XL_COLD __attribute__((const))
 #define XL_RARE XL_RARE_CALL
 #endif

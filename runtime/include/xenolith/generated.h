@@ -86,6 +86,7 @@ XL_DEFINE_SWAP(xl_swap_double, double, 0x0001020304050607)
 
 #define XL_IS_NAN(value) XL_UNLIKELY(value != value)
 #define XL_ANY_NAN(value) XL_UNLIKELY(xl_any_nan(value))
+#define XL_IN_DOUBT(value, doubts) XL_UNLIKELY(xl_chain_needs_repair(value, doubts))
 /* Redoes a chain of float operations that gave a NaN, to find which NaN the console gives. */
 #define XL_REPAIR static XL_RARE_CALL
 

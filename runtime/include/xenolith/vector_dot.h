@@ -3,108 +3,148 @@
  * is one unit short of negating them, and so is a sum that comes out below zero. The result is cut,
  * not rounded, to 24 bits. `lanes`, a constant, is 3 or 4. */
 #pragma once
-#include "vector_float.h"
+#include "vector_group.h"
 
 enum { XL_DOT_FRACTION_BITS = 28 };
 
-/* For every operand; the inline code leaves it zero sums, extreme exponents, and everything while
- * VSCR[NJ] is clear. */
-XL_EXTERN_C XL_RARE XlVector xl_dot_product_special(XlVector a, XlVector b, int lanes);
+/* For every operand. The inline code leaves it extreme exponents, sums of more than 31 bits, and
+ * everything while VSCR[NJ] is clear. */
+XL_EXTERN_C XL_RARE XlVector xl_dot_product_special(XlVector a, XlVector b, uint32_t lanes);
 
-XL_INLINE XlVector xl_dot_lanes(int lanes, uint32_t bits)
+XL_INLINE XlVector xl_dot_lanes(uint32_t lanes, uint32_t bits)
 {
     return xl_words(bits, bits, bits, lanes == 4 ? bits : 0);
 }
 
-XL_INLINE XlVector xl_swap_pairs(XlVector value)
+/* The magnitudes of the products in fixed point. `counts` says how far below the largest each
+ * one's exponent is: over 30 for a zero or an unused lane. */
+XL_INLINE XlGroup xl_aligned_products(XlGroup a, XlGroup b, XlGroup counts)
 {
-    return __builtin_shufflevector(value, value, 2, 3, 0, 1);
+    return xl_group_shift(xl_group_multiply_high(a << 8 | XL_SIGN, (b << 8 | XL_SIGN) >> 2),
+                          counts);
 }
 
-XL_INLINE XlVector xl_swap_neighbours(XlVector value)
+/* Two words that add up to the sum, or for a negative sum to one less. That takes 33 bits.
+ * `negative` is all ones for each negative product. */
+XL_INLINE XlGroup xl_partial_sums(XlGroup products, XlGroup negative, uint32_t first_lanes,
+                                  uint32_t second_lanes)
 {
-    return __builtin_shufflevector(value, value, 1, 0, 3, 2);
+    /* Where negative terms are the majority, complementing all terms and then the sum comes to
+     * adding `lanes - 1`. */
+    XlGroup majority = xl_group(xl_splat(0 - first_lanes / 2), xl_splat(0 - second_lanes / 2));
+    XlGroup step = xl_group(xl_words(0, first_lanes - 1, 0, first_lanes - 1),
+                            xl_words(0, second_lanes - 1, 0, second_lanes - 1));
+    XlSignedGroup count = (XlSignedGroup)xl_group_add_rest(xl_group_add_half(negative));
+    return xl_group_add_half(products ^ negative) +
+           (step & (XlGroup)(count < (XlSignedGroup)majority));
 }
 
-XL_INLINE XlVector xl_largest_word(XlVector value)
+/* Clears the bit below the highest 24, so that converting to a float rounds down. */
+XL_INLINE XlGroup xl_cut_to_single(XlGroup magnitude)
 {
-    value = xl_vmaxuw(value, xl_swap_pairs(value));
-    return xl_vmaxuw(value, xl_swap_neighbours(value));
+    return magnitude & ~(magnitude >> 24);
 }
 
-/* The upper words of the products, each shifted right by a count of any size. */
-XL_INLINE XlVector xl_multiply_and_align(XlVector a, XlVector b, XlVector counts)
+/* The dot products of one vector of each group, or of `count` two. False if one is too special. */
+XL_INLINE bool xl_try_dot_products(XlGroup *result, XlGroup a, XlGroup b, int count,
+                                   uint32_t first_lanes, uint32_t second_lanes)
 {
-    XlVector first, second;
-#ifdef __aarch64__
-    __asm__("umull %0.2d, %1.2s, %2.2s" : "=w"(first) : "w"(a), "w"(b));
-    __asm__("umull2 %0.2d, %1.4s, %2.4s" : "=w"(second) : "w"(a), "w"(b));
-    return __builtin_shufflevector(first, second, 1, 3, 5, 7) >> xl_vminuw(counts, xl_splat(31));
-#else
-    XL_SIMD_BINARY(first, a, b, "pmuludq", "", "");
-    XL_SIMD_BINARY(second, xl_swap_neighbours(a), xl_swap_neighbours(b), "pmuludq", "", "");
-    XlVector products = __builtin_shufflevector(first, second, 1, 5, 3, 7);
-#ifdef __AVX2__
-    return (XlVector)__builtin_ia32_psrlv4si((XlSignedWords)products, (XlSignedWords)counts);
-#else
-    return products >> xl_vminuw(counts, xl_splat(31));
-#endif
-#endif
-}
-
-/* The sum in every lane, as a float that counts units of the last fixed-point place. `counts` says
- * how far below the largest each product's exponent is: over 30 for a zero or an unused lane. */
-XL_INLINE XlVector xl_add_products(XlVector a, XlVector b, XlVector counts, int lanes)
-{
-    XlVector negative = xl_negative_words((a ^ b) & xl_dot_lanes(lanes, XL_SIGN));
-    XlVector terms =
-        negative ^ xl_multiply_and_align(a << 8 | XL_SIGN, (b << 8 | XL_SIGN) >> 2, counts);
-    XlSignedWords pairs = (XlSignedWords)(terms + xl_swap_pairs(terms));
-    /* That complemented the negative terms. Where they are the majority, complementing all terms
-     * and then the sum comes to adding `lanes - 1`. A bit for each pattern of signs says where. */
-    uint32_t mostly_negative = (lanes == 4 ? 0xE880U : 0x5440U) >> xl_sign_bits(negative) & 1;
-    int64_t sum = (int64_t)pairs[0] + pairs[1] + (int64_t)mostly_negative * (lanes - 1);
-    XlDoubles wide = {(double)(sum + (sum < 0)), 0};
-    float cut = (float)((XlDoubles)((XlDoublewords)wide & (UINT64_MAX << 29)))[0];
-    XlFloats result = {cut, cut, cut, cut};
-    return (XlVector)result;
-}
-
-/* Whether the host is in vector mode with NJ clear, at the time when `operand` is known. */
-XL_INLINE bool xl_keeps_denormals(XlVector operand)
-{
-    bool keeps;
-#ifdef __aarch64__
-    __asm__("fcmp %s1, #0.0\ncset %w0, gt" : "=r"(keeps) : "w"(0x1p-149F), "w"(operand) : "cc");
-#else
-    __asm__(XL_VEX "ucomiss %2, %1" : "=@cca"(keeps) : "x"(0x1p-149F), "x"(0.0F), "x"(operand));
-#endif
-    return keeps;
-}
-
-XL_INLINE XlVector xl_dot_product(XlVector a, XlVector b, int lanes)
-{
-    /* A zero operand makes its power zero, and an infinity or NaN puts it above every other. */
-    const XlVector exponent = xl_dot_lanes(lanes, XL_INFINITY);
-    XlVector powers = xl_vmulfp_unchecked(a & exponent, b & exponent);
-    XlVector largest = xl_largest_word(powers);
+    const XlGroup used =
+        xl_group(xl_dot_lanes(first_lanes, UINT32_MAX), xl_dot_lanes(second_lanes, UINT32_MAX));
     const uint32_t first = XL_POWER_OF_TWO(-94), last = XL_POWER_OF_TWO(123);
-    if (XL_UNLIKELY(largest[0] - first > last - first) ||
-        XL_UNLIKELY(xl_keeps_denormals(largest))) {
+    /* A zero operand makes its power zero, and an infinity or NaN puts it above every other. */
+    XlGroup a_power = a & (used & XL_INFINITY), b_power = b & (used & XL_INFINITY);
+    XlGroup powers = xl_group_multiply_floats(a_power, b_power);
+    XlGroup largest = xl_group_largest(powers);
+    XlGroup negative = xl_group_negative(a ^ b) & used;
+    XlGroup parts = xl_partial_sums(xl_aligned_products(a, b, (largest - powers) >> 23), negative,
+                                    first_lanes, second_lanes);
+    XlGroup sum = xl_group_add_rest(parts);
+    XlGroup cut = xl_group_with_sign(xl_cut_to_single(sum ^ xl_group_negative(sum)), sum);
+    *result =
+        xl_group_multiply_floats(xl_group_to_floats(cut), largest - (XL_DOT_FRACTION_BITS << 23));
+    /* The sum has overflowed if both parts have another sign than it. */
+    XlGroup failed = (parts ^ sum) | (XlGroup)((XlSignedGroup)(largest + (XL_SIGN - first)) >
+                                               (int32_t)(XL_SIGN + (last - first)));
+    if (!XL_UNLIKELY(xl_group_any_negative_pair(failed, count))) {
+        return true;
+    }
+    XlGroup nonzero = powers | (XlGroup)((a_power != 0) & (b_power != 0));
+    XlGroup of_zeros = (XlGroup)(xl_group_largest(nonzero) == 0);
+    XlGroup zero = ~xl_group_largest(~negative & used) & XL_SIGN;
+    *result = (*result & ~of_zeros) | (zero & of_zeros);
+    return !xl_group_any_negative_pair(failed & ~of_zeros, count);
+}
+
+XL_INLINE XlVector xl_dot_product(const PPCContext *context, XlVector a, XlVector b, uint32_t lanes)
+{
+    XlGroup result;
+    bool done =
+        xl_try_dot_products(&result, xl_group_of_one(a), xl_group_of_one(b), 1, lanes, lanes);
+    if (XL_UNLIKELY(!done) || XL_UNLIKELY(!xl_non_java(&context->fpscr))) {
         return xl_dot_product_special(a, b, lanes);
     }
-    XlVector sum = xl_add_products(a, b, (largest - powers) >> 23, lanes);
-    return xl_vmulfp_unchecked(sum, largest - (XL_DOT_FRACTION_BITS << 23));
+    return xl_group_first(result);
+}
+
+typedef struct {
+    XlVector first, second;
+} XlVectorPair;
+
+/* a . b and c . d, for little more than the price of one where a group holds two vectors. */
+XL_INLINE XlVectorPair xl_dot_products(const PPCContext *context, XlVector a, XlVector b,
+                                       uint32_t first_lanes, XlVector c, XlVector d,
+                                       uint32_t second_lanes)
+{
+    XlVectorPair pair;
+#ifdef XL_GROUPS_OF_TWO
+    XlGroup result;
+    bool done =
+        xl_try_dot_products(&result, xl_group(a, c), xl_group(b, d), 2, first_lanes, second_lanes);
+    pair.first = xl_group_first(result);
+    pair.second = xl_group_second(result);
+    if (XL_UNLIKELY(!done) || XL_UNLIKELY(!xl_non_java(&context->fpscr))) {
+        pair.first = xl_dot_product_special(a, b, first_lanes);
+        pair.second = xl_dot_product_special(c, d, second_lanes);
+    }
+#else
+    pair.first = xl_dot_product(context, a, b, first_lanes);
+    pair.second = xl_dot_product(context, c, d, second_lanes);
+#endif
+    return pair;
+}
+
+#define XL_FIRST(pair) (pair).first
+#define XL_SECOND(pair) (pair).second
+
+/* a . a has no signs to settle, and its sum has at least 29 bits, so it can spare the lowest. */
+XL_INLINE XlVector xl_squared_length(const PPCContext *context, XlVector a, uint32_t lanes)
+{
+    const uint32_t first = XL_POWER_OF_TWO(-47), last = XL_POWER_OF_TWO(61);
+    XlGroup group = xl_group_of_one(a);
+    XlGroup powers = xl_group_of_one(a & xl_dot_lanes(lanes, XL_INFINITY));
+    XlGroup largest = xl_group_largest(powers);
+    if (XL_UNLIKELY(largest[0] - first > last - first) ||
+        XL_UNLIKELY(!xl_non_java(&context->fpscr))) {
+        return largest[0] == 0 && xl_non_java(&context->fpscr)
+                   ? xl_splat(0)
+                   : xl_dot_product_special(a, a, lanes);
+    }
+    XlGroup squares = xl_aligned_products(group, group, (largest - powers) >> 22);
+    XlGroup half = xl_cut_to_single(xl_group_add_rest(xl_group_add_half(squares)) >> 1);
+    XlVector scale = xl_group_first(largest) - XL_POWER_OF_TWO(0);
+    return xl_group_first(xl_group_to_floats(half)) +
+           (2 * scale - ((XL_DOT_FRACTION_BITS - 1) << 23));
 }
 
 XL_INLINE XlVector xl_add_lanes(XlVector value)
 {
-    value = xl_vaddfp_unchecked(value, xl_swap_pairs(value));
-    return xl_vaddfp_unchecked(value, xl_swap_neighbours(value));
+    value = xl_vaddfp_unchecked(value, __builtin_shufflevector(value, value, 2, 3, 0, 1));
+    return xl_vaddfp_unchecked(value, __builtin_shufflevector(value, value, 1, 0, 3, 2));
 }
 
-XL_VECTOR_BINARY(xl_vmsum3fp, XlVector, xl_dot_product(a, b, 3))
-XL_VECTOR_BINARY(xl_vmsum4fp, XlVector, xl_dot_product(a, b, 4))
+#define xl_vmsum3fp(context, a, b) xl_dot_product(context, a, b, 3)
+#define xl_vmsum4fp(context, a, b) xl_dot_product(context, a, b, 4)
 XL_VECTOR_BINARY(xl_vmsum3fp_fast, XlVector,
                  xl_add_lanes(xl_vmulfp_unchecked(a, b) & xl_dot_lanes(3, UINT32_MAX)))
 XL_VECTOR_BINARY(xl_vmsum4fp_fast, XlVector, xl_add_lanes(xl_vmulfp_unchecked(a, b)))

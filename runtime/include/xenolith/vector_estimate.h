@@ -24,22 +24,31 @@ XL_INLINE XlVector xl_slope_times(XlVector segments, XlVector steps)
 #endif
 }
 
-XL_INLINE XlVector xl_vrefp_ordinary(XlVector b)
-{
-    XlVector segments = xl_look_up(xl_reciprocal_segments, 32, b >> 18 & 31);
-    XlVector fraction = (segments >> 16 << 8) - xl_slope_times(segments, b >> 9 & 0x1FF);
-    return (XL_POWER_OF_TWO(126) - (b & ~XL_FRACTION)) | fraction;
-}
+#define XL_TIMES(segment, step) (((segment) & 0xFFFF) * (step))
+#define XL_ENTRY(table, size, index) (table)[index]
+
+/* These serve for a vector and for one word. */
+#define XL_DEFINE_RECIPROCAL(name, Type, look_up, slope_times)                       \
+    XL_INLINE Type name(Type b)                                                      \
+    {                                                                                \
+        Type segment = look_up(xl_reciprocal_segments, 32, b >> 18 & 31);            \
+        Type fraction = (segment >> 16 << 8) - slope_times(segment, b >> 9 & 0x1FF); \
+        return (XL_POWER_OF_TWO(126) - (b & ~XL_FRACTION)) | fraction;               \
+    }
+XL_DEFINE_RECIPROCAL(xl_vrefp_ordinary, XlVector, xl_look_up, xl_slope_times)
+XL_DEFINE_RECIPROCAL(xl_vrefp_of_word, uint32_t, XL_ENTRY, XL_TIMES)
 
 /* The lowest bit of the exponent helps pick the segment. Slopes are in quarters, and the result is
  * rounded to even. */
-XL_INLINE XlVector xl_vrsqrtefp_ordinary(XlVector b)
-{
-    XlVector segments = xl_look_up(xl_root_segments, 32, b >> 19 & 31);
-    XlVector quarters = (segments >> 16 << 10) - xl_slope_times(segments, b >> 9 & 0x3FF);
-    XlVector exponent = (380U - (b >> 23)) >> 1;
-    return exponent << 23 | (quarters + 1 + (quarters >> 2 & 1)) >> 2;
-}
+#define XL_DEFINE_ROOT(name, Type, look_up, slope_times)                                  \
+    XL_INLINE Type name(Type b)                                                           \
+    {                                                                                     \
+        Type segment = look_up(xl_root_segments, 32, b >> 19 & 31);                       \
+        Type quarters = (segment >> 16 << 10) - slope_times(segment, b >> 9 & 0x3FF);     \
+        return (380U - (b >> 23)) >> 1 << 23 | (quarters + 1 + (quarters >> 2 & 1)) >> 2; \
+    }
+XL_DEFINE_ROOT(xl_vrsqrtefp_ordinary, XlVector, xl_look_up, xl_slope_times)
+XL_DEFINE_ROOT(xl_vrsqrtefp_of_word, uint32_t, XL_ENTRY, XL_TIMES)
 
 /* Maps a fraction of 11 bits to another. Starts and slopes are in eighths. */
 XL_INLINE XlVector xl_map_fraction(const uint32_t *table, XlVector fraction)
@@ -71,8 +80,18 @@ XL_INLINE XlVector xl_vlogefp_ordinary(XlVector b)
         }                                                                  \
         return name##_ordinary(b);                                         \
     }
-XL_DEFINE_ESTIMATE(xl_vrefp, XL_MAGNITUDE, XL_SMALLEST_NORMAL, XL_POWER_OF_TWO(126))
-XL_DEFINE_ESTIMATE(xl_vrsqrtefp, UINT32_MAX, XL_SMALLEST_NORMAL, XL_INFINITY)
+/* Where all lanes are equal, as after a dot product, one is worked out in a general register. */
+#define XL_DEFINE_ESTIMATES(name, tested, first, end)                      \
+    XL_DEFINE_ESTIMATE(name, tested, first, end)                           \
+    XL_INLINE XlVector name##_of_splat(XlVector b)                         \
+    {                                                                      \
+        if (XL_UNLIKELY((b[0] & (tested)) - (first) >= (end) - (first))) { \
+            return name##_special(b);                                      \
+        }                                                                  \
+        return xl_splat(name##_of_word(b[0]));                             \
+    }
+XL_DEFINE_ESTIMATES(xl_vrefp, XL_MAGNITUDE, XL_SMALLEST_NORMAL, XL_POWER_OF_TWO(126))
+XL_DEFINE_ESTIMATES(xl_vrsqrtefp, UINT32_MAX, XL_SMALLEST_NORMAL, XL_INFINITY)
 XL_DEFINE_ESTIMATE(xl_vexptefp, XL_MAGNITUDE, 0, 0x42FC0000U /* 126 */)
 XL_DEFINE_ESTIMATE(xl_vlogefp, UINT32_MAX, XL_SMALLEST_NORMAL, XL_INFINITY)
 

@@ -42,13 +42,18 @@ XL_DEFINE_NATIVE(xl_host_minimum, "minps", "", "")
 XL_VECTOR_BINARY(xl_vcmpgefp, XlVector, xl_host_at_most(b, a))
 XL_VECTOR_BINARY(xl_vcmpgtfp, XlVector, xl_host_below(b, a))
 /* For two zeros or a NaN, x86 gives its second operand. */
-XL_VECTOR_BINARY(xl_vmaxfp_unchecked, XlVector,
-                 (xl_host_maximum(a, b) & xl_host_maximum(b, a)) | xl_host_unordered(a, b))
+XL_VECTOR_BINARY(xl_larger_number, XlVector, xl_host_maximum(b, a) & (b | XL_MAGNITUDE))
+XL_VECTOR_BINARY(xl_vmaxfp_unchecked, XlVector, xl_larger_number(a, b) | xl_host_unordered(a, b))
 XL_VECTOR_BINARY(xl_vminfp_unchecked, XlVector, xl_host_minimum(a, b) | xl_host_minimum(b, a))
+
+XL_INLINE bool xl_any_unordered(XlVector a, XlVector b)
+{
+    return xl_sign_bits(xl_host_unordered(a, b)) != 0;
+}
 
 XL_INLINE bool xl_any_nan(XlVector value)
 {
-    return xl_sign_bits(xl_host_unordered(value, value)) != 0;
+    return xl_any_unordered(value, value);
 }
 #endif
 
@@ -80,6 +85,30 @@ XL_INLINE bool xl_needs_repair(XlVector product)
 #endif
 }
 
+/* The same test for a chain of operations. `doubts` starts as zeros and gathers the lanes in which
+ * a product was the smallest normal number; all ones are a NaN, and so they stay. */
+XL_INLINE XlVector xl_watch_product(XlVector product, XlVector doubts)
+{
+#if defined(__AVX__)
+    XL_SIMD_BINARY(doubts, product ^ XL_SMALLEST_NORMAL, doubts, "cmpeq_uqps", "", "");
+#elif defined(__x86_64__)
+    doubts |= (XlVector)((product & XL_MAGNITUDE) == XL_SMALLEST_NORMAL);
+#else
+    (void)product;
+#endif
+    return doubts;
+}
+
+XL_INLINE bool xl_chain_needs_repair(XlVector result, XlVector doubts)
+{
+#ifdef __aarch64__
+    (void)doubts;
+    return xl_any_nan(result);
+#else
+    return xl_any_unordered(result, doubts);
+#endif
+}
+
 #define XL_DEFINE_CHECKED(name)                                                                \
     XL_INLINE XlVector name(XlVector a, XlVector b)                                            \
     {                                                                                          \
@@ -88,8 +117,17 @@ XL_INLINE bool xl_needs_repair(XlVector product)
     }
 XL_DEFINE_CHECKED(xl_vaddfp)
 XL_DEFINE_CHECKED(xl_vsubfp)
-XL_DEFINE_CHECKED(xl_vmaxfp)
 XL_DEFINE_CHECKED(xl_vminfp)
+
+#ifdef __aarch64__
+XL_DEFINE_CHECKED(xl_vmaxfp)
+#else
+XL_INLINE XlVector xl_vmaxfp(XlVector a, XlVector b)
+{
+    XlVector result = xl_larger_number(a, b);
+    return XL_UNLIKELY(xl_any_unordered(a, b)) ? xl_repair_vector_nans(result, a, b) : result;
+}
+#endif
 
 #if defined(__aarch64__) || defined(__FMA__)
 #define XL_HOST_FUSES 1
@@ -139,6 +177,11 @@ XL_INLINE XlVector xl_vnmsubfp(XlVector a, XlVector c, XlVector b)
 {
     return xl_check_product(xl_vnmsubfp_unchecked(a, c, b), a, c, b, true);
 }
+
+#define xl_vaddfp_fast xl_vaddfp_unchecked
+#define xl_vsubfp_fast xl_vsubfp_unchecked
+XL_DEFINE_NATIVE(xl_vmaxfp_fast, "maxps", "fmax", "4s")
+XL_DEFINE_NATIVE(xl_vminfp_fast, "minps", "fmin", "4s")
 
 XL_INLINE XlVector xl_vmaddfp_fast(XlVector a, XlVector c, XlVector b)
 {

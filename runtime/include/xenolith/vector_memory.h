@@ -2,6 +2,7 @@
  * own it, and touch no memory when the part is empty. */
 #pragma once
 #include "../ppc_context.h"
+#include "float.h"
 #include "vector_permute.h"
 
 typedef XlVector __attribute__((may_alias, aligned(1))) XlGuestVector;
@@ -69,31 +70,14 @@ XL_INLINE uint32_t xl_word_at(XlVector value, uint32_t address)
     return value[~address >> 2 & 3];
 }
 
-/* Stores `count` guest bytes of `value`, at most 16, from byte `first`: as two pieces that may
- * overlap. */
-XL_INLINE void xl_store_part(uint8_t *target, XlVector value, uint32_t first, uint32_t count)
-{
-    XlVector ordered = xl_reverse_bytes(value);
-    const uint8_t *source = (const uint8_t *)&ordered + first;
-#define XL_STORE_ENDS(Piece)                              \
-    *(volatile Piece *)target = *(const Piece *)source;   \
-    *(volatile Piece *)(target + count - sizeof(Piece)) = \
-        *(const Piece *)(source + count - sizeof(Piece))
-    if (count >= 8) {
-        XL_STORE_ENDS(XlGuest64);
-    } else if (count >= 4) {
-        XL_STORE_ENDS(XlGuest32);
-    } else if (count >= 2) {
-        XL_STORE_ENDS(XlGuest16);
-    } else if (count) {
-        *(volatile uint8_t *)target = *source;
-    }
-#undef XL_STORE_ENDS
-}
+/* Stores `count` guest bytes of `value`, at most 16, from byte `first`. */
+XL_EXTERN_C XL_SPARING_CALL void xl_store_part(uint8_t *target, XlVector value, uint32_t first,
+                                               uint32_t count);
 
+/* The console's copying routines use this on aligned addresses, hundreds of times. */
 XL_INLINE void xl_stvlx(uint8_t *base, uint32_t address, XlVector value)
 {
-    if (address & 15) {
+    if (XL_UNLIKELY(address & 15)) {
         xl_store_part(XL_STORE_ADDRESS(address, 16 - (address & 15)), value, 0,
                       16 - (address & 15));
     } else {

@@ -64,6 +64,9 @@ XL_INLINE XlVector xl_vperm(XlVector a, XlVector b, XlVector c)
     return xl_pick_low_bytes(b, indices) | xl_pick_bytes(a, indices - 16);
 }
 
+/* With the same vector as `a` and `b`. */
+XL_VECTOR_BINARY(xl_vperm_of_one, XlVector, xl_pick_bytes(a, ~(XlBytes)b & 15))
+
 /* Towards guest byte 0, by fewer than 16 bytes. */
 XL_INLINE XlVector xl_shift_bytes_left(XlVector value, uint32_t count)
 {
@@ -77,6 +80,7 @@ XL_INLINE XlVector xl_shift_bytes_right(XlVector value, uint32_t count)
 #else
 XL_EXTERN_C XL_PURE XlVector xl_permute_singly(XlVector a, XlVector b, XlVector c);
 #define xl_vperm xl_permute_singly
+XL_VECTOR_BINARY(xl_vperm_of_one, XlVector, xl_vperm(a, a, b))
 
 #define XL_DEFINE_BYTE_SHIFT(name, shift)                                               \
     XL_INLINE XlVector name(XlVector value, uint32_t count)                             \

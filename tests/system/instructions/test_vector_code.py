@@ -11,9 +11,9 @@ X86_LANE = r"v?(pextr|pinsr|insertps|extractps|(?!v?broadcast)\w+s[sd]\s|punpckl
 ARM64_LANE = r"(umov|smov|ins|ldrs?[bh]|\w+\s+[bhs]\d+,|(mov|ld1|st1)\s.*\.[bhs] ?}?\[)"
 # Lane by lane, a vector of four words needs at least so many of them.
 LIMIT = 4
-# These work on single lanes by nature. The dot products end in one scalar sum.
+# These work on single lanes by nature.
 ALLOWED = {
-    "vsumsws": 8, "vmsum3fp128": 8, "vmsum4fp128": 8, "fres": None, "frsqrte": None, "stvlx": None,
+    "vsumsws": 8, "fres": None, "frsqrte": None, "stvlx": None,
     "stvlxl": None, "stvrx": None, "stvrxl": None,
 }
 # Only rare operands may leave the function.

@@ -466,6 +466,7 @@ class VectorUnit(harness.TestCase):
 
     def test_fast_forms_are_chosen_one_by_one(self) -> None:
         names = "vmaddfp", "vnmsubfp", "vmsum3fp128", "vmsum4fp128", "vrefp", "fres", "frsqrte"
+        names += "vaddfp", "vsubfp", "vmaxfp", "vminfp"
         settings = "[vector_math]\n" + "".join(f'{name} = "fast"\n' for name in names)
         left, right = floats(1, 2, 4, 8), floats(5, -1, 3, 2)
         batch.check(self.folder, [
@@ -475,6 +476,9 @@ class VectorUnit(harness.TestCase):
             gives("vrsqrtefp 4,1", [floats(1)], vector(0x3F7FF400)),
             gives(vmx128("vmsum3fp", 4, 1, 2), [left, right], floats(15)),
             gives(vmx128("vmsum4fp", 4, 1, 2), [left, right], floats(31)),
+            gives("vaddfp 4,1,2; vsubfp 4,4,1", [left, right], right),
+            gives("vmaxfp 4,1,2; vminfp 5,1,2", [left, right], floats(5, 2, 4, 8),
+                  v5=floats(1, -1, 3, 2)),
             gives("vmaddfp 4,1,2,1", [left, right], floats(6, 0, 16, 24)),
             gives("vnmsubfp 4,1,2,1", [left, right], floats(-4, 4, -8, -8)),
             gives(vmx128("vmulfp", 4, 1, 2), [left, right], floats(5, -2, 12, 16)),
