@@ -2,6 +2,8 @@
 
 #include "codegen/fingerprint.h"
 #include "codegen/functions.h"
+#include "codegen/recording.h"
+#include "profile/profile.h"
 #include "target/build_files.h"
 #include "target/common_files.h"
 #include "target/function_tables.h"
@@ -87,6 +89,7 @@ static void analyze_binary(Arena *arena, const Title *title, Binary *binary,
     Diagnostics problems = {0};
     binary->program = analyze(arena, binary->image, config, &problems);
     binary->program = target_of(config)->name_functions(arena, title, binary);
+    binary->program = profile_attach(arena, binary->program, diagnostics);
     check_host_points(binary->program, &problems);
     if (options->force) {
         diagnostics_forgive(&problems);
@@ -139,6 +142,7 @@ void project_write_binary(Output *output, const Title *title, const Binary *bina
     host_guards_write(output, title, binary);
     report_activity(options, "summarising");
     functions_write(output, binary->program, target, options);
+    recording_write_recorder(output, title, binary);
     build_files_write(output, title, binary);
     output_seal(output);
 }
