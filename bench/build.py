@@ -10,7 +10,7 @@ from workloads import WORKLOADS, Workload
 DRIVERS = pathlib.Path(__file__).resolve().parent / "drivers"
 MAPPING_ROW = re.compile(r"^\s*\{\s*0x([0-9A-F]{8})\w*,\s*\w+\s*\},\n", re.MULTILINE)
 DEFINITION = re.compile(r"^(?!static|XL_INLINE)[A-Za-z_].*[^;:\n]$", re.MULTILINE)
-UNDEFINED = re.compile(r"undefined (?:reference to|(?:hidden )?symbol:?) [`']?(\w+)")
+UNDEFINED = re.compile(r"undefined (?:reference to|(?:hidden )?symbol:?) [`']?(?:direct::)?(\w+)")
 INCLUDE = re.compile(r'#include\s*[<"]([^>"]+)')
 
 
@@ -35,8 +35,9 @@ def overridden_functions(program: str, symbols: dict[str, int]) -> list[str]:
 
 def plain_name(symbol: str) -> str:
     """Without C++ mangling, and the same for a function and its body."""
-    mangled = re.match(r"_Z(\d+)(.*)", symbol)
-    return (mangled[2][: int(mangled[1])] if mangled else symbol).removeprefix("__imp__")
+    mangled = re.match(r"_Z(?:N6direct)?(\d+)(.*)", symbol)
+    name = mangled[2][: int(mangled[1])] if mangled else symbol
+    return name.removeprefix("__imp__").removeprefix("direct_")
 
 
 def write_driver_inputs(

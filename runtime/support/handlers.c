@@ -1,4 +1,5 @@
 /* What happens, unless host code says otherwise, when the guest needs something from its host. */
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,7 +9,21 @@
 
 #ifdef _WIN32
 XL_EXTERN_C int xl_terminate(intptr_t process, unsigned status) __asm__("TerminateProcess");
+XL_EXTERN_C int xl_has_debugger(void) __asm__("IsDebuggerPresent");
+XL_EXTERN_C void xl_call_debugger(void) __asm__("DebugBreak");
 #endif
+
+static void xl_trap_if_debugged(void)
+{
+#ifdef _WIN32
+    if (xl_has_debugger()) {
+        xl_call_debugger();
+    }
+#else /* A debugger is told even of a signal that the process ignores. */
+    signal(SIGTRAP, SIG_IGN);
+    raise(SIGTRAP);
+#endif
+}
 
 XL_C_FUNCTION void xl_end_process(int status)
 {
@@ -37,6 +52,7 @@ XL_REPLACEABLE(void, xenolith_stop, (const char *format, ...))
     va_end(arguments);
     xenolith_print_backtrace();
     fflush(stderr);
+    xl_trap_if_debugged();
     xl_end_process(1);
 }
 

@@ -157,6 +157,7 @@ static bool build_and_compare(Invocation *invocation, const Request *request,
                        .cache = cache,
                        .program = path_join(arena, folder, "runner" SYSTEM_PROGRAM_SUFFIX),
                        .generated_option = arena_format(arena, "-O%u", request->level),
+                       .omits_lines = true,
                        .report_progress = show_progress};
     bool written = verify_write(program, &request->passes, selected, folder, diagnostics);
     if (written && !host_build(&build, diagnostics)) {

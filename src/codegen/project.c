@@ -9,6 +9,7 @@
 #include "target/function_tables.h"
 #include "target/host_guards.h"
 #include "target/host_points.h"
+#include "target/listing_files.h"
 #include "target/name_check.h"
 
 static const Target *target_of(const Config *config)
@@ -143,6 +144,7 @@ void project_write_binary(Output *output, const Title *title, const Binary *bina
     report_activity(options, "summarising");
     functions_write(output, binary->program, target, options);
     recording_write_recorder(output, title, binary);
+    listing_files_write(output, binary->program);
     build_files_write(output, title, binary);
     output_seal(output);
 }

@@ -32,7 +32,7 @@ static const char routines[] =
     " errno exit fallocate fclose fcntl fdatasync fdopen feof ferror fflush ffs fgetc fgetpos"
     " fgets fileno flock flockfile fnmatch fopen fork fprintf fputc fputs fread free freopen"
     " fscanf fseek fsetpos fstat fstatat fstatvfs fsync ftell ftruncate funlockfile futimens"
-    " fwrite getc getchar getcontext getcwd getenv getline getopt getopt_long getpid"
+    " fwrite getc getchar getcontext getcwd getdelim getenv getline getopt getopt_long getpid"
     " getrlimit gettimeofday gmtime gmtime_r index ioctl isatty kill labs ldiv llabs lldiv "
     "localtime"
     " localtime_r longjmp lseek lstat madvise makecontext malloc mblen mbstowcs mbtowc memccpy"

@@ -43,7 +43,7 @@ static void emit_arm(Writer *writer, uint32_t index)
     emitter->indent++;
     emit_block(writer, index, 0);
     emitter->indent--;
-    emit_start_line(emitter);
+    emit_indentation(emitter);
     emit_text(emitter, "}\n");
 }
 
@@ -119,7 +119,7 @@ static void emit_switch(Writer *writer, IrValue address, Uint32Array successors)
         }
         emit_arm(writer, *successor);
     }
-    emit_start_line(emitter);
+    emit_indentation(emitter);
     emit_text(emitter, "}\n");
 }
 

@@ -76,11 +76,14 @@ static void emit_arguments(Emitter *emitter, const char *separator)
     emit_text(emitter, ")");
 }
 
-static void declare_function(Unit *unit, uint32_t index, const Signature *signature)
+void emit_declaration(Unit *unit, const Function *function, const Signature *signature)
 {
-    if (emit_declares_now(unit, (uint64_t)signature->by_value << 32 | index)) {
-        emit_signature(&unit->declarations, &unit->summaries->program->functions.items[index],
-                       signature);
+    if (emit_declares_now(unit, (uint64_t)signature->by_value << 32 | function->address)) {
+        emit_signature(&unit->declarations, function, signature);
+        if (signature->by_value) {
+            text_format(&unit->declarations, " XL_SYMBOL(%zu, %s)", strlen(function->name),
+                        function->name);
+        }
         text_append(&unit->declarations, ";\n");
     }
 }
@@ -95,7 +98,7 @@ static void emit_direct_call(Emitter *emitter, const IrCall *call)
     Unit *unit = emitter->unit;
     const Function *callee = &unit->summaries->program->functions.items[call->block.target];
     const Signature *signature = &call->transfer.signature;
-    declare_function(unit, call->block.target, signature);
+    emit_declaration(unit, callee, signature);
     emit_text(emitter, call->transfer.is_guaranteed_tail ? "XL_TAIL_CALL("
                        : signature->by_value             ? "direct_"
                                                          : "PPC_CALL_FUNC(");
@@ -165,7 +168,7 @@ static void emit_handler_call(Emitter *emitter, const char *handler, uint32_t ad
                 image_word(emitter->unit->summaries->program->image, address));
 }
 
-static const uint64_t RETURN_ADDRESSES_KEY = UINT32_MAX; /* No function has this index */
+static const uint64_t RETURN_ADDRESSES_KEY = UINT32_MAX; /* No function has this address */
 
 static void declare_return_addresses(Unit *unit)
 {
@@ -226,7 +229,7 @@ static void emit_setjmp(Emitter *emitter, const BasicBlock *block)
     const Program *program = emitter->unit->summaries->program;
     const Function *routine = &program->functions.items[block->target];
     emitter->unit->uses_setjmp = true;
-    declare_function(emitter->unit, block->target, &(Signature){0});
+    emit_declaration(emitter->unit, routine, &(Signature){0});
     text_format(emitter->text, "XL_SETJMP(&CTX, base, %s, %u, 0x%X)",
                 callable_name(emitter->unit, routine->name), program_setjmp_size(program, routine),
                 program_setjmp_hook(program, routine));

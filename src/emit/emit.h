@@ -13,6 +13,11 @@ typedef struct {
     bool uses_vectors, uses_setjmp, uses_frames;
 } Unit;
 
+/* Generated code takes its line numbers from a listing. A file of that covers LISTING_SPAN bytes,
+ * with a line for each word. xenolith/backtrace.h goes the other way. */
+enum { LISTING_SPAN = 0x10000, LISTING_FIRST_LINE = 2 };
+void emit_listing_name(Text *text, uint32_t address);
+
 /* Adds a function, or the entry of one that is called by value, and declares what it refers to. */
 void emit_function(Unit *unit, const IrFunction *function);
 

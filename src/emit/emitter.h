@@ -17,6 +17,7 @@ typedef struct {
     /* Of the operations that use it, and of the statements in which they are printed: */
     uint32_t use_count;
     IrValue first_user, first_statement, last_statement;
+    uint32_t access_address; /* Of the guest's load that is printed in this statement, or 0 */
 } Placement;
 
 typedef struct {
@@ -25,7 +26,9 @@ typedef struct {
     Text *text;
     Placement *placements;
     int indent;
-    bool is_shared_entry; /* Its callee is the parameter `direct` */
+    uint32_t address, listed_address; /* Of the current instruction, and of the last #line */
+    size_t line_start, open_end;      /* In `text`; another statement may follow the second */
+    bool is_shared_entry;             /* Its callee is the parameter `direct` */
     IrValue arguments[2 * PPC_F0];
     uint32_t argument_count;
     IrValue sets[IR_VARIABLE_LIMIT]; /* Scratch for emit_place_values */
@@ -46,7 +49,15 @@ const char *emit_type_name(IrType type);
 void emit_variable_name(Text *text, const IrFunction *function, uint32_t variable, IrType type);
 void emit_temporary_name(Text *text, IrType type, uint32_t number);
 void emit_address(Emitter *emitter, uint32_t address);
+void emit_line_directive(Text *text, uint32_t address, int lines_before, bool names_file);
+/* The first starts a line that has no code. */
+void emit_indentation(Emitter *emitter);
 void emit_start_line(Emitter *emitter);
+
+static inline bool emit_may_fault(const IrOperation *operation)
+{
+    return ir_is_access(operation) || (operation->opcode == IR_HELPER && ir_is_ordered(operation));
+}
 
 /* A value by its name or its expression, where no parentheses are needed around it. */
 void emit_value(Emitter *emitter, IrValue value);
@@ -62,6 +73,8 @@ void emit_blocks(Emitter *emitter);
 /* These take the pending arguments, and declare what they call. */
 void emit_call(Emitter *emitter, const IrOperation *operation);
 void emit_nan_repair(Emitter *emitter, const IrOperation *operation);
+
+void emit_declaration(Unit *unit, const Function *function, const Signature *signature);
 
 /* Whether the key is new to the unit, which then has to get the declaration that it stands for. */
 bool emit_declares_now(Unit *unit, uint64_t key);

@@ -79,9 +79,11 @@ bool emit_short_entry(Unit *unit, uint32_t index, const Summary *entry)
     uint64_t shape = shape_of(unit->summaries, entry, &call);
     Text *text = &unit->definitions;
     text_append(text, "\n");
+    emit_line_directive(text, function->address, 1, true);
     emit_signature(text, function, &entry->signature);
     text_append(text, "\n{\n");
     emit_caller_check(text, unit, function, entry);
+    emit_line_directive(text, function->address, 0, false);
     text_append(text, "\t");
     emit_shape_name(text, shape);
     text_append(text, "(ctx, base, direct_");

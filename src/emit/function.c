@@ -64,6 +64,7 @@ static void emit_head(Text *text, const IrFunction *function)
                     summary->overridable ? "PPC_FUNC_IMPL" : "PPC_FUNC",
                     summary->overridable ? "__imp__" : "", source->name);
     }
+    emit_line_directive(text, source->address, 1, true);
     if (summary->overridable) {
         bool is_renamed = emit_renames_original(function->summaries->program, source);
         text_append(text, is_renamed ? "XL_OVERRIDABLE_NAMED(" : "XL_OVERRIDABLE(");
@@ -90,15 +91,20 @@ void emit_body(Text *text, Unit *unit, const IrFunction *function, bool is_share
                        .placements =
                            ARENA_NEW(function->arena, Placement, function->operations.count),
                        .indent = 1,
+                       .address = function->source->address,
+                       .listed_address = function->source->address,
                        .is_shared_entry = is_shared_entry};
     /* To the host compiler a function without accesses looks pure, and so free to be moved. */
     if (function->summary->signature.entry_mode) {
-        text_append(&statements, "\tXL_DEPENDS_ON_MODE();\n");
+        emit_start_line(&emitter);
+        text_append(&statements, "XL_DEPENDS_ON_MODE();\n");
     }
     if (!is_shared_entry) {
         emit_caller_check(&statements, unit, function->source, function->summary);
     }
     emit_blocks(&emitter);
+    emitter.open_end = emitter.indent = 0;
+    emit_start_line(&emitter); /* For the closing brace */
 
     text_append(text, "\n{\n");
     declare_frame(text, unit, function->body);
@@ -112,6 +118,9 @@ void emit_body(Text *text, Unit *unit, const IrFunction *function, bool is_share
 
 void emit_function(Unit *unit, const IrFunction *function)
 {
+    if (function->summary->signature.by_value) {
+        emit_declaration(unit, function->source, &function->summary->signature);
+    }
     emit_head(&unit->definitions, function);
     emit_body(&unit->definitions, unit, function, false);
 }

@@ -8,6 +8,7 @@ enum { DEEPEST_EXPRESSION = 10 };
 typedef struct {
     IrValue ordered, mode_change;
     bool is_outermost; /* The next ordered operation is the statement itself, not a part of it */
+    bool needs_line;   /* It can fault or call, so a debugger must not find a load on its line */
     IrValue *sets;     /* For each variable; entries outside the block are stale */
 } Obstacles;
 
@@ -30,7 +31,8 @@ static bool can_wait(const IrOperation *operation, const Obstacles *obstacles, I
     if (ir_is_ordered(operation)) {
         /* In one statement, C fixes the order only of an operation and its own operands. */
         return statement < obstacles->ordered ||
-               (statement == obstacles->ordered && obstacles->is_outermost);
+               (statement == obstacles->ordered && obstacles->is_outermost &&
+                !(obstacles->needs_line && emit_may_fault(operation)));
     }
     return operation->opcode != IR_HELPER || !operation->helper->mode ||
            statement <= obstacles->mode_change;
@@ -91,7 +93,7 @@ static void number_temporaries(Emitter *emitter, IrBlock block)
 
 void emit_place_values(Emitter *emitter, IrBlock block)
 {
-    Obstacles obstacles = {block.end, block.end, true, emitter->sets};
+    Obstacles obstacles = {block.end, block.end, true, false, emitter->sets};
     IrValue taker = 0; /* The statement that takes the arguments */
     if (block.exit_value) {
         note_use(emitter, block.exit_value, block.end, block.end, 0);
@@ -118,6 +120,7 @@ void emit_place_values(Emitter *emitter, IrBlock block)
         if (ir_is_ordered(operation)) {
             obstacles.ordered = statement;
             obstacles.is_outermost = !waits;
+            obstacles.needs_line = operation->opcode == IR_CALL || emit_may_fault(operation);
             obstacles.mode_change = operation->opcode == IR_SET_MODE ||
                                             operation->opcode == IR_CALL ||
                                             operation->opcode == IR_HELPER

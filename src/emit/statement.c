@@ -1,21 +1,35 @@
 /* The operations of a block as statements. */
 #include "emit/emitter.h"
 
-void emit_start_line(Emitter *emitter)
+/* Gives a debugger somewhere to stop where a copy of another function starts. */
+static void emit_copy_start(Emitter *emitter, uint32_t address)
 {
-    for (int i = 0; i < emitter->indent; i++) {
-        text_append_char(emitter->text, '\t');
+    Unit *unit = emitter->unit;
+    const Program *program = unit->summaries->program;
+    const Function *copied = program_function_at(program, address);
+    if (!copied || copied->is_label || address == emitter->function->source->address ||
+        unit->summaries->items[copied - program->functions.items].overridable) {
+        return;
     }
+    if (emit_declares_now(unit, (uint64_t)2 << 32 | address)) {
+        text_format(&unit->declarations, "XL_DECLARE_INLINED(%s)\n", copied->name);
+    }
+    emit_start_line(emitter);
+    text_format(emitter->text, "XL_INLINED(%s);\n", copied->name);
 }
 
-static void emit_disassembly(Emitter *emitter, const IrOperation *mark)
+static void emit_mark(Emitter *emitter, Step step, bool starts_block)
 {
     const Program *program = emitter->unit->summaries->program;
-    Step step = emitter->function->body->steps.items[mark->constant];
+    bool follows = !starts_block && step.address - emitter->address <= 4;
+    emitter->address = step.address;
+    if (!follows && !step.from_ladder && !step.from_stub) {
+        emit_copy_start(emitter, step.address);
+    }
     /* The branch to a ladder or a stub says it all. */
     if (program->config->disassembly_comments && !step.from_ladder && !step.from_stub &&
         step.role != STEP_LINK && step.role != STEP_RETURN) {
-        emit_start_line(emitter);
+        emit_indentation(emitter);
         emit_text(emitter, "// ");
         ppc_disassemble(emitter->text, body_instruction(program, step), step.address);
         emit_text(emitter, "\n");
@@ -54,6 +68,7 @@ static void emit_statement(Emitter *emitter, IrValue value)
     }
     emit_operation(emitter, value);
     emit_text(emitter, ";\n");
+    emitter->open_end = emitter->text->length;
     if (operation->opcode == IR_REPAIR_NAN) {
         emit_nan_test(emitter, value);
     }
@@ -67,20 +82,32 @@ static bool is_idle_copy(const Emitter *emitter, const IrOperation *operation)
            source->variable == operation->variable;
 }
 
+/* A load that is part of a later statement, or of the block's exit, gives that its address. */
 void emit_statements(Emitter *emitter, IrBlock block)
 {
+    uint32_t exit_access = 0;
+    bool is_first = true;
     emit_place_values(emitter, block);
     for (IrValue value = block.first; value < block.end; value++) {
         const IrOperation *operation = ir_operation(emitter->function, value);
-        PlacementKind placement = emitter->placements[value].kind;
+        const Placement *placement = &emitter->placements[value];
         if (operation->opcode == IR_MARK) {
-            emit_disassembly(emitter, operation);
+            emit_mark(emitter, ir_marked_step(emitter->function, operation), is_first);
+            is_first = false;
         } else if (operation->opcode == IR_ARGUMENT) {
             emitter->arguments[emitter->argument_count++] = operation->operands[0];
-        } else if (operation->opcode != IR_NOP &&
-                   (placement == PLACED_NONE || placement == PLACED_TEMPORARY) &&
-                   !is_idle_copy(emitter, operation)) {
+        } else if (placement->kind == PLACED_INLINE || placement->kind == PLACED_VARIABLE) {
+            IrValue user = placement->first_statement;
+            if (emit_may_fault(operation)) {
+                *(user < block.end ? &emitter->placements[user].access_address : &exit_access) =
+                    emitter->address;
+            }
+        } else if (operation->opcode != IR_NOP && !is_idle_copy(emitter, operation)) {
+            uint32_t address = emitter->address;
+            emitter->address = placement->access_address ? placement->access_address : address;
             emit_statement(emitter, value);
+            emitter->address = address;
         }
     }
+    emitter->address = exit_access ? exit_access : emitter->address;
 }

@@ -42,7 +42,7 @@ bool templates_write_window_project(const char *folder, const char *name, String
                                     Diagnostics *diagnostics)
 {
     Text inputs = {0};
-    text_append(&inputs, "set(hook_sources src/main.cpp");
+    text_append(&inputs, "set(XENOLITH_LINE_TABLES ON)\nset(hook_sources src/main.cpp");
     ARRAY_FOR_EACH(source, &hook_sources) {
         build_files_check_path(*source, *source, diagnostics);
         text_append(&inputs, " ");

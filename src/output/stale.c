@@ -43,7 +43,7 @@ static bool is_inside(Arena *arena, const char *folder, const char *name)
 
 void stale_folders_remove(Arena *arena, const char *folder, const char *name)
 {
-    while (string_matches(name, "runtime/*|testing/*|xenolith/*")) {
+    while (string_matches(name, "listing/*|runtime/*|testing/*|xenolith/*")) {
         name = path_folder(arena, name);
         const char *path = path_join(arena, folder, name);
         if (path_is_folder(path) && is_inside(arena, folder, name)) {

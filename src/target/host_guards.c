@@ -15,6 +15,12 @@ static RegisterSet kept_by_all(const Title *title)
     return kept;
 }
 
+unsigned long long host_guards_kept_mask(const Title *title)
+{
+    RegisterSet kept = kept_by_all(title);
+    return general_registers(kept) | (unsigned long long)registers_have(kept, PPC_LR) << 32;
+}
+
 static StringArray list_unkept_members(Arena *arena, RegisterSet kept)
 {
     StringArray names = {0};

@@ -82,9 +82,7 @@ void image_tables_append_sections(Text *text, const Program *program)
 {
     text_append(text, "\nstatic const XenolithSection xl_sections[] = {\n");
     ARRAY_FOR_EACH(section, &program->image->sections) {
-        ImageSection loaded = *section;
-        loaded.writable |= !section->executable && image_tables_opens_data(program->config);
-        append_section(text, &loaded);
+        append_section(text, section);
     }
     text_append(text, "\t{ 0, 0, 0, 0, 0 }\n};\n");
 }

@@ -4,6 +4,7 @@
 #include "emit/emit.h"
 #include "interprocedural/summarize.h"
 #include "target/common_files.h"
+#include "target/host_guards.h"
 #include "target/image_tables.h"
 #include "target/module_names.h"
 #include "target/standalone.h"
@@ -100,7 +101,7 @@ static void append_description(Text *text, const Program *program, const char *p
                 "\t0x%08X, 0x%X,\n\t%u, 0x%08X, %u, %u,\n"
                 "\t%sPPCFuncMappings, xl_imports, %u, xl_sections, %u,\n"
                 "\txl_exports, %u, %s, %u, %d, PPC_FUNCTION_TABLE_BASE,\n"
-                "\txl_code_ranges, XL_CODE_RANGE_COUNT, xl_resources\n};\n",
+                "\txl_code_ranges, XL_CODE_RANGE_COUNT, xl_resources,\n",
                 image->is_library, image->entry_point, image->stack_size, image->tls.slot_count,
                 image->tls.data_address, image->tls.data_size, image->tls.raw_data_size, prefix,
                 image->imports.count, image->sections.count, image->exports.count,
@@ -133,6 +134,8 @@ static void write_mapping(Output *output, const Title *title, const Binary *bina
         append_modules(&text, &output->arena, title);
     }
     append_description(&text, program, prefix, is_entry ? title->count : 0);
+    text_format(&text, "\t%d, %d, 0x%llXULL\n};\n", program->config->sealed,
+                image_tables_opens_data(program->config), host_guards_kept_mask(title));
     add_source(output, "ppc_func_mapping", &text);
 }
 

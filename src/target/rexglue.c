@@ -3,6 +3,8 @@
 #include "base/embedded.h"
 #include "config/sdk.h"
 #include "target/common_files.h"
+#include "target/host_guards.h"
+#include "target/image_tables.h"
 #include "target/rexglue_build.h"
 #include "target/rexglue_code_watch.h"
 #include "target/rexglue_kernel.h"
@@ -181,6 +183,8 @@ static void write_registration(Output *output, const Config *config, bool is_mod
 static void write_support(Output *output, const Title *title, const Binary *binary)
 {
     Text unit = output_text();
+    text_format(&unit, "#define XL_KEPT_REGISTERS 0x%llXULL\n#define XL_OPENS_DATA %d\n",
+                host_guards_kept_mask(title), image_tables_opens_data(binary->config));
     text_append(&unit, "#include \"xenolith/rexglue_handlers.h\"\n");
     common_write_support(
         output, &unit,

@@ -115,9 +115,9 @@ void rexglue_write_script(Output *output, const Title *title)
     set_path(&text, output, folder, "xenolith_output", output->folder);
     text_format(&text, "set(xenolith_oldest_sdk 0.%u)\nset(xenolith_newest_sdk 0.%u)\n\n",
                 sdk_oldest_version(config), SDK_NEWEST);
-    static const char *const parts[] = {"standalone/watch_files.cmake", "rexglue/regenerate.cmake",
-                                        "rexglue/find_sdk.cmake", "rexglue/options.cmake",
-                                        "rexglue/rexglue.cmake"};
+    static const char *const parts[] = {
+        "standalone/watch_files.cmake",  "rexglue/regenerate.cmake", "rexglue/find_sdk.cmake",
+        "standalone/code_options.cmake", "rexglue/options.cmake",    "rexglue/rexglue.cmake"};
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         rexglue_append_script(&text, parts[i]);
     }

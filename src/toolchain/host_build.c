@@ -82,7 +82,10 @@ static bool add_source(Builder *builder, const Group *group, const char *source)
         arena_free(&scratch);
         return false;
     }
-    uint64_t seed = group->headers ^ compiler->identity ^
+    if (builder->build->omits_lines && strcmp(ARRAY_LAST(&compiler->command), "-g0") != 0) {
+        ARRAY_PUSH(arena, &compiler->command, "-g0");
+    }
+    uint64_t seed = group->headers ^ compiler->identity ^ builder->build->omits_lines ^
                     (job.option ? XXH3_64bits(job.option, strlen(job.option)) : 0);
     XXH128_hash_t key = XXH3_128bits_withSeed(contents.data, contents.size, seed);
     arena_free(&scratch);

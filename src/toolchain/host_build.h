@@ -11,6 +11,7 @@ typedef struct {
     Cache cache;                  /* Other builds may be using it */
     const char *program;          /* To write; on the same file system as `folder` */
     const char *generated_option; /* For the sources at the top of the folder; may be null */
+    bool omits_lines;             /* Which only a crash report needs */
     /* May be null. Called from several threads. */
     void (*report_progress)(uint32_t done, uint32_t count);
 } HostBuild;

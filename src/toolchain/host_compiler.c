@@ -6,6 +6,9 @@
 #include "base/string.h"
 #include "base/system.h"
 
+/* By which a crash report names the guest's instructions. */
+#define LINE_TABLES "-g1 -gno-column-info"
+
 static void append_pieces(Arena *arena, StringArray *pieces, const char *text,
                           const char *separators)
 {
@@ -95,7 +98,7 @@ bool host_compiler_find(Arena *arena, Language language, HostCompiler *compiler,
         ARRAY_PUSH(arena, &compiler->command, command.items[index]);
     }
     const char *const options[] = {
-        languages[language].standard, SYSTEM_IS_WINDOWS ? "-O2" : "-O2 -pthread",
+        languages[language].standard, SYSTEM_IS_WINDOWS ? "-O2" : "-O2 -pthread " LINE_TABLES,
         host_processor_option(), getenv(languages[language].options_variable)};
     for (size_t index = 0; index < COUNT_OF(options); index++) {
         append_pieces(arena, &compiler->command, options[index], " \t");

@@ -31,7 +31,18 @@
 #define XL_C_FUNCTION
 #endif
 
-#define XL_INLINE static inline __attribute__((always_inline, unused))
+/* Without lines of its own, a helper counts as part of the guest's instruction. */
+#ifdef __clang__
+#define XL_NO_LINES __attribute__((nodebug))
+#else
+#define XL_NO_LINES
+#endif
+#if defined(XL_DEVELOPMENT) && !defined(__OPTIMIZE__)
+#define XL_UNOPTIMISED /* See unoptimised.h */
+#define XL_INLINE static inline XL_NO_LINES __attribute__((unused))
+#else
+#define XL_INLINE static inline XL_NO_LINES __attribute__((always_inline, unused))
+#endif
 #define XL_COLD __attribute__((cold, noinline))
 #define XL_NORETURN __attribute__((noreturn))
 #define XL_WEAK __attribute__((weak))

@@ -85,6 +85,7 @@ static void arrive(Fiber *fiber)
         __builtin_unreachable();
     }
     XL_WRITE_HOST_CONTROL(fiber->float_mode);
+    xl_enter_context(fiber->context);
     /* A kernel may call the guest back on the thread's first context, and so below this. */
     fiber->previous->context->r1.u64 = fiber->previous->stack_pointer;
     /* One that waited at the same place has lost its guest stack to this one. */

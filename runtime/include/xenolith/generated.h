@@ -18,6 +18,7 @@
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 #include "calls.h"
+#include "debugger.h"
 #include "float.h"
 #include "integer.h"
 #include "overridable.h"
@@ -112,3 +113,7 @@ XL_DEFINE_SWAP(xl_swap_double, double, 0x0001020304050607)
 #define XL_KEEP(value) __asm__ volatile("" : : XL_FLOAT_CLASS(value))
 #define XL_KEEP_INTEGER(value) __asm__ volatile("" : : "r"(value))
 #define XL_DEPENDS_ON_MODE() __asm__ volatile("")
+
+#ifdef XL_UNOPTIMISED
+#include "unoptimised.h"
+#endif

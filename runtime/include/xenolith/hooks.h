@@ -207,7 +207,9 @@ Result call(PPCFunc *function, PPCContext &caller, uint8_t *base, Types... argum
     PPC_STORE_U32(ctx.r1.u32, caller.r1.u32);
     [[maybe_unused]] detail::Arguments outgoing{ctx, base};
     (outgoing.put(arguments), ...);
+    PPCContext *outer = xl_enter_context(&ctx);
     function(ctx, base);
+    xl_enter_context(outer);
     caller.fpscr = ctx.fpscr;
     caller.fpscr.disableFlushMode();
     if constexpr (!std::is_void_v<Result>) {

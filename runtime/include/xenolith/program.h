@@ -53,6 +53,9 @@ typedef struct XenolithProgram {
     const XlCodeRange *code_ranges; /* Sorted */
     uint32_t code_range_count;
     const XenolithSection *resources; /* Of the XEX header; ends at a null name */
+    bool is_sealed;
+    bool opens_data;         /* Host code may write to its read-only data */
+    uint64_t kept_registers; /* In the context: a bit for each of r0 to r31, and then for LR */
 } XenolithProgram;
 
 /* Defined in ppc_func_mapping.cpp. */
@@ -75,14 +78,18 @@ XL_EXTERN_C PPCFunc *xenolith_find_function(uint32_t address);
 
 /* The handlers have weak defaults in support/, which host code may replace. */
 
-/* Prints "xenolith: " and the message to standard error, and exits with status 1. */
+/* Prints "xenolith: " and the message to standard error, traps if a debugger is attached, and exits
+ * with status 1. */
 XL_EXTERN_C XL_NORETURN XL_PRINTF(1) void xenolith_stop(const char *format, ...);
 
 /* Exits at once. Other guest threads are still running, so no destructor may. */
 XL_EXTERN_C XL_NORETURN void xl_end_process(int status);
 
-/* Lists the guest functions that this thread is in on standard error, innermost first. The runtime
- * library has one; the default prints nothing. */
+/* Says which context this thread's guest code runs on from now, and returns the one before. */
+XL_EXTERN_C PPCContext *xl_enter_context(PPCContext *context);
+
+/* Lists the functions that this thread is in on standard error, innermost first, and then the
+ * registers. The runtime library has one; the default prints nothing. */
 XL_EXTERN_C void xenolith_print_backtrace(void);
 
 /* `twi 31,r0,SERVICE` always traps, and asks the debugger for a service. */

@@ -2,6 +2,7 @@
  * host/windows_*.c each supply all of it, and compile to nothing on the other's host. */
 #pragma once
 #include "../kernel.h"
+#include "xenolith/host_symbols.h"
 
 #ifdef _WIN32
 typedef struct {
@@ -117,12 +118,13 @@ typedef struct {
     const char *name;           /* As the host calls it */
     const void *address;        /* Of the access, or else of the instruction */
     bool may_be_stack_overflow; /* Of the host's stack */
+    uintptr_t instruction;
 } HostFault;
 
 /* Both run on the thread that faulted. */
 typedef struct {
     /* For a bad access to guest memory. Returns to try it again, and may leave by longjmp. */
-    void (*in_guest_memory)(Address address, bool is_write);
+    void (*in_guest_memory)(Address address, bool is_write, uintptr_t instruction);
     /* For any other fault. It must not return. */
     void (*elsewhere)(const HostFault *fault);
 } FaultHandlers;
@@ -136,19 +138,3 @@ void xl_host_catch_faults(FaultHandlers handlers);
 /* Between these, the handlers have room to run even when this thread's stack is full. */
 void xl_host_begin_thread(void);
 void xl_host_end_thread(void);
-
-/* Where each running function of this thread stands, innermost first. Returns how many. */
-size_t xl_host_backtrace(void **places, size_t capacity);
-
-typedef struct {
-    const char *name;
-    uintptr_t start, end; /* `end` may lie past other functions, if the host records no sizes */
-} HostSymbol;
-
-typedef struct {
-    HostSymbol *items;
-    size_t count;
-} HostSymbols;
-
-/* The functions of the executable, for a program that is about to end. None if it was stripped. */
-HostSymbols xl_host_symbols(void);

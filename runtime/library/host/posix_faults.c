@@ -3,12 +3,10 @@
 #include "posix.h"
 
 #include <execinfo.h>
-#include <fcntl.h>
 #include <signal.h>
-#include <sys/mman.h>
 #include <ucontext.h>
 #ifdef __linux__
-#include <link.h>
+#include "xenolith/linux_symbols.h"
 #endif
 
 static FaultHandlers fault_handlers;
@@ -47,17 +45,39 @@ static bool is_write(const ucontext_t *state)
 #endif
 }
 
+#if defined(__APPLE__) && defined(__x86_64__)
+#define INSTRUCTION_POINTER uc_mcontext->__ss.__rip
+#define STACK_POINTER uc_mcontext->__ss.__rsp
+#elif defined(__APPLE__)
+#define INSTRUCTION_POINTER uc_mcontext->__ss.__pc
+#define STACK_POINTER uc_mcontext->__ss.__sp
+#elif defined(__x86_64__)
+#define INSTRUCTION_POINTER uc_mcontext.gregs[REG_RIP]
+#define STACK_POINTER uc_mcontext.gregs[REG_RSP]
+#else
+#define INSTRUCTION_POINTER uc_mcontext.pc
+#define STACK_POINTER uc_mcontext.sp
+#endif
+
+static bool is_near_stack_pointer(const void *address, const ucontext_t *state)
+{
+    enum { LARGEST_FRAME = 1 << 20 };
+    return (uintptr_t)address - (uintptr_t)state->STACK_POINTER + LARGEST_FRAME < 2 * LARGEST_FRAME;
+}
+
 /* The thread's own access raised the signal, so this need not keep to what a handler may call. */
 static void on_signal(int signal, siginfo_t *information, void *state)
 {
     uintptr_t offset = (uintptr_t)information->si_addr - (uintptr_t)xl_base;
+    uintptr_t instruction = (uintptr_t)((ucontext_t *)state)->INSTRUCTION_POINTER;
     if ((signal == SIGSEGV || signal == SIGBUS) && offset < FAULT_SPAN) {
         /* The handler may fault in turn, or never come back. */
         pthread_sigmask(SIG_SETMASK, &((ucontext_t *)state)->uc_sigmask, NULL);
-        fault_handlers.in_guest_memory((Address)offset, is_write(state));
+        fault_handlers.in_guest_memory((Address)offset, is_write(state), instruction);
     } else {
-        fault_handlers.elsewhere(
-            &(HostFault){strsignal(signal), information->si_addr, signal == SIGSEGV});
+        fault_handlers.elsewhere(&(HostFault){
+            strsignal(signal), information->si_addr,
+            signal == SIGSEGV && is_near_stack_pointer(information->si_addr, state), instruction});
     }
 }
 
@@ -87,61 +107,16 @@ void xl_host_end_thread(void)
     free(signal_stack);
 }
 
+#ifndef __linux__
 size_t xl_host_backtrace(void **places, size_t capacity)
 {
     return (size_t)backtrace(places, (int)capacity);
 }
 
-#ifdef __linux__
-static int note_bias(struct dl_phdr_info *executable, size_t size, void *bias)
+XlHostBinary xl_host_open_binary(uintptr_t address)
 {
-    (void)size;
-    *(uintptr_t *)bias = executable->dlpi_addr;
-    return 1;
-}
-
-static HostSymbols read_functions(const ElfW(Sym) * table, size_t count, const char *names)
-{
-    uintptr_t bias = 0; /* From a symbol's value to its address */
-    dl_iterate_phdr(note_bias, &bias);
-    HostSymbols symbols = {calloc(count, sizeof *symbols.items), 0};
-    for (const ElfW(Sym) *symbol = table; symbols.items && symbol < table + count; symbol++) {
-        if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC) {
-            uintptr_t start = bias + symbol->st_value;
-            symbols.items[symbols.count++] =
-                (HostSymbol){names + symbol->st_name, start, start + symbol->st_size};
-        }
-    }
-    return symbols;
-}
-
-HostSymbols xl_host_symbols(void)
-{
-    int descriptor = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) {
-        return (HostSymbols){0};
-    }
-    const char *file =
-        mmap(NULL, (size_t)lseek(descriptor, 0, SEEK_END), PROT_READ, MAP_PRIVATE, descriptor, 0);
-    close(descriptor);
-    if (file == MAP_FAILED) {
-        return (HostSymbols){0};
-    }
-    const ElfW(Ehdr) *header = (const void *)file;
-    const ElfW(Shdr) *sections = (const void *)(file + header->e_shoff);
-    for (const ElfW(Shdr) *section = sections; section < sections + header->e_shnum; section++) {
-        if (section->sh_type == SHT_SYMTAB) {
-            return read_functions((const void *)(file + section->sh_offset),
-                                  section->sh_size / sizeof(ElfW(Sym)),
-                                  file + sections[section->sh_link].sh_offset);
-        }
-    }
-    return (HostSymbols){0};
-}
-#else
-HostSymbols xl_host_symbols(void)
-{
-    return (HostSymbols){0};
+    (void)address;
+    return (XlHostBinary){0};
 }
 #endif
 #endif

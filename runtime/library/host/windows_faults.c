@@ -12,15 +12,17 @@ static FaultHandlers fault_handlers;
 static LONG WINAPI on_any_exception(EXCEPTION_POINTERS *exception)
 {
     const EXCEPTION_RECORD *record = exception->ExceptionRecord;
+    uintptr_t instruction = (uintptr_t)record->ExceptionAddress;
     if (record->ExceptionCode == FAULT_STACK_OVERFLOW) {
-        fault_handlers.elsewhere(&(HostFault){"Stack overflow", record->ExceptionAddress, true});
+        fault_handlers.elsewhere(
+            &(HostFault){"Stack overflow", record->ExceptionAddress, true, instruction});
     }
     uintptr_t offset = record->ExceptionInformation[1] - (uintptr_t)xl_base;
     if ((Status)record->ExceptionCode != STATUS_ACCESS_VIOLATION || offset >= FAULT_SPAN) {
         return EXCEPTION_CONTINUE_SEARCH;
     }
-    fault_handlers.in_guest_memory((Address)offset,
-                                   record->ExceptionInformation[0] == EXCEPTION_WRITE_FAULT);
+    fault_handlers.in_guest_memory(
+        (Address)offset, record->ExceptionInformation[0] == EXCEPTION_WRITE_FAULT, instruction);
     return EXCEPTION_CONTINUE_EXECUTION;
 }
 
@@ -29,9 +31,10 @@ static LONG WINAPI on_unhandled_exception(EXCEPTION_POINTERS *exception)
     const EXCEPTION_RECORD *record = exception->ExceptionRecord;
     char name[32];
     snprintf(name, sizeof name, "Exception 0x%08X", (unsigned)record->ExceptionCode);
-    HostFault fault = {name, record->ExceptionAddress, false};
+    HostFault fault = {name, record->ExceptionAddress, false, (uintptr_t)record->ExceptionAddress};
     if ((Status)record->ExceptionCode == STATUS_ACCESS_VIOLATION) {
-        fault = (HostFault){"Access violation", (void *)record->ExceptionInformation[1], false};
+        fault.name = "Access violation";
+        fault.address = (void *)record->ExceptionInformation[1];
     }
     fault_handlers.elsewhere(&fault);
     return EXCEPTION_CONTINUE_SEARCH;
@@ -107,27 +110,39 @@ static const char *name_of(const IMAGE_SYMBOL *symbol, const char *long_names)
 }
 
 /* MinGW's linkers leave a COFF symbol table in the file. Microsoft's does not. */
-HostSymbols xl_host_symbols(void)
+static XlHostBinary read_symbols(void)
 {
     const uint8_t *file = map_executable();
     if (!file) {
-        return (HostSymbols){0};
+        return (XlHostBinary){0};
     }
     const IMAGE_NT_HEADERS *headers = (const void *)(file + ((IMAGE_DOS_HEADER *)file)->e_lfanew);
     const IMAGE_SECTION_HEADER *sections = IMAGE_FIRST_SECTION(headers);
     const IMAGE_SYMBOL *symbol = (const void *)(file + headers->FileHeader.PointerToSymbolTable);
     const IMAGE_SYMBOL *end = symbol + headers->FileHeader.NumberOfSymbols;
-    HostSymbols symbols = {calloc((size_t)(end - symbol), sizeof *symbols.items), 0};
-    for (; symbols.items && symbol < end; symbol += 1 + symbol->NumberOfAuxSymbols) {
+    XlHostBinary binary = {.symbols = calloc((size_t)(end - symbol), sizeof(XlSymbol))};
+    for (; binary.symbols && symbol < end; symbol += 1 + symbol->NumberOfAuxSymbols) {
         const char *name = ISFCN(symbol->Type) ? name_of(symbol, (const char *)end) : ".";
         /* Those with a dot are the compiler's own, for what a weak name stands for. */
         if (symbol->SectionNumber > 0 && *name != '.') {
             const IMAGE_SECTION_HEADER *section = &sections[symbol->SectionNumber - 1];
             uintptr_t start = (uintptr_t)GetModuleHandleW(NULL) + section->VirtualAddress;
-            symbols.items[symbols.count++] =
-                (HostSymbol){name, start + symbol->Value, start + section->Misc.VirtualSize};
+            binary.symbols[binary.symbol_count++] =
+                (XlSymbol){name, start + symbol->Value, start + section->Misc.VirtualSize};
         }
     }
-    return symbols;
+    return binary;
+}
+
+/* Only the executable has generated code. Its symbols are read once, and kept. */
+XlHostBinary xl_host_open_binary(uintptr_t address)
+{
+    static HostLock lock = HOST_LOCK_INITIALIZER;
+    static XlHostBinary executable;
+    (void)address;
+    xl_lock(&lock);
+    executable = executable.symbols ? executable : read_symbols();
+    xl_unlock(&lock);
+    return executable;
 }
 #endif

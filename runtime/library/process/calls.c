@@ -100,7 +100,9 @@ uint32_t xenolith_call(PPCContext *caller, uint32_t function, const uint32_t *ar
     PPCContext *outer_caller = xl_caller;
     const char *outer_name = call_name;
     bool was_in_kernel = xl_set_in_kernel(false);
+    PPCContext *outer_context = xl_enter_context(&context);
     xl_function_at(function, call_site())(&context, xl_base);
+    xl_enter_context(outer_context);
     xl_poll_code();
     xl_set_in_kernel(was_in_kernel);
     xl_caller = outer_caller;

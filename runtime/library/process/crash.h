@@ -10,3 +10,8 @@ void xl_watch_thread(Address stack_limit);
 /* The thread has moved to another guest stack. */
 void xl_watch_stack(Address stack_limit);
 void xl_unwatch_thread(void);
+
+/* For the report of the stop that follows. `address` is null unless guest memory was accessed. */
+void xl_note_fault(uintptr_t host_instruction, const Address *address);
+/* Whether generated code made the access that this thread is handling the fault of. */
+bool xl_is_guests_own(uintptr_t host_instruction);

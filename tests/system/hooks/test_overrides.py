@@ -149,7 +149,7 @@ class Running(Overriding):
         self.generate(Build(settings=SEALED))
         text = "".join(path.read_text() for path in self.generated.glob("ppc_recomp.*"))
         for label, is_called in (("hooked", True), ("plain", True), ("small", False)):
-            call = rf"\t(\w+ = )?(PPC_CALL_FUNC\(|direct_)sub_{self.program[label]:08X}"
+            call = rf"(\t|; )(\w+ = )?(PPC_CALL_FUNC\(|direct_)sub_{self.program[label]:08X}"
             self.assertEqual(bool(re.search(call, text)), is_called, label)
 
     def test_sealed_override_that_the_scan_missed_does_not_link(self) -> None:

@@ -71,7 +71,8 @@ class Stamps(Folder):
             self.assertIn("codegen.stamp", self.generate(option))
             self.assertIn("codegen.stamp", self.generate())
         guest.xex(self.folder, long_program().replace("addi r3,r3,7;", "addi r3,r3,8;"))
-        self.assertEqual(self.generate(), {"codegen.stamp", "ppc_recomp.0.cpp"})
+        self.assertEqual(self.generate(),
+                         {"codegen.stamp", "ppc_recomp.0.cpp", "listing/82010000.lst"})
 
     def test_lost_and_damaged_files_are_restored(self) -> None:
         self.generate()

@@ -1,6 +1,7 @@
 """Where the runtime meets its host: the command line, output, and the host's own faults."""
 import functools
 import pathlib
+import re
 import subprocess
 import tempfile
 import unittest
@@ -97,13 +98,14 @@ class Host(TestCase):
         self.assertIn("the import vswprintf", result.stderr)
 
     def test_a_backtrace_has_each_guest_function(self) -> None:
-        lines = run_guest(*arguments("backtrace"), status=1).stderr.splitlines()[-3:]
-        self.assertEqual([line[-11:-1] for line in lines],
+        report = run_guest(*arguments("backtrace"), status=1).stderr
+        self.assertEqual(re.findall(r"(?m)^  in \w+ \((\w+)\)", report),
                          [f"0x{program()[name]:08X}" for name in ("inner", "middle", "_start")])
 
     def test_a_fault_in_host_code_is_told_apart(self) -> None:
         report = run_guest(*arguments("host"), status=1).stderr
-        self.assertIn("at host address 0x120, outside guest memory", report)
+        self.assertIn("at host address 0x120, outside guest memory\n  in host code: XGetAVPack",
+                      report)
         self.assertIn(f"(0x{program()['_start']:08X})", report)
 
     def test_the_farthest_slot_of_the_function_table_is_empty(self) -> None:

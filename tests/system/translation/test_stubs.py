@@ -107,7 +107,8 @@ class Branching(TestCase):
         self.assertNotIn("INDIRECT", source)
         start = re.search(r"PPC_FUNC\(_xstart\)\n\{.*?\n\}", source, re.S)[0]
         self.assertEqual(re.findall(r"\w*sub_\w+|__imp__\w+", start),
-                         [f"direct_sub_{program['long']:08X}", "__imp__DbgPrint"])
+                         [f"sub_{program['short']:08X}",  # Where a debugger stops in the copy
+                          f"direct_sub_{program['long']:08X}", "__imp__DbgPrint"])
 
     def test_long_chains_and_circles(self) -> None:
         links = "".join(stub(f"link_{i}", f"link_{i + 1}") for i in range(150))

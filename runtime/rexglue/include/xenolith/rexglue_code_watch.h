@@ -119,15 +119,35 @@ static XlTitleCode *xl_share_code()
 #endif
 
 /* The SDK has protected the data that the binary calls read-only, even where hooks may patch it. */
-static void xl_open_data(uint8_t *base, const XenolithSection *section)
+static void xl_open_data(uint8_t *base, uint32_t address, uint32_t size)
 {
-    uint32_t page = (uint32_t)xl_pages::page_size(), first = section->address & -page;
-    uint32_t length = (section->address + section->size - first + page - 1) & -page;
+    uint32_t page = (uint32_t)xl_pages::page_size(), first = address & -page;
+    uint32_t length = (address + size - first + page - 1) & -page;
     xl_watch_code(base, xl_code_ranges, XL_CODE_RANGE_COUNT, first,
                   length); /* It may share a page */
     if (!xl_pages::Protect(base + first, length, xl_pages::PageAccess::kReadWrite, nullptr)) {
         xenolith_stop("the host cannot change the protection of the data at 0x%08X", first);
     }
+}
+
+/* Where a fault can be traced to its code, a page stays read-only until host code writes to it. */
+#if XL_HAS_CRASH_REPORT && XL_SDK_KERNEL_IS_KNOWN && !defined(XL_IS_SEPARATE_MODULE)
+#define XL_OPENS_DATA_AT_START 0
+#else
+#define XL_OPENS_DATA_AT_START XL_OPENS_DATA
+#endif
+
+[[maybe_unused]] static bool xl_open_for_host(uint8_t *base, uint32_t address,
+                                              uintptr_t instruction)
+{
+    for (const XenolithSection *section = xl_sections; XL_OPENS_DATA && section->name; section++) {
+        if (!section->executable && !section->writable &&
+            address - section->address < section->size && !xl_is_fault_of_guest(instruction)) {
+            xl_open_data(base, address, 1);
+            return true;
+        }
+    }
+    return false;
 }
 
 /* Before a binary's entry point first runs. */
@@ -138,8 +158,9 @@ static void xl_open_data(uint8_t *base, const XenolithSection *section)
     for (const XenolithSection *section = xl_sections; section->name; section++) {
         if (section->executable && section->writable) {
             xl_protect_code(base, section->address, section->size, READ_WRITE);
-        } else if (section->writable && section->size) {
-            xl_open_data(base, section);
+        } else if (!section->executable && section->size &&
+                   (section->writable || XL_OPENS_DATA_AT_START)) {
+            xl_open_data(base, section->address, section->size);
         }
     }
 }

@@ -137,11 +137,23 @@ static bool xl_handle_fault(rex::arch::Exception *exception, void *memory)
     uint8_t *base = (uint8_t *)memory;
     uint64_t offset = exception->fault_address() - (uintptr_t)base;
     if (exception->code() != Exception::Code::kAccessViolation || offset > UINT32_MAX) {
+#ifdef _WIN32
         return false;
+#else /* The SDK would try the instruction again for ever. */
+        xl_last_fault = {exception->pc(), false, 0};
+        if (exception->code() != Exception::Code::kAccessViolation) {
+            xenolith_stop("Illegal instruction at host address 0x%zx", (size_t)exception->pc());
+        }
+        xenolith_stop("Segmentation fault at host address 0x%zx, outside guest memory",
+                      (size_t)exception->fault_address());
+#endif
     }
     uint32_t address = (uint32_t)offset - xl_view_offset((uint32_t)offset);
     bool is_write =
         exception->access_violation_operation() == Exception::AccessViolationOperation::kWrite;
+    if (is_write && !XL_OPENS_DATA_AT_START && xl_open_for_host(base, address, exception->pc())) {
+        return true;
+    }
     /* A device register would not fault on the console, so the guest does not get to hide that. */
     bool is_device = xl_is_device_address(address);
     if (!is_device && xl_newest_frame && xl_offer_to_guest(base, address, is_write)) {
@@ -154,6 +166,8 @@ static bool xl_handle_fault(rex::arch::Exception *exception, void *memory)
     REXCPU_WARN("the guest crashed on an access to 0x{:08X}{}", address, advice);
     return false;
 #else         /* The SDK would try the access again for ever. */
+    xl_last_fault = {exception->pc(), true, address};
+    xl_faulted_memory = base;
     xenolith_stop("the guest crashed on an access to 0x%08X%s", address, advice);
 #endif
 }

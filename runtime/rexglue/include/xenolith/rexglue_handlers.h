@@ -15,6 +15,7 @@
 
 #include "frames.h"
 #include "jump.h"
+#include "rexglue_report.h"
 
 #ifndef XL_IS_SEPARATE_MODULE
 __thread XlThreadState xl_thread_state;
@@ -27,7 +28,7 @@ XL_C_FUNCTION XL_WEAK void xenolith_stop(const char *format, ...)
     va_start(arguments, format);
     std::vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    XL_SDK_FATAL(message);
+    XL_SDK_FATAL((message + xl_describe_crash()).c_str());
 }
 
 /* Ports depend on the guest going on after any trap, as it does in ReXGlue's own output. */

@@ -62,7 +62,8 @@ void on_fault(int number, siginfo_t *information, void *context)
     Exception exception = {reinterpret_cast<uint64_t>(information->si_addr),
                            registers[REG_ERR] & WRITE_FAULT
                                ? Exception::AccessViolationOperation::kWrite
-                               : Exception::AccessViolationOperation::kRead};
+                               : Exception::AccessViolationOperation::kRead,
+                           static_cast<uint64_t>(registers[REG_RIP])};
     for (auto [handler, data] : handlers) {
         if (handler(&exception, data)) {
             return;

@@ -91,6 +91,11 @@ void stand_in::run_thread(uint32_t entry)
     own_thread.guest_object<rex::system::X_KTHREAD>()->exit_status = context.r3.u32;
 }
 
+bool rex::system::XThread::IsInThread()
+{
+    return true; /* Every thread has a context here */
+}
+
 rex::system::XThread *rex::system::XThread::GetCurrentThread()
 {
     return &own_thread;

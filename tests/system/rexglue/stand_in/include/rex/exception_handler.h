@@ -9,7 +9,12 @@ struct Exception {
 
     uint64_t address;
     AccessViolationOperation operation;
+    uint64_t instruction;
 
+    uint64_t pc() const
+    {
+        return instruction;
+    }
     Code code() const
     {
         return Code::kAccessViolation;

@@ -19,6 +19,7 @@ class XThread
     };
 
     static XThread *GetCurrentThread();
+    static bool IsInThread();
     /* These three are only for the current thread. */
     thread::Fiber *main_fiber() const;
     const State *thread_state() const;
