@@ -1,17 +1,17 @@
 /* A function's head and variables, and the file around the functions. */
 #include "emit/emitter.h"
 
-static void declare_variables(Text *text, const Emitter *emitter, IrType type)
+static void declare_list(Text *text, const Emitter *emitter, const char *qualifier, IrType type,
+                         VariableSet variables, uint32_t temporary_count)
 {
     enum { LINE_LENGTH = 90 };
-    VariableSet variables = emitter->variables[type];
     size_t line_start = text->length;
     for (uint32_t temporaries = 0;;) {
         uint32_t variable = registers_take(&variables.registers);
         if (variable == PPC_REGISTER_COUNT) {
             variable += registers_take(&variables.extras);
         }
-        if (variable == IR_VARIABLE_LIMIT && temporaries == emitter->temporary_counts[type]) {
+        if (variable == IR_VARIABLE_LIMIT && temporaries == temporary_count) {
             break;
         }
         if (text->length - line_start > LINE_LENGTH) {
@@ -20,6 +20,7 @@ static void declare_variables(Text *text, const Emitter *emitter, IrType type)
         }
         if (text->length == line_start) {
             text_append(text, "\t");
+            text_append(text, qualifier);
             text_append(text, emit_type_name(type));
             text_append(text, " ");
         } else {
@@ -32,6 +33,19 @@ static void declare_variables(Text *text, const Emitter *emitter, IrType type)
         }
     }
     text_append(text, text->length > line_start ? ";\n" : "");
+}
+
+/* An exception resumes a function by the host's longjmp. Registers then come from the context, but
+ * any other variable, such as a saved register's, has its last value only if it is volatile. */
+static void declare_variables(Text *text, const Emitter *emitter, IrType type)
+{
+    VariableSet variables = emitter->variables[type];
+    if (emitter->function->body->landing) {
+        declare_list(text, emitter, "volatile ", type, (VariableSet){.extras = variables.extras},
+                     0);
+        variables = (VariableSet){.registers = variables.registers};
+    }
+    declare_list(text, emitter, "", type, variables, emitter->temporary_counts[type]);
 }
 
 /* A backslash or a trigraph at the end of the line would carry the comment on into the next. */
