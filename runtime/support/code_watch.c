@@ -34,6 +34,11 @@ static uint32_t xl_first_watched(uint64_t address)
     return low;
 }
 
+XL_C_FUNCTION bool xl_is_watched(uint32_t address)
+{
+    return xl_first_watched(address) != xl_first_watched(address + 1ULL);
+}
+
 static const XlCodeRange *xl_first_range_above(const XlCodeRange *low, const XlCodeRange *high,
                                                uint32_t address)
 {
@@ -78,11 +83,10 @@ XL_C_FUNCTION void xl_watch_code(uint8_t *base, const XlCodeRange *ranges, uint3
     xenolith_enter_global_lock();
     for (uint64_t address = start & -(uint32_t)XL_CODE_PAGE; address < (uint64_t)start + size;
          address += XL_CODE_PAGE) {
-        uint32_t index = xl_first_watched(address);
         ranges = xl_first_range_above(ranges, end, (uint32_t)address);
         if (ranges < end && ranges->start < address + XL_CODE_PAGE &&
-            index == xl_first_watched(address + 1)) {
-            XlWatchedPage *page = xl_insert_watched(index);
+            !xl_is_watched((uint32_t)address)) {
+            XlWatchedPage *page = xl_insert_watched(xl_first_watched(address));
             page->address = (uint32_t)address;
             page->memory = base + address;
             page->ranges = ranges;

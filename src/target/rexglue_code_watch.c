@@ -55,6 +55,7 @@ static const char *check_for(const ImageImport *import)
     static const char *const checks[][2] = {
         {SET_PROTECTION, "xl_call_set_protection"},
         {PROTECT, "xl_call_protect"},
+        {"NtReadFile", "xl_call_read"},
         {"KeSweepIcacheRange|KeFlushCacheRange", "xl_call_flush"},
         {"XamLoaderTerminateTitle|HalReturnToFirmware|XexUnloadImage*", "xl_call_ending"},
     };

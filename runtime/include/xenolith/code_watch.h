@@ -28,6 +28,9 @@ XL_EXTERN_C void xl_watch_code(uint8_t *base, const XlCodeRange *ranges, uint32_
 XL_EXTERN_C void xl_compare_code(uint32_t start, uint32_t size);
 XL_EXTERN_C void xl_unwatch_code(uint32_t start, uint32_t size);
 
+/* Whether the page that starts there is watched. Needs the global lock. */
+XL_EXTERN_C bool xl_is_watched(uint32_t address);
+
 /* Compares all pages. If there are many and it is called often, it skips calls. */
 XL_EXTERN_C void xl_compare_code_if_due(void);
 

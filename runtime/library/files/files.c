@@ -2,6 +2,7 @@
 #include "files.h"
 
 #include "../memory/address_space.h"
+#include "../memory/protection.h"
 #include "../threads/guest_threads.h"
 #include "../threads/waits.h"
 
@@ -274,6 +275,7 @@ static Status transfer(Request *request, Address buffer, uint32_t size, bool wri
     if ((uint64_t)buffer + size > PPC_MEMORY_SIZE) {
         return STATUS_ACCESS_VIOLATION;
     }
+    xl_prepare_buffer(buffer, writing ? 0 : size);
     Status status;
     do {
         uint32_t moved = size;

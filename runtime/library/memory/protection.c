@@ -5,6 +5,7 @@
 #include "../process/loader.h"
 #include "../threads/guest_threads.h"
 #include "address_space.h"
+#include "xenolith/code_traps.h"
 
 /* For a guest that calls the kernel no more, as in a loop that its change was to end. */
 static void patrol(void *argument)
@@ -35,7 +36,27 @@ void xl_watch_writable_code(const XenolithProgram *program)
         if (section->writable && section->size) {
             watch(program, section->address, section->size);
         }
+        if (section->writable && section->executable) {
+            xl_trap_stores(xl_base, section->address, section->size);
+        }
     }
+}
+
+static void unwatch(Address start, uint32_t size)
+{
+    xl_check_code(start, size);
+    xl_unwatch_code(start, size);
+    xl_untrap_stores(start, size);
+}
+
+void xl_unwatch_program(const XenolithProgram *program)
+{
+    unwatch(program->image_base, program->image_size);
+}
+
+void xl_prepare_buffer(Address start, uint32_t size)
+{
+    xl_lift_traps(start, size);
 }
 
 static void give_up_page(const XenolithProgram *program, Address page, uint32_t protection)
@@ -61,8 +82,7 @@ void xl_change_protection(Address start, uint32_t size, uint32_t protection)
 {
     bool may_change = !protection || protection & WRITABLE;
     if (!may_change) {
-        xl_check_code(start, size);
-        xl_unwatch_code(start, size);
+        unwatch(start, size);
     }
     for (uint32_t index = 0; may_change && index < xenolith_program.module_count; index++) {
         const XenolithModule *module = &xenolith_program.modules[index];
@@ -74,4 +94,7 @@ void xl_change_protection(Address start, uint32_t size, uint32_t protection)
         }
     }
     xl_protect(start, size, protection);
+    if (protection & WRITABLE && xl_is_watching_code()) {
+        xl_trap_stores(xl_base, start, size);
+    }
 }

@@ -7,3 +7,7 @@
 void xl_change_protection(Address start, uint32_t size, uint32_t protection);
 /* For a binary that has just been put into memory. */
 void xl_watch_writable_code(const XenolithProgram *program);
+/* Before it is taken out again. */
+void xl_unwatch_program(const XenolithProgram *program);
+/* Before the host's system is to write there for the guest. */
+void xl_prepare_buffer(Address start, uint32_t size);

@@ -54,8 +54,7 @@ static void claim_memory(const XenolithProgram *program, Address address, uint64
 
 void xl_unload_program(const XenolithProgram *program)
 {
-    xl_check_code(program->image_base, program->image_size);
-    xl_unwatch_code(program->image_base, program->image_size);
+    xl_unwatch_program(program);
     xl_release(program->image_base & -(uint32_t)SMALL_PAGE);
     if (!has_table_after_image(program)) {
         xl_release(program->table_base);
@@ -228,7 +227,7 @@ uint8_t *xenolith_start(const XenolithOptions *options)
             bind_function(&program->imports[index]);
         }
     }
+    xl_install_crash_report(); /* Writable code puts its own handler in front. */
     xl_load_program(xenolith_program.modules, options->image, options->image_size);
-    xl_install_crash_report();
     return xl_base;
 }

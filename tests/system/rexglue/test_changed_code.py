@@ -26,8 +26,8 @@ class ChangedCode(TestCase):
         sdk.write_project(self.folder, "print.cpp", "host.cpp")
         xenolith("codegen", manifest)
         program = sdk.build(self.folder, self.folder / "build")
-        # The SDK neither commits nor frees an image's pages, and nothing patrols a loop there.
-        for scenario in "abcdefgkl":
+        # The SDK neither commits nor frees an image's pages.
+        for scenario in "abcdefgikln" + changing_guest.UNDONE:
             with self.subTest(scenario):
                 choice.write_text(scenario)
                 result = sdk.play(program, self.folder, status=sdk.FATAL)

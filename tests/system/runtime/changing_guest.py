@@ -1,7 +1,7 @@
 """A title that changes its own code, for the tests of both runtimes."""
 import pathlib
 
-from support import guest
+from support import batch, guest
 from support.image_bytes import words
 
 SOURCE = pathlib.Path(__file__).parent / "changed_code" / "guest.c"
@@ -34,6 +34,9 @@ patch: mflr r12; stw r12,-8(r1); stwu r1,-96(r1)
 # What the scenario that changes no instruction prints: 1 + 1 + 40 + PAGE_READWRITE.
 UNCHANGED = "1\n46\n"
 
+# Only x86-64 traps the store itself, and so sees a change that is undone at once.
+UNDONE = "m" * batch.ON_X86
+
 
 def build(
     folder: pathlib.Path, settings: str, scenario: str = "*__imp_ExLoadedCommandLine"
@@ -49,6 +52,7 @@ def build(
     manifest.write_text(
         f'[project]\nname = "game"\n{settings}\n[entrypoint]\nfile_path = "default.xex"\n'
         '[[modules]]\nfile_path = "module.xex"\nguest_path = "module.xex"\n')
-    return manifest, dict.fromkeys("abcdghk", program["answer"]) | {
+    return manifest, dict.fromkeys("abcdghkm", program["answer"]) | {
         "e": program["cases"], "f": module["answer"], "i": program["spin_code"],
+        "n": program["spin_code"],
         "j": program["answer"] & ~0xFFF, "l": program["stub"] + 4}

@@ -9,7 +9,7 @@ class ChangedCode(TestCase):
     def check_build(self, settings: str, scenarios: str) -> None:
         manifest, addresses = changing_guest.build(
             self.folder, f'runtime = "xenolith"\nlanguage = "c"\n{settings}')
-        for scenario in scenarios:
+        for scenario in scenarios + changing_guest.UNDONE:
             with self.subTest(scenario):
                 result = run_guest(manifest, "--command-line", scenario, status=1)
                 self.assertEqual(result.stdout, "1\n")
@@ -19,7 +19,7 @@ class ChangedCode(TestCase):
                          changing_guest.UNCHANGED)
 
     def test_sealed_with_constants_folded(self) -> None:
-        self.check_build("sealed = true\nfold_constants = true", "abcdefghijkl")
+        self.check_build("sealed = true\nfold_constants = true", "abcdefghijkln")
 
     def test_open(self) -> None:
         self.check_build("", "abg")

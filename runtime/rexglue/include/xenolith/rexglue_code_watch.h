@@ -3,9 +3,12 @@
  * change its protection on the host. xl_code_ranges and xl_sections come first. */
 #pragma once
 #include <algorithm>
+#include <atomic>
 #include <bitset>
+#include <thread>
 #include <vector>
 
+#include "code_traps.h"
 #include "rexglue_pages.h"
 
 struct XlBinaryCode {
@@ -14,11 +17,47 @@ struct XlBinaryCode {
     const XenolithSection *sections; /* Ends at a null name */
 };
 
+/* For a guest that calls the kernel no more, as in a loop that its change was to end. The SDK ends
+ * the guest's threads before it unmaps their memory, so this rests once those that made code
+ * writable are gone. */
+[[maybe_unused]] static void xl_patrol_code()
+{
+    static std::atomic<uint32_t> thread_count;
+    static std::atomic_flag is_started;
+    static thread_local struct Presence {
+        Presence()
+        {
+            thread_count++;
+        }
+        ~Presence()
+        {
+            thread_count--;
+        }
+    } presence;
+    if (!is_started.test_and_set()) {
+        std::thread([] {
+            for (;; std::this_thread::sleep_for(std::chrono::milliseconds(100))) {
+                xl_check_code(0, thread_count ? UINT32_MAX : 0);
+            }
+        }).detach();
+    }
+}
+
+static inline void xl_guard_code(uint8_t *base, uint32_t start, uint32_t size)
+{
+    xl_trap_stores(base, start, size);
+#ifndef _WIN32 /* There the SDK ends a thread without running its destructors. */
+    xl_patrol_code();
+#endif
+}
+
 /* The executable shares it with its modules. Needs the global lock. */
 struct XlTitleCode {
     XlCodeWatch *watch = xl_code_watch;
     std::vector<const XlBinaryCode *> binaries; /* Those that are loaded */
     std::bitset<(1ULL << 32) / XL_CODE_PAGE> writable_pages;
+    decltype(&xl_guard_code) guard = xl_guard_code;
+    decltype(&xl_untrap_stores) untrap = xl_untrap_stores, lift_traps = xl_lift_traps;
 };
 
 static const XlBinaryCode xl_own_code = {xl_code_ranges, XL_CODE_RANGE_COUNT, xl_sections};
@@ -43,6 +82,7 @@ static bool xl_protect_binary(uint8_t *base, const XlBinaryCode *code, uint32_t 
         } else {
             xl_check_code(first, length);
             xl_unwatch_code(first, length);
+            xl_title_code->untrap(first, length);
         }
         for (uint64_t page = first; page < end; page += XL_CODE_PAGE) {
             xl_title_code->writable_pages[page / XL_CODE_PAGE] = is_writable;
@@ -52,6 +92,9 @@ static bool xl_protect_binary(uint8_t *base, const XlBinaryCode *code, uint32_t 
         if ((is_writable || host_page == XL_CODE_PAGE) &&
             !xl_pages::Protect(base + first - skew, length + skew, access, nullptr)) {
             xenolith_stop("the host cannot change the protection of the code at 0x%08X", first);
+        }
+        if (is_writable) {
+            xl_title_code->guard(base, first, length);
         }
     }
     return has_code;
@@ -81,6 +124,7 @@ static void xl_withdraw_code()
     std::erase(xl_title_code->binaries, &xl_own_code);
     for (const XenolithSection *section = xl_sections; section->name; section++) {
         xl_unwatch_code(section->address, section->size);
+        xl_title_code->untrap(section->address, section->size);
         for (uint32_t offset = 0; offset < section->size; offset += XL_CODE_PAGE) {
             xl_title_code->writable_pages[(section->address + offset) / XL_CODE_PAGE] = false;
         }
@@ -181,6 +225,17 @@ static void xl_open_data(uint8_t *base, uint32_t address, uint32_t size)
 {
     xl_check_code(ctx.r3.u32, ctx.r4.u32);
     routine(ctx, base);
+}
+
+/* NtReadFile. The host's system writes the buffer. */
+[[maybe_unused]] static void xl_call_read(PPCFunc *routine, PPCContext &ctx, uint8_t *base)
+{
+    uint32_t start = ctx.r8.u32, size = ctx.r9.u32;
+    if (xl_is_watching_code()) {
+        xl_title_code->lift_traps(start, size);
+    }
+    xl_call_kernel(routine, ctx, base);
+    xl_check_code(start, size);
 }
 
 /* MmSetAddressProtect */

@@ -39,6 +39,13 @@ static void read_patch(volatile Word *code)
     NtReadFile(file, 0, 0, 0, result, code, 4, 0);
 }
 
+static void keep_busy(void)
+{
+    for (Word count = 0; count < 10000000; count++) {
+        *neighbour = count;
+    }
+}
+
 static Word act(char scenario)
 {
     Word start = (Word)answer_code, size = 4, original = *answer_code, previous, module, result;
@@ -101,6 +108,18 @@ static Word act(char scenario)
         unprotect(stub);
         ((volatile Word *)stub)[1] += 4;
         return stub();
+    case 'm': /* Changes data beside the code, then the code, and undoes that with no flush */
+        unprotect(answer_code);
+        *neighbour = 5;
+        *answer_code = RETURN_TWO;
+        result = answer();
+        *answer_code = original;
+        return result;
+    case 'n': /* Ends such a loop after so many stores that they are no longer trapped */
+        unprotect(spin_code);
+        keep_busy();
+        *spin_code = RETURN_TWO;
+        return ((Word(*)(void))spin_code)();
     default: /* Changes no instruction */
         XexLoadImage("game:\\module.xex", 8, 0, &module);
         unprotect(module_answer);
