@@ -440,6 +440,7 @@ XL_C_FUNCTION bool xenolith_raise_fault(uint8_t *base, const XenolithFault *faul
     XlWork work;
     /* The function that faulted expects even its scratch registers to stay. */
     PPCContext context = *newest->context;
+    context.lr = 0; /* A handler that checks its caller would take the last call for that. */
     xl_begin_work(&work, &context, base, top);
     /* A signal handler starts in a float mode of the host's choosing. */
     XL_FLOAT_STATE(context)->collecting = false;

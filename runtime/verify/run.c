@@ -336,6 +336,11 @@ void xl_capture_context(XlSnapshot *snapshot, const PPCContext *context)
     (void)snapshot, (void)context;
 }
 
+void xl_interrupt(uint8_t *base, uint32_t stack, uint32_t code, uint32_t address, bool is_write)
+{
+    (void)base, (void)stack, (void)code, (void)address, (void)is_write;
+}
+
 void xl_try_resuming(PPCContext *context, uint32_t stack, uint32_t target)
 {
     (void)context, (void)stack, (void)target;

@@ -103,6 +103,9 @@ static bool read_scope_table(Reader *reader, uint32_t table)
         uint32_t target = image_word(graph->image, scope + SCOPE_TARGET);
         if (graph_is_instruction(graph, target)) {
             ARRAY_PUSH(&graph->scratch, &graph->resume_points, target);
+            ARRAY_PUSH(&graph->scratch, &graph->catching_scopes,
+                       (Span){image_word(graph->image, scope),
+                              image_word(graph->image, scope + SCOPE_END)});
             catches = true;
         }
     }
@@ -141,9 +144,61 @@ void register_exception_tables(CodeGraph *graph)
     array_sort_unique(&graph->program->handler_boundaries);
 }
 
+/* The stack is always aligned. */
+static void probe_access(CodeGraph *graph, uint32_t address)
+{
+    PpcInstruction instruction = graph_decode(graph, address);
+    bool is_in_frame =
+        instruction.a == 1 && !(instruction.flags & PPC_INDEXED) && instruction.immediate % 4 == 0;
+    if (ppc_required_alignment(instruction) > 1 && !is_in_frame) {
+        ARRAY_PUSH(graph->arena, &graph->program->probed_accesses, address);
+    }
+}
+
+/* Start-up code calls the whole title from a __try, so only leaves count as part of one. */
+static void probe_leaf(CodeGraph *graph, const Function *callee)
+{
+    Uint32Array *accesses = &graph->program->probed_accesses;
+    uint32_t count = accesses->count;
+    ARRAY_FOR_EACH(block, &callee->blocks) {
+        for (uint32_t address = block->start; address < block->end; address += 4) {
+            if (graph_decode(graph, address).link) {
+                accesses->count = count;
+                return;
+            }
+            probe_access(graph, address);
+        }
+    }
+}
+
+static void find_probed_accesses(CodeGraph *graph)
+{
+    Program *program = graph->program;
+    ARRAY_SORT(&graph->catching_scopes, array_compare_keys);
+    graph->visit++;
+    uint32_t address = graph->code_start;
+    ARRAY_FOR_EACH(scope, &graph->catching_scopes) {
+        for (address = MAXIMUM(address, scope->address & ~3U);
+             address < scope->end && graph_is_code(graph, address); address += 4) {
+            PpcInstruction instruction = graph_decode(graph, address);
+            const Function *callee = program_destination(
+                program, instruction.opcode == PPC_B && instruction.link
+                             ? program_function_at(program, ppc_branch_target(instruction, address))
+                             : NULL);
+            if (callee && callee->kind == FUNCTION_ORDINARY &&
+                graph_visit(graph, callee->address)) {
+                probe_leaf(graph, callee);
+            }
+            probe_access(graph, address);
+        }
+    }
+    array_sort_unique(&program->probed_accesses);
+}
+
 void attach_handlers(CodeGraph *graph)
 {
     Program *program = graph->program;
+    find_probed_accesses(graph);
     ARRAY_FOR_EACH(record, &graph->image->unwind_records) {
         Function *function = ARRAY_FIND(&program->functions, record->address);
         if (record->has_handler && function && function->kind == FUNCTION_ORDINARY) {

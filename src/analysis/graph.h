@@ -152,6 +152,7 @@ typedef struct {
     Map loaded_addresses;   /* Those that were operands after a load, which might give others */
     Map loading_sites;      /* For an address of code, the last instruction seen to load it */
     Map operand_values;     /* See tracker_known_operand */
+    ARRAY(Span) catching_scopes; /* Of each __try with an __except block */
     Uint32Array resume_points;
     Uint32Array orphans;
     ARRAY(Hint) hints;              /* Sorted */

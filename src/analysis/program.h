@@ -182,8 +182,13 @@ typedef struct {
     ARRAY(DataRange) data_ranges;
     /* Where a __try starts or ends, or the state of a C++ function changes. */
     Uint32Array handler_boundaries;
+    /* Accesses whose misalignment an __except block is there to catch: those in its __try, and in
+     * the leaves which that calls. */
+    Uint32Array probed_accesses;
     Uint32Array return_addresses; /* Of the functions with `is_return_address` */
     bool has_handlers;            /* Some function has one */
+    /* An instruction is certain to set FPSCR[OE] or FPSCR[UE], which any later one may feel. */
+    bool scales_float_results;
 } Program;
 
 /* Always returns a graph; what is wrong with it is in `diagnostics`. Where a setting would mend a

@@ -99,6 +99,7 @@ static IrValue lift_step(Lifter *lifter, uint32_t index)
     if (step.role == STEP_LINK) {
         set_link(lifter->ir, step.address);
     } else if (step.role == STEP_PLAIN) {
+        lift_interrupt(lifter, instruction, step.address);
         lift_instruction(lifter, instruction);
     }
     return 0;
@@ -143,7 +144,8 @@ IrFunction lift_function(Arena *arena, const Summaries *summaries, const Functio
     ir_start(&builder, &function);
     Lifter lifter = {.ir = &builder,
                      .config = summaries->program->config,
-                     .tracks_float_status = summary->tracks_float_status};
+                     .tracks_float_status =
+                         summary->tracks_float_status || summaries->program->scales_float_results};
     for (uint32_t position = function.body->postorder.count; position-- > 0;) {
         lift_block(&lifter, function.body->postorder.items[position]);
     }

@@ -26,6 +26,9 @@ bool lift_vector(Lifter *lifter, PpcInstruction instruction);
 /* Whichever of those is for the instruction's family. */
 bool lift_plain(Lifter *lifter, PpcInstruction instruction);
 
+/* Comes before any plain instruction, and raises the exception that the console would. */
+void lift_interrupt(Lifter *lifter, PpcInstruction instruction, uint32_t address);
+
 /* The IR_BOOL that says whether tw, twi, td or tdi traps. */
 IrValue lift_trap_condition(Lifter *lifter, PpcInstruction instruction);
 

@@ -42,6 +42,7 @@ typedef enum {
     PPC_READS_FPSCR = 1 << 10,     /* mffs, mcrfs; float record forms are told by `record` */
     PPC_SETS_FLOAT_MODE = 1 << 11, /* May change the rounding mode or VSCR[NJ] */
     PPC_CALLS_HOST = 1 << 12,      /* sc and privileged instructions, which go to a handler */
+    PPC_NOT_ON_CONSOLE = 1 << 13,  /* AltiVec's integer multiplies */
 } PpcFlag;
 
 typedef struct {
@@ -157,6 +158,20 @@ static inline bool ppc_reads_float_status(PpcInstruction instruction)
 {
     return instruction.flags & PPC_READS_FPSCR || ppc_enables_float_exceptions(instruction) ||
            (instruction.family == PPC_FAMILY_FLOAT && instruction.record);
+}
+
+/* Of the address of an access, or the console interrupts it. */
+static inline uint32_t ppc_required_alignment(PpcInstruction instruction)
+{
+    switch (instruction.opcode) {
+    case PPC_LWARX:
+    case PPC_LDARX:
+    case PPC_STWCX:
+    case PPC_STDCX:
+        return instruction.access_size;
+    default:
+        return instruction.family == PPC_FAMILY_FLOAT && instruction.access_size ? 4 : 1;
+    }
 }
 
 /* For b and bc. */

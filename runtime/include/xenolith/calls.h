@@ -153,3 +153,17 @@ XL_INLINE void xl_check_stack(uint32_t stack, uint32_t expected, uint32_t addres
         xl_lost_stack(address, stack);
     }
 }
+
+/* Offers the guest's handlers the exception for an instruction that the console would interrupt.
+ * Returns unless one catches it. `stack` is r1. */
+XL_EXTERN_C XL_COLD void xl_interrupt(uint8_t *base, uint32_t stack, uint32_t code,
+                                      uint32_t address, bool is_write);
+#define xl_refuse_instruction(base, code, stack) xl_interrupt(base, stack, code, 0, false)
+
+XL_INLINE void xl_check_alignment(uint8_t *base, uint32_t alignment, uint32_t address,
+                                  bool is_write, uint32_t stack)
+{
+    if (XL_UNLIKELY(address % alignment)) {
+        xl_interrupt(base, stack, 0x80000002, address, is_write);
+    }
+}

@@ -17,6 +17,7 @@ from support import batch, harness
 from support.batch import Build, Example, State
 from support.instruction_table import describe
 from support.platforms import ARM64
+from support.snippets import framed
 
 ONES = 2**64 - 1
 LARGEST_DOUBLE, LARGEST_SINGLE = 0x7FEFFFFFFFFFFFFF, 0x47EFFFFFE0000000
@@ -317,6 +318,11 @@ class ConsoleFindings(harness.TestCase):
     @harness.extended
     def test_on_arm64(self) -> None:
         batch.check(self.folder, examples(), Build(ARM64, ("-O1",), "c"))
+
+    def test_enabled_overflow_far_from_what_enables_it(self) -> None:
+        calls = "; ".join(f"{framed('bl 1f')}; 1:" for _ in range(3))
+        code = f"mtfsb1 25; {calls} .rept 31000; nop; .endr; frsp f0,f1"
+        batch.check(self.folder, [example(code, {"f1": 2.0**200}, f0=2.0**8)])
 
     def test_illegal_forms_are_not_instructions(self) -> None:
         words = {

@@ -190,20 +190,53 @@ begin overflowing, __C_specific_handler, overflowing_scopes
 table overflowing_scopes, 1, 1b,2b,1,2b
 begin endless; lwz r0,80(r31); cmpwi r0,0x7777; bnel endless; finish endless
 
-begin faults; bl faulting; bl probing; bl deep_fault; bl retrying; bl overflowing; finish faults
+/* Its caller leaves r30 in the context for both calls, so a resumed function must put it back. */
+begin tells; .rept 400; nop; .endr; say "r30 %X", r30; finish tells
+
+begin faults; li r30,0x77; bl tells; bl faulting; bl tells
+    bl probing; bl deep_fault; bl retrying; bl overflowing; bl interrupts; finish faults
 """
+# What the console interrupts, the filter, and r3 afterwards. r29 is 2 more than a multiple of 8.
+INTERRUPTS = {
+    "multiply": ("vmuloub v0,v1,v2", "1", 0xC000001D),
+    "multiply_in_a_callee": ("bl multiplies", "1", 0xC000001D),
+    "declined": ("vspltish v0,3; vmladduhm v0,v0,v0,v0; stvx v0,0,r29; lhz r3,0(r29)",
+                 "lets_it_run", 12),
+    "float_store": ("stfd f0,0(r29)", "1", 0x80000002),
+    "float_load_in_a_leaf": ("bl loads_float", "1", 0x80000002),
+    "double_at_a_word": ("lfdu f0,2(r29)", "1", 0),
+    "integer": ("lwz r0,0(r29); lvx v0,0,r29", "1", 0),
+    "reservation": ("lwarx r0,0,r29", "1", 0x80000002),
+    "doubleword_reservation": ("li r4,2; stdcx. r0,r4,r29", "1", 0x80000002),
+}
+FAULTS += f"""
+multiplies: vmsumubm v0,v0,v0,v0; blr
+loads_float: lfs f0,0(r29); blr
+lets_it_run: li r3,0; blr
+begin interrupts; {"; ".join(f"bl {name}" for name in INTERRUPTS)}; finish interrupts
+""" + "".join(f"""
+begin {name}, __C_specific_handler, {name}_scopes
+    addi r29,r31,82; li r3,0
+1:  {code}
+2:  say "{name} %X", r3
+finish {name}
+table {name}_scopes, 1, 1b,2b,{action},2b
+""" for name, (code, action, _) in INTERRUPTS.items())
+
 FAULTS_OUTPUT = """\
+r30 77
 access 1 14
 fault C0000005 with 2
 access 0 18
 second scope
+r30 77
 probed FFFFFFFF 78
 nested FFFFFFFF
 inner finally 1 8
 deep C0000005
 retried 99
 overflow C00000FD
-"""
+""" + "".join(f"{name} {result:X}\n" for name, (_, _, result) in INTERRUPTS.items())
 
 # The least of a C++ library that deals with the kernel as the console's does. A function has one
 # state: an object to destroy, or a try block with one catch, whose type is an exception code.
