@@ -1,9 +1,9 @@
 /* Gives each function the blocks that it can reach without a call or a tail call. */
 #include <assert.h>
 
+#include "analysis/patterns/shapes.h"
+#include "analysis/patterns/stubs.h"
 #include "analysis/phases.h"
-#include "analysis/shapes.h"
-#include "analysis/stubs.h"
 
 /* Shared code is translated once for each function that has it. Past this many copies of the whole
  * program, further sharers jump to it as a function of its own. */

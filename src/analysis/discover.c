@@ -1,9 +1,9 @@
 /* Follows control flow from the entries. The word after a call is explored only once the callee
  * is seen to reach a return, so what follows a call that never returns is not taken for code. */
-#include "analysis/jump_tables.h"
+#include "analysis/branches/jump_tables.h"
+#include "analysis/patterns/shapes.h"
+#include "analysis/patterns/stubs.h"
 #include "analysis/phases.h"
-#include "analysis/shapes.h"
-#include "analysis/stubs.h"
 #include "analysis/tracker.h"
 #include "analysis/trial.h"
 

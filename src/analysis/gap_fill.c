@@ -1,8 +1,8 @@
 /* Sweeps the executable sections for code that no branch leads to. It goes upwards, so a function
  * is met at its start before any stray pointer into its middle. */
-#include "analysis/jump_tables.h"
+#include "analysis/branches/jump_tables.h"
+#include "analysis/patterns/shapes.h"
 #include "analysis/phases.h"
-#include "analysis/shapes.h"
 #include "analysis/trial.h"
 
 typedef struct {

@@ -1,8 +1,8 @@
 /* With all code known, settles which addresses are functions: withdraws gap fill's guesses that
  * are parts of other functions, and adds the entries that only a pointer or a tail call names. */
+#include "analysis/patterns/prologues.h"
+#include "analysis/patterns/shapes.h"
 #include "analysis/phases.h"
-#include "analysis/prologues.h"
-#include "analysis/shapes.h"
 #include "analysis/tracker.h"
 
 static bool is_gap_guess(const CodeGraph *graph, uint32_t address)

@@ -1,10 +1,10 @@
 /* Makes every address of code that the program holds or builds a place that a branch can reach.
  * One that looks like a function becomes one. Any other becomes a callable label if a call of it
  * could come back, and otherwise a destination for the computed branches around it. */
-#include "analysis/jump_tables.h"
+#include "analysis/branches/jump_tables.h"
+#include "analysis/patterns/prologues.h"
+#include "analysis/patterns/shapes.h"
 #include "analysis/phases.h"
-#include "analysis/prologues.h"
-#include "analysis/shapes.h"
 
 enum { MOST_COPIED_CASES = 16, MOST_LOOSE_LABELS = 256 };
 enum { LONGEST_OFFSET = 4096 }; /* In bytes, where nothing says how long a function is */

@@ -2,8 +2,8 @@
 #include <assert.h>
 #include <ctype.h>
 
+#include "analysis/patterns/shapes.h"
 #include "analysis/phases.h"
-#include "analysis/shapes.h"
 
 typedef struct {
     CodeGraph *graph;

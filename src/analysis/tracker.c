@@ -1,6 +1,6 @@
 #include "analysis/tracker.h"
 
-#include "analysis/shapes.h"
+#include "analysis/patterns/shapes.h"
 
 typedef struct {
     TrackedKind kind;

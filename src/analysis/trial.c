@@ -1,7 +1,7 @@
 #include "analysis/trial.h"
 
-#include "analysis/shapes.h"
-#include "analysis/stubs.h"
+#include "analysis/patterns/shapes.h"
+#include "analysis/patterns/stubs.h"
 
 /* r2 and r13 to r31, which a function must not change before it has saved them. */
 #define PRESERVED_REGISTERS 0xFFFFE004U

@@ -1,8 +1,8 @@
 /* Reports whatever would make the translated program stop or go wrong, once for each address. */
-#include "analysis/jump_tables.h"
+#include "analysis/branches/jump_tables.h"
+#include "analysis/patterns/shapes.h"
+#include "analysis/patterns/stubs.h"
 #include "analysis/phases.h"
-#include "analysis/shapes.h"
-#include "analysis/stubs.h"
 
 enum { BRANCH_RANGE = 1 << 26 };
 

@@ -2,7 +2,7 @@
 #pragma once
 #include <getopt.h>
 
-#include "analysis/survey.h"
+#include "analysis/views/survey.h"
 #include "base/text.h"
 
 enum { EXIT_OK = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };

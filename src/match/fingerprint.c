@@ -1,6 +1,6 @@
 #include "match/fingerprint.h"
 
-#include "analysis/shapes.h"
+#include "analysis/patterns/shapes.h"
 
 /* A label may reach all of its function, and a function may have thousands of labels. */
 enum { MOST_LABEL_BLOCKS = 16, LONGEST_LITERAL = 256 };

@@ -2,7 +2,7 @@
 #include <assert.h>
 #include <nettle/base64.h>
 
-#include "analysis/shapes.h"
+#include "analysis/patterns/shapes.h"
 #include "base/embedded.h"
 #include "base/file.h"
 #include "report/json.h"

@@ -1,6 +1,6 @@
 #include "report/references.h"
 
-#include "analysis/rtti.h"
+#include "analysis/records/rtti.h"
 
 const char *use_kind_name(UseKind kind)
 {

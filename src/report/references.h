@@ -1,6 +1,6 @@
 /* Cross-references: which code uses which data, and what that data is. Only reports need them. */
 #pragma once
-#include "analysis/survey.h"
+#include "analysis/views/survey.h"
 #include "base/text.h"
 
 typedef enum {

@@ -1,7 +1,7 @@
 /* Finds the addresses and numbers that a function builds, by propagating constants over its blocks.
  * A register is known only where every path agrees, so no use is reported that a loop or a branch
  * makes untrue. */
-#include "analysis/shapes.h"
+#include "analysis/patterns/shapes.h"
 #include "report/references.h"
 
 typedef enum {

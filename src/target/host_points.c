@@ -1,6 +1,6 @@
 #include "target/host_points.h"
 
-#include "target/rexglue_kernel.h"
+#include "target/rexglue/kernel.h"
 
 #include "cfg/body.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/embedded.h"
 #include "target/module_names.h"
-#include "target/rexglue_kernel.h"
+#include "target/rexglue/kernel.h"
 
 static void add_names_after(Arena *arena, Map *names, const char *source, const char *mark)
 {
@@ -34,7 +34,7 @@ static Map find_our_exports(Arena *arena)
 static Map find_sdk_exports(Arena *arena)
 {
     static const char *const exports[] = {
-#include "target/rexglue_exports.def"
+#include "target/rexglue/exports.def"
     };
     Map names = {0};
     for (size_t i = 0; i < COUNT_OF(exports); i++) {

@@ -1,4 +1,4 @@
-#include "target/rexglue_code_watch.h"
+#include "target/rexglue/code_watch.h"
 
 #include "target/image_tables.h"
 

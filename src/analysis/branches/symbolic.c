@@ -1,4 +1,4 @@
-#include "analysis/symbolic.h"
+#include "analysis/branches/symbolic.h"
 
 #include "analysis/tracker.h"
 

@@ -1,6 +1,6 @@
-#include "analysis/shapes.h"
+#include "analysis/patterns/shapes.h"
 
-#include "analysis/stubs.h"
+#include "analysis/patterns/stubs.h"
 
 enum { LONGEST_PROLOGUE = 24, LONGEST_PADDING = 16, LONGEST_DETOUR = 8, TRAP_ALWAYS = 31 };
 

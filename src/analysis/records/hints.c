@@ -1,10 +1,10 @@
 /* The functions and switch tables of the configuration. They only ever add to what analysis finds:
  * discovery takes each for no more than an address that some word holds, and they become entries
  * when the others are settled. So one in the wrong place hides no frame, guard or table. */
-#include "analysis/jump_tables.h"
+#include "analysis/branches/jump_tables.h"
+#include "analysis/patterns/prologues.h"
+#include "analysis/patterns/shapes.h"
 #include "analysis/phases.h"
-#include "analysis/prologues.h"
-#include "analysis/shapes.h"
 
 static void add_hint(CodeGraph *graph, uint32_t address, uint32_t branch)
 {

@@ -1,6 +1,6 @@
-#include "analysis/survey.h"
+#include "analysis/views/survey.h"
 
-#include "analysis/shapes.h"
+#include "analysis/patterns/shapes.h"
 
 typedef struct {
     Arena *arena;

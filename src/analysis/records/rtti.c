@@ -1,6 +1,6 @@
 /* Virtual function tables, by Microsoft's run-time type information: the word before a table
  * points to a locator, and that to a descriptor with the class's decorated name. */
-#include "analysis/rtti.h"
+#include "analysis/records/rtti.h"
 
 #include "analysis/phases.h"
 

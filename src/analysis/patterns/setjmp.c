@@ -2,9 +2,9 @@
  * preserved registers in a buffer and returns 0; the other takes them back and returns its second
  * argument. Routines that save every register, or do both halves, switch contexts instead;
  * the same traits show which of those switch fibers. */
+#include "analysis/patterns/shapes.h"
+#include "analysis/patterns/stubs.h"
 #include "analysis/phases.h"
-#include "analysis/shapes.h"
-#include "analysis/stubs.h"
 
 #define PRESERVED_REGISTERS 0xFFFFC000U /* r14 to r31 */
 #define SCRATCH_REGISTERS 0x000007C0U   /* r6 to r10, which a whole context includes */

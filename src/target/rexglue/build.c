@@ -1,11 +1,11 @@
-#include "target/rexglue_build.h"
+#include "target/rexglue/build.h"
 
 #include <ctype.h>
 
 #include "base/path.h"
 #include "target/function_tables.h"
 #include "target/module_names.h"
-#include "target/rexglue_script.h"
+#include "target/rexglue/script.h"
 
 /* Also the name of its CMake target, which can have only these characters. */
 static const char *library_name(Arena *arena, const Title *title, const Binary *module)

@@ -1,8 +1,8 @@
-#include "target/rexglue_kernel.h"
+#include "target/rexglue/kernel.h"
 
 #include "target/common_files.h"
 #include "target/module_names.h"
-#include "target/rexglue_image_check.h"
+#include "target/rexglue/image_check.h"
 
 /* The SDK's symbols that guest code calls through ours. The headers of runtime/rexglue define those
  * with no wrapper themselves. */

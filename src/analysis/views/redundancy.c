@@ -1,6 +1,6 @@
 /* Tells which manual entries could be deleted, by analysing again without them. */
-#include "analysis/jump_tables.h"
-#include "analysis/survey.h"
+#include "analysis/branches/jump_tables.h"
+#include "analysis/views/survey.h"
 
 static bool finds_function(const Program *unaided, const ConfigFunction *entry)
 {

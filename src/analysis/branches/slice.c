@@ -1,6 +1,6 @@
-#include "analysis/slice.h"
+#include "analysis/branches/slice.h"
 
-#include "analysis/symbolic.h"
+#include "analysis/branches/symbolic.h"
 
 /* How far a path is followed back, in instructions and in meetings with other paths. */
 enum { LONGEST_PATH = 96, MOST_FORKS = 4, MOST_PREDECESSORS = 8 };

@@ -1,10 +1,10 @@
 /* Settles where each computed branch may lead within its function. A table whose bound is certain
  * says it all. Any other branch also gets the labels that the program names, and one whose target
  * is a mystery gets every instruction, so a guess at a table is never all that there is. */
-#include "analysis/jump_tables.h"
+#include "analysis/branches/jump_tables.h"
+#include "analysis/patterns/prologues.h"
+#include "analysis/patterns/shapes.h"
 #include "analysis/phases.h"
-#include "analysis/prologues.h"
-#include "analysis/shapes.h"
 #include "analysis/tracker.h"
 #include "analysis/trial.h"
 

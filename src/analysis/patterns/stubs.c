@@ -1,8 +1,8 @@
-#include "analysis/stubs.h"
+#include "analysis/patterns/stubs.h"
 
-#include "analysis/jump_tables.h"
+#include "analysis/branches/jump_tables.h"
+#include "analysis/patterns/shapes.h"
 #include "analysis/phases.h"
-#include "analysis/shapes.h"
 #include "analysis/trial.h"
 
 /* A longer chain is cut into several, which keeps the cost of following one constant. */

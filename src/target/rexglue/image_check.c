@@ -1,4 +1,4 @@
-#include "target/rexglue_image_check.h"
+#include "target/rexglue/image_check.h"
 
 #include "base/path.h"
 #include "target/common_files.h"

@@ -1,10 +1,10 @@
 /* Finds the branches through CTR that must not be indirect calls: those that return, and those that
  * lead to setjmp or a ladder, which work only as a part of their caller. Discovery has seen one
  * path to each, so generated code tests the guess. */
-#include "analysis/jump_tables.h"
+#include "analysis/branches/jump_tables.h"
+#include "analysis/patterns/shapes.h"
+#include "analysis/patterns/stubs.h"
 #include "analysis/phases.h"
-#include "analysis/shapes.h"
-#include "analysis/stubs.h"
 #include "analysis/tracker.h"
 
 enum { LONGEST_RELAY = 16, MOST_RELAYS = 8, NO_REGISTER = 32 };

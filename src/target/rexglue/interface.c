@@ -5,9 +5,9 @@
 #include "target/common_files.h"
 #include "target/host_guards.h"
 #include "target/image_tables.h"
-#include "target/rexglue_build.h"
-#include "target/rexglue_code_watch.h"
-#include "target/rexglue_kernel.h"
+#include "target/rexglue/build.h"
+#include "target/rexglue/code_watch.h"
+#include "target/rexglue/kernel.h"
 
 /* ReXGlue treats a thunk that it has no name for as any other function. */
 static bool is_unknown_import(const Function *function)

@@ -1,6 +1,6 @@
-#include "analysis/prologues.h"
+#include "analysis/patterns/prologues.h"
 
-#include "analysis/shapes.h"
+#include "analysis/patterns/shapes.h"
 
 /* In instructions */
 enum { LONGEST_FRAME_CODE = 64, LONGEST_WALK = 1024 };

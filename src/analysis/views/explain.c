@@ -1,7 +1,7 @@
 /* Turns the evidence in a program into a chain of sentences. */
 #include <stdarg.h>
 
-#include "analysis/survey.h"
+#include "analysis/views/survey.h"
 #include "base/map.h"
 
 enum { LONGEST_CHAIN = 24 };

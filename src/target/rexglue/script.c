@@ -1,4 +1,4 @@
-#include "target/rexglue_script.h"
+#include "target/rexglue/script.h"
 
 #include <ctype.h>
 

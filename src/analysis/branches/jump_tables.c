@@ -1,7 +1,7 @@
-#include "analysis/jump_tables.h"
+#include "analysis/branches/jump_tables.h"
 
-#include "analysis/shapes.h"
-#include "analysis/slice.h"
+#include "analysis/branches/slice.h"
+#include "analysis/patterns/shapes.h"
 #include "analysis/tracker.h"
 #include "analysis/trial.h"
 
