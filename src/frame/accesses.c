@@ -246,7 +246,7 @@ void track_store(Tracker *tracker, IrValue store)
         return;
     }
     track_escape(tracker, slot.contents);
-    tracker->starts_argument_list |= tracker->is_settled && address.kind == PLACE_STACK &&
+    frame->starts_argument_list |= tracker->is_settled && address.kind == PLACE_STACK &&
                                      place_is(slot.contents, PLACE_STACK, GCC_STACK_ARGUMENTS);
     if (tracker->is_settled && address.kind == PLACE_NUMBER && slot.contents.kind == PLACE_STACK) {
         ARRAY_PUSH(tracker->function->arena, &frame->markers, (uint32_t)address.number);
@@ -317,7 +317,7 @@ static void follow_pointer(Tracker *tracker, Pointer pointer)
         frame->reads_saves |= pointer.use & USE_READ;
         frame->writes_saves |= pointer.use & USE_WRITE;
         blame(frame, LITERAL_POINTS_AT_SAVE, pointer.address);
-    } else if (pointer.offset >= (tracker->starts_argument_list ? CONSOLE_STACK_ARGUMENTS : 0)) {
+    } else if (pointer.offset >= (frame->starts_argument_list ? CONSOLE_STACK_ARGUMENTS : 0)) {
         Span word = {pointer.offset, pointer.offset + 4};
         span_grow(&frame->access.reads, pointer.use & USE_READ ? word : (Span){0});
         span_grow(&frame->access.writes, pointer.use & USE_WRITE ? word : (Span){0});

@@ -55,6 +55,9 @@ typedef struct Frame {
     bool misaligns_stack;   /* It calls with an r1 that may be no multiple of 16 */
     bool reloads_stack;     /* It fetches an earlier r1 from where that cannot be followed */
     bool reads_callee_link; /* It loads the word in which GCC's callees save their LR */
+    /* It makes a va_list as GCC does, which points into the caller's frame even if that is empty.
+     */
+    bool starts_argument_list;
     /* Globals that it stores a local's address in, and that it compares a pointer with. A garbage
      * collector marks the top of the stack so, and scans up to there. */
     Uint32Array markers, limits;

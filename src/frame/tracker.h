@@ -34,9 +34,6 @@ typedef struct {
     bool is_settled;  /* Conclusions are drawn only from the final states */
     uint32_t address; /* Of the current instruction */
     ARRAY(Pointer) pointers;
-    /* It makes a va_list as GCC does, which points into the caller's frame even if that is empty.
-     */
-    bool starts_argument_list;
     RegisterSet written, loaded; /* Registers that it writes, and slots that it loads back */
 } Tracker;
 

@@ -56,6 +56,16 @@ static const Slot *save_of(const Frame *frame, IrValue value)
     return slot && slot->is_save && slot_holder(slot) != PPC_R(1) ? slot : NULL;
 }
 
+/* The argument register that a variadic function spills here, whether or not it was passed. */
+static PpcRegister spilled_argument(const Frame *frame, const IrOperation *store)
+{
+    Place address = frame->places[store->operands[0]], value = frame->places[store->operands[1]];
+    bool spills = store->opcode == IR_STORE && address.kind == PLACE_STACK &&
+                  (frame->starts_argument_list || (address.number >= 0 && store->size == 8)) &&
+                  value.kind == PLACE_ENTRY && registers_have(ARGUMENT_REGISTERS, value.number);
+    return spills ? (PpcRegister)value.number : PPC_NO_REGISTER;
+}
+
 /* Whether the call goes to an address that is neither a constant nor simply fetched. */
 static bool is_target_computed(const Gatherer *gatherer, const IrOperation *call)
 {
@@ -91,6 +101,12 @@ static RegisterSet gather_block(Gatherer *gatherer, uint32_t index)
             if (needed[value]) {
                 registers_add(&gatherer->facts->entry_reads, slot_holder(save));
             }
+            continue;
+        }
+        PpcRegister spilled = spilled_argument(gatherer->frame, operation);
+        if (spilled != PPC_NO_REGISTER) {
+            needed[operation->operands[0]] = true;
+            registers_add(&gatherer->facts->entry_reads, spilled);
             continue;
         }
         gatherer->facts->computes_target |=

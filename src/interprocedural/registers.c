@@ -146,3 +146,27 @@ void find_outputs(Solver *solver, uint32_t index, Arena *scratch)
         }
     }
 }
+
+RegisterSet find_used_inputs(const Solver *solver, uint32_t index, Arena *scratch)
+{
+    const Body *body = solver->facts[index].body;
+    Sweep sweep = start_sweep(solver, index, scratch);
+    ARRAY_FOR_EACH(position, &body->postorder) {
+        const Summary *callee = site_callee(solver->summaries, &body->blocks.items[*position]);
+        sweep.sites[*position].live_in = callee ? callee->signature.parameters : NO_REGISTERS;
+    }
+    return live_on_entry(&sweep, BY_READS, NO_REGISTERS, scratch);
+}
+
+void find_used_results(const Solver *solver, uint32_t index, RegisterSet *results, Arena *scratch)
+{
+    const Body *body = solver->facts[index].body;
+    Sweep sweep = start_sweep(solver, index, scratch);
+    Liveness liveness = run_sweep(&sweep, BY_READS, results[index], scratch);
+    ARRAY_FOR_EACH(position, &body->postorder) {
+        const BasicBlock *block = &body->blocks.items[*position];
+        if (block->site == SITE_DIRECT) {
+            registers_grow(&results[block->target], liveness_after(&liveness, *position).registers);
+        }
+    }
+}

@@ -42,7 +42,7 @@ static RegisterSet choose_parameters(RegisterSet candidates)
 }
 
 /* One that callers read, or else one that only host code might. */
-static PpcRegister choose_result(const Summary *summary, RegisterSet in_context)
+static PpcRegister choose_result(const Summary *summary, RegisterSet in_context, RegisterSet used)
 {
     /* One that the function may leave as it came must come by value too. */
     RegisterSet unknown =
@@ -50,9 +50,9 @@ static PpcRegister choose_result(const Summary *summary, RegisterSet in_context)
     RegisterSet candidates =
         registers_without(registers_common(summary->signature.outputs, RESULT_REGISTERS),
                           registers_union(unknown, in_context));
-    RegisterSet read = registers_common(candidates, summary->live_out);
-    PpcRegister result = PPC_NO_REGISTER;
-    PPC_FOR_EACH_REGISTER(member, registers_empty(read) ? candidates : read) {
+    RegisterSet read = registers_common(candidates, used);
+    PpcRegister result = registers_have(candidates, PPC_R(3)) ? PPC_R(3) : PPC_NO_REGISTER;
+    PPC_FOR_EACH_REGISTER(member, read) {
         result = member;
     }
     return result;
@@ -78,7 +78,8 @@ static RegisterSet overwritten_saves(const Solver *solver, uint32_t index)
     ARRAY_FOR_EACH(block, &facts->body->blocks) {
         if (block->site != SITE_NONE) {
             Effects site = site_effects(solver->summaries, block);
-            bool shows_all = site_shown_registers(solver->summaries, block).words[3];
+            bool shows_all =
+                registers_include(site_shown_registers(solver->summaries, block), ALL_REGISTERS);
             registers_grow(&stored, shows_all || block->site == SITE_SETJMP
                                         ? ALL_REGISTERS
                                         : registers_union(site.live_in, site.forwarded));
@@ -115,7 +116,7 @@ static uint32_t find_word_registers(const Solver *solver)
     return general_registers(STACK_POINTER);
 }
 
-static void choose_signature(const Solver *solver, uint32_t index, uint32_t words)
+static void choose_signature(Solver *solver, uint32_t index, uint32_t words, RegisterSet results)
 {
     const Summaries *summaries = solver->summaries;
     Summary *summary = &summaries->items[index];
@@ -123,8 +124,7 @@ static void choose_signature(const Solver *solver, uint32_t index, uint32_t word
     RegisterSet in_context = registers_in_context(summaries, function);
     Signature *signature = &summary->signature;
     *signature = (Signature){.result = PPC_NO_REGISTER};
-    summary->calls_entry =
-        function->is_stub && graph_successors(&solver->callers, index).count == 0;
+    summary->calls_entry = function->is_stub && !solver_has_caller(solver, index);
     RegisterSet wanted = registers_union(summary->live_out, host_results(summaries));
     registers_grow(&wanted, summary->overridable ? ARGUMENT_REGISTERS : NO_REGISTERS);
     registers_grow(&wanted, STACK_AND_LINK);
@@ -143,10 +143,13 @@ static void choose_signature(const Solver *solver, uint32_t index, uint32_t word
         registers_add(&signature->outputs, PPC_R(1));
         return;
     }
-    RegisterSet candidates = registers_union(ARGUMENT_REGISTERS, STACK_POINTER);
+    /* What it only hands on, as to a variadic function, is best left in the context. */
+    RegisterSet used = find_used_inputs(solver, index, &solver->workers->scratch);
+    RegisterSet candidates =
+        registers_union(registers_common(ARGUMENT_REGISTERS, used), STACK_POINTER);
     signature->parameters =
         choose_parameters(registers_common(summary->effects.live_in, candidates));
-    signature->result = choose_result(summary, in_context);
+    signature->result = choose_result(summary, in_context, results);
     signature->words = words;
     signature->entry_mode = summary->body.first_mode;
 }
@@ -155,8 +158,15 @@ void choose_signatures(Solver *solver)
 {
     find_tail_cycles(solver);
     uint32_t words = find_word_registers(solver);
-    for (uint32_t index = 0; index < solver->count; index++) {
-        choose_signature(solver, index, words);
+    RegisterSet *results = ARENA_NEW(&solver->arena, RegisterSet, solver->count);
+    for (uint32_t position = solver->count; position-- > 0;) {
+        find_used_results(solver, solver->postorder.items[position], results,
+                          &solver->workers->scratch);
+        arena_reset(&solver->workers->scratch);
+    }
+    ARRAY_FOR_EACH(index, &solver->postorder) {
+        choose_signature(solver, *index, words, results[*index]);
+        arena_reset(&solver->workers->scratch);
     }
 }
 

@@ -19,7 +19,7 @@ typedef struct {
     BlockFacts *blocks;
     Frame frame;             /* Without what it has for each value */
     RegisterSet written;     /* On the way to a return */
-    RegisterSet entry_reads; /* Read from their save slots */
+    RegisterSet entry_reads; /* Spilled as variadic arguments, or read from their save slots */
     bool calls[TARGETS_COUNT];
     bool sets_wide_link;
     bool computes_target; /* Of an indirect call, by arithmetic */
@@ -65,6 +65,11 @@ static inline Summary *solver_targets(const Solver *solver, Targets kind)
     return &solver->summaries->items[solver->count + kind];
 }
 
+static inline bool solver_has_caller(const Solver *solver, uint32_t index)
+{
+    return graph_successors(&solver->callers, index).count;
+}
+
 /* In agenda.c. */
 void build_call_graph(Solver *solver);
 void agenda_add(const Solver *solver, Agenda *agenda, uint32_t index);
@@ -89,6 +94,12 @@ Growth effects_grow(Effects *effects, const Effects *more);
 void find_inputs(const Solver *solver, uint32_t index, Effects *effects, Arena *scratch);
 void find_outputs(Solver *solver, uint32_t index, Arena *scratch);
 void add_live_out(Solver *solver, uint32_t index, RegisterSet live);
+
+/* These two only guide the choice of signatures. The first gives the registers that the function
+ * reads itself or passes on by value. The second adds to `results`, for each callee, what is read
+ * after it. */
+RegisterSet find_used_inputs(const Solver *solver, uint32_t index, Arena *scratch);
+void find_used_results(const Solver *solver, uint32_t index, RegisterSet *results, Arena *scratch);
 
 /* In targets.c. */
 bool is_possible_target(const Solver *solver, uint32_t index, Targets kind);

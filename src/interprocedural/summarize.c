@@ -199,7 +199,7 @@ static void hand_down_to_targets(Solver *solver, Targets kind)
     for (uint32_t index = 0; index < solver->count; index++) {
         bool is_target = is_possible_target(solver, index, kind);
         if (is_target || solver->computes_targets ||
-            (solver->summaries->is_small && !graph_successors(&solver->callers, index).count)) {
+            (solver->summaries->is_small && !solver_has_caller(solver, index))) {
             add_live_out(solver, index, targets->live_out);
         }
         if (is_target && targets->has_unaligned_stack) {

@@ -159,13 +159,11 @@ void plan_entry_checks(Arena *arena, Solver *solver)
         const Function *function = solver_function(solver, index);
         Summary *summary = &summaries->items[index];
         /* A direct call of the plain entry does not always say where it comes from. */
-        bool knows_caller =
-            summary->signature.by_value || graph_successors(&solver->callers, index).count == 0;
-        if (function->kind == FUNCTION_ORDINARY && !acts_as_import(function) && knows_caller &&
-            required_area(solver, index) > smallest) {
-            summary->required_area = required_area(solver, index);
-            has_check = true;
-        }
+        bool can_check = function->kind == FUNCTION_ORDINARY && !acts_as_import(function) &&
+                         (summary->signature.by_value || !solver_has_caller(solver, index));
+        uint16_t area = can_check ? required_area(solver, index) : 0;
+        summary->required_area = area > smallest ? area : 0;
+        has_check |= area > smallest;
     }
     summaries->indirect_callers.count *= has_check;
 }
