@@ -287,7 +287,7 @@ static void xl_raise(PPCContext *context, uint8_t *base, XlWork *work)
     xl_end_work(work);
 }
 
-static void xl_raise_exception(XL_GUEST)
+static void xl_raise_exception(XL_PLAIN)
 {
     XlWork work;
     xl_begin_work(&work, &CTX, base, CTX.r1.u32);
@@ -295,7 +295,7 @@ static void xl_raise_exception(XL_GUEST)
     xl_raise(&CTX, base, &work);
 }
 
-static void xl_raise_status(XL_GUEST)
+static void xl_raise_status(XL_PLAIN)
 {
     XlWork work;
     xl_begin_work(&work, &CTX, base, CTX.r1.u32);
@@ -304,12 +304,12 @@ static void xl_raise_status(XL_GUEST)
     xl_raise(&CTX, base, &work);
 }
 
-static void xl_unwind_routine(XL_GUEST)
+static void xl_unwind_routine(XL_PLAIN)
 {
     xl_unwind(&CTX, base, CTX.r3.u32, CTX.r4.u32, CTX.r5.u32, CTX.r6.u32);
 }
 
-static void xl_capture_routine(XL_GUEST)
+static void xl_capture_routine(XL_PLAIN)
 {
     memset(XL_HOST_ADDRESS(CTX.r3.u32), 0, XL_STATE_SIZE);
     xl_store_state(&CTX, base, CTX.r3.u32, CTX.r1.u32, (uint32_t)CTX.lr);
@@ -386,7 +386,7 @@ static void xl_run_finally_blocks(XlWork *work, XlFrame *frame, uint32_t table, 
     }
 }
 
-static void xl_scope_handler(XL_GUEST)
+static void xl_scope_handler(XL_PLAIN)
 {
     XlFrame *frame = xl_find_frame(CTX.r4.u32);
     if (!frame) {

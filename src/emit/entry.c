@@ -100,7 +100,7 @@ void emit_shared_entry(Unit *unit, const IrFunction *entry)
     Text *text = &unit->declarations;
     text_append(text, "static XL_SHARED_ENTRY void ");
     emit_shape_name(text, shape);
-    text_format(text, "(XL_GUEST, %s (*direct)",
+    text_format(text, "(XL_PLAIN, XL_CONVENTION %s (*direct)",
                 emit_type_name(signature_type(signature, signature->result)));
     emit_parameters(text, signature);
     text_append(text, ")");

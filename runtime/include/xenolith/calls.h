@@ -10,9 +10,20 @@
 #define XL_LINK() (*(XlGuest32 *)&CTX.lr)
 #define XL_SET_LINK(address) (XL_LINK() = (uint32_t)(address))
 
+/* Swift's convention has one parameter in a register that calls preserve, so the context stays
+ * there from function to function. */
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#define XL_CONVENTION __attribute__((swiftcall))
+#define XL_PRESERVED __attribute__((swift_context))
+#else
+#define XL_CONVENTION
+#define XL_PRESERVED
+#endif
+
 /* A function that is called by value. The tool has already inlined what is worth it. */
-#define XL_GUEST XL_REFERENCE(PPCContext) __restrict ctx, uint8_t *base
-#define XL_DIRECT XL_C_FUNCTION XL_HIDDEN __attribute__((noinline))
+#define XL_PLAIN XL_REFERENCE(PPCContext) __restrict ctx, uint8_t *base
+#define XL_GUEST XL_PRESERVED XL_PLAIN
+#define XL_DIRECT XL_C_FUNCTION XL_HIDDEN XL_CONVENTION __attribute__((noinline))
 
 #define XL_SHARED_ENTRY __attribute__((noinline))
 
@@ -47,7 +58,7 @@ XL_INLINE PPCFunc *xl_find_function(uint8_t *base, uint32_t target, uint32_t spa
     return target - (uint32_t)PPC_CODE_BASE < span ? PPC_LOOKUP_FUNC(base, target) : 0;
 }
 
-XL_INLINE PPCFunc *xl_resolve(XL_GUEST, uint32_t target, uint32_t address)
+XL_INLINE PPCFunc *xl_resolve(XL_PLAIN, uint32_t target, uint32_t address)
 {
     PPCFunc *function = xl_find_function(base, target, XL_TABLE_SPAN);
     return XL_UNLIKELY(!function) ? XL_MISSING_FUNCTION(target, address) : function;
