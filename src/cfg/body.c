@@ -1,6 +1,5 @@
 /* Walks a function's blocks in address order, and adds what each instruction needs to the draft. */
 #include "cfg/draft.h"
-#include "cfg/inlining.h"
 
 /* Shows data flow that an exception may lead from here to the resume points. One edge before each
  * call and at each end of a __try is enough, since registers are captured as they are written. */
@@ -8,7 +7,7 @@ static void add_guard(Draft *draft, PpcInstruction instruction, uint32_t address
 {
     const ImageUnwindRecord *record = draft->body.handler;
     uint32_t offset = address - record->address;
-    if (!draft->copy && offset >= MAXIMUM(record->prologue_size, 4) && offset < record->size &&
+    if (offset >= MAXIMUM(record->prologue_size, 4) && offset < record->size &&
         ((instruction.family == PPC_FAMILY_BRANCH && instruction.link) ||
          offset == record->prologue_size ||
          ARRAY_FIND(&draft->program->handler_boundaries, address))) {
@@ -97,7 +96,7 @@ static void add_hooked_instruction(Draft *draft, const ConfigHook *hook, bool en
     }
 }
 
-void draft_add_block(Draft *draft, Block block)
+static void add_block(Draft *draft, Block block)
 {
     const Config *config = draft->program->config;
     for (uint32_t address = block.start; address != block.end; address += 4) {
@@ -140,12 +139,9 @@ static void add_function(Draft *draft, const Function *function)
     draft_jump_to(draft, function->address);
     draft_find_hook_targets(draft);
     draft->body.handler = function->handler;
-    const bool *looping = find_looping_blocks(draft->arena, draft->program, function);
     ARRAY_FOR_EACH(block, &function->blocks) {
-        draft->in_loop = looping[block - function->blocks.items];
-        draft_add_block(draft, *block);
+        add_block(draft, *block);
     }
-    draft->in_loop = false;
     if (draft->guards.count) {
         add_landing(draft, function);
     }
@@ -160,7 +156,7 @@ static void add_stub(Draft *draft, const Function *stub)
 {
     draft_start_successor(draft, draft_close_block(draft, EXIT_JUMP), true);
     const Function *callee = draft_splice_forwarder(draft, stub);
-    draft->inlined_lengths = NULL;
+    draft->spliced = NULL;
     draft_leave_for(draft, stub->address, callee);
 }
 
@@ -178,12 +174,9 @@ static void survey_steps(const Program *program, Body *body)
 }
 
 Body body_build(Arena *arena, Arena *scratch, const Program *program, const Function *function,
-                const uint32_t *inlined_lengths)
+                const bool *spliced)
 {
-    Draft draft = {.arena = scratch,
-                   .program = program,
-                   .function = function,
-                   .inlined_lengths = inlined_lengths};
+    Draft draft = {.arena = scratch, .program = program, .function = function, .spliced = spliced};
     draft_start_block(&draft, 0);
     if (function->kind == FUNCTION_LONGJMP) {
         draft_set_site(&draft, SITE_LONGJMP, function->address, 0);

@@ -62,6 +62,7 @@ typedef struct {
     bool nested : 1; /* Only one branch leads here, and it has no place in the guest's layout */
     bool reaches_return : 1;
     bool heads_loop : 1;
+    bool is_copy : 1; /* Of an inlined callee, so its label may be there several times */
     /* The frame analysis sets these two. */
     bool checks_return : 1;     /* After the site, r1 and LR must be as they were on entry */
     bool leaves_frame_open : 1; /* A computed jump whose target must do the epilogue */
@@ -79,9 +80,9 @@ typedef struct {
     uint32_t landing;                 /* The block that leads to its resume points, or 0 */
 } Body;
 
-/* `inlined_lengths` has inlined_length() of each function, or is null to inline none. */
+/* `spliced` tells for each function that forwards whether branches may pass it, or is null. */
 Body body_build(Arena *arena, Arena *scratch, const Program *program, const Function *function,
-                const uint32_t *inlined_lengths);
+                const bool *spliced);
 /* The body of a function that only calls the function at `index`. */
 Body body_of_call(Arena *arena, uint32_t index, uint32_t address);
 /* The function that a plain b at the address leaves for; null if that is anything else. */
@@ -92,6 +93,10 @@ void body_set_flow(Body *body, EdgeArray *edges, Arena *arena, Arena *scratch);
 EdgeArray body_edges(Arena *arena, const Body *body);
 /* With blocks of its own, which may then be changed. */
 Body *body_copy(Arena *arena, const Body *body);
+
+enum { FREQUENCY_OF_ENTRY = 256 };
+/* For each block, a guess at how often it runs in that many calls. */
+const uint32_t *body_frequencies(Arena *arena, const Body *body);
 
 static inline PpcInstruction instruction_at(const Program *program, uint32_t address)
 {

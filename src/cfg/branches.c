@@ -1,50 +1,11 @@
-/* The blocks for branches and traps: jumps, calls, copies of callees, switches and returns. */
+/* The blocks for branches and traps: jumps, calls, switches and returns. */
 #include "cfg/draft.h"
-#include "cfg/inlining.h"
-
-/* In a copy, the address of what follows the call. No instruction can have it. */
-enum { AFTER_COPY = 1 };
-
-/* Returns false, having done nothing, if the callee is to be called. */
-static bool try_inlining(Draft *draft, const Function *callee, uint32_t link_address)
-{
-    uint32_t limit = draft->in_loop ? LONGEST_INLINED_IN_LOOP : LONGEST_INLINED;
-    if (!draft->inlined_lengths ||
-        draft->inlined_lengths[callee - draft->program->functions.items] > limit) {
-        return false;
-    }
-    Block first = callee->blocks.items[0];
-    bool is_straight = callee->blocks.count == 1 &&
-                       instruction_at(draft->program, first.end - 4).opcode == PPC_BCLR;
-    if (!is_straight && draft_block(draft)->nested) {
-        return false;
-    }
-    if (link_address) {
-        draft_add_step(draft, link_address, STEP_LINK);
-    }
-    if (is_straight) {
-        for (uint32_t address = first.start; address != first.end; address += 4) {
-            draft_add_step(draft, address, address + 4 == first.end ? STEP_NOTHING : STEP_PLAIN);
-        }
-        return true;
-    }
-    draft->copy = ++draft->copy_count;
-    draft_jump_to(draft, callee->address);
-    ARRAY_FOR_EACH(block, &callee->blocks) {
-        draft_add_block(draft, *block);
-    }
-    draft_start_label(draft, AFTER_COPY);
-    draft->copy = 0;
-    return true;
-}
 
 static void add_tail_call(Draft *draft, uint32_t address, const Function *callee)
 {
     if (callee->kind == FUNCTION_LADDER) {
         draft_splice_ladder(draft, callee);
         draft_return_at(draft, callee->blocks.items[0].end - 4);
-    } else if (try_inlining(draft, callee, 0)) {
-        draft_return_at(draft, address);
     } else {
         draft_set_callee(draft, SITE_DIRECT, address, callee);
         draft_block(draft)->is_tail = true;
@@ -72,7 +33,7 @@ static void add_direct_call(Draft *draft, uint32_t address, uint32_t target, boo
     callee = draft_pass_forwarders(draft, callee);
     if (callee->kind == FUNCTION_LADDER) {
         draft_splice_ladder(draft, callee);
-    } else if (!try_inlining(draft, callee, is_linked ? 0 : address)) {
+    } else {
         draft_set_callee(draft, callee->kind == FUNCTION_SETJMP ? SITE_SETJMP : SITE_DIRECT,
                          address, callee);
         draft_block(draft)->links = true;
@@ -147,7 +108,8 @@ static void add_taken_branch(Draft *draft, PpcInstruction instruction, uint32_t 
                              bool ends_block)
 {
     const BranchGuess *guess = ARRAY_FIND(&draft->program->guesses, address);
-    uint32_t back = guess && guess->kind != GUESS_RETURN ? add_guess(draft, instruction, guess) : 0;
+    bool is_return = guess && guess->kind == GUESS_RETURN;
+    uint32_t back = guess && !is_return ? add_guess(draft, instruction, guess) : 0;
     if (instruction.opcode == PPC_B || instruction.opcode == PPC_BC) {
         uint32_t target = ppc_branch_target(instruction, address);
         if (call_is_jump(draft->program->image, instruction, address)) {
@@ -158,18 +120,12 @@ static void add_taken_branch(Draft *draft, PpcInstruction instruction, uint32_t 
         } else {
             draft_jump_to(draft, target);
         }
-    } else if (instruction.opcode == PPC_BCCTR &&
+    } else if (instruction.opcode == PPC_BCCTR && !is_return &&
                (instruction.link || !ARRAY_FIND(&draft->program->switches, address))) {
         draft_add_indirect_call(draft, address, instruction.link);
     } else if (instruction.link) {
         draft_set_site(draft, SITE_THROUGH_LR, address, 0);
         draft_block(draft)->links = true;
-        if (back) {
-            draft_make_room(draft);
-            draft_lead_here(draft, back);
-        }
-    } else if (draft->copy) {
-        draft_jump_to(draft, AFTER_COPY);
     } else {
         const Switch *branch = ARRAY_FIND(&draft->program->switches, address);
         if (branch) {
@@ -177,6 +133,10 @@ static void add_taken_branch(Draft *draft, PpcInstruction instruction, uint32_t 
         } else {
             add_computed_exit(draft, instruction, address);
         }
+    }
+    if (back) {
+        draft_make_room(draft);
+        draft_lead_here(draft, back);
     }
 }
 
@@ -250,7 +210,7 @@ void draft_resolve_edges(Draft *draft)
 {
     ARRAY_FOR_EACH(pending, &draft->pending) {
         uint32_t *to = &draft->edges.items[pending->edge].to;
-        *to = map_get(&draft->labels, draft_label_key(pending->copy, pending->address));
+        *to = map_get(&draft->labels, pending->address);
         if (*to == MAP_ABSENT) {
             draft_start_block(draft, pending->address);
             draft_block(draft)->nested = true;

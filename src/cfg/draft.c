@@ -31,8 +31,7 @@ void draft_stop_at(Draft *draft, uint32_t address)
 
 void draft_lead_to_address(Draft *draft, uint32_t from, uint32_t address)
 {
-    ARRAY_PUSH(draft->arena, &draft->pending,
-               (PendingEdge){draft->edges.count, address, draft->copy});
+    ARRAY_PUSH(draft->arena, &draft->pending, (PendingEdge){draft->edges.count, address});
     ARRAY_PUSH(draft->arena, &draft->edges, (Edge){from, 0});
 }
 
@@ -71,9 +70,8 @@ void draft_start_label(Draft *draft, uint32_t address)
     if (draft->open) {
         draft_jump_to(draft, address);
     }
-    draft_start_block(draft, draft->copy ? 0 : address);
-    map_put(draft->arena, &draft->labels, draft_label_key(draft->copy, address),
-            draft_block_index(draft));
+    draft_start_block(draft, address);
+    map_put(draft->arena, &draft->labels, address, draft_block_index(draft));
 }
 
 void draft_set_callee(Draft *draft, SiteKind site, uint32_t address, const Function *callee)

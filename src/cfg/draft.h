@@ -6,7 +6,6 @@
 /* An edge to a guest address, which may not have its block yet. */
 typedef struct {
     uint32_t edge, address;
-    uint32_t copy;
 } PendingEdge;
 
 typedef struct {
@@ -16,21 +15,13 @@ typedef struct {
     Body body;
     EdgeArray edges;
     ARRAY(PendingEdge) pending;
-    Map labels;          /* From draft_label_key to the block */
+    Map labels;          /* From the address to the block */
     Map hook_targets;    /* Only its keys count */
     Map shared_switches; /* From a list of destinations to its block */
     Uint32Array guards;  /* The edges to the landing */
-    const uint32_t *inlined_lengths;
-    bool in_loop;
-    /* While a callee is being copied in, its number; addresses count only within one copy. */
-    uint32_t copy, copy_count;
+    const bool *spliced;
     bool open; /* The newest block has no exit yet */
 } Draft;
-
-static inline uint64_t draft_label_key(uint32_t copy, uint32_t address)
-{
-    return (uint64_t)copy << 32 | address;
-}
 
 /* The newest block, which is the one that the functions below add to. */
 static inline BasicBlock *draft_block(Draft *draft)
@@ -69,9 +60,6 @@ void draft_lead_here(Draft *draft, uint32_t from);
 
 /* Copies the body to `arena`, and works out what follows from its flow. */
 Body draft_finish(Draft *draft, Arena *arena);
-
-/* In body.c. */
-void draft_add_block(Draft *draft, Block block);
 
 /* In branches.c. */
 void draft_add_branch(Draft *draft, PpcInstruction instruction, uint32_t address, bool ends_block);

@@ -45,8 +45,7 @@ bool draft_passes(const Draft *draft, const Function *callee)
         return false;
     }
     return program_bypasses(draft->program, callee) ||
-           (draft->inlined_lengths &&
-            draft->inlined_lengths[callee - draft->program->functions.items] == 0);
+           (draft->spliced && draft->spliced[callee - draft->program->functions.items]);
 }
 
 const Function *draft_pass_forwarders(Draft *draft, const Function *callee)

@@ -31,6 +31,7 @@ static void translate_entry(Unit *unit, uint32_t index, Arena *scratch)
     Summary entry = summary_of_entry(scratch, summaries, index);
     if (source->address_taken || emit_short_entry(unit, index, &entry)) {
         IrFunction function = lift_function(scratch, summaries, source, &entry);
+        function.is_shared = !source->address_taken;
         run_passes(&function, NULL);
         (source->address_taken ? emit_function : emit_shared_entry)(unit, &function);
     }

@@ -1,6 +1,7 @@
 #include "codegen/pipeline.h"
 
 #include "frame/frame.h"
+#include "interprocedural/inline.h"
 #include "interprocedural/summarize.h"
 #include "lower/context.h"
 #include "opt/opt.h"
@@ -9,6 +10,16 @@
 static void remove_dead_code(IrFunction *function)
 {
     opt_remove_dead_code(function);
+}
+
+static void prepare_callee(IrFunction *callee)
+{
+    run_passes(callee, NULL);
+}
+
+static void inline_callees(IrFunction *function)
+{
+    inline_calls(function, prepare_callee);
 }
 
 void run_passes(IrFunction *function, Text *dump)
@@ -24,6 +35,7 @@ void run_passes(IrFunction *function, Text *dump)
         {"saves", ALWAYS, frame_promote_saves},
         {"transfers", ALWAYS, plan_transfers},
         {"handlers", ALWAYS, opt_record_frames},
+        {"inline", PASS_INLINE, inline_callees},
         {"unaligned", PASS_UNALIGNED, opt_merge_unaligned_accesses},
         {"constants", PASS_CONSTANTS, opt_fold_read_only_data},
         {"slots", PASS_SLOTS, frame_promote_locals},
@@ -44,6 +56,10 @@ void run_passes(IrFunction *function, Text *dump)
         {"unused values", ALWAYS, opt_remove_unused_values},
     };
     for (size_t i = 0; i < COUNT_OF(stages); i++) {
+        /* From here on, a copy goes through the passes as part of its caller. */
+        if (function->inlining.level && stages[i].run == opt_find_device_accesses) {
+            return;
+        }
         if (stages[i].pass != ALWAYS &&
             !pass_runs(function->summaries->passes, stages[i].pass, function->source->address)) {
             continue;

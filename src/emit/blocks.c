@@ -18,7 +18,7 @@ static const BasicBlock *block_at(const Writer *writer, uint32_t index)
 
 static void emit_label_name(Writer *writer, uint32_t index)
 {
-    uint32_t label = block_at(writer, index)->label;
+    uint32_t label = block_at(writer, index)->is_copy ? 0 : block_at(writer, index)->label;
     emit_text(writer->emitter, label ? "loc_" : "next_");
     if (label) {
         text_append_hex(writer->emitter->text, label, 8);

@@ -90,7 +90,7 @@ void emit_declaration(Unit *unit, const Function *function, const Signature *sig
 
 static void emit_direct_call(Emitter *emitter, const IrCall *call)
 {
-    if (emitter->is_shared_entry) {
+    if (emitter->function->is_shared) {
         emit_text(emitter, "direct(ctx, base");
         emit_arguments(emitter, ", ");
         return;

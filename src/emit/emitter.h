@@ -28,7 +28,6 @@ typedef struct {
     int indent;
     uint32_t address, listed_address; /* Of the current instruction, and of the last #line */
     size_t line_start, open_end;      /* In `text`; another statement may follow the second */
-    bool is_shared_entry;             /* Its callee is the parameter `direct` */
     IrValue arguments[2 * PPC_F0];
     uint32_t argument_count;
     IrValue sets[IR_VARIABLE_LIMIT]; /* Scratch for emit_place_values */
@@ -83,7 +82,7 @@ bool emit_declares_now(Unit *unit, uint64_t key);
 void emit_caller_check(Text *text, Unit *unit, const Function *function, const Summary *summary);
 
 /* The declarations and statements of a function, in braces. */
-void emit_body(Text *text, Unit *unit, const IrFunction *function, bool is_shared_entry);
+void emit_body(Text *text, Unit *unit, const IrFunction *function);
 
 /* The parameters of a function that is called by value, in parentheses. */
 void emit_parameters(Text *text, const Signature *signature);

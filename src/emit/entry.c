@@ -104,5 +104,5 @@ void emit_shared_entry(Unit *unit, const IrFunction *entry)
                 emit_type_name(signature_type(signature, signature->result)));
     emit_parameters(text, signature);
     text_append(text, ")");
-    emit_body(text, unit, entry, true);
+    emit_body(text, unit, entry);
 }

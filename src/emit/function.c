@@ -96,7 +96,7 @@ static void declare_frame(Text *text, Unit *unit, const Body *body)
     text_append(text, body->landing ? "\tXlSnapshot xl_snapshot;\n" : "");
 }
 
-void emit_body(Text *text, Unit *unit, const IrFunction *function, bool is_shared_entry)
+void emit_body(Text *text, Unit *unit, const IrFunction *function)
 {
     Text statements = {0};
     Emitter emitter = {.unit = unit,
@@ -106,14 +106,13 @@ void emit_body(Text *text, Unit *unit, const IrFunction *function, bool is_share
                            ARENA_NEW(function->arena, Placement, function->operations.count),
                        .indent = 1,
                        .address = function->source->address,
-                       .listed_address = function->source->address,
-                       .is_shared_entry = is_shared_entry};
+                       .listed_address = function->source->address};
     /* To the host compiler a function without accesses looks pure, and so free to be moved. */
     if (function->summary->signature.entry_mode) {
         emit_start_line(&emitter);
         text_append(&statements, "XL_DEPENDS_ON_MODE();\n");
     }
-    if (!is_shared_entry) {
+    if (!function->is_shared) {
         emit_caller_check(&statements, unit, function->source, function->summary);
     }
     emit_blocks(&emitter);
@@ -136,7 +135,7 @@ void emit_function(Unit *unit, const IrFunction *function)
         emit_declaration(unit, function->source, &function->summary->signature);
     }
     emit_head(&unit->definitions, function);
-    emit_body(&unit->definitions, unit, function, false);
+    emit_body(&unit->definitions, unit, function);
 }
 
 void emit_finish(Unit *unit, Text *source)

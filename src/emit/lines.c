@@ -40,7 +40,7 @@ void emit_start_line(Emitter *emitter)
         text->data[text->length - 1] = ' ';
         return;
     }
-    if (!emitter->is_shared_entry) {
+    if (!emitter->function->is_shared) {
         emit_line_directive(text, emitter->address, 0,
                             (emitter->address ^ emitter->listed_address) >= LISTING_SPAN);
         emitter->listed_address = emitter->address;

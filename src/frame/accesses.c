@@ -247,7 +247,7 @@ void track_store(Tracker *tracker, IrValue store)
     }
     track_escape(tracker, slot.contents);
     frame->starts_argument_list |= tracker->is_settled && address.kind == PLACE_STACK &&
-                                     place_is(slot.contents, PLACE_STACK, GCC_STACK_ARGUMENTS);
+                                   place_is(slot.contents, PLACE_STACK, GCC_STACK_ARGUMENTS);
     if (tracker->is_settled && address.kind == PLACE_NUMBER && slot.contents.kind == PLACE_STACK) {
         ARRAY_PUSH(tracker->function->arena, &frame->markers, (uint32_t)address.number);
     }

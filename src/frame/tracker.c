@@ -87,6 +87,7 @@ static Place set_variable(Tracker *tracker, IrValue value)
     FrameState *state = &tracker->state;
     uint32_t variable = set->variable;
     if (variable >= IR_FIRST_EXTRA_VARIABLE) {
+        track_escape(tracker, variable == tracker->function->entry_stack ? (Place){0} : place);
         return place;
     }
     place = place.kind == PLACE_UNKNOWN ? moved_conditions(tracker, variable, place) : place;

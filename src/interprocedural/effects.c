@@ -109,10 +109,9 @@ static RegisterSet visible_saves(const Solver *solver, uint32_t index, Exposure 
         return ALL_REGISTERS;
     }
     RegisterSet visible = registers_in_context(summaries, function);
-    /* Host code walks the stack from r1, unless the user has given up the link register. */
+    /* A port's code may walk the stack, unless the user has given up the link register. */
     const Config *config = summaries->program->config;
-    bool host_walks = !registers_have(config->local_registers, PPC_LR) &&
-                      registers_overlap(config->mentioned_registers, STACK_AND_LINK);
+    bool host_walks = config->has_host_code && !registers_have(config->local_registers, PPC_LR);
     if (solver->stores_links || (summaries->items[index].reach & REACHES_HOST && host_walks)) {
         registers_add(&visible, PPC_LR);
     }

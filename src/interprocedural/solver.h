@@ -42,7 +42,7 @@ typedef struct {
     Summaries *summaries;
     uint32_t count; /* Of functions; the summaries of Targets follow them */
     LocalFacts *facts;
-    uint32_t *inlined_lengths;
+    bool *spliced;         /* For body_build */
     Graph calls, callers;  /* The direct ones */
     Uint32Array postorder; /* Callees first */
     Agenda upward;         /* Those whose callees have changed */

@@ -1,7 +1,6 @@
 /* The order of work. */
 #include "interprocedural/summarize.h"
 
-#include "cfg/inlining.h"
 #include "config/registers.h"
 #include "interprocedural/solver.h"
 #include "ppc/convention.h"
@@ -27,17 +26,21 @@ bool summary_is_overridable(const Program *program, const Function *function)
            config_find_mention(config, function->name);
 }
 
-static void measure_for_inlining(void *context, uint32_t index, uint32_t worker)
+static void survey_function(void *context, uint32_t index, uint32_t worker)
 {
     (void)worker;
     Solver *solver = context;
-    const Summaries *summaries = solver->summaries;
+    const Program *program = solver->summaries->program;
     const Function *function = solver_function(solver, index);
-    summaries->items[index].overridable = summary_is_overridable(summaries->program, function);
-    bool stays = summaries->items[index].overridable ||
-                 !pass_runs(summaries->passes, PASS_REGISTERS, function->address);
-    solver->inlined_lengths[index] =
-        stays ? UINT32_MAX : inlined_length(summaries->program, function);
+    Summary *summary = &solver->summaries->items[index];
+    summary->overridable = summary_is_overridable(program, function);
+    summary->is_copyable = !summary->overridable && function->kind == FUNCTION_ORDINARY &&
+                           pass_runs(solver->summaries->passes, PASS_REGISTERS, function->address);
+    /* A jump stub, or a lone b to one. */
+    solver->spliced[index] =
+        summary->is_copyable && function->forwards_to &&
+        (function->is_stub || program_function_at(program, function->forwards_to)->is_stub) &&
+        !ARRAY_FIND(&program->config->hooks, function->address);
 }
 
 static void build_body(void *context, uint32_t index, uint32_t worker_index)
@@ -49,7 +52,7 @@ static void build_body(void *context, uint32_t index, uint32_t worker_index)
     Summary *summary = &summaries->items[index];
     bool inlines = pass_runs(summaries->passes, PASS_INLINE, function->address);
     summary->body = body_build(&worker->lasting, &worker->scratch, summaries->program, function,
-                               inlines ? solver->inlined_lengths : NULL);
+                               inlines ? solver->spliced : NULL);
     arena_reset(&worker->scratch);
     unsigned flags = summary->body.instruction_flags;
     summary->reach =
@@ -278,8 +281,8 @@ const Summaries *summarize(Arena *arena, const Program *program, const PassSelec
                     .in_context = find_context_registers(program->config)};
     Solver solver = {.summaries = summaries, .count = count};
     solver.facts = ARENA_NEW(&solver.arena, LocalFacts, count);
-    solver.inlined_lengths = ARENA_NEW(&solver.arena, uint32_t, count);
-    parallel_for(count, measure_for_inlining, &solver);
+    solver.spliced = ARENA_NEW(&solver.arena, bool, count);
+    parallel_for(count, survey_function, &solver);
     parallel_for(count, build_body, &solver);
     build_call_graph(&solver);
     survey_instructions(&solver);

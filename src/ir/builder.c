@@ -258,3 +258,48 @@ void ir_rewrite(IrFunction *function, IrRewriter *rewriter, void *context)
         ir_end_block(&builder, *index, ir_rewrite_block(&builder, *index, rewriter, context));
     }
 }
+
+/* The block of a copy that only this one leads to, with nothing in between, or 0. */
+static uint32_t continuation(const Body *body, uint32_t index)
+{
+    const BasicBlock *block = &body->blocks.items[index];
+    Uint32Array next = graph_successors(&body->flow, index);
+    bool continues = block->site == SITE_NONE && block->exit == EXIT_JUMP && next.count == 1 &&
+                     graph_successors(&body->predecessors, next.items[0]).count == 1;
+    return continues && (block->is_copy || body->blocks.items[next.items[0]].is_copy)
+               ? next.items[0]
+               : 0;
+}
+
+void ir_merge_blocks(IrFunction *function)
+{
+    const Body *old = function->body;
+    Body *body = function->body = body_copy(function->arena, old);
+    bool *merged = ARENA_NEW(function->arena, bool, body->blocks.count);
+    EdgeArray edges = {0};
+    IrBuilder builder;
+    ir_start(&builder, function);
+    for (uint32_t position = old->postorder.count; position-- > 0;) {
+        uint32_t first = old->postorder.items[position], last = first;
+        if (merged[first]) {
+            continue;
+        }
+        ir_begin_block(&builder);
+        IrValue exit_value = ir_rewrite_block(&builder, first, ir_copy, NULL);
+        while (continuation(old, last)) {
+            last = continuation(old, last);
+            merged[last] = true;
+            exit_value = ir_rewrite_block(&builder, last, ir_copy, NULL);
+        }
+        ir_end_block(&builder, first, exit_value);
+        BasicBlock *block = &body->blocks.items[first];
+        *block = old->blocks.items[last];
+        block->label = old->blocks.items[first].label;
+        block->nested = old->blocks.items[first].nested;
+        block->is_copy = old->blocks.items[first].is_copy;
+        GRAPH_FOR_EACH(successor, &old->flow, last) {
+            ARRAY_PUSH(function->arena, &edges, (Edge){first, *successor});
+        }
+    }
+    body_set_flow(body, &edges, function->arena, function->arena);
+}

@@ -73,6 +73,10 @@ static inline IrValue ir_rewrite_block(IrBuilder *builder, uint32_t index, IrRew
 /* The whole function, for a pass that adds nothing at the ends of blocks. */
 void ir_rewrite(IrFunction *function, IrRewriter *rewriter, void *context);
 
+/* Joins the blocks of copied callees to their neighbours, wherever control only runs straight on.
+ */
+void ir_merge_blocks(IrFunction *function);
+
 /* A simpler value that equals the operation, or 0. It may simplify the operands in place. */
 IrValue ir_fold(IrBuilder *builder, IrOperation *operation);
 /* Bits that are certainly 0 in an integer value. */

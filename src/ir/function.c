@@ -97,6 +97,11 @@ bool ir_is_ordered(const IrOperation *operation)
 
 uint32_t ir_add_variable(IrFunction *function, const char *name)
 {
+    ARRAY_FOR_EACH(known, &function->extra_names) {
+        if (strcmp(*known, name) == 0) {
+            return IR_FIRST_EXTRA_VARIABLE + (uint32_t)(known - function->extra_names.items);
+        }
+    }
     uint32_t variable = IR_FIRST_EXTRA_VARIABLE + function->extra_names.count;
     if (variable < IR_VARIABLE_LIMIT) {
         ARRAY_PUSH(function->arena, &function->extra_names, name);

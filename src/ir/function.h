@@ -79,6 +79,14 @@ typedef struct {
 
 typedef ARRAY(DeviceAccess) DeviceAccessArray;
 
+/* Of a function that is lifted to become part of its caller. */
+typedef struct {
+    uint32_t *room; /* The instructions that the outermost function may still grow by */
+    uint32_t level;
+    uint32_t frequency; /* Of its entry, in the terms of the outermost function */
+    double share;       /* How much of what a profile has counted in it belongs to this copy */
+} Inlining;
+
 typedef struct {
     Arena *arena;
     const Summaries *summaries;
@@ -92,6 +100,9 @@ typedef struct {
     StringArray extra_names;
     uint32_t entry_stack, entry_link; /* The variables that keep r1 and LR as on entry, or 0 */
     DeviceAccessArray device_accesses;
+    Inlining inlining;
+    bool
+        is_shared; /* An entry that stands for all of its shape, and calls its parameter `direct` */
     /* Until the context pass, calls and returns read and write variables by themselves. */
     bool has_context_traffic;
     /* What analyses have found, for later passes to share until one rebuilds the function. */
@@ -147,7 +158,7 @@ void ir_update_flow(IrFunction *function);
 bool ir_has_effect(const IrOperation *operation);
 /* Whether it must keep its place among others of which this holds. */
 bool ir_is_ordered(const IrOperation *operation);
-/* A new variable, or IR_VARIABLE_LIMIT if there is no room for one. */
+/* The variable of that name, or IR_VARIABLE_LIMIT if it is new and there is no room for it. */
 uint32_t ir_add_variable(IrFunction *function, const char *name);
 const char *ir_variable_name(const IrFunction *function, uint32_t variable);
 

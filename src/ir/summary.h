@@ -82,6 +82,7 @@ typedef struct {
      * No caller has NO_CALLER_FITS. */
     uint16_t required_area;
     bool overridable;
+    bool is_copyable; /* Nothing needs its callers to really call it */
     bool tracks_float_status;
     bool in_tail_cycle;
     bool calls_entry;         /* A stub that no guest code reaches: it jumps to the plain PPCFunc */

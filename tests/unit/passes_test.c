@@ -1,4 +1,5 @@
 /* Each pass of opt/ and lower/, on IR made by hand. */
+#include "interprocedural/inline.h"
 #include "ir_fixture.h"
 #include "lower/context.h"
 #include "opt/opt.h"
@@ -230,10 +231,43 @@ static void on_the_sdk_only_a_new_stack_is_checked(void **state)
     assert_int_equal(count_of(f, IR_HELPER, "XL_CHECK_STACK"), 1);
 }
 
+static void a_copy_takes_the_place_of_its_call(void **state)
+{
+    Fixture *f = *state;
+    IrBuilder *ir = START(f, RETURNS);
+    add_to(ir, PPC_R(3), PPC_R(3), 2);
+    end_block(f, 0);
+    IrFunction callee = f->function;
+    f->block = 0;
+    ir = START(f, CALLS, RETURNS);
+    set_number(ir, PPC_R(3), 5);
+    end_block(f, 0);
+    ir_store(ir, 8, word_of(ir, PPC_R(4)), ir_get(ir, PPC_R(3)));
+    end_block(f, 0);
+    inline_splice(&f->function, (IrFunction *const[]){&callee, NULL});
+    assert_int_equal(count_of(f, IR_CALL, NULL), 0);
+    assert_int_equal(ir_operation(&f->function, last_of(f, IR_STORE)->operands[1])->constant, 7);
+}
+
+static void a_block_in_a_loop_is_taken_to_run_more_often(void **state)
+{
+    Fixture *f = *state;
+    START(f, JUMPS, BRANCHES, JUMPS, RETURNS);
+    Body *body = f->function.body;
+    EdgeArray edges = body_edges(&f->arena, body);
+    ARRAY_LAST(&edges).to = 1;
+    body_set_flow(body, &edges, &f->arena, &f->arena);
+    const uint32_t *frequencies = body_frequencies(&f->arena, body);
+    assert_true(frequencies[2] > 4 * FREQUENCY_OF_ENTRY);
+    assert_int_equal(frequencies[3], FREQUENCY_OF_ENTRY);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         IR_TEST(dead_chains_go_across_blocks),
+        IR_TEST(a_copy_takes_the_place_of_its_call),
+        IR_TEST(a_block_in_a_loop_is_taken_to_run_more_often),
         IR_TEST(a_constant_branch_loses_its_other_side),
         IR_TEST(read_only_data_is_folded_only_on_request),
         IR_TEST(left_and_right_stores_become_one),

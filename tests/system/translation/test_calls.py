@@ -300,7 +300,7 @@ class Calls(TestCase):
         code = (framed(f"{address_of('r5', '1f')}; bl 2f; li r3,1")
                 + "; 1: li r3,2; addi r1,r1,256; lwz r12,-8(r1); mtlr r12; blr"
                 + f"; 2: {PADDING} mtlr r5; blr")
-        with self.assertRaisesRegex(AssertionError, "leads to 0xBCBCBCBC in the end"):
+        with self.assertRaisesRegex(AssertionError, "in the end, and not back to the caller"):
             batch.check(self.folder, [gives("", code, 2)], Build(settings=SEALED))
 
     def test_return_past_the_caller_stops(self) -> None:
