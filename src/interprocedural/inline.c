@@ -42,6 +42,13 @@ static uint32_t copy_size(const Summaries *summaries, uint32_t index, uint32_t l
     return size;
 }
 
+bool inline_is_certain(const Summaries *summaries, uint32_t index)
+{
+    return pass_runs(summaries->passes, PASS_INLINE,
+                     summaries->program->functions.items[index].address) &&
+           copy_size(summaries, index, CALL_SIZE) != UINT32_MAX;
+}
+
 typedef struct {
     uint32_t block;
     uint32_t limit; /* On the size of the callee */

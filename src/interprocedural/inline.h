@@ -10,5 +10,8 @@ typedef void CalleePasses(IrFunction *callee);
  * call did. */
 void inline_calls(IrFunction *function, CalleePasses *prepare);
 
+/* Whether the function is so small that a copy replaces nearly every call of it. */
+bool inline_is_certain(const Summaries *summaries, uint32_t index);
+
 /* In splice.c. `copies` has a function or null for each block, to take the place of its call. */
 void inline_splice(IrFunction *function, IrFunction *const *copies);

@@ -107,7 +107,7 @@ static bool fits_targets(const Solver *solver, const Summary *summary)
            holds(targets->stack.chain_reads, summary->stack.chain_reads);
 }
 
-static uint16_t required_area(const Solver *solver, uint32_t index)
+uint16_t required_area(const Solver *solver, uint32_t index)
 {
     const Summary *summary = &solver->summaries->items[index];
     const StackAccess *known = &solver_targets(solver, TARGETS_OF_CALL)->stack;
