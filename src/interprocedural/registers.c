@@ -158,15 +158,15 @@ RegisterSet find_used_inputs(const Solver *solver, uint32_t index, Arena *scratc
     return live_on_entry(&sweep, BY_READS, NO_REGISTERS, scratch);
 }
 
-void find_used_results(const Solver *solver, uint32_t index, RegisterSet *results, Arena *scratch)
+void find_used_results(const Solver *solver, uint32_t index, Arity *arities, Arena *scratch)
 {
     const Body *body = solver->facts[index].body;
     Sweep sweep = start_sweep(solver, index, scratch);
-    Liveness liveness = run_sweep(&sweep, BY_READS, results[index], scratch);
+    Liveness liveness = run_sweep(&sweep, BY_READS, arities[index].used_results, scratch);
     ARRAY_FOR_EACH(position, &body->postorder) {
         const BasicBlock *block = &body->blocks.items[*position];
         if (block->site == SITE_DIRECT) {
-            registers_grow(&results[block->target], liveness_after(&liveness, *position).registers);
+            registers_grow(&arities[block->target].used_results, liveness_after(&liveness, *position).registers);
         }
     }
 }

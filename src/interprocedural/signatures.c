@@ -117,7 +117,7 @@ static uint32_t find_word_registers(const Solver *solver)
     return general_registers(STACK_POINTER);
 }
 
-static void choose_signature(Solver *solver, uint32_t index, uint32_t words, RegisterSet results)
+static void choose_signature(Solver *solver, uint32_t index, uint32_t words, const Arity *arity)
 {
     const Summaries *summaries = solver->summaries;
     Summary *summary = &summaries->items[index];
@@ -145,13 +145,13 @@ static void choose_signature(Solver *solver, uint32_t index, uint32_t words, Reg
         registers_add(&signature->outputs, PPC_R(1));
         return;
     }
-    /* What it only hands on, as to a variadic function, is best left in the context. */
-    RegisterSet used = find_used_inputs(solver, index, &solver->workers->scratch);
+    RegisterSet used = registers_without(find_used_inputs(solver, index, &solver->workers->scratch),
+                                         registers_without(arity->not_given, arity->own_inputs));
     RegisterSet candidates =
         registers_union(registers_common(ARGUMENT_REGISTERS, used), STACK_POINTER);
     signature->parameters =
         choose_parameters(registers_common(summary->effects.live_in, candidates));
-    signature->result = choose_result(summary, in_context, results);
+    signature->result = choose_result(summary, in_context, registers_common(arity->results, arity->used_results));
     signature->words = words;
     signature->entry_mode = summary->body.first_mode;
 }
@@ -160,14 +160,9 @@ void choose_signatures(Solver *solver)
 {
     find_tail_cycles(solver);
     uint32_t words = find_word_registers(solver);
-    RegisterSet *results = ARENA_NEW(&solver->arena, RegisterSet, solver->count);
-    for (uint32_t position = solver->count; position-- > 0;) {
-        find_used_results(solver, solver->postorder.items[position], results,
-                          &solver->workers->scratch);
-        arena_reset(&solver->workers->scratch);
-    }
+    const Arity *arities = guess_arities(solver);
     ARRAY_FOR_EACH(index, &solver->postorder) {
-        choose_signature(solver, *index, words, results[*index]);
+        choose_signature(solver, *index, words, &arities[*index]);
         arena_reset(&solver->workers->scratch);
     }
 }

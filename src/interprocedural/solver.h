@@ -95,11 +95,22 @@ void find_inputs(const Solver *solver, uint32_t index, Effects *effects, Arena *
 void find_outputs(Solver *solver, uint32_t index, Arena *scratch);
 void add_live_out(Solver *solver, uint32_t index, RegisterSet live);
 
-/* These two only guide the choice of signatures. The first gives the registers that the function
- * reads itself or passes on by value. The second adds to `results`, for each callee, what is read
- * after it. */
+/* Only guides the choice of a signature. */
+typedef struct {
+    RegisterSet own_inputs;   /* Its own instructions read these */
+    RegisterSet not_given;    /* Some caller does not set these for it */
+    RegisterSet results;      /* It sets these on every path */
+    RegisterSet used_results; /* Some caller reads these afterwards */
+    bool is_guest_code;       /* And `results` is known */
+} Arity;
+
+/* The first gives the registers that the function reads itself or passes on by value, as far as
+ * signatures have been chosen. The second adds to the `used_results` of the callees. */
 RegisterSet find_used_inputs(const Solver *solver, uint32_t index, Arena *scratch);
-void find_used_results(const Solver *solver, uint32_t index, RegisterSet *results, Arena *scratch);
+void find_used_results(const Solver *solver, uint32_t index, Arity *arities, Arena *scratch);
+
+/* In arity.c. One for each function. */
+const Arity *guess_arities(Solver *solver);
 
 /* In targets.c. */
 bool is_possible_target(const Solver *solver, uint32_t index, Targets kind);
