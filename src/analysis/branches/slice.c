@@ -10,7 +10,7 @@ typedef struct {
     const CodeGraph *graph;
     uint32_t path[LONGEST_PATH]; /* Backwards from the branch */
     Slice *slices;
-    uint32_t count;
+    uint32_t count, path_count;
 } Slicer;
 
 /* The number that gives `multiple` when multiplied by `scale` in 32 bits, or 0. */
@@ -178,8 +178,22 @@ static uint32_t find_predecessors(const Slicer *slicer, uint32_t address,
     return count;
 }
 
+/* Of two tables that no guard bounds, as when many cases of an interpreter lead back to its own. */
+static bool is_repeated(const Slice *left, const Slice *right)
+{
+    return left->kind == SLICE_TABLE && right->kind == SLICE_TABLE && !left->guard_address &&
+           !right->guard_address && left->base == right->base && left->scale == right->scale &&
+           left->entries_address == right->entries_address && left->stride == right->stride &&
+           left->entry_size == right->entry_size && left->is_signed == right->is_signed &&
+           left->count == right->count && left->fewest == right->fewest;
+}
+
 static void add_slice(Slicer *slicer, Slice slice)
 {
+    slicer->path_count++;
+    if (slicer->count && is_repeated(&slicer->slices[slicer->count - 1], &slice)) {
+        return;
+    }
     slicer->count = MINIMUM(slicer->count, (uint32_t)MOST_SLICES - 1);
     slicer->slices[slicer->count++] = slice;
 }
@@ -200,7 +214,7 @@ static void follow_paths(Slicer *slicer, uint32_t length, uint32_t forks)
     }
     Slice slice;
     bool is_open = run_path(slicer, length, &slice);
-    bool forks_again = is_open && count > 0 && forks < MOST_FORKS && slicer->count < MOST_SLICES;
+    bool forks_again = is_open && count > 0 && forks < MOST_FORKS && slicer->path_count < MOST_SLICES;
     if (!forks_again || count > MOST_PREDECESSORS) {
         add_slice(slicer, slice);
     }

@@ -4,11 +4,13 @@ XENOLITH_SEED and XENOLITH_ROUNDS choose other and more programs. A round has 10
 """
 import random
 
-from support import differential, random_switches
+from support import differential, guest, random_switches
 from support.analysis import Analysis
 from support.harness import TestCase
+from support.running import configure
 from support.samples import ROUNDS, SEED
-from support.snippets import FLAGS, SEALED
+from support.snippets import FLAGS, SEALED, address_of
+from translation.test_stubs import generated
 
 ROUNDS_IN_ONE_PROGRAM = 5
 
@@ -45,3 +47,15 @@ class Switches(TestCase):
         unread = [hex(address) for address, kind in analysis.branches.items() if kind != "switch"]
         self.assertEqual(unread, [])
         self.assertGreaterEqual(len(analysis.tables), 300 * ROUNDS)
+
+    def test_an_interpreter_with_dead_code_keeps_to_its_table(self) -> None:
+        """However many cases lead back to it, its mask bounds the index on every path."""
+        cases = range(64)
+        program = guest.xex(self.folder, f"""
+            _start: stwu r1,-96(r1); {address_of("r9", "table")}
+            next: lbzu r4,1(r3); rlwinm r4,r4,2,24,29; lwzx r4,r9,r4; add r4,r4,r9; mtctr r4; bctr
+            {"".join(f"case_{n}: cmpwi r5,{n}; bne next; bgt next; b done; " for n in cases)}
+            addi r5,r5,1
+            done: addi r1,r1,96; blr
+            .section .rodata; table: {"; ".join(f".long case_{n} - table" for n in cases)}""")
+        self.assertEqual(generated(configure(program.path, SEALED)).count("\tcase "), len(cases))
