@@ -58,8 +58,8 @@ static void write_unkept_registers(Output *output, const Title *title)
     output_add(output, UNKEPT_REGISTERS_FILE, &text);
 }
 
-/* For check_overrides.cmake and toolchain/override_check.c. Each line has a function's name, its
- * linkage, and whether host code may define it. */
+/* For standalone/override_rules.cmake. Each line has a function's name, its linkage, and whether
+ * host code may define it. */
 static void write_function_list(Output *output, const Program *program)
 {
     const Config *config = program->config;
@@ -80,6 +80,15 @@ static void write_function_list(Output *output, const Program *program)
     output_add(output, FUNCTION_LIST_FILE, &text);
 }
 
+static void write_script(Output *output, const char *name)
+{
+    const EmbeddedFile *file =
+        embedded_find(embedded_files, arena_format(&output->arena, "standalone/%s", name));
+    Text text = output_script();
+    text_append_bytes(&text, file->contents, file->size);
+    output_add(output, arena_format(&output->arena, "xenolith/%s", name), &text);
+}
+
 void host_guards_write(Output *output, const Title *title, const Binary *binary)
 {
     const Config *entry = title->items->config;
@@ -88,10 +97,7 @@ void host_guards_write(Output *output, const Title *title, const Binary *binary)
         write_function_list(output, binary->program);
     }
     if (entry->runtime == RUNTIME_REXGLUE && binary == title->items) {
-        const EmbeddedFile *file =
-            embedded_find(embedded_files, "standalone/check_overrides.cmake");
-        Text text = output_script();
-        text_append_bytes(&text, file->contents, file->size);
-        output_add(output, "xenolith/check_overrides.cmake", &text);
+        write_script(output, "check_overrides.cmake");
+        write_script(output, "override_rules.cmake");
     }
 }

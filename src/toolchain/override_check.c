@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/embedded.h"
 #include "base/file.h"
 #include "target/host_guards.h"
 
@@ -14,13 +15,43 @@ typedef struct {
 } Definition;
 
 typedef struct {
+    const char *opening; /* The verdict, and "if" or "unless" */
+    const char *pattern, *cause;
+} Rule;
+
+typedef struct {
+    const char *source, *name;
+    const Rule *rule;
+} Finding;
+
+typedef struct {
     Arena arena;
     Diagnostics *diagnostics;
-    Map functions; /* By name, to the flags below */
-    ARRAY(Definition) definitions;
+    Map functions; /* By name, to an index of `entries` */
+    StringArray entries;
+    ARRAY(Rule) rules;
+    ARRAY(Finding) findings;
 } Checker;
 
-enum { IS_CPP = 1, IS_SEALED = 2, IS_COPIED = 4 };
+static const char *take_bracketed(Arena *arena, const char **rest)
+{
+    const char *start = strstr(*rest, "[[") + 2;
+    *rest = strstr(start, "]]");
+    return arena_substring(arena, start, (size_t)(*rest - start));
+}
+
+static void read_rules(Checker *checker)
+{
+    Arena *arena = &checker->arena;
+    const char *rest = embedded_find(embedded_files, "standalone/override_rules.cmake")->contents;
+    while ((rest = strstr(rest, "\nrule("))) {
+        rest += strlen("\nrule(");
+        Rule rule = {.opening = arena_substring(arena, rest, strcspn(rest, "["))};
+        rule.pattern = take_bracketed(arena, &rest);
+        rule.cause = take_bracketed(arena, &rest);
+        ARRAY_PUSH(arena, &checker->rules, rule);
+    }
+}
 
 static bool read_functions(Checker *checker, const char *folder)
 {
@@ -32,9 +63,9 @@ static bool read_functions(Checker *checker, const char *folder)
     }
     char *rest = (char *)text.data;
     for (char *line; (line = string_next_word(&rest, "\n"));) {
-        map_put(arena, &checker->functions, map_key_of_text(line, strcspn(line, " ")),
-                (strstr(line, " C++") ? IS_CPP : 0) | (strstr(line, " sealed") ? IS_SEALED : 0) |
-                    (strstr(line, " copied") ? IS_COPIED : 0));
+        size_t length = strcspn(line, " ");
+        map_put(arena, &checker->functions, map_key_of_text(line, length), checker->entries.count);
+        ARRAY_PUSH(arena, &checker->entries, line + length + (line[length] != '\0'));
     }
     return true;
 }
@@ -65,23 +96,31 @@ static bool parse_symbol(Arena *arena, const char *line, Definition *definition)
     return true;
 }
 
-static uint32_t flags_of(const Checker *checker, const Definition *definition)
+static void judge(Checker *checker, const Definition *definition)
 {
-    return map_get(&checker->functions, map_key_of_string(definition->name));
-}
-
-/* A name that the user chose, such as Update, may well be that of an ordinary function too. */
-static bool is_meant_to_override(const Checker *checker, const Definition *definition)
-{
+    Arena *arena = &checker->arena;
     const char *name = definition->name;
-    uint32_t address;
-    if (string_names_address(name, &address) && strlen(name) == strlen("sub_82000000")) {
-        return true;
+    uint32_t address, entry = map_get(&checker->functions, map_key_of_string(name));
+    bool is_address =
+        string_names_address(name, &address) && strlen(name) == strlen("sub_82000000");
+    if (!is_address && entry == MAP_ABSENT) {
+        return;
     }
-    return flags_of(checker, definition) != MAP_ABSENT &&
-           (string_matches(name, "__imp__*|_xstart") ||
-            (*definition->parameters ? string_matches(definition->parameters, "(PPCContext*")
-                                     : definition->kind != 't'));
+    char *description =
+        arena_format(arena, "%s object %s %s %s %s",
+                     entry == MAP_ABSENT ? "none" : checker->entries.items[entry],
+                     definition->kind == 'T'   ? "extern"
+                     : definition->kind == 't' ? "static"
+                                               : "inline",
+                     definition->has_scope ? "namespace" : "::", is_address ? "sub_ADDRESS" : name,
+                     *definition->parameters ? definition->parameters : "-");
+    string_replace(description, '*', '^');
+    const Rule *rule = checker->rules.items;
+    while (string_matches(description, rule->pattern) ==
+           (strstr(rule->opening, "unless") != NULL)) {
+        rule++;
+    }
+    ARRAY_PUSH(arena, &checker->findings, (Finding){definition->source, name, rule});
 }
 
 static bool read_object(Checker *checker, const char *lister, const char *source,
@@ -102,65 +141,33 @@ static bool read_object(Checker *checker, const char *lister, const char *source
     }
     for (char *line; (line = string_next_word(&rest, "\r\n"));) {
         Definition definition = {.source = source};
-        if (parse_symbol(arena, line, &definition) && is_meant_to_override(checker, &definition)) {
-            ARRAY_PUSH(arena, &checker->definitions, definition);
+        if (parse_symbol(arena, line, &definition)) {
+            judge(checker, &definition);
         }
     }
     return true;
 }
 
-/* Null if it has the symbol of the guest's function. */
-static const char *find_mismatch(const Definition *definition, uint32_t flags)
+static bool has_verdict(const Finding *finding, const char *verdict)
 {
-    if (flags == MAP_ABSENT) {
-        return "no function has that name; 'xenolith explain' tells what lies at an address";
-    }
-    if (definition->has_scope) {
-        return "it is in a namespace or a class; move it out";
-    }
-    if (definition->kind != 'T') {
-        return definition->kind == 't' ? "it is static; remove that word"
-                                       : "it is weak or inline; make it an ordinary function";
-    }
-    if (!(flags & IS_CPP)) {
-        return *definition->parameters ? "it has C++ linkage; add extern \"C\"" : NULL;
-    }
-    if (!*definition->parameters) {
-        return "it has C linkage, and the generated code is C++; remove extern \"C\"";
-    }
-    return strcmp(definition->parameters, "(PPCContext&, unsigned char*)") != 0
-               ? "it has other parameters; use PPC_FUNC"
-               : NULL;
+    return string_starts_with(finding->rule->opening, verdict);
 }
 
-/* A namesake of a true override is taken for its helper. */
-static bool report_mismatches(Checker *checker)
+static bool report_findings(Checker *checker)
 {
     Map overridden = {0};
-    ARRAY_FOR_EACH(definition, &checker->definitions) {
-        if (!find_mismatch(definition, flags_of(checker, definition))) {
-            map_put(&checker->arena, &overridden, map_key_of_string(definition->name), 0);
+    ARRAY_FOR_EACH(finding, &checker->findings) {
+        if (has_verdict(finding, "sound")) {
+            map_put(&checker->arena, &overridden, map_key_of_string(finding->name), 0);
         }
     }
     bool is_sound = true;
-    ARRAY_FOR_EACH(definition, &checker->definitions) {
-        uint32_t flags = flags_of(checker, definition);
-        const char *cause = find_mismatch(definition, flags);
-        if (cause && map_get(&overridden, map_key_of_string(definition->name)) != MAP_ABSENT) {
-            continue;
-        }
-        if (!cause && flags & IS_SEALED) {
-            cause = "the build is sealed; add the name to hookable in the configuration, or write "
-                    "it out in a hook source";
-        }
-        if (!cause && flags & IS_COPIED) {
-            cause =
-                "it saves or restores registers, or leads straight to code that does, and so is "
-                "copied into its callers; use a [[midasm_hook]] at its address";
-        }
-        if (cause) {
-            diagnose_error(checker->diagnostics, in_file(definition->source),
-                           "this defines %s, which will never run: %s", definition->name, cause);
+    ARRAY_FOR_EACH(finding, &checker->findings) {
+        bool is_helper = map_get(&overridden, map_key_of_string(finding->name)) != MAP_ABSENT;
+        if (has_verdict(finding, "refused") || (has_verdict(finding, "missed") && !is_helper)) {
+            diagnose_error(checker->diagnostics, in_file(finding->source),
+                           "this defines %s, which will never run: %s", finding->name,
+                           finding->rule->cause);
             is_sound = false;
         }
     }
@@ -188,6 +195,7 @@ bool override_check(const HostBuild *build, const char *const *objects, Diagnost
         return true;
     }
     Checker checker = {.diagnostics = diagnostics};
+    read_rules(&checker);
     const char *lister = find_lister(&checker);
     bool is_sound = lister && read_functions(&checker, build->folder);
     ARRAY_FOR_EACH(module, &build->module_folders) {
@@ -196,7 +204,7 @@ bool override_check(const HostBuild *build, const char *const *objects, Diagnost
     ARRAY_FOR_EACH(source, &build->host_sources) {
         is_sound = is_sound && read_object(&checker, lister, *source, *objects++);
     }
-    is_sound = is_sound && report_mismatches(&checker);
+    is_sound = is_sound && report_findings(&checker);
     arena_free(&checker.arena);
     return is_sound;
 }

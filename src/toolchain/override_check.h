@@ -1,5 +1,5 @@
-/* Finds the overrides that the linker would pass over. A CMake build has the same rules in
- * runtime/standalone/check_overrides.cmake. */
+/* Finds the overrides that the linker would pass over, by runtime/standalone/override_rules.cmake.
+ */
 #pragma once
 #include "toolchain/host_build.h"
 
