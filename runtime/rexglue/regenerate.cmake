@@ -2,6 +2,7 @@
 # sources there are, and a change to any of its inputs makes the build configure again.
 set(XENOLITH_PROGRAM xenolith CACHE STRING "The command that recompiles the game")
 set(XENOLITH_CODEGEN_OPTIONS "" CACHE STRING "A list of options for xenolith codegen")
+set(XENOLITH_OUTPUT_ROOT "" CACHE PATH "A folder for this build's own generated code")
 option(XENOLITH_REGENERATE "Run xenolith codegen whenever its inputs change" ON)
 
 # Before 0.10, ReXGlue's codegen leaves this script in place of its own.
@@ -21,6 +22,13 @@ if(EXISTS "${xenolith_output}/sources.cmake")
   endif()
 endif()
 
+set(xenolith_command codegen "${xenolith_manifest}" ${XENOLITH_CODEGEN_OPTIONS})
+set(xenolith_script "${CMAKE_CURRENT_LIST_FILE}")
+if(XENOLITH_OUTPUT_ROOT AND xenolith_manifest)
+  list(APPEND xenolith_command "--output-root=${XENOLITH_OUTPUT_ROOT}")
+  set(xenolith_script "${XENOLITH_OUTPUT_ROOT}/generated/rexglue.cmake")
+endif()
+
 set(xenolith_regenerates FALSE)
 if(XENOLITH_REGENERATE AND xenolith_manifest)
   set(xenolith_regenerates TRUE)
@@ -34,14 +42,13 @@ if(XENOLITH_REGENERATE AND xenolith_manifest)
   set_property(CACHE XENOLITH_PROGRAM PROPERTY VALUE "${xenolith_tool}")
 
   file(SHA1 "${CMAKE_CURRENT_LIST_FILE}" xenolith_before)
-  execute_process(RESULT_VARIABLE xenolith_status
-    COMMAND "${xenolith_tool}" codegen "${xenolith_manifest}" ${XENOLITH_CODEGEN_OPTIONS})
+  execute_process(COMMAND "${xenolith_tool}" ${xenolith_command} RESULT_VARIABLE xenolith_status)
   if(NOT xenolith_status EQUAL 0)
     message(FATAL_ERROR "xenolith codegen failed; its messages are above.")
   endif()
-  file(SHA1 "${CMAKE_CURRENT_LIST_FILE}" xenolith_after)
+  file(SHA1 "${xenolith_script}" xenolith_after)
   if(NOT xenolith_after STREQUAL xenolith_before)
-    include("${CMAKE_CURRENT_LIST_FILE}")
+    include("${xenolith_script}")
     return()
   endif()
 endif()
@@ -72,5 +79,5 @@ if(xenolith_regenerates)
 endif()
 if(xenolith_manifest)
   add_custom_target(${xenolith_project}_codegen VERBATIM
-    COMMAND "${XENOLITH_PROGRAM}" codegen "${xenolith_manifest}" ${XENOLITH_CODEGEN_OPTIONS})
+    COMMAND "${XENOLITH_PROGRAM}" ${xenolith_command})
 endif()

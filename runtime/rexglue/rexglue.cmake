@@ -17,7 +17,8 @@ function(rexglue_apply_recomp_settings target header)
 endfunction()
 
 function(xenolith_use_sdk target)
-  target_include_directories(${target} PRIVATE
+  # Ports include "generated/default/NAME_init.h", which must be this build's.
+  target_include_directories(${target} PRIVATE ${XENOLITH_OUTPUT_ROOT}
     "${CMAKE_CURRENT_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}/src"
     "${REXGLUE_ENTRYPOINT_INCLUDE_DIR}")
   target_link_libraries(${target} PRIVATE ${xenolith_sdk})
@@ -48,3 +49,26 @@ macro(rexglue_setup_target target)
   rexglue_configure_target(${target} ${ARGN})
   xenolith_check_overrides_later(${target} "${xenolith_output}")
 endmacro()
+
+# Installs the program in one folder with its modules and the SDK's libraries.
+function(xenolith_install target)
+  cmake_parse_arguments(PARSE_ARGV 1 given "" "" GPU_PLUGINS)
+  set(place DESTINATION . COMPONENT port)
+  get_property(modules GLOBAL PROPERTY XENOLITH_MODULES)
+  install(TARGETS ${target} ${modules} RUNTIME ${place} LIBRARY ${place} BUNDLE ${place})
+  set(libraries ${xenolith_sdk} rex::TracyClient TracyClient)
+  foreach(plugin IN LISTS given_GPU_PLUGINS)
+    list(APPEND libraries rex::gpu-${plugin} rexgpu-${plugin})
+  endforeach()
+  foreach(library IN LISTS libraries)
+    if(TARGET ${library})
+      get_target_property(type ${library} TYPE)
+      if(type MATCHES "^(SHARED|MODULE)_LIBRARY$")
+        install(PROGRAMS "$<TARGET_FILE:${library}>" ${place})
+      endif()
+    endif()
+  endforeach()
+  if(WIN32)
+    install(PROGRAMS "$<TARGET_RUNTIME_DLLS:${target}>" ${place})
+  endif()
+endfunction()

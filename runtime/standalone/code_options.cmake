@@ -15,7 +15,7 @@ function(xenolith_set_code_options folder)
   if(XENOLITH_LINE_TABLES)
     list(APPEND options "$<$<CONFIG:Release,MinSizeRel>:${clang}-g1>")
   endif()
-  set_property(SOURCE ${GENERATED_SOURCES} PROPERTY COMPILE_OPTIONS ${options})
+  set_property(SOURCE ${GENERATED_SOURCES} APPEND PROPERTY COMPILE_OPTIONS ${options})
 
   if(GENERATED_FOR_DEVELOPMENT)
     list(REMOVE_ITEM GENERATED_SOURCES ${GENERATED_HOT_SOURCES})

@@ -6,10 +6,10 @@
 
 typedef struct {
     GenerateOptions generate;
-    const char *output;
+    const char *output, *output_root;
     Language language;
     uint32_t max_file_size, max_discovery_passes, max_jump_table_entries;
-    bool has_language, omits_comments;
+    bool has_language, omits_comments, is_for_development;
     Text dump;
 } Options;
 
@@ -34,6 +34,8 @@ static void parse_value(Invocation *invocation, int option, Options *options)
 {
     if (option == 'o') {
         options->output = optarg;
+    } else if (option == 'R') {
+        options->output_root = *optarg ? optarg : NULL;
     } else if (option == 't') {
         ARRAY_PUSH(&invocation->arena, &options->generate.targets, optarg);
     } else if (option == 'd') {
@@ -55,6 +57,8 @@ static void parse_options(Invocation *invocation, Options *options)
 {
     static const struct option known[] = {
         {"output", required_argument, NULL, 'o'},
+        {"output-root", required_argument, NULL, 'R'},
+        {"development", no_argument, NULL, 'e'},
         {"force", no_argument, NULL, 'f'},
         {"ignore-stamp", no_argument, NULL, 'i'},
         {"target", required_argument, NULL, 't'},
@@ -84,6 +88,8 @@ static void parse_options(Invocation *invocation, Options *options)
         } else if (option == 'r') {
             options->generate.literal_report = &options->dump;
             options->generate.ignore_stamp = true;
+        } else if (option == 'e') {
+            options->is_for_development = true;
         } else if (option == 'c') {
             options->omits_comments = true;
         } else if (!cli_take_profile_option(invocation, option)) {
@@ -92,8 +98,14 @@ static void parse_options(Invocation *invocation, Options *options)
     }
 }
 
-static void apply_options(const Options *options, Config *config)
+static void apply_options(Arena *arena, const Options *options, Config *config)
 {
+    if (options->output_root) {
+        config_move_output(arena, config, options->output_root);
+    }
+    if (options->is_for_development) {
+        config_for_development(config);
+    }
     if (options->output) {
         config->output_folder = options->output;
     }
@@ -144,7 +156,7 @@ static void report_outcome(const Title *title, OutputCounts counts, Diagnostics 
         diagnose_note(diagnostics, in_file(config->output_folder), "up to date");
         return;
     }
-    if (title->items->program && !config->sealed) {
+    if (title->items->program && !config->sealed && !config->is_for_development) {
         diagnose_note(diagnostics, in_file(config->path),
                       "this is an open build; with 'sealed = true' and 'hook_sources', functions "
                       "that you do not hook are called by value, which is much faster");
@@ -166,8 +178,12 @@ static int run(Invocation *invocation)
     if (options.output && project.binaries.count > 1) {
         cli_usage_error(invocation, "-o names one folder, but each module has its own");
     }
+    if (options.output_root && (options.output || !project.binaries.items->path)) {
+        cli_usage_error(invocation, "--output-root moves the folders of a configuration; for a "
+                                    "bare executable or one folder, use -o alone");
+    }
     ARRAY_FOR_EACH(config, &project.binaries) {
-        apply_options(&options, config);
+        apply_options(&invocation->arena, &options, config);
     }
     const char *folder = project.binaries.items->output_folder;
     if (!folder || !*folder) {
@@ -192,6 +208,9 @@ static int run(Invocation *invocation)
 const Command codegen_command = {
     "codegen", "[CONFIG] | FILE -o FOLDER [OPTIONS]", "Write the C++ or C sources of a program",
     "  -o, --output FOLDER        where they go, in place of the configured folder\n"
+    "  --output-root FOLDER       write all output as if the configuration lay in that folder\n"
+    "  --development              an open build that compiles quickly, and that edits of hooks\n"
+    "                             leave alone\n"
     "  -f, --force                turn errors into warnings, and each bad site into a trap\n"
     "  --ignore-stamp             generate even if no input has changed\n"
     "  --target NAME              only this module and the entry point; may be repeated\n"

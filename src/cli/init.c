@@ -70,7 +70,8 @@ static int run(Invocation *invocation)
     diagnose_note(&invocation->diagnostics, in_file(request.root), "created the project %s",
                   request.name);
     diagnose_hint(&invocation->diagnostics,
-                  "cmake --preset release && cmake --build --preset release && build/release/%s",
+                  "cmake --preset development && cmake --build --preset development && "
+                  "build/development/%s",
                   request.name);
     InstalledSdk sdk;
     const char *problem = request.runtime == RUNTIME_REXGLUE ? sdk_find(arena, &sdk) : NULL;

@@ -8,3 +8,7 @@ void fingerprint_title(Title *title, const GenerateOptions *options);
 
 /* Adds where the loaded binaries lie, which decides each one's names and share of the entries. */
 void fingerprint_layout(Title *title);
+
+/* Of all that the guest's functions are translated from. The hook sources count only by what they
+ * ask of those, and by what they have done to the analysis. */
+uint64_t fingerprint_code(const Binary *binary);

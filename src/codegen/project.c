@@ -135,16 +135,32 @@ bool project_analyze(Arena *arena, const ConfigProject *project, const GenerateO
     return diagnostics_error_count(diagnostics) == earlier_errors;
 }
 
+/* Most edits of host code leave the guest's as it is, and translating is the long step. */
+static void write_code(Output *output, const Binary *binary, const GenerateOptions *options)
+{
+    uint64_t fingerprint = binary->code_fingerprint ? fingerprint_code(binary) : 0;
+    uint32_t first_file = output->files.count;
+    if (fingerprint && !options->ignore_stamp && !options->dump &&
+        output_keep_code(output, fingerprint)) {
+        diagnose_note(&output->diagnostics, in_file(output->folder),
+                      "the guest's code is as it was");
+    } else {
+        report_activity(options, "summarising");
+        functions_write(output, binary->program, target_of(binary->config), options);
+        listing_files_write(output, binary->program);
+    }
+    if (fingerprint) {
+        output_stamp_code(output, first_file, fingerprint);
+    }
+}
+
 void project_write_binary(Output *output, const Title *title, const Binary *binary,
                           const GenerateOptions *options)
 {
-    const Target *target = target_of(binary->config);
-    target->write_interface(output, title, binary);
+    target_of(binary->config)->write_interface(output, title, binary);
     host_guards_write(output, title, binary);
-    report_activity(options, "summarising");
-    functions_write(output, binary->program, target, options);
+    write_code(output, binary, options);
     recording_write_recorder(output, title, binary);
-    listing_files_write(output, binary->program);
     build_files_write(output, title, binary);
     output_seal(output);
 }

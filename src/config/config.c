@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "config/paths.h"
 #include "image/update.h"
+#include "ppc/convention.h"
 
 Config config_for_executable(const char *executable_path)
 {
@@ -56,6 +57,26 @@ const char *config_fast_instruction_name(FastInstruction instruction)
 static int compare_name_to_mention(const void *name, const void *mention)
 {
     return strcmp(name, ((const ConfigMention *)mention)->name);
+}
+
+void config_for_development(Config *config)
+{
+    config->is_for_development = config->has_host_code = true;
+    config->sealed = false;
+    config->local_registers = NO_REGISTERS;
+    config->mentioned_registers = ALL_REGISTERS;
+}
+
+void config_move_output(Arena *arena, Config *config, const char *root)
+{
+    const char *inner =
+        path_relative(arena, path_folder(arena, config->path), config->output_folder);
+    while (string_matches(inner, "..|../*")) {
+        inner += inner[2] ? 3 : 2;
+    }
+    config->output_root = root;
+    config->output_folder =
+        path_join(arena, root, path_is_absolute(inner) ? config->target_name : inner);
 }
 
 const ConfigMention *config_find_mention(const Config *config, const char *name)

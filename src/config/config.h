@@ -175,6 +175,8 @@ typedef struct Config {
     const char *game_root;       /* The project's; null for a bare executable */
     /* The CMake project that `run` builds in its cache, or null. It never runs codegen itself. */
     const char *run_folder;
+    /* What stands for the configuration's own folder in the paths of all output, or null. */
+    const char *output_root;
 
     const char *project_name; /* An identifier; in XenonRecomp's dialect it may be null */
     const char *target_name;  /* What --target calls this binary */
@@ -190,7 +192,8 @@ typedef struct Config {
     bool generate_exception_handlers;
     Language language;
     bool sealed;
-    bool folds_constants; /* Read-only data is taken never to change */
+    bool is_for_development; /* Only what a profile has seen is compiled with optimisation */
+    bool folds_constants;    /* Read-only data is taken never to change */
     bool standalone; /* The folder also gets our runtime library, the image and a main function */
     bool disassembly_comments;
     uint32_t max_file_size;
@@ -223,6 +226,7 @@ typedef struct Config {
 
     /* Every file that the settings came from or name, hook sources and templates included. */
     StringArray input_files;
+    StringArray hook_files;       /* Those of them that are hook sources */
     StringArray hook_folders;     /* Where a new file would be one more */
     const ConfigOrigins *origins; /* Null for a bare executable */
 } Config;
@@ -262,6 +266,11 @@ bool config_load_with_sources(Arena *arena, const char *path, StringArray source
 /* As config_load_project, as if the file held `text`. */
 bool config_parse_project(Arena *arena, const char *path, Bytes text, ConfigProject *project,
                           Diagnostics *diagnostics);
+
+/* Opens the build to every override and register, so that no hook has to ask for one. */
+void config_for_development(Config *config);
+/* Moves the output folder to where it would be if the configuration lay in `root`. */
+void config_move_output(Arena *arena, Config *config, const char *root);
 
 /* Whether it is an input of any binary. */
 bool config_reads_file(const ConfigProject *project, const char *path);

@@ -97,6 +97,7 @@ static void scan_files(Reader *reader, StringArray files, ConfigProject *project
     arena_free(&scratch);
     declarations_resolve(reader, &scan.declarations, shared);
     ARRAY_FOR_EACH(binary, &project->binaries) {
+        binary->hook_files = files;
         binary->has_host_code = reader->hook_sources.count || binary->mentions.count ||
                                 binary->hooks.count || shared->hooks.count;
         registers_grow(&binary->mentioned_registers, reader->hook_registers);

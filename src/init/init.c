@@ -48,6 +48,24 @@ static const char *from_root(Maker *maker, const char *path)
     return path_relative(&maker->arena, maker->request->root, path);
 }
 
+/* The game's folder as a line of .gitignore, or only its executable if the project shares that. */
+static const char *ignored_game(Maker *maker, const char *game_root)
+{
+    const InitRequest *request = maker->request;
+    bool is_shared = path_is_inside(&maker->arena, game_root, request->root);
+    const char *path = is_shared ? request->executable_path : game_root;
+    if (!path_is_inside(&maker->arena, request->root, path)) {
+        return "";
+    }
+    Text text = {0};
+    text_append(&text, "/");
+    for (const char *at = from_root(maker, path); *at; at++) {
+        text_format(&text, "%s%c", strchr("*?[\\ ", *at) ? "\\" : "",
+                    (unsigned char)*at < ' ' ? '?' : *at);
+    }
+    return keep(maker, &text);
+}
+
 /* A folder name that needs no quoting anywhere. */
 static const char *folder_name(Maker *maker, const char *executable_path)
 {
@@ -209,6 +227,7 @@ static bool write_project(Maker *maker, const char *game_root)
         {"game_root", for_toml(maker, from_root(maker, game_root))},
         {"folder_name", folder_name(maker, request->executable_path)},
         {"cmake_game_root", for_cmake(maker, from_root(maker, game_root))},
+        {"ignored_game", ignored_game(maker, game_root)},
         {"cmake_languages", is_c ? "C" : "C CXX"},
         {"tool_folder", for_cmake(maker, request->tool_folder)},
         {0}};

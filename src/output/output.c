@@ -180,6 +180,47 @@ static void check_templates_used(Output *output)
     }
 }
 
+#define CODE_STAMP_NAME "xenolith/code.stamp"
+#define HOT_FILE "hot "
+
+bool output_keep_code(Output *output, uint64_t fingerprint)
+{
+    Arena *arena = &output->arena;
+    StampFileArray files = {0};
+    Bytes stamp;
+    if (!stamp_holds(arena, output->folder, CODE_STAMP_NAME, fingerprint, &files) ||
+        !file_read(arena, path_of(output, CODE_STAMP_NAME), &stamp, &output->diagnostics)) {
+        return false;
+    }
+    ARRAY_FOR_EACH(file, &files) {
+        record(output, *file, false);
+        if (output->config->template_folder && is_code_file_name(file->name)) {
+            map_put(arena, &output->used_templates,
+                    map_key_of_string(template_path(output, file->name)), 0);
+        }
+    }
+    char *rest = (char *)stamp.data;
+    for (const char *line; (line = string_next_word(&rest, "\r\n"));) {
+        if (string_starts_with(line, HOT_FILE)) {
+            ARRAY_PUSH(arena, &output->hot_files, line + strlen(HOT_FILE));
+        }
+    }
+    return true;
+}
+
+void output_stamp_code(Output *output, uint32_t first_file, uint64_t fingerprint)
+{
+    Text text = output_script();
+    StampFileArray files = {output->files.items + first_file, output->files.count - first_file, 0};
+    stamp_sort(&files);
+    stamp_format(&text, &files, fingerprint);
+    ARRAY_FOR_EACH(name, &output->hot_files) {
+        text_format(&text, HOT_FILE "%s\n", *name);
+    }
+    output_add_bytes(output, CODE_STAMP_NAME, text_bytes(&text));
+    text_free(&text);
+}
+
 void output_seal(Output *output)
 {
     if (output->config->template_folder) {

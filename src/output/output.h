@@ -45,6 +45,11 @@ Text output_script(void);
 void output_add(Output *output, const char *name, Text *text);
 /* The same for contents that have no notice and no template. */
 void output_add_bytes(Output *output, const char *name, Bytes contents);
+/* Adds the files of guest code as an earlier run left them. False unless that had this fingerprint
+ * and all are intact. */
+bool output_keep_code(Output *output, uint64_t fingerprint);
+/* For that: records that the files from this index on are the guest's code. */
+void output_stamp_code(Output *output, uint32_t first_file, uint64_t fingerprint);
 /* Adds the stamp, after which nothing may be added. */
 void output_seal(Output *output);
 

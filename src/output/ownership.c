@@ -17,7 +17,7 @@ static const struct {
     {"codegen.d", "", "codegen.build.stamp:"},
     {"codegen.mmio.json", "\"xenolith-mmio\"", ""},
     /* These may be damaged or binary, so only their names can tell. */
-    {"codegen.stamp|codegen.partition.json", "", ""},
+    {"codegen.stamp|codegen.partition.json|xenolith/code.stamp", "", ""},
     {"runtime/standalone/xenolith_*.bin", "", ""},
     {"ppc_config.h", "#ifndef PPC_CONFIG_H_INCLUDED", "PPC_CODE_SIZE"},
     {"ppc_context.h", "#include \"ppc_config.h\"", "#ifndef PPC_CONTEXT_H_INCLUDED"},

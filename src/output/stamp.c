@@ -76,21 +76,26 @@ bool journal_append(const char *path, StampFile file, Diagnostics *diagnostics)
     return appended;
 }
 
+bool stamp_holds(Arena *arena, const char *folder, const char *name, uint64_t fingerprint,
+                 StampFileArray *files)
+{
+    Diagnostics ignored = {0};
+    uint64_t seal = read_lines(arena, path_join(arena, folder, name), files);
+    bool holds = seal == seal_of(files, fingerprint);
+    ARRAY_FOR_EACH(file, files) {
+        uint64_t digest = 0;
+        holds = holds && file_digest(path_join(arena, folder, file->name), &digest, &ignored) &&
+                digest == file->digest;
+    }
+    diagnostics_free(&ignored);
+    return holds;
+}
+
 bool stamp_is_current(const char *folder, uint64_t fingerprint)
 {
     Arena arena = {0};
-    Diagnostics ignored = {0};
-    StampFileArray files = {0};
-    uint64_t seal = read_lines(&arena, path_join(&arena, folder, STAMP_NAME), &files);
-    bool is_current = seal == seal_of(&files, fingerprint) &&
-                      !path_exists(path_join(&arena, folder, JOURNAL_NAME));
-    ARRAY_FOR_EACH(file, &files) {
-        uint64_t digest = 0;
-        is_current = is_current &&
-                     file_digest(path_join(&arena, folder, file->name), &digest, &ignored) &&
-                     digest == file->digest;
-    }
-    diagnostics_free(&ignored);
+    bool is_current = !path_exists(path_join(&arena, folder, JOURNAL_NAME)) &&
+                      stamp_holds(&arena, folder, STAMP_NAME, fingerprint, &(StampFileArray){0});
     arena_free(&arena);
     return is_current;
 }

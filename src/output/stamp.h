@@ -20,5 +20,8 @@ void stamp_sort(StampFileArray *files);
 void stamp_format(Text *text, const StampFileArray *files, uint64_t fingerprint);
 bool journal_append(const char *path, StampFile file, Diagnostics *diagnostics);
 
+/* Whether the stamp of that name has this fingerprint, and its `files` are as they were written. */
+bool stamp_holds(Arena *arena, const char *folder, const char *name, uint64_t fingerprint,
+                 StampFileArray *files);
 /* Whether a whole run with this fingerprint came last, and every file is as it was written. */
 bool stamp_is_current(const char *folder, uint64_t fingerprint);

@@ -83,6 +83,8 @@ static void write_sources(Output *output, const Title *title, const Binary *bina
         append_listed(&text, *name);
     }
     text_append(&text, ")\n");
+    text_format(&text, "set(GENERATED_FOR_DEVELOPMENT %s)\n",
+                binary->config->is_for_development ? "TRUE" : "FALSE");
     append_modules(&text, output, title, binary);
     append_inputs(&text, output, binary->config);
     output_add(output, "sources.cmake", &text);

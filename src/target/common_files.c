@@ -59,6 +59,7 @@ void common_write_config(Output *output, const Program *program, TableLayout lay
     text_append(&text, "#pragma once\n");
     common_append_settings(&text, "PPC", program, layout);
     text_append(&text, program->config->records_profile ? "#define XL_RECORDS_PROFILE\n" : "");
+    text_append(&text, program->config->is_for_development ? "#define XL_DEVELOPMENT\n" : "");
     text_format(&text, "%s\n#ifdef PPC_INCLUDE_DETAIL\n#include \"ppc_detail.h\"\n#endif\n",
                 definitions);
     output_add(output, "ppc_config.h", &text);

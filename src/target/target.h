@@ -9,6 +9,8 @@ typedef struct {
     const Program *program; /* Null if this run leaves the binary's folder alone */
     Bytes patched;          /* The executable after its title update */
     uint64_t fingerprint;
+    uint64_t
+        code_fingerprint; /* Of the inputs but the hook sources; 0 if there are none of those */
     uint32_t moved_table; /* The address of its function table; 0 if that follows the image */
 } Binary;
 

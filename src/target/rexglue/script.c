@@ -97,10 +97,12 @@ void rexglue_write_script(Output *output, const Title *title)
     Arena *arena = &output->arena;
     const Config *config = output->config;
     const char *root = config->run_folder ? config->run_folder : path_folder(arena, config->path);
-    const char *folder = path_join(arena, root, "generated");
+    const char *folder =
+        path_join(arena, config->output_root ? config->output_root : root, "generated");
     const char *path = path_join(arena, folder, "rexglue.cmake");
     /* ReXGlue's own would run that tool over our output, wherever this lies. */
-    if ((!path_is_inside(arena, folder, output->folder) && !path_exists(path)) ||
+    if ((!config->output_root && !path_is_inside(arena, folder, output->folder) &&
+         !path_exists(path)) ||
         is_users_file(arena, path)) {
         return;
     }

@@ -90,6 +90,17 @@ class NewProject(TestCase):
             {name for name, _ in snapshot(self.root).items() - before.items()}, {"CMakeLists.txt"}
         )
 
+    def test_git_ignores_the_game(self) -> None:
+        game = self.root / "[my] game"
+        game.mkdir(parents=True)
+        (game / "level.dat").touch()
+        self.init("--xex-path", self.program.path.rename(game / "default.xex"))
+        run("git", "init", "--quiet", cwd=self.root)
+        self.assertEqual(run("git", "ls-files", "--others", "--exclude-standard",
+                             cwd=self.root).stdout.split(),
+                         [".gitignore", "CMakeLists.txt", "CMakePresets.json",
+                          "racer_manifest.toml", "src/racer_hooks.cpp"])
+
     def test_bad_requests_write_nothing(self) -> None:
         self.init("--project-name=1st", status=2)
         self.init("--language=rust", status=2)

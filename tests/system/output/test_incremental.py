@@ -15,6 +15,7 @@ from support.snippets import framed
 
 COUNT = 400
 SMALL_FILES = "max_file_size_bytes = 65536"
+STAMPS = {"codegen.stamp", "xenolith/code.stamp"}
 
 
 def long_program(count: int = COUNT) -> str:
@@ -72,7 +73,34 @@ class Stamps(Folder):
             self.assertIn("codegen.stamp", self.generate())
         guest.xex(self.folder, long_program().replace("addi r3,r3,7;", "addi r3,r3,8;"))
         self.assertEqual(self.generate(),
-                         {"codegen.stamp", "ppc_recomp.0.cpp", "listing/82010000.lst"})
+                         {*STAMPS, "ppc_recomp.0.cpp", "listing/82010000.lst"})
+
+    def test_an_edit_of_a_hook_translates_again_only_if_the_code_depends_on_it(self) -> None:
+        program = guest.xex(self.folder, f"""
+            _start: {framed("bl leaf; bl fatal; li r3,1")}
+            leaf: li r3,2; inner: addi r3,r3,1; blr
+            fatal: b fatal""")
+        names = {label: f"sub_{program[label]:08X}" for label in ("leaf", "fatal")}
+        hook = "REX_MIDASM_HOOK(Look, (u32 x)) {}\nREX_MIDASM_AT(Look, 0x%X, before, r%d);"
+        # Whether each changes the code of a sealed build, and that of one for development.
+        edits = [("int helper;", False, False), (f"PPC_FUNC({names['leaf']}) {{}}", True, False),
+                 ("int f() { return ctx.r31.u32 + ctx.vscr_sat; }", True, False),
+                 (f"PPC_FUNC({names['fatal']}) {{}}", True, True),
+                 (hook % (program["inner"], 3), True, True)]
+        for column, options in enumerate([(), ("--development",)], 1):
+            for edit in edits:
+                with self.subTest(edit[0], options=options):
+                    self.configure("sealed = true")
+                    self.generate(*options)
+                    self.configure("sealed = true", edit[0])
+                    self.generate(*options)
+                    self.assertEqual("is as it was" not in self.messages, edit[column])
+                    self.assertEqual(self.generate(*options, "--ignore-stamp"), set())
+        self.generate("--development")
+        self.configure("sealed = true", hook % (program["inner"], 4))
+        self.assertIn("ppc_recomp.0.cpp", self.generate("--development"))
+        self.configure("sealed = true", f"PPC_FUNC(sub_{program['inner']:08X}) {{}}")
+        self.generate("--development", status=1)
 
     def test_lost_and_damaged_files_are_restored(self) -> None:
         self.generate()
@@ -225,7 +253,7 @@ class Placement(Folder):
                         }[kind],
                         f"PPC_FUNC(sub_{inner - 4:08X}) {{}}" * (kind == "override"),
                     )
-                    counts.append(len(self.generate() - {"codegen.stamp"}))
+                    counts.append(len(self.generate() - STAMPS))
                     self.configure(settings)
                     self.generate()
                 with self.subTest(mode=mode, kind=kind):
