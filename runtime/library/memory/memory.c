@@ -57,6 +57,10 @@ static Status reserve_virtual(Range *range, uint32_t type, uint32_t protection)
     }
     request.size = (uint32_t)MINIMUM(range->size, DEVICES_START);
     range->start = xl_reserve(request);
+    if (!range->start && anywhere && request.end == LARGE_PAGES_START) {
+        request.alignment = SMALL_PAGE; /* Else there would be room for only 16,000 */
+        range->start = xl_reserve(request);
+    }
     if (range->start) {
         return STATUS_SUCCESS;
     }

@@ -149,7 +149,7 @@ void many_allocations(void)
     for (int count = 0; count < 60000; count++) {
         CHECK(!MmAllocatePhysicalMemoryEx(0, 1, READ_WRITE, 0, -1, 0x2000), 0);
     }
-    for (int count = 0; count < 15000; count++) {
+    for (int count = 0; count < 60000; count++) {
         Word start = 0, size = 1;
         CHECK(NtAllocateVirtualMemory(&start, &size, RESERVE, READ_WRITE, 0), SUCCESS);
     }
