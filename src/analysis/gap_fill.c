@@ -10,6 +10,7 @@ typedef struct {
     uint32_t junk_count; /* Words that are not code, since the last that is */
     uint32_t next_candidate;
     uint32_t function;   /* The last that the sweep has passed */
+    bool has_met_frame;  /* Since that function started */
     Map pointer_indices; /* By target, for the first `indexed_count` pointers */
     uint32_t indexed_count;
 } Sweep;
@@ -130,7 +131,7 @@ static bool is_threaded(Sweep *sweep, uint32_t address, Trial trial)
 static bool is_in_frame(Sweep *sweep, uint32_t address, Trial trial, bool is_named)
 {
     return trial.needs_frame || is_threaded(sweep, address, trial) ||
-           (graph_extent_at(sweep->graph, address) && !is_named &&
+           (graph_extent_at(sweep->graph, address) && !is_named && sweep->has_met_frame &&
             !graph_has(sweep->graph, sweep->function, MARK_LEAF_GOTO));
 }
 
@@ -201,6 +202,8 @@ static void sweep_section(CodeGraph *graph, Span section)
             bool is_start =
                 graph_has(graph, address, MARK_ENTRY) && !graph_has(graph, address, MARK_FRAME);
             sweep.function = is_start ? address : sweep.function;
+            sweep.has_met_frame =
+                !is_start && (sweep.has_met_frame || graph_has(graph, address, MARK_FRAME));
             if (sweep.function && graph_has(graph, address, MARK_OPEN_GOTO)) {
                 graph_mark(graph, sweep.function, MARK_OPEN_GOTO);
             }

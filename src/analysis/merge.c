@@ -230,6 +230,7 @@ static void find_fragments(CodeGraph *graph)
 void merge_entries(CodeGraph *graph)
 {
     add_tagged_pointers(graph);
+    add_packed_pointers(graph);
     drop_table_pointers(graph);
     mark_interiors(graph);
     adopt_pieces(graph);

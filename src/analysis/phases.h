@@ -17,6 +17,8 @@ void scan_for_pointers(CodeGraph *graph);
 void scan_gaps_for_pointers(CodeGraph *graph);
 /* Adds the words with low bits set that are unlikely to be numbers. Needs all code explored. */
 void add_tagged_pointers(CodeGraph *graph);
+/* The same for addresses at unaligned places. */
+void add_packed_pointers(CodeGraph *graph);
 
 /* Discover: explores from each registered entry. */
 void discover_registered(CodeGraph *graph);

@@ -25,9 +25,6 @@ static bool has_other_uses(const CodeGraph *graph, uint32_t address)
 static TableUse use_of_table(const CodeGraph *graph, const Dispatch *dispatch)
 {
     const JumpTable *table = &dispatch->table;
-    if (table->shape != TABLE_ABSOLUTE) {
-        return TABLE_PRIVATE;
-    }
     bool is_shared = has_other_uses(graph, table->entries_address);
     if (is_shared && !graph_extent_at(graph, table->address) &&
         !graph_has(graph, table->address, MARK_FRAME)) {
@@ -42,11 +39,15 @@ static TableUse use_of_table(const CodeGraph *graph, const Dispatch *dispatch)
                                                                       : TABLE_OF_CASES;
 }
 
-/* A TableUse for each word of a jump table. */
+/* A TableUse for each word of a table of addresses. An address among offsets is more likely a sign
+ * that their table was read too far. */
 static Map find_table_words(CodeGraph *graph)
 {
     Map words = {0};
     ARRAY_FOR_EACH(dispatch, &graph->dispatches) {
+        if (dispatch->table.shape != TABLE_ABSOLUTE) {
+            continue;
+        }
         TableUse use = use_of_table(graph, dispatch);
         for (uint32_t offset = 0; offset < dispatch->entries_size; offset += 4) {
             map_put(&graph->scratch, &words, (dispatch->table.entries_address + offset) & ~3U, use);
@@ -83,9 +84,11 @@ void drop_table_pointers(CodeGraph *graph)
                    !graph_has(graph, target, MARK_ENTRY)) {
             use = has_other_uses(graph, target) ? TABLE_OF_CASES : TABLE_PRIVATE;
         }
+        bool is_anchor = pointer->evidence.kind != EVIDENCE_DATA_POINTER &&
+                         graph_has(graph, target, MARK_ANCHOR);
         pointer->is_case = use == TABLE_OF_CASES;
         if (use != TABLE_PRIVATE && graph_has(graph, target, MARK_CODE) &&
-            !graph_has(graph, target, MARK_INVALID | MARK_ANCHOR)) {
+            !graph_has(graph, target, MARK_INVALID) && !is_anchor) {
             graph->pointers.items[kept++] = *pointer;
         }
     }
@@ -243,6 +246,14 @@ static void share_switches(CodeGraph *graph)
     }
 }
 
+/* A hook's trampoline repeats the start of a prologue, and goes on through a pointer to the rest.
+ */
+static bool continues_prologue(const CodeGraph *graph, uint32_t address)
+{
+    return map_get(&graph->loading_sites, address) != MAP_ABSENT &&
+           !graph_has(graph, address, MARK_FRAME) && reads_link(graph_decode(graph, address - 4));
+}
+
 void add_callable_labels(CodeGraph *graph)
 {
     uint32_t last = 0;
@@ -250,7 +261,7 @@ void add_callable_labels(CodeGraph *graph)
         uint32_t target = pointer->target;
         Entry *entry = graph_entry_at(graph, target);
         if (!entry && target != last && may_be_label(graph, target) &&
-            is_self_contained(graph, target)) {
+            (is_self_contained(graph, target) || continues_prologue(graph, target))) {
             entry = add_label(graph, target, pointer->evidence);
         }
         if (entry) {

@@ -209,8 +209,8 @@ static void access_memory(Tracker *tracker, CodeGraph *graph, PpcInstruction ins
 static void add_immediate(Tracker *tracker, CodeGraph *graph, PpcInstruction instruction,
                           uint32_t address)
 {
-    Tracked sum = instruction.a || instruction.opcode == PPC_ADDIC ? get(tracker, instruction.a)
-                                                                   : (Tracked){TRACKED_LOW_HALF, 0};
+    Tracked sum = instruction.a || instruction.opcode != PPC_ADDI ? get(tracker, instruction.a)
+                                                                  : (Tracked){TRACKED_LOW_HALF, 0};
     sum.value += (uint32_t)instruction.immediate;
     if (sum.kind == TRACKED_CONSTANT) {
         note_constant(graph, sum.value, address);
@@ -254,7 +254,47 @@ static void add_registers(Tracker *tracker, CodeGraph *graph, PpcInstruction ins
     if (has_halves || (has_base && is_address(left) && is_address(right))) {
         sum.kind = TRACKED_LOADED;
     }
-    set(tracker, instruction.d, instruction.d == 1 ? (Tracked){TRACKED_STACK, 0} : sum);
+    set(tracker, instruction.d, sum);
+}
+
+/* For an addition or subtraction into r1. If the amount is unknown, it goes by the direction. */
+static void move_stack(Tracker *tracker, Tracked from, Tracked amount, bool subtracts)
+{
+    bool is_known = amount.kind == TRACKED_LOW_HALF || amount.kind == TRACKED_CONSTANT;
+    uint32_t change = subtracts ? -amount.value : amount.value;
+    bool lowers = is_known ? (int32_t)change < 0 : subtracts;
+    set(tracker, 1,
+        is_known && from.kind == TRACKED_STACK
+            ? (Tracked){TRACKED_STACK, from.value + change}
+            : (Tracked){lowers ? TRACKED_DEEP : TRACKED_STACK, 0});
+}
+
+/* Tells whether the instruction was one of the rarer ways to open, align or close a frame. */
+static bool track_stack(Tracker *tracker, PpcInstruction instruction)
+{
+    Tracked left = get(tracker, instruction.a), right = get(tracker, instruction.b);
+    switch (instruction.opcode) {
+    case PPC_ADD:
+    case PPC_ADDC:
+    case PPC_SUBF:
+    case PPC_SUBFC: {
+        bool subtracts = instruction.opcode == PPC_SUBF || instruction.opcode == PPC_SUBFC;
+        bool is_swapped = subtracts || right.kind == TRACKED_STACK;
+        if (instruction.d == 1) {
+            move_stack(tracker, is_swapped ? right : left, is_swapped ? left : right, subtracts);
+        }
+        return instruction.d == 1;
+    }
+    case PPC_RLWINM:
+    case PPC_RLDICR:
+        if (instruction.a != 1 || instruction.d != 1 || !tracker_frame_is_open(tracker)) {
+            return false;
+        }
+        set(tracker, 1, (Tracked){TRACKED_DEEP, 0});
+        return true;
+    default:
+        return false;
+    }
 }
 
 static void move(Tracker *tracker, uint32_t to, uint32_t from)
@@ -284,10 +324,19 @@ static bool track_arithmetic(Tracker *tracker, CodeGraph *graph, PpcInstruction 
     Tracked source = get(tracker, instruction.d);
     switch (instruction.opcode) {
     case PPC_ADDIC:
-        if (!is_address(get(tracker, instruction.a))) {
+    case PPC_ADDIC_RECORD:
+        if (!is_address(get(tracker, instruction.a)) && instruction.d != 1 &&
+            tracker->kinds[instruction.a] != TRACKED_STACK) {
             return false;
         }
         add_immediate(tracker, graph, instruction, address);
+        return true;
+    case PPC_RLDICR: /* A 64-bit address gets its upper word first. */
+        if (ppc_doubleword_shift(instruction) != 32 ||
+            ppc_doubleword_mask_edge(instruction) != 31) {
+            return false;
+        }
+        set(tracker, instruction.a, (Tracked){TRACKED_LOW_HALF, 0});
         return true;
     case PPC_ADDI:
         add_immediate(tracker, graph, instruction, address);
@@ -356,7 +405,8 @@ void tracker_step(Tracker *tracker, CodeGraph *graph, PpcInstruction instruction
         tracker->has_saves = tracker->has_copied_link = false;
     } else if (instruction.opcode == PPC_MTSPR && names_count) {
         set(tracker, TRACKED_CTR, get(tracker, instruction.d));
-    } else if (!track_arithmetic(tracker, graph, instruction, address)) {
+    } else if (!track_stack(tracker, instruction) &&
+               !track_arithmetic(tracker, graph, instruction, address)) {
         forget_written(tracker, instruction);
     }
 }

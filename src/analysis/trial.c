@@ -43,8 +43,7 @@ static void watch_frame(Trier *trier, Path *path, PpcInstruction instruction, bo
         instruction.opcode == PPC_STWU && uses_stack && path->stack_copies >> instruction.d & 1;
     path->stack_copies &= ~writes;
     path->stack_copies |= instruction.opcode == PPC_OR && reads == 1U << 1 ? writes : 0;
-    if (opens_frame(instruction) || probes ||
-        (instruction.opcode == PPC_ADDI && instruction.d == 1 && instruction.immediate < 0)) {
+    if (opens_frame(instruction) || probes || lowers_stack(instruction)) {
         path->has_frame = true;
     } else if (!path->has_frame && writes & 1U << 1) {
         /* Code that moves to another stack has no return address to lose. */

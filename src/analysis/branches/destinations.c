@@ -8,14 +8,18 @@
 #include "analysis/tracker.h"
 #include "analysis/trial.h"
 
+enum { MOST_OUTLYING_WORDS = 4096 };
+
 /* The code around a branch that may be its function's, as seen with the frame open or closed. */
 typedef struct {
     Span span;
+    uint32_t opener; /* The function whose frame is open, if that lies elsewhere */
     bool is_framed;
     bool has_saves; /* A frame is open or registers are saved, so its branches are no tail calls */
     bool is_explored, has_every_word;
-    Uint32Array labels; /* Those that are named */
-    Uint32Array shared; /* The destinations of all its branches that need more than their own */
+    Uint32Array outlying; /* Sorted: the words of the same frame's code that lie outside `span` */
+    Uint32Array labels;   /* Those that are named */
+    Uint32Array shared;   /* The destinations of all its branches that need more than their own */
 } Surroundings;
 
 typedef struct {
@@ -72,25 +76,33 @@ static Finder start_finder(CodeGraph *graph)
     return finder;
 }
 
+static Span span_around(const Finder *finder, uint32_t address, bool has_frame)
+{
+    const CodeGraph *graph = finder->graph;
+    const Extent *extent = graph_extent_at(graph, address);
+    Span span = extent
+                    ? (Span){extent->address, extent->end}
+                    : interval_around(has_frame ? &finder->starts : &finder->firm_starts, address);
+    uint32_t next = ARRAY_LOWER_BOUND(&graph->extents, address + 1);
+    if (!extent && next > 0) {
+        span.address = MAXIMUM(span.address, graph->extents.items[next - 1].end);
+    }
+    const ImageSection *section = image_section_at(graph->image, address);
+    return (Span){MAXIMUM(span.address, (section->address + 3) & ~3U),
+                  MINIMUM(span.end, section->address + section->size)};
+}
+
 static Surroundings *find_surroundings(Finder *finder, const Dispatch *dispatch)
 {
     CodeGraph *graph = finder->graph;
     uint32_t address = dispatch->table.address;
-    const Extent *extent = graph_extent_at(graph, address);
     Surroundings around = {.is_framed = is_framed(graph, address)};
-    around.span =
-        extent
-            ? (Span){extent->address, extent->end}
-            : interval_around(around.is_framed ? &finder->starts : &finder->firm_starts, address);
-    uint32_t next = ARRAY_LOWER_BOUND(&graph->extents, address + 1);
-    if (!extent && next > 0) {
-        around.span.address = MAXIMUM(around.span.address, graph->extents.items[next - 1].end);
-    }
-    const ImageSection *section = image_section_at(graph->image, address);
-    around.span.address = MAXIMUM(around.span.address, (section->address + 3) & ~3U);
-    around.span.end = MINIMUM(around.span.end, section->address + section->size);
+    around.span = span_around(finder, address, around.is_framed);
+    uint32_t opener = around.is_framed && dispatch->tracker ? dispatch->tracker->function : 0;
+    around.opener = graph_is_code(graph, opener) && !span_holds(around.span, opener) ? opener : 0;
     bool uses_link = graph_decode(graph, address).opcode == PPC_BCLR;
-    uint64_t key = (uint64_t)around.span.address << 2 | around.is_framed << 1 | uses_link;
+    uint64_t key =
+        (uint64_t)around.opener << 32 | around.span.address | around.is_framed << 1 | uses_link;
     uint32_t index = map_get(&finder->home_indices, key);
     if (index != MAP_ABSENT) {
         return &finder->surroundings.items[index];
@@ -180,10 +192,58 @@ static bool fits(const CodeGraph *graph, const Dispatch *dispatch, const Surroun
                                                 pops_same_frame(graph, dispatch, address));
 }
 
-/* The same for an address that is only suspected. */
+static void visit_piece(CodeGraph *graph, Uint32Array *words, uint32_t address)
+{
+    bool is_function = graph_has(graph, address, MARK_ENTRY) &&
+                       graph_entry_at(graph, address)->function.authority > AUTHORITY_POINTER;
+    if (is_framed(graph, address) && !is_function && !graph_has(graph, address, MARK_HELPER) &&
+        graph_visit(graph, address)) {
+        ARRAY_PUSH(&graph->reading, words, address);
+    }
+}
+
+/* A compiler may move a function's cold blocks far away. Branches with the frame open, in either
+ * direction, tie the pieces together. Too many are a sign of an epilogue that functions share. */
+static void find_outlying_code(const Finder *finder, const Dispatch *dispatch, Surroundings *around)
+{
+    CodeGraph *graph = finder->graph;
+    Span home = around->opener ? span_around(finder, around->opener, true) : around->span;
+    Uint32Array words = {0};
+    graph->visit++;
+    for (uint32_t address = home.address; address < home.end; address += 4) {
+        visit_piece(graph, &words, address);
+    }
+    visit_piece(graph, &words, dispatch->table.address);
+    uint32_t limit = words.count + MOST_OUTLYING_WORDS;
+    for (uint32_t i = 0; i < words.count && words.count < limit; i++) {
+        uint32_t address = words.items[i];
+        PpcInstruction instruction = graph_decode(graph, address);
+        if (is_direct_branch(instruction) && !instruction.link) {
+            visit_piece(graph, &words, ppc_branch_target(instruction, address));
+        }
+        GRAPH_FOR_EACH_EDGE(edge, graph, address) {
+            visit_piece(graph, &words, edge->kind == EDGE_CALL ? 0 : edge->source);
+        }
+        if (!span_holds(home, address)) {
+            visit_piece(graph, &words, graph_has(graph, address, MARK_FALLS_IN) ? address - 4 : 0);
+            visit_piece(graph, &words,
+                        graph_has(graph, address + 4, MARK_FALLS_IN) ? address + 4 : 0);
+        }
+    }
+    for (uint32_t i = 0; i < words.count && words.count < limit; i++) {
+        if (!span_holds(around->span, words.items[i])) {
+            ARRAY_PUSH(&graph->scratch, &around->outlying, words.items[i]);
+        }
+    }
+    array_sort_unique(&around->outlying);
+    arena_reset(&graph->reading);
+}
+
+/* Whether an address that is only suspected expects the stack as the branch leaves it. */
 static bool may_be_case(const CodeGraph *graph, const Surroundings *around, uint32_t address)
 {
-    return span_holds(around->span, address) && graph_has(graph, address, MARK_CODE) &&
+    return (span_holds(around->span, address) || ARRAY_FIND(&around->outlying, address)) &&
+           graph_has(graph, address, MARK_CODE) &&
            !graph_has(graph, address, MARK_INVALID | MARK_HELPER) &&
            is_framed(graph, address) == around->is_framed && !splits_frame_code(graph, address);
 }
@@ -195,6 +255,11 @@ static void find_named_labels(CodeGraph *graph, const Dispatch *dispatch, Surrou
     for (uint32_t i = part.address; i < part.end; i++) {
         if (may_be_case(graph, around, graph->named_labels.items[i])) {
             ARRAY_PUSH(&graph->scratch, &around->labels, graph->named_labels.items[i]);
+        }
+    }
+    ARRAY_FOR_EACH(address, &around->outlying) {
+        if (ARRAY_FIND(&graph->named_labels, *address) && may_be_case(graph, around, *address)) {
+            ARRAY_PUSH(&graph->scratch, &around->labels, *address);
         }
     }
     /* Another function's code may finish this one, if their frames are alike. */
@@ -292,6 +357,11 @@ static void add_every_word(CodeGraph *graph, Surroundings *around)
             ARRAY_PUSH(&graph->scratch, &around->shared, address);
         }
     }
+    ARRAY_FOR_EACH(address, &around->outlying) {
+        if (may_be_case(graph, around, *address)) {
+            ARRAY_PUSH(&graph->scratch, &around->shared, *address);
+        }
+    }
     around->has_every_word = true;
 }
 
@@ -306,6 +376,9 @@ static void settle_dispatch(Finder *finder, Dispatch *dispatch)
     }
     if (!around->is_explored) {
         around->is_explored = true;
+        if (around->is_framed) {
+            find_outlying_code(finder, dispatch, around);
+        }
         find_named_labels(graph, dispatch, around);
         append_all(graph, &around->shared, &around->labels);
     }

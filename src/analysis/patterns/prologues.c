@@ -182,7 +182,7 @@ uint32_t popped_frame_size(const CodeGraph *graph, uint32_t address)
 {
     for (int i = 0; i < LONGEST_WALK && graph_has(graph, address, MARK_CODE); i++) {
         PpcInstruction instruction = graph_decode(graph, address);
-        bool adds_to_stack_pointer = instruction.opcode == PPC_ADDI && instruction.a == 1;
+        bool adds_to_stack_pointer = adds_immediate(instruction) && instruction.a == 1;
         if (adds_to_stack_pointer && instruction.immediate > 0 &&
             (instruction.d == 1 || (instruction.d == 11 && splits_epilogue(graph, address + 4)))) {
             return (uint32_t)instruction.immediate;

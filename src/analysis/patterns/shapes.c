@@ -3,6 +3,7 @@
 #include "analysis/patterns/stubs.h"
 
 enum { LONGEST_PROLOGUE = 24, LONGEST_PADDING = 16, LONGEST_DETOUR = 8, TRAP_ALWAYS = 31 };
+enum { LONGEST_INLINE_DATA = 4096 }; /* In bytes */
 
 bool may_not_come_back(PpcInstruction instruction)
 {
@@ -17,8 +18,47 @@ bool may_not_come_back(PpcInstruction instruction)
     }
 }
 
+/* Whether the code there takes LR, but not as a prologue does. */
+static bool uses_link_as_pointer(const Image *image, uint32_t address)
+{
+    PpcInstruction first = ppc_decode(image_word(image, address));
+    for (uint32_t i = 1; reads_link(first) && i < LONGEST_DETOUR; i++) {
+        PpcInstruction step = ppc_decode(image_word(image, address + 4 * i));
+        if (step.family == PPC_FAMILY_BRANCH) {
+            return !step.link || first.d != 12; /* Else it goes on to a ladder. */
+        }
+        if (step.flags & PPC_STORES && step.a == 1 && (step.d == first.d || step.d == 1)) {
+            return false;
+        }
+    }
+    return reads_link(first);
+}
+
+/* A call over data, made to learn its address. A return could only crash in that data. */
+static bool skips_data(const Image *image, uint32_t address, uint32_t target)
+{
+    if (target - address > LONGEST_INLINE_DATA || !uses_link_as_pointer(image, target)) {
+        return false;
+    }
+    for (address += 4; address < target; address += 4) {
+        PpcInstruction word = ppc_decode(image_word(image, address));
+        if (word.opcode == PPC_INVALID ||
+            (is_direct_branch(word) && !image_is_code(image, ppc_branch_target(word, address)))) {
+            return true;
+        }
+        if (!runs_on(word) || word.link) {
+            break;
+        }
+    }
+    return false;
+}
+
 bool call_is_jump(const Image *image, PpcInstruction instruction, uint32_t address)
 {
+    if (is_direct_branch(instruction) && may_not_come_back(instruction) &&
+        skips_data(image, address, ppc_branch_target(instruction, address))) {
+        return true;
+    }
     if (instruction.opcode != PPC_B || !instruction.link) {
         return false;
     }

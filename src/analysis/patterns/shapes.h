@@ -43,6 +43,20 @@ static inline bool opens_frame(PpcInstruction instruction)
            instruction.d == 1 && instruction.a == 1;
 }
 
+static inline bool adds_immediate(PpcInstruction instruction)
+{
+    return instruction.opcode == PPC_ADDI || instruction.opcode == PPC_ADDIC ||
+           instruction.opcode == PPC_ADDIC_RECORD;
+}
+
+/* Opens a frame with no back chain. */
+static inline bool lowers_stack(PpcInstruction instruction)
+{
+    bool subtracts = instruction.opcode == PPC_SUBF || instruction.opcode == PPC_SUBFC;
+    return instruction.d == 1 && ((adds_immediate(instruction) && instruction.immediate < 0) ||
+                                  (subtracts && instruction.b == 1));
+}
+
 /* stwu r1,-N(r1) */
 static inline bool opens_fixed_frame(uint32_t word)
 {
