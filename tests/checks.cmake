@@ -2,6 +2,10 @@
 set(system ${CMAKE_CURRENT_SOURCE_DIR}/system)
 set(sanitized ${PROJECT_BINARY_DIR}/sanitize)
 
+# A version manager's script in front of Python would take as long as many a test.
+execute_process(COMMAND ${Python3_EXECUTABLE} -c "import sys; print(sys.executable, end='')"
+                OUTPUT_VARIABLE python COMMAND_ERROR_IS_FATAL ANY)
+
 # Those that take longest come first, so that no core is left idle at the end.
 set(longest
   build.sanitized portability.test_cross_tool lint.clang_tidy portability.test_runtime_platforms
@@ -74,7 +78,7 @@ foreach(source IN LISTS modules)
   file(STRINGS ${source} extended_marks REGEX "^ *@(harness\\.)?extended$")
   list(LENGTH classes class_count)
   list(LENGTH extended_classes extended_count)
-  set(command Python3::Interpreter ${system}/run.py ${name})
+  set(command ${python} ${system}/run.py ${name})
   if(name IN_LIST slow_modules OR (extended_classes AND extended_count EQUAL class_count))
     add_check(${name} extended ${command})
   else()
@@ -89,7 +93,7 @@ foreach(source IN LISTS modules)
   endif()
 endforeach()
 
-add_check(fuzz fuzz Python3::Interpreter -m fuzzing.fuzz --afresh -seed=1 -runs=2000
+add_check(fuzz fuzz ${python} -m fuzzing.fuzz --afresh -seed=1 -runs=2000
   -entropic_scale_per_exec_time=0 -verbosity=0 -print_funcs=0)
 
 foreach(tool clang_format clang_tidy flake8 mypy)

@@ -11,7 +11,7 @@ from support import guest
 from support.harness import BUILD, CORPUS, ROOT, TestCase, extended, needs_corpus, run, xenolith
 from support.platforms import ARM64, WINDOWS, Platform
 
-# These builds are optimised less, so they are kept apart from those that one would ship.
+# These builds are not optimised, so they are kept apart from those that one would ship.
 CROSS = BUILD / "cross"
 UNICODE = {**os.environ, "LC_ALL": "C.UTF-8"}  # Wine takes file names in the locale's encoding
 RETURNS_42 = "li r3, 42\nblr"
@@ -36,8 +36,9 @@ def setUpModule() -> None:
         (CROSS / name).symlink_to(f"../{name}")
     for platform in (WINDOWS, ARM64):
         run(ROOT / "scripts/cross-build", platform.name, CROSS / platform.name,
-            "-DXENOLITH_WERROR=ON", "-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_C_FLAGS_RELEASE=-O1",
-            "-DCMAKE_CXX_FLAGS_RELEASE=-O0", env={**os.environ, "LIBRARY_CFLAGS": "-O0"})
+            "-DXENOLITH_WERROR=ON", "-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_C_FLAGS_RELEASE=-O0",
+            "-DCMAKE_CXX_FLAGS_RELEASE=-O0",
+            env={**os.environ, "LIBRARY_CFLAGS": "-O0", "CMAKE_C_COMPILER_LAUNCHER": ""})
 
 
 def tool(platform: Platform, *arguments: object, **options: Any) -> str:

@@ -13,12 +13,13 @@ import functools
 import hashlib
 import os
 import pathlib
+import shlex
 import shutil
 import signal
 import subprocess
 import unittest
 
-from support.harness import BUILD, run
+from support.harness import BUILD, LAUNCHER, cached_script, run
 
 HERE = pathlib.Path(__file__).resolve().parent
 STAND_IN = HERE / "stand_in"
@@ -26,6 +27,26 @@ REAL = os.environ.get("REXGLUE_SDK", "")
 COMPILER = os.environ.get("CXX", "clang++-19") if REAL else "clang++-19"
 # The exit status after REX_FATAL
 FATAL = -signal.SIGABRT
+
+# Nearly all the time that a small port takes to compile goes to these headers, which the stand-in's
+# include. So they are precompiled, once for each set of the options that must agree. The guest's
+# functions and the check of the processor include none of them.
+STANDARD_HEADERS = "atomic", "filesystem", "mutex", "stdexcept", "string", "unordered_map"
+PRECOMPILING_LAUNCHER = """#!/bin/sh -e
+# For the compiler of {date}
+options=
+for word; do
+    case $word in
+    -[Ogm]*|-fPI?|-fvisibility*|-std=*|-pthread) options="$options $word";;
+    *_recomp.[0-9]*.cpp|*_processor.cpp|*/cmTC_*) exec {launcher} "$@";;
+    esac
+done
+result=${{0%/*}}/$(echo $options | tr -d ' ').pch
+[ -e "$result" ] ||
+    flock "$0" sh -c '[ -e "$0" ] || {{ "$@" -o "$0.new" && mv "$0.new" "$0"; }}' "$result" \\
+        "$1" $options -fpch-instantiate-templates -Xclang -fno-pch-timestamp -xc++-header {header}
+exec {launcher} "$@" -Xclang -include-pch -Xclang "$result"
+"""
 
 needs_stand_in = unittest.skipIf(REAL, "needs the stand-in, not REXGLUE_SDK")
 needs_real = unittest.skipUnless(REAL, "needs REXGLUE_SDK")
@@ -58,13 +79,22 @@ def prefix(version: str = "0.9.0") -> str:
     return REAL or str(stand_in(version))
 
 
+@functools.cache
+def launcher() -> dict[str, str]:
+    header = cached_script("all.h", "".join(f"#include <{name}>\n" for name in STANDARD_HEADERS))
+    script = PRECOMPILING_LAUNCHER.format(launcher=shlex.join(LAUNCHER), header=shlex.quote(header),
+                                          date=os.stat(shutil.which(COMPILER) or "").st_mtime)
+    return {"CMAKE_CXX_COMPILER_LAUNCHER": cached_script("launcher", script)}
+
+
 def environment(version: str = "0.9.0") -> dict[str, str]:
     """In which CMake finds the SDK and xenolith, and a port needs no display or sound card."""
     libraries = [f"{folder}/lib" for folder in REAL.split(";") if folder]
     return {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy",
             "LD_LIBRARY_PATH": os.pathsep.join(libraries), **os.environ, "CXX": COMPILER,
             "CMAKE_PREFIX_PATH": prefix(version).replace(";", os.pathsep),
-            "PATH": f"{BUILD.resolve()}{os.pathsep}{os.environ['PATH']}"}
+            "PATH": f"{BUILD.resolve()}{os.pathsep}{os.environ['PATH']}",
+            **({} if REAL else launcher())}
 
 
 def write_project(port: pathlib.Path, *sources: str) -> None:

@@ -1,4 +1,5 @@
 """What every system test needs: where things are, and running the tool."""
+import hashlib
 import os
 import pathlib
 import re
@@ -24,7 +25,7 @@ CACHE_VARIABLES = dict(
     # Each test has a folder of its own, whose files are brand new.
     CCACHE_BASEDIR=tempfile.gettempdir(),
     CCACHE_NOHASHDIR="1",
-    CCACHE_SLOPPINESS="include_file_ctime,include_file_mtime",
+    CCACHE_SLOPPINESS="include_file_ctime,include_file_mtime,pch_defines,time_macros",
     CCACHE_DEPEND="1",  # A miss then costs no run of the preprocessor
     CMAKE_C_COMPILER_LAUNCHER="".join(LAUNCHER),
     CMAKE_CXX_COMPILER_LAUNCHER="".join(LAUNCHER),
@@ -85,6 +86,19 @@ def compile_cached(*command: object, output: pathlib.Path) -> pathlib.Path:
     run(*LAUNCHER, *command, "-MD", "-MF", dependencies.name, "-o", output.name, cwd=output.parent)
     dependencies.unlink()
     return output
+
+
+def cached_script(name: str, text: str) -> str:
+    """Returns its path. It keeps its date, since that of a compiler is part of the caches' keys."""
+    path = CACHE / "scripts" / hashlib.sha1(text.encode()).hexdigest() / name
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        fresh = path.with_name(str(os.getpid()))
+        fresh.write_text(text)
+        fresh.chmod(0o755)
+        os.utime(fresh, (0, 0))
+        fresh.replace(path)
+    return str(path)
 
 
 def xenolith(*arguments: object, **options: Any) -> "subprocess.CompletedProcess[str]":

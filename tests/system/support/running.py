@@ -8,15 +8,26 @@ import os
 import pathlib
 import shlex
 import subprocess
+import sys
 import unittest
 
 from support import platforms
-from support.harness import CACHE, xenolith
+from support.harness import CACHE, ROOT, cached_script, xenolith
 
 PLATFORM = platforms.CHOSEN
 IS_WINDOWS = PLATFORM.suffix == ".exe"
 only_native = unittest.skipIf(PLATFORM is not platforms.NATIVE, "needs the native compiler")
 
+# Of an entry point's mapping file, most is the same for every guest: see shared_support.py.
+NATIVE_COMPILER = """#!/bin/sh
+for word; do
+    case $word in */ppc_func_mapping.c*)
+        ! grep -q 'void xl_check_caller' "$word" ||
+            PYTHONPATH=$TEST_MODULES exec {python} -Sm support.shared_support {compiler} "$@";;
+    esac
+done
+exec {compiler} "$@"
+"""
 # In place of a program it leaves a script, which starts the real one in the emulator.
 CROSS_COMPILER = """#!/bin/sh -e
 for word; do
@@ -38,27 +49,28 @@ chmod +x "$output"
 """
 
 
-@functools.cache
-def cross_compilers() -> dict[str, str]:
-    """The values of CC and CXX."""
+def compiler_script(compiler: tuple[str, ...]) -> str:
+    if PLATFORM is platforms.NATIVE:
+        return NATIVE_COMPILER.format(compiler=shlex.join(compiler),
+                                      python=shlex.quote(sys.executable))
     folder = CACHE / PLATFORM.name
     folder.mkdir(parents=True, exist_ok=True)
-    for variable, compiler in (("CC", PLATFORM.c), ("CXX", PLATFORM.cxx)):
-        text = CROSS_COMPILER.format(
-            dropped="-pthread|-lm" if IS_WINDOWS else "-march=*", compiler=shlex.join(compiler),
-            link_flags=shlex.join(PLATFORM.link_flags), folder=shlex.quote(str(folder)),
-            suffix=PLATFORM.suffix, runner=shlex.join(PLATFORM.runner()))
-        script, fresh = folder / variable, folder / f"{variable}.{os.getpid()}"
-        if not script.exists() or script.read_text() != text:  # A new date empties the cache
-            fresh.write_text(text)
-            fresh.chmod(0o755)
-            fresh.replace(script)
-    return {"CC": str(folder / "CC"), "CXX": str(folder / "CXX"), "LC_ALL": "C.UTF-8"}
+    return CROSS_COMPILER.format(
+        dropped="-pthread|-lm" if IS_WINDOWS else "-march=*", compiler=shlex.join(compiler),
+        link_flags=shlex.join(PLATFORM.link_flags), folder=shlex.quote(str(folder)),
+        suffix=PLATFORM.suffix, runner=shlex.join(PLATFORM.runner()))
+
+
+@functools.cache
+def compilers() -> dict[str, str]:
+    return {"CC": cached_script("cc", compiler_script(PLATFORM.c)),
+            "CXX": cached_script("c++", compiler_script(PLATFORM.cxx))}
 
 
 def guest_environment() -> dict[str, str]:
-    compilers = {} if PLATFORM is platforms.NATIVE else cross_compilers()
-    return {**os.environ, "XDG_CACHE_HOME": str(CACHE), **compilers}
+    locale = {} if PLATFORM is platforms.NATIVE else {"LC_ALL": "C.UTF-8"}
+    return {**os.environ, "XDG_CACHE_HOME": str(CACHE), **compilers(), **locale,
+            "TEST_MODULES": str(ROOT / "tests/system")}
 
 
 def run_guest(

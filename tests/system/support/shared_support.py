@@ -1,21 +1,25 @@
 """Lets the tests compile the support code once for each set of flags, and not once for each guest.
 
 ppc_func_mapping is the same support code in every program, and then that program's tables. It
-takes several times as long to compile as a small guest does.
+takes several times as long to compile as a small guest does. Run as a program, with a compiler's
+command for that file, this makes the same object from the two parts.
 """
 import hashlib
 import pathlib
 import re
 import shutil
+import sys
 import tempfile
 
-from support.harness import CACHE, ROOT
+from support.harness import CACHE, ROOT, compile_cached, run
 
 TABLES_START = '#include "ppc_recomp_shared.h"\n'
 HOST_HEADER = '#include "xenolith/host.h"\n'
 UNKEPT = "xenolith/unkept_registers.h"
 # These differ between programs, so the common part reads them from variables.
-LAYOUT = re.compile(r"(?m)^#define (PPC_(?:IMAGE|CODE)_(?:BASE|SIZE)) .*")
+LAYOUT = re.compile(r"(?m)^#define (PPC_(?:IMAGE|CODE|FUNCTION_TABLE)_(?:BASE|SIZE)) .*")
+# These differ too, but only host code and Windows read them.
+SETTINGS = re.compile(r"(?m)^#define (PPC_CONFIG_(?!H_INCLUDED)|__imp__).*\n")
 VARIABLE = "extern const unsigned long long xl_"
 
 
@@ -39,7 +43,7 @@ def split(mapping: pathlib.Path, folder: pathlib.Path) -> tuple[pathlib.Path, pa
     """Returns the support code, beside headers that fit any program, and the tables in `folder`."""
     generated = mapping.parent
     support, tables = mapping.read_text().split(TABLES_START)
-    config = (generated / "ppc_config.h").read_text()
+    config = SETTINGS.sub("", (generated / "ppc_config.h").read_text())
     headers = [generated / "ppc_context.h", *generated.glob("xenolith/*.h")]
     common = stored({
         **{str(path.relative_to(generated)): path.read_text() for path in headers},
@@ -55,3 +59,22 @@ def split(mapping: pathlib.Path, folder: pathlib.Path) -> tuple[pathlib.Path, pa
     own = folder / f"tables{mapping.suffix}"
     own.write_text(f'#include "xenolith/generated.h"\n{declarations}{tables}{layout}')
     return common / f"support{mapping.suffix}", own
+
+
+def compile_in_parts(command: list[str]) -> None:
+    """`command` is as `xenolith run` gives it: options, then -c SOURCE -o OBJECT, then options."""
+    at = command.index("-c")
+    _, source, _, output = command[at:at + 4]
+    compiler = command[:at] + command[at + 4:]
+    # The folder of each run has a name of its own, which must not reach the cache's key.
+    general = [word for word, last in zip(compiler, ["", *compiler]) if "-I" not in (word, last)]
+    with tempfile.TemporaryDirectory() as name:
+        folder = pathlib.Path(name)
+        support, tables = split(pathlib.Path(source), folder)
+        compile_cached(*general, f"-I{support.parent}", "-c", support, output=folder / "support.o")
+        run(*compiler, "-O0", "-c", tables, "-o", folder / "tables.o")
+        run("ld", "-r", folder / "support.o", folder / "tables.o", "-o", output)
+
+
+if __name__ == "__main__":
+    compile_in_parts(sys.argv[1:])
