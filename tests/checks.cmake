@@ -88,7 +88,7 @@ foreach(source IN LISTS modules)
     endif()
   endif()
   # These test other builds of the tool, or no build of it.
-  if(NOT name MATCHES "^portability|layering$")
+  if(NOT name MATCHES "^portability|_(layering|links|figures)$")
     add_check(${name} sanitized ${command} --part sanitized)
   endif()
 endforeach()
