@@ -66,6 +66,7 @@ def command_for(path: pathlib.Path, built: set[str], generated: pathlib.Path) ->
         standard,
         "-Wall",
         "-Wextra",
+        '-DXL_PROFILE_PATH=""',  # codegen puts this in front of the profile's recorder
         *(FOR_WINDOWS if is_for_windows else ["-D_GNU_SOURCE"]),
         *(f"-I{folder}" for folder in folders),
         f"-iquote{generated}/xenolith",  # Where runtime/testing finds ../ppc_recomp_shared.h

@@ -23,7 +23,7 @@ static const char *name_program(Invocation *invocation, const RunRequest *reques
         !host_compiler_find(arena, config->language, &compiler, &invocation->diagnostics)) {
         return NULL;
     }
-    if (config->records_profile) {
+    if (config->profile_path && config->records_profile) {
         digest = XXH3_64bits_withSeed(config->profile_path, strlen(config->profile_path), digest);
     }
     const char *name = is_self_contained(request, config) ? path_name(request->path)

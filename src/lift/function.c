@@ -76,8 +76,8 @@ static IrValue lift_return(IrBuilder *ir, const BranchGuess *guess)
         ir_set(ir, PPC_LR, ir_get(ir, PPC_CTR));
         return 0;
     }
-    return ir_binary(ir, IR_EQUAL, ir_convert(ir, IR_I32, ir_get(ir, PPC_CTR)),
-                     ir_convert(ir, IR_I32, ir_get(ir, PPC_LR)));
+    IrValue target = ir_convert(ir, IR_I32, ir_get(ir, PPC_CTR));
+    return ir_binary(ir, IR_EQUAL, target, ir_convert(ir, IR_I32, ir_get(ir, PPC_LR)));
 }
 
 /* Returns the condition, if the step tests one. */

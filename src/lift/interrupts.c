@@ -16,12 +16,12 @@ void lift_interrupt(Lifter *lifter, PpcInstruction instruction, uint32_t address
     IrBuilder *ir = lifter->ir;
     const Program *program = ir->function->summaries->program;
     if (program->has_handlers && instruction.flags & PPC_NOT_ON_CONSOLE) {
-        IR_HELP(ir, &refuse, ir_constant(ir, IR_I32, STATUS_ILLEGAL_INSTRUCTION),
-                lift_general(ir, IR_I32, 1));
+        IrValue status = ir_constant(ir, IR_I32, STATUS_ILLEGAL_INSTRUCTION);
+        IR_HELP(ir, &refuse, status, lift_general(ir, IR_I32, 1));
     } else if (ARRAY_FIND(&program->probed_accesses, address)) {
-        IR_HELP(ir, &check_alignment, ir_constant(ir, IR_I32, ppc_required_alignment(instruction)),
-                lift_address(lifter, instruction),
-                ir_constant(ir, IR_BOOL, !!(instruction.flags & PPC_STORES)),
-                lift_general(ir, IR_I32, 1));
+        IrValue alignment = ir_constant(ir, IR_I32, ppc_required_alignment(instruction));
+        IrValue accessed = lift_address(lifter, instruction);
+        IrValue stores = ir_constant(ir, IR_BOOL, !!(instruction.flags & PPC_STORES));
+        IR_HELP(ir, &check_alignment, alignment, accessed, stores, lift_general(ir, IR_I32, 1));
     }
 }
