@@ -128,6 +128,7 @@ static void choose_signature(Solver *solver, uint32_t index, uint32_t words, con
     summary->calls_entry = function->is_stub && !solver_has_caller(solver, index);
     RegisterSet wanted = registers_union(summary->live_out, host_results(summaries));
     registers_grow(&wanted, summary->overridable ? ARGUMENT_REGISTERS : NO_REGISTERS);
+    registers_grow(&wanted, function->kind == FUNCTION_SETJMP ? VOLATILE_REGISTERS : NO_REGISTERS);
     registers_grow(&wanted, STACK_AND_LINK);
     signature->outputs =
         registers_union(registers_common(wanted, summary->effects.clobbered), in_context);

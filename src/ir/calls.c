@@ -129,6 +129,8 @@ Effects site_effects(const Summaries *summaries, const BasicBlock *block)
         registers_add(&effects.live_in, PPC_R(3));
         registers_add(&effects.forwarded, PPC_LR);
         clobber(&effects, registers_of(PPC_R(3)));
+        clobber(&effects, registers_common(summaries->items[block->target].effects.clobbered,
+                                           VOLATILE_REGISTERS));
         return effects;
     case SITE_LONGJMP:
         registers_grow(&effects.live_in, registers_range(PPC_R(3), PPC_R(4)));
