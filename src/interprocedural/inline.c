@@ -7,6 +7,7 @@
 
 enum {
     CALL_SIZE = 6,     /* With its arguments */
+    LOOP_SIZE = 40,
     LARGEST_HOT = 250, /* Where a profile has seen the call often */
     MOST_GROWTH = 600, /* Of one function, beyond its own size */
     MOST_HOT_GROWTH = 2000,
@@ -27,7 +28,8 @@ static uint32_t copy_size(const Summaries *summaries, uint32_t index, uint32_t l
         registers_overlap(summary->effects.clobbered, STACK_AND_LINK)) {
         return UINT32_MAX;
     }
-    uint32_t size = 0;
+    /* A call is a small part of what a loop costs, and host compilers make much code of one. */
+    uint32_t size = summary->body.has_loop ? LOOP_SIZE : 0;
     ARRAY_FOR_EACH(position, &summary->body.postorder) {
         const BasicBlock *block = &summary->body.blocks.items[*position];
         size += block->site == SITE_NONE ? 0 : (block->site == SITE_DIRECT ? 2 : 4) * CALL_SIZE;

@@ -5,7 +5,7 @@
 #include "ppc/convention.h"
 
 /* The host would pass any more in memory too, so they may as well be in the context. */
-enum { MOST_INTEGER_PARAMETERS = 6, MOST_FLOAT_PARAMETERS = 8 };
+enum { MOST_INTEGER_PARAMETERS = 5, MOST_FLOAT_PARAMETERS = 8 };
 
 /* Only functions of one signature can be sure to hand over without growing the host's stack, so a
  * cycle of tail calls keeps the plain one. Any function may be the target of an indirect one. */
@@ -31,9 +31,10 @@ static void find_tail_cycles(Solver *solver)
 
 static RegisterSet choose_parameters(RegisterSet candidates)
 {
-    RegisterSet parameters = {0};
-    int integers = 0, floats = 0;
-    PPC_FOR_EACH_REGISTER(member, candidates) {
+    /* LR gains most, since an address takes a long instruction to store. */
+    RegisterSet parameters = registers_common(candidates, LINK_REGISTER);
+    int integers = !registers_empty(parameters), floats = 0;
+    PPC_FOR_EACH_REGISTER(member, registers_without(candidates, LINK_REGISTER)) {
         if (member < PPC_F0 ? integers++ < MOST_INTEGER_PARAMETERS
                             : floats++ < MOST_FLOAT_PARAMETERS) {
             registers_add(&parameters, member);
@@ -150,6 +151,7 @@ static void choose_signature(Solver *solver, uint32_t index, uint32_t words, con
                                          registers_without(arity->not_given, arity->own_inputs));
     RegisterSet candidates =
         registers_union(registers_common(ARGUMENT_REGISTERS, used), STACK_POINTER);
+    registers_grow(&candidates, summaries->has_wide_link ? NO_REGISTERS : LINK_REGISTER);
     signature->parameters =
         choose_parameters(registers_common(summary->effects.live_in, candidates));
     signature->result = choose_result(summary, in_context, registers_common(arity->results, arity->used_results));

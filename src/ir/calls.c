@@ -180,7 +180,6 @@ RegisterSet registers_in_context(const Summaries *summaries, const Function *fun
 
 IrType signature_type(const Signature *signature, PpcRegister member)
 {
-    return member == PPC_NO_REGISTER                           ? IR_VOID
-           : member < PPC_F0 && signature->words >> member & 1 ? IR_I32
-                                                               : ir_register_type(member);
+    bool is_word = member == PPC_LR || (member < PPC_F0 && signature->words >> member & 1);
+    return member == PPC_NO_REGISTER ? IR_VOID : is_word ? IR_I32 : ir_register_type(member);
 }
