@@ -54,14 +54,17 @@ void track_escape(Tracker *tracker, Place place)
 
 void track_registers_shown(Tracker *tracker, BlockFrame *block)
 {
-    bool is_private = tracker->frame->is_private && !place_is_on_stack(tracker->state.registers[3]);
+    bool is_private = tracker->frame->is_private;
     for (int number = 0; number < GENERAL_COUNT; number++) {
-        if (number != 1) {
+        if (number != 1 && place_is_on_stack(tracker->state.registers[number])) {
+            block->pointers |= 1U << number;
             note_pointer(tracker, tracker->state.registers[number], USE_ESCAPE, block,
                          1U << number);
         }
     }
     tracker->frame->is_private = is_private;
+    block->registers = arena_copy(tracker->function->arena, tracker->state.registers,
+                                  block->pointers ? GENERAL_COUNT * sizeof(Place) : 0);
 }
 
 /* Bytes at a known offset are used other than as a slot. */
@@ -299,6 +302,7 @@ static void follow_pointer(Tracker *tracker, Pointer pointer)
 {
     Frame *frame = tracker->frame;
     const Slot *slot = slot_at(frame, pointer.offset);
+    frame->access.reaches_locals |= pointer.offset >= 0;
     bool is_base = pointer.is_frame_base || (slot && slot->is_back_chain);
     bool is_at_save = slot && slot->is_save;
     /* GCC and Clang add an index to r1 first, and the local's offset only where they use the sum.

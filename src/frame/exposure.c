@@ -12,10 +12,12 @@ bool stack_access_grow(StackAccess *access, const StackAccess *more)
     grew |= span_grow(&access->chain_reads, more->chain_reads);
     access->reads_all |= more->reads_all;
     access->writes_all |= more->writes_all;
+    access->reaches_locals |= more->reaches_locals;
     access->touches_below |= more->touches_below;
     access->calls_indirectly |= more->calls_indirectly;
     access->reaches_targets |= more->reaches_targets;
     return grew || access->reads_all != old.reads_all || access->writes_all != old.writes_all ||
+           access->reaches_locals != old.reaches_locals ||
            access->touches_below != old.touches_below ||
            access->calls_indirectly != old.calls_indirectly ||
            access->reaches_targets != old.reaches_targets;
@@ -56,11 +58,6 @@ static void expose_all(Observer observer, bool writes)
     observer.exposure->access.writes_all |= writes;
 }
 
-static Span moved(Span span, int32_t offset)
-{
-    return span.start < span.end ? (Span){span.start + offset, span.end + offset} : (Span){0};
-}
-
 /* Whoever gets at a stored stack pointer can go anywhere from there. */
 static void expose_span(Observer observer, Span span, bool writes)
 {
@@ -79,7 +76,7 @@ static void expose_to_walks(Observer observer, const StackAccess *access, int32_
         expose_all(observer, access->writes_all);
     }
     expose_span(observer, access->chain_reads, false);
-    expose_span(observer, moved(access->chain_reads, stack), false);
+    expose_span(observer, span_moved(access->chain_reads, stack), false);
     span_grow(&observer.exposure->access.chain_reads, access->chain_reads);
 }
 
@@ -115,7 +112,7 @@ static void add_callee(Observer observer, const BasicBlock *block, const BlockFr
 {
     StackAccess *access = &observer.exposure->access;
     int32_t stack = stack_offset(observer.frame, block_frame);
-    Span reads = moved(callee->reads, stack), writes = moved(callee->writes, stack);
+    Span reads = span_moved(callee->reads, stack), writes = span_moved(callee->writes, stack);
     expose_to_walks(observer, callee, stack);
     if (!place_is_on_stack(block_frame->stack)) {
         return;
@@ -169,6 +166,11 @@ void exposure_add_block(Exposure *exposure, const Summaries *summaries, const Su
     const Function *function =
         block->site == SITE_DIRECT ? &summaries->program->functions.items[block->target] : NULL;
     uint32_t seen = block->exit == EXIT_RETURN ? general_registers(summary->live_out) : 0;
+    Place stack = block_frame->stack;
+    int32_t end = callee ? MAXIMUM(callee->stack.reads.end, callee->stack.writes.end) : 0;
+    exposure->access.reaches_locals |=
+        (site_is_opaque(summaries, block) || (callee && callee->stack.reaches_locals)) &&
+        (!place_is_on_stack(stack) || stack_offset(frame, block_frame) + MAXIMUM(end, 1) > 0);
     if (callee && !(function && acts_as_import(function))) {
         add_callee((Observer){exposure, frame, LITERAL_OBSERVED_BY_CALLEE, block->site_address},
                    block, block_frame, &callee->stack);

@@ -26,6 +26,8 @@ typedef struct {
     Place stack_after, link_after; /* The same once the site has run */
     bool has_restored;             /* Every register that is saved is as on entry */
     bool passes_local;             /* In r3 */
+    uint32_t pointers;             /* The general registers that point into the stack, but for r1 */
+    const Place *registers;        /* Of all 32, if there is such a one */
     /* General registers from which other code could reach any frame, or this one's save slots. */
     uint32_t leak_stack, leak_saves;
 } BlockFrame;
@@ -50,8 +52,9 @@ typedef struct Frame {
     /* Over all returns: as on entry, and for the general registers at least in their low word. */
     RegisterSet preserved;
     uint32_t preserved_words;
-    int32_t deepest;        /* The lowest that r1 gets by known amounts */
-    bool is_private;        /* Nothing but its own accesses at known offsets can reach the frame */
+    int32_t deepest; /* The lowest that r1 gets by known amounts */
+    bool is_private; /* Every access is at a known offset, and pointers stay in registers */
+    bool has_site;
     bool misaligns_stack;   /* It calls with an r1 that may be no multiple of 16 */
     bool reloads_stack;     /* It fetches an earlier r1 from where that cannot be followed */
     bool reads_callee_link; /* It loads the word in which GCC's callees save their LR */
@@ -79,6 +82,11 @@ static inline bool span_overlaps(Span span, int32_t start, int32_t size)
     return span.start < span.end && span.start < start + size && start < span.end;
 }
 
+static inline Span span_moved(Span span, int32_t offset)
+{
+    return span.start < span.end ? (Span){span.start + offset, span.end + offset} : (Span){0};
+}
+
 /* Makes `span` the smallest that holds both, and tells whether that changed it. */
 bool span_grow(Span *span, Span more);
 
@@ -88,6 +96,11 @@ void frame_lower_returns(IrFunction *function);
 
 /* Keeps saved registers in variables, except those in the summary's `stored_saves`. */
 void frame_promote_saves(IrFunction *function);
+
+typedef ARRAY(Span) SpanArray;
+
+/* Adds the bytes of the frame that other code may use. False if that could be any. */
+bool frame_find_shared_bytes(IrFunction *function, SpanArray *shared);
 
 /* Reads the other stack slots from variables in place of memory. */
 void frame_promote_locals(IrFunction *function);

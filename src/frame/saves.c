@@ -23,6 +23,7 @@ void frame_promote_saves(IrFunction *function)
         IrValue stored = access->operands[1];
         if (!variable) {
             access->is_optional = access->opcode == IR_LOAD;
+            access->is_save = access->opcode == IR_STORE;
         } else if (access->opcode == IR_LOAD) {
             *access = (IrOperation){IR_GET, access->type, .variable = variable};
         } else {

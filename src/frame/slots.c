@@ -1,6 +1,7 @@
 /* The guest moves values between its register files through the stack, and builds small structures
- * there. Each piece of the frame gets a variable that mirrors it. In a private frame the variable
- * is always right; otherwise only within a block, from a store until anything else could write. */
+ * there. Each piece of the frame gets a variable that mirrors it. Where no other code can reach the
+ * piece, the variable is always right; otherwise only within a block, from a store until anything
+ * else could write. */
 #include "base/map.h"
 #include "frame/frame.h"
 #include "ir/builder.h"
@@ -20,6 +21,7 @@ typedef struct {
     IrFunction *function;
     const Place *places;
     bool is_private;
+    SpanArray shared; /* With callees, of a private frame */
     ARRAY(Cell) cells;
     Map cell_indices;
     bool drops_stores;
@@ -40,11 +42,14 @@ static Cell *cell_at(Slots *slots, int32_t offset)
     if (index == MAP_ABSENT) {
         index = slots->cells.count;
         map_put(slots->function->arena, &slots->cell_indices, key, index);
+        int32_t start = (int32_t)(key * CELL_SIZE);
         /* From offset 0 up is the caller's frame, which anyone may have the address of. */
+        bool is_shared = offset >= 0;
+        for (uint32_t i = 0; slots->is_private && i < slots->shared.count; i++) {
+            is_shared |= span_overlaps(slots->shared.items[i], start, CELL_SIZE);
+        }
         ARRAY_PUSH(slots->function->arena, &slots->cells,
-                   (Cell){(int32_t)(key * CELL_SIZE),
-                          {CELL_SIZE, CELL_SIZE},
-                          .stays_in_memory = offset >= 0});
+                   (Cell){start, {CELL_SIZE, CELL_SIZE}, .stays_in_memory = is_shared});
     }
     return &slots->cells.items[index];
 }
@@ -88,9 +93,18 @@ static bool accesses_frame(const Slots *slots, IrOpcode access)
 static void find_cells(Slots *slots)
 {
     IrFunction *function = slots->function;
+    const Frame *frame = function->frame;
     ARRAY_FOR_EACH(operation, &function->operations) {
         Place place = slots->places[operation->operands[0]];
-        if (ir_is_access(operation) && place.kind == PLACE_STACK) {
+        if (!ir_is_access(operation) || place.kind != PLACE_STACK) {
+            continue;
+        }
+        /* A save that is still in memory is there for callees to see, as is the back chain. */
+        bool is_slot = frame->slot_numbers[operation - function->operations.items];
+        if (frame->has_site && (is_slot || operation->is_save)) {
+            cell_at(slots, place.number)->stays_in_memory = true;
+            cell_at(slots, place.number + operation->size - 1)->stays_in_memory = true;
+        } else {
             note_access(slots, operation, place.number);
         }
     }
@@ -266,8 +280,9 @@ void frame_promote_locals(IrFunction *function)
 {
     Slots slots = {.function = function, .places = frame_analyze(function)->places};
     bool loads = accesses_frame(&slots, IR_LOAD);
-    slots.is_private = (loads || accesses_frame(&slots, IR_STORE)) && function->frame->is_private &&
-                       !function->summary->literal_reason;
+    slots.is_private =
+        (loads || (!function->frame->has_site && accesses_frame(&slots, IR_STORE))) &&
+        frame_find_shared_bytes(function, &slots.shared);
     if (!loads && !slots.is_private) {
         return;
     }

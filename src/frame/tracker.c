@@ -244,7 +244,9 @@ static void follow_block(Tracker *tracker, uint32_t index)
         track_registers_shown(tracker, result);
         result->passes_local = state->registers[3].kind == PLACE_STACK;
         result->has_restored = block->is_default && has_restored(tracker);
-        frame->is_private &= block->site == SITE_NONE && place_is(result->stack, PLACE_STACK, 0);
+        frame->has_site |= block->site != SITE_NONE;
+        frame->is_private &= result->stack.kind == PLACE_STACK &&
+                             (block->exit != EXIT_RETURN || result->stack.number == 0);
         frame->misaligns_stack |= block->site != SITE_NONE && !block_switches_context(block) &&
                                   result->stack.residue != RESIDUE_KNOWN;
     }
@@ -294,6 +296,10 @@ static FrameState state_on_entry(const IrFunction *function)
     FrameState state = {.intact = ALL_REGISTERS, .reached = true};
     for (int number = 0; number < FOLLOWED_COUNT; number++) {
         state.registers[number] = (Place){PLACE_ENTRY, 0, number == LINK_INDEX ? PPC_LR : number};
+    }
+    for (int number = 0; function->given_places && number < GENERAL_COUNT; number++) {
+        Place given = function->given_places[number];
+        state.registers[number] = place_is_on_stack(given) ? given : state.registers[number];
     }
     state.registers[1] = state.top = place_in_frame(function, 0);
     return state;

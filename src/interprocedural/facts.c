@@ -97,7 +97,8 @@ static RegisterSet gather_block(Gatherer *gatherer, uint32_t index)
         bool is_register = operation->variable < IR_FIRST_EXTRA_VARIABLE;
         if (save) {
             /* Without a call, nothing can make the function keep the slot in memory later on. */
-            needed[operation->operands[0]] |= !gatherer->frame->is_private;
+            needed[operation->operands[0]] |=
+                !gatherer->frame->is_private || gatherer->frame->has_site;
             if (needed[value]) {
                 registers_add(&gatherer->facts->entry_reads, slot_holder(save));
             }

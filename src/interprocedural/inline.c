@@ -1,12 +1,13 @@
 /* Which calls are worth a copy. Sizes are in guest instructions. */
 #include "interprocedural/inline.h"
 
+#include "frame/frame.h"
 #include "lift/lift.h"
 #include "ppc/convention.h"
 #include "profile/profile.h"
 
 enum {
-    CALL_SIZE = 6,     /* With its arguments */
+    CALL_SIZE = 6, /* With its arguments */
     LOOP_SIZE = 40,
     LARGEST_HOT = 250, /* Where a profile has seen the call often */
     MOST_GROWTH = 600, /* Of one function, beyond its own size */
@@ -68,7 +69,7 @@ static uint32_t size_limit(uint32_t frequency)
                                    : CALL_SIZE;
 }
 
-static Candidate weigh_call(const IrFunction *function, uint32_t index, uint32_t frequency)
+static Candidate weigh_call(IrFunction *function, uint32_t index, uint32_t frequency)
 {
     const Program *program = function->summaries->program;
     const BasicBlock *block = &function->body->blocks.items[index];
@@ -77,7 +78,11 @@ static Candidate weigh_call(const IrFunction *function, uint32_t index, uint32_t
     inlining->level++;
     inlining->frequency = (uint32_t)MINIMUM(
         (uint64_t)inlining->frequency * frequency / FREQUENCY_OF_ENTRY, UINT32_MAX);
-    candidate.limit = size_limit(inlining->frequency);
+    /* Once no callee is given its address, a local may become a variable. */
+    bool passes_local =
+        frame_analyze(function)->blocks[index].pointers &
+        general_registers(site_callee(function->summaries, block)->signature.parameters);
+    candidate.limit = size_limit(inlining->frequency) * (passes_local ? 2 : 1);
     uint32_t callee = program->functions.items[block->target].address;
     if (inlining->share > 0) {
         candidate.calls = inlining->share *

@@ -151,6 +151,12 @@ unsigned site_reach(const Summaries *summaries, const BasicBlock *block)
                                                                         : REACHES_ANYTHING;
 }
 
+bool site_is_opaque(const Summaries *summaries, const BasicBlock *block)
+{
+    return block->site == SITE_DIRECT ? summaries->items[block->target].overridable
+                                      : block->site != SITE_NONE && block->site != SITE_RARE_TRAP;
+}
+
 static bool takes_context(const ConfigHook *hook)
 {
     ARRAY_FOR_EACH(argument, &hook->arguments) {

@@ -46,6 +46,7 @@ typedef struct {
     uint8_t size; /* Of a load or store */
     IrValue operands[IR_MAX_OPERANDS];
     bool is_optional;   /* A load that can neither fault nor reach a device */
+    bool is_save;       /* The store of a saved register that callees may look for */
     uint8_t addressing; /* Addressing */
     union {
         uint64_t constant;
@@ -101,6 +102,8 @@ typedef struct {
     uint32_t entry_stack, entry_link; /* The variables that keep r1 and LR as on entry, or 0 */
     DeviceAccessArray device_accesses;
     Inlining inlining;
+    const struct Place
+        *given_places; /* If not null, the registers that point into the caller's frame */
     bool
         is_shared; /* An entry that stands for all of its shape, and calls its parameter `direct` */
     /* Until the context pass, calls and returns read and write variables by themselves. */

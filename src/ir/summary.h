@@ -28,6 +28,7 @@ typedef struct {
     Span reads, writes; /* From r1 on entry */
     Span chain_reads;   /* From any address that the back chain leads to */
     bool reads_all, writes_all;
+    bool reaches_locals;   /* Any of its caller's, by a pointer or through code that is not known */
     bool touches_below;    /* It uses the stack below r1, as any function with a frame does */
     bool calls_indirectly; /* With the r1 that it was given, so the target sees the same frames */
     bool reaches_targets;  /* Or else only host code gets what it forwards */
@@ -122,6 +123,9 @@ typedef struct {
 Summary *site_callee(const Summaries *summaries, const BasicBlock *block);
 Effects site_effects(const Summaries *summaries, const BasicBlock *block);
 unsigned site_reach(const Summaries *summaries, const BasicBlock *block);
+
+/* Whether it may run code of which not every access to the stack is known. */
+bool site_is_opaque(const Summaries *summaries, const BasicBlock *block);
 
 /* Registers that the site gets and gives back only as far as its function has them at hand. They
  * stay out of the summaries, so that a check before a division does not burden every caller. */

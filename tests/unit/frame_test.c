@@ -155,6 +155,24 @@ static void a_local_whose_address_gets_out_stays_in_memory(void **state)
     assert_false(last_of(*state, IR_LOAD)->is_optional);
 }
 
+static void a_local_outlasts_a_call_unless_the_callee_may_reach_it(void **state)
+{
+    Fixture *f = *state;
+    for (int reaches = 0; reaches < 2; reaches++) {
+        f->block = 0;
+        f->items[CALLEE].stack.reaches_locals = reaches;
+        IrBuilder *ir = START(f, CALLS, RETURNS);
+        add_to(ir, PPC_R(1), PPC_R(1), -FRAME_SIZE);
+        ir_store(ir, 4, address_at(ir, PPC_R(1), 32), word_of(ir, PPC_R(4)));
+        end_block(f, 0);
+        set_word(ir, PPC_R(3), ir_load(ir, 4, address_at(ir, PPC_R(1), 32)));
+        add_to(ir, PPC_R(1), PPC_R(1), FRAME_SIZE);
+        end_block(f, 0);
+        frame_promote_locals(&f->function);
+        assert_int_equal(count_of(f, IR_STORE, NULL), reaches);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -167,6 +185,7 @@ int main(void)
         IR_TEST(the_end_of_a_local_may_be_the_address_of_a_save),
         IR_TEST(a_return_through_a_slot_that_others_write_is_tested),
         IR_TEST(a_tail_call_with_another_link_gets_a_block_to_return_from),
+        IR_TEST(a_local_outlasts_a_call_unless_the_callee_may_reach_it),
         IR_TEST(a_private_local_becomes_a_variable),
         IR_TEST(a_local_whose_address_gets_out_stays_in_memory),
     };

@@ -219,6 +219,31 @@ FLOAT_STATUS = {
         f"$status: {PADDING} mffs f0; stfd f0,-8(r1); lwz r3,-4(r1); rlwinm r3,r3,3,31,31; blr",
         data("$k: .double 0, 0")),
 }
+# A function with words at 80, 112 and 144 hands on the address of the second in r5, then runs some
+# code, and sums what it finds. It calls nothing else, so the words may be variables.
+LOCALS = {
+    f"local_{name}": reporting(
+        "bl $owner", f"$owner: {PADDING * 2}" + framed(
+            "li r4,1; stw r4,80(r1); li r4,2; stw r4,112(r1); li r4,3; stw r4,144(r1); li r6,32; "
+            f"addi r5,r1,112; li r3,0; bl $callee; {after}"
+            + "".join(f"; lwz r4,{at}(r1); mulli r3,r3,41; add r3,r3,r4" for at in (80, 112, 144))),
+        f"$callee: {PADDING * 2} {callee}", data("$kept: .long 0"),
+        f"$deep: {PADDING * 2} lwz r3,32(r5); stw r6,-32(r5); blr")
+    for name, callee, after in (
+        ("untouched", "blr", "nop"),
+        ("changed", "lwz r3,0(r5); stw r6,0(r5); blr", "nop"),
+        ("neighbour", "lwz r3,-32(r5); stw r6,32(r5); blr", "nop"),
+        ("indexed", "lwzx r3,r5,r6; stwx r6,r5,r6; blr", "nop"),
+        ("handed_on", framed("bl $deep"), "nop"),
+        ("jumped_on", "b $deep", "nop"),
+        ("through_a_pointer", through_pointer("$deep", "bctr"), "nop"),
+        ("returned", "addi r7,r5,32; blr", "stw r6,0(r7)"),
+        ("left", "cmpwi r6,32; beqlr; li r5,0; blr", "stw r6,32(r5)"),
+        ("kept", f"{store('r5', '$kept')}; blr", f"{load('r7', '$kept')}; stw r6,32(r7)"),
+        ("as_an_argument", "lwz r3,144(r1); stw r6,80(r1); blr", "nop"),
+        ("as_a_list", "addi r7,r1,80; lwzx r3,r7,r6; blr", "nop"),
+    )
+}
 JUMP_BUFFERS = {
     "jump_buffer_patched": reporting(
         f"{address_of('r3', '$buffer')}; bl _setjmp; cmpwi r3,0; bne 1f; "
@@ -256,7 +281,7 @@ class Cases(TestCase):
         self.check(REGISTERS, small=FLOAT_STATUS)
 
     def test_callees_reach_into_frames(self) -> None:
-        self.check(FRAMES | COLLECTORS_FROM_R1 | COROUTINES, guest.JUMPS)
+        self.check(FRAMES | LOCALS | COLLECTORS_FROM_R1 | COROUTINES, guest.JUMPS)
 
     def test_collectors_that_start_from_a_local_find_their_roots(self) -> None:
         """Either makes its whole executable literal, and so would hide the other."""
