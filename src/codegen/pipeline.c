@@ -12,6 +12,20 @@ static void remove_dead_code(IrFunction *function)
     opt_remove_dead_code(function);
 }
 
+static void place_registers(IrFunction *function)
+{
+    if (!function->works_in_place) {
+        lower_context_traffic(function);
+    }
+}
+
+/* Code that works in place is to be short rather than fast, and calls change its variables. */
+static bool is_wanted(const IrFunction *function, Pass pass)
+{
+    return (!function->works_in_place || pass == PASS_ROUTINES) &&
+           pass_runs(function->summaries->passes, pass, function->source->address);
+}
+
 static void prepare_callee(IrFunction *callee)
 {
     run_passes(callee, NULL);
@@ -42,7 +56,7 @@ void run_passes(IrFunction *function, Text *dump)
         {"devices", ALWAYS, opt_find_device_accesses},
         {"routines", PASS_ROUTINES, routines_hand_to_host},
         {"stacks", ALWAYS, opt_check_new_stacks},
-        {"context", ALWAYS, lower_context_traffic},
+        {"context", ALWAYS, place_registers},
         {"branches", PASS_BRANCHES, opt_fold_branches},
         {"dead code", ALWAYS, remove_dead_code},
         {"types", PASS_TYPES, opt_narrow_types},
@@ -55,13 +69,13 @@ void run_passes(IrFunction *function, Text *dump)
         {"addresses", PASS_ADDRESSES, opt_share_addresses},
         {"unused values", ALWAYS, opt_remove_unused_values},
     };
+    function->works_in_place = lower_suits_work_in_place(function);
     for (size_t i = 0; i < COUNT_OF(stages); i++) {
         /* From here on, a copy goes through the passes as part of its caller. */
         if (function->inlining.level && stages[i].run == opt_find_device_accesses) {
             return;
         }
-        if (stages[i].pass != ALWAYS &&
-            !pass_runs(function->summaries->passes, stages[i].pass, function->source->address)) {
+        if (stages[i].pass != ALWAYS && !is_wanted(function, stages[i].pass)) {
             continue;
         }
         if (stages[i].run) {

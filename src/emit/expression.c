@@ -294,8 +294,17 @@ static void emit_context_access(Emitter *emitter, const IrOperation *operation)
     emit_text(emitter, is_vector ? ")" : "");
 }
 
+static bool is_in_place(const Emitter *emitter, uint32_t variable)
+{
+    return emitter->function->works_in_place && variable < IR_FIRST_EXTRA_VARIABLE;
+}
+
 static void emit_variable(Emitter *emitter, uint32_t variable, IrType type)
 {
+    if (is_in_place(emitter, variable)) {
+        emit_context_access(emitter, &(IrOperation){IR_READ_CONTEXT, type, .variable = variable});
+        return;
+    }
     variables_put(&emitter->variables[type], variable, true);
     emit_variable_name(emitter->text, emitter->function, variable, type);
 }
@@ -328,14 +337,22 @@ static void emit_assignment(Emitter *emitter, const IrOperation *operation)
 {
     IrValue source = operation->operands[0];
     Placement *placement = &emitter->placements[source];
-    emit_variable(emitter, operation->variable, operation->type);
-    emit_text(emitter, " = ");
+    bool is_member = is_in_place(emitter, operation->variable);
+    bool is_call = is_member && operation->type == IR_VECTOR;
+    if (is_member) {
+        emit_text(emitter, is_call ? "xl_to_register(&" : "");
+        emit_member(emitter->text, operation->variable);
+    } else {
+        emit_variable(emitter, operation->variable, operation->type);
+    }
+    emit_text(emitter, is_call ? ", " : " = ");
     if (placement->kind == PLACED_VARIABLE && !placement->is_printed) {
         emit_operation(emitter, source);
         placement->is_printed = true;
     } else {
         emit_value(emitter, source);
     }
+    emit_text(emitter, is_call ? ")" : "");
 }
 
 void emit_operation(Emitter *emitter, IrValue value)

@@ -9,6 +9,7 @@ typedef struct {
     IrValue ordered, mode_change;
     bool is_outermost; /* The next ordered operation is the statement itself, not a part of it */
     bool needs_line;   /* It can fault or call, so a debugger must not find a load on its line */
+    IrValue call; /* If that changes variables, as it does where they are in the context; or 0 */
     IrValue *sets;     /* For each variable; entries outside the block are stale */
 } Obstacles;
 
@@ -57,6 +58,9 @@ static PlacementKind choose_placement(const Emitter *emitter, const Obstacles *o
     if (operation->opcode == IR_CONSTANT || operation->opcode == IR_PARAMETER) {
         return PLACED_INLINE;
     }
+    if (obstacles->call && placement->last_statement >= obstacles->call) {
+        return PLACED_TEMPORARY;
+    }
     if (operation->opcode == IR_GET) {
         return lasts(obstacles, block, operation->variable, value, placement->last_statement)
                    ? PLACED_INLINE
@@ -93,7 +97,7 @@ static void number_temporaries(Emitter *emitter, IrBlock block)
 
 void emit_place_values(Emitter *emitter, IrBlock block)
 {
-    Obstacles obstacles = {block.end, block.end, true, false, emitter->sets};
+    Obstacles obstacles = {block.end, block.end, true, false, 0, emitter->sets};
     IrValue taker = 0; /* The statement that takes the arguments */
     if (block.exit_value) {
         note_use(emitter, block.exit_value, block.end, block.end, 0);
@@ -113,6 +117,9 @@ void emit_place_values(Emitter *emitter, IrBlock block)
         IR_FOR_EACH_OPERAND(operand, operation) {
             note_use(emitter, *operand, value, operation->opcode == IR_ARGUMENT ? taker : statement,
                      waits ? placement->depth + 1 : 0);
+        }
+        if (operation->opcode == IR_CALL && emitter->function->works_in_place) {
+            obstacles.call = value;
         }
         if (operation->opcode == IR_SET) {
             obstacles.sets[operation->variable] = value;

@@ -108,6 +108,7 @@ typedef struct {
         is_shared; /* An entry that stands for all of its shape, and calls its parameter `direct` */
     /* Until the context pass, calls and returns read and write variables by themselves. */
     bool has_context_traffic;
+    bool works_in_place; /* It never gets any: the variables of registers are the context's */
     /* What analyses have found, for later passes to share until one rebuilds the function. */
     const struct Liveness *liveness;
     const struct Frame *frame;

@@ -6,3 +6,6 @@
  * writes of the context. A register is read only if used, and written only if changed and wanted.
  */
 void lower_context_traffic(IrFunction *function);
+
+/* Whether the function is to do without that, and keep its registers nowhere but in the context. */
+bool lower_suits_work_in_place(const IrFunction *function);

@@ -287,6 +287,9 @@ class Calls(TestCase):
     def test_sealed_without_passes_or_host_optimisation(self) -> None:
         self.check(Build(settings=SEALED, options=["--passes=none"], flags=["-O0"]))
 
+    def test_for_development(self) -> None:
+        self.check(Build(options=["--development"], flags=["-O0"]))
+
     def test_sealed_as_c_with_gcc(self) -> None:
         self.check(Build(settings=SEALED, platform=batch.GCC, language="c"))
 

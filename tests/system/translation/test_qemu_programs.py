@@ -46,5 +46,8 @@ class QemuProgramsTest(harness.TestCase):
     def test_sealed_as_c_with_gcc(self) -> None:
         self.compare(batch.Build(batch.GCC, language="c", settings=SEALED), RESULTS)
 
+    def test_for_development(self) -> None:
+        self.compare(batch.Build(batch.GCC, ["-O0"], "c", options=["--development"]), EVERYTHING)
+
     def test_without_passes(self) -> None:
         self.compare(batch.Build(flags=("-O1",), options=["--passes=none"]), EVERYTHING)
