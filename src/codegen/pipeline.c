@@ -66,7 +66,7 @@ void run_passes(IrFunction *function, Text *dump)
         {"nan", PASS_NAN, opt_defer_nan_checks},
         {"modes", ALWAYS, opt_place_float_modes},
         {"fences", ALWAYS, opt_fence_float_operations},
-        {"addresses", PASS_ADDRESSES, opt_share_addresses},
+        {"addresses", ALWAYS, opt_share_addresses},
         {"unused values", ALWAYS, opt_remove_unused_values},
     };
     function->works_in_place = lower_suits_work_in_place(function);

@@ -9,8 +9,8 @@ typedef struct {
     IrValue ordered, mode_change;
     bool is_outermost; /* The next ordered operation is the statement itself, not a part of it */
     bool needs_line;   /* It can fault or call, so a debugger must not find a load on its line */
-    IrValue call; /* If that changes variables, as it does where they are in the context; or 0 */
-    IrValue *sets;     /* For each variable; entries outside the block are stale */
+    IrValue call;  /* If that changes variables, as it does where they are in the context; or 0 */
+    IrValue *sets; /* For each variable; entries outside the block are stale */
 } Obstacles;
 
 static void note_use(Emitter *emitter, IrValue value, IrValue user, IrValue statement, int depth)

@@ -107,12 +107,13 @@ void opt_check_new_stacks(IrFunction *function)
 void opt_share_addresses(IrFunction *function)
 {
     const Config *config = function->summaries->program->config;
-    if (config->runtime == RUNTIME_REXGLUE) {
+    if (config->runtime == RUNTIME_REXGLUE) { /* No choice: only this form can reach a device */
         ir_rewrite(function, address_by_pointer, NULL);
         return;
     }
     /* An open build with no flags is the literal one, and makes no needless assumption. */
-    if (!config->sealed && registers_empty(config->local_registers)) {
+    if ((!config->sealed && registers_empty(config->local_registers)) ||
+        !pass_runs(function->summaries->passes, PASS_ADDRESSES, function->source->address)) {
         return;
     }
     Group *groups = ARENA_NEW(function->arena, Group, function->operations.count);

@@ -60,7 +60,8 @@ class MissedAccesses(TestCase):
     def test_every_compiler_makes_instructions_that_the_sdk_knows(self) -> None:
         program = guest.xex(self.folder, GUEST, name="default")
         manifest = self.folder / "game_manifest.toml"
-        manifest.write_text('[project]\nname = "game"\nsealed = true\n[entrypoint]\n'
+        manifest.write_text('[project]\nname = "game"\nsealed = true\nhookable = ["scenario"]\n'
+                            '[entrypoint]\n'
                             'file_path = "default.xex"\n'
                             f'functions.{program["scenario"]:X}.name = "scenario"\n')
         for name in ("print.cpp", "scenarios.cpp"):
@@ -85,8 +86,10 @@ class MissedAccesses(TestCase):
                                           LEVELS if "XENOLITH_ROUNDS" in os.environ else ("-O2",)))
         link = run("ninja", "-C", build, "-t", "commands", "-s", "game").stdout
         compiled = next(build.rglob("game_recomp.0.cpp.o"))
-        for setting in settings:
+        for setting in (*settings, (sdk.COMPILER, "-O0", "-DDEVELOPMENT")):
             with self.subTest(setting):
+                if "-DDEVELOPMENT" in setting:
+                    xenolith("codegen", manifest, "--development")
                 run(*setting, "-std=c++23", "-w", "-fPIE", "-c", generated / "game_recomp.0.cpp",
                     *(f"-I{prefix}/include" for prefix in sdk.prefix().split(";")), "-o", compiled)
                 run("sh", "-c", link, cwd=build)
