@@ -42,10 +42,11 @@ static int compare_targets(const void *left_item, const void *right_item)
     return order ? order : array_compare_keys(left, right);
 }
 
-/* A loop that waits can outnumber all real work, so no place counts for more than a share. */
+/* A loop that waits can outnumber all real work, so the largest few counts are left out. Where few
+ * places make up the whole, a part of one of them is hot as well. */
 static uint64_t find_least_hot_count(const Profile *profile)
 {
-    enum { FEWEST_IF_HOT = 100, OUTLIERS = 8 };
+    enum { FEWEST_IF_HOT = 100, OUTLIERS = 8, SMALLEST_PART = 4000 };
     const double hot_share = 0.995;
     Arena arena = {0};
     uint32_t count = profile->places.count;
@@ -64,7 +65,8 @@ static uint64_t find_least_hot_count(const Profile *profile)
     while ((sum += (double)counts[last]) < hot_share * total) {
         last++;
     }
-    uint64_t least = MAXIMUM(counts[last], FEWEST_IF_HOT);
+    uint64_t least =
+        MAXIMUM(MINIMUM(counts[last], (uint64_t)(total / SMALLEST_PART)), FEWEST_IF_HOT);
     arena_free(&arena);
     return least;
 }
