@@ -5,12 +5,13 @@ import shutil
 import subprocess
 
 from toolchain import Failure, Toolchain, run
+from trimming import MAPPING_ROW, mapping_of
 from workloads import WORKLOADS, Workload
 
 DRIVERS = pathlib.Path(__file__).resolve().parent / "drivers"
-MAPPING_ROW = re.compile(r"^\s*\{\s*0x([0-9A-F]{8})\w*,\s*\w+\s*\},\n", re.MULTILINE)
-DEFINITION = re.compile(r"^(?!static|XL_INLINE)[A-Za-z_].*[^;:\n]$", re.MULTILINE)
+DEFINITION = re.compile(r"^(?!static|XL_INLINE)[A-Za-z_].*[^;:\n]$|^const .* =", re.MULTILINE)
 UNDEFINED = re.compile(r"undefined (?:reference to|(?:hidden )?symbol:?) [`']?(?:direct::)?(\w+)")
+ABSENT = re.compile(r"__imp__|^(?:_Z(?:N6direct)?\d+)?sub_")
 INCLUDE = re.compile(r'#include\s*[<"]([^>"]+)')
 
 
@@ -58,7 +59,7 @@ def write_driver_inputs(
         called = anywhere or address in span or address in addresses.values()
         return row[0] if called else ""
 
-    whole = next(iter([*generated.glob("ppc_func_mapping.cpp"), *generated.glob("*_init.cpp")]))
+    whole = mapping_of(generated)
     mapping = folder / whole.name
     mapping.write_text(MAPPING_ROW.sub(keep_if_called, whole.read_text()))
     return mapping
@@ -82,7 +83,8 @@ def build_recompiled(
     mapping = write_driver_inputs(workload, symbols, generated, folder)
     driver = DRIVERS / f"{workload.driver}_guest.cpp"
     objects = toolchain.compile([driver], [generated, folder, DRIVERS])
-    objects += toolchain.compile([mapping, *generated.glob("*_support.cpp")], [generated])
+    support = [*generated.glob("*_support.cpp"), *generated.glob("profile_recorder.cpp")]
+    objects += toolchain.compile([mapping, *support], [generated])
     definitions = index_definitions(generated)
     compiled: set[pathlib.Path] = set()
     program = folder / workload.name
@@ -95,9 +97,9 @@ def build_recompiled(
             break
         objects += toolchain.compile(sorted(needed - compiled), [generated])
         compiled |= needed
-    # XenonRecomp leaves imports to the host, and no workload may call one.
-    imports = [name for name in missing if "__imp__" in name]
-    run(*command, *(f"-Wl,--defsym={name}=bench_import_called" for name in imports),
+    # XenonRecomp leaves imports to the host. No workload may call one, or what was trimmed.
+    absent = [name for name in missing if ABSENT.search(name)]
+    run(*command, *(f"-Wl,--defsym={name}=bench_import_called" for name in absent),
         *toolchain.compile([DRIVERS / "imports.cpp"], []))
     return program
 

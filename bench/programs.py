@@ -8,7 +8,7 @@ import shutil
 from build import DRIVERS
 from settings import RIVAL_FLAGS
 from toolchain import Failure, Toolchain, digest, run
-from workloads import Workload
+from workloads import TRAINING_INPUTS, Workload
 
 PROGRAMS = DRIVERS.parent / "programs"
 LIBRARY = PROGRAMS / "library.c"
@@ -110,17 +110,18 @@ def build_native(workload: Workload, folder: pathlib.Path, toolchain: Toolchain)
 
 
 def input_files(
-    workload: Workload, folder: pathlib.Path, toolchain: Toolchain
+    workload: Workload, folder: pathlib.Path, toolchain: Toolchain, is_training: bool = False
 ) -> list[pathlib.Path]:
     """None, or the one that the workload reads."""
     if not workload.input:
         return []
     if not workload.input.startswith("picture."):
-        return [PROGRAMS / workload.input]
+        return [PROGRAMS / (TRAINING_INPUTS[workload.input] if is_training else workload.input)]
     painter = folder / f"paint-{workload.name}"
     run(*toolchain.link_command(toolchain.compile([DRIVERS / "picture.cpp"], []), painter))
-    run(painter, folder / workload.input)
-    return [folder / workload.input]
+    picture = folder / f"{'training-' * is_training}{workload.input}"
+    run(painter, picture, *["other"] * is_training)
+    return [picture]
 
 
 def rival_config(xex: pathlib.Path, tool: pathlib.Path) -> tuple[str, str]:

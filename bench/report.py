@@ -1,19 +1,22 @@
 """The table and the chart. Speeds are relative to the rival."""
 import math
 import statistics
-from typing import Iterator, Optional
+from typing import Callable, Iterator, Optional
 
 from workloads import WORKLOADS
 
 Times = dict[str, float]
 Rows = dict[str, Times]
+Average = Callable[[list[float]], float]
 
 # Each column's heading and colour.
 STYLES = {
     "exact": ("ours exact", "#1a66c2"),
+    "profile": ("ours, profile", "#0b3570"),
     "fast": ("ours fast", "#6db3f2"),
     "open": ("ours open", "#2e9e83"),
     "rival": ("rival", "#d9730d"),
+    "rival-profile": ("rival, profile", "#f2b279"),
     "native": ("native", "#b4b9c0"),
 }
 WIDTH, LEFT, RIGHT, TOP, BAR, GAP = 760, 150, 60, 84, 12, 10
@@ -28,14 +31,16 @@ def speeds(rows: Rows, column: str) -> list[float]:
     return list(filter(None, (speed(times, column) for times in rows.values())))
 
 
-def sections(rows: Rows) -> Iterator[tuple[Rows, Rows, str]]:
-    """Rows to show, the rows of the mean that follows them, and that mean's name."""
-    held_out = {row.name: rows[row.name] for row in WORKLOADS if row.held_out and row.name in rows}
-    tuned = {name: times for name, times in rows.items() if name not in held_out}
-    yield tuned, tuned, "geometric mean"
-    yield held_out, held_out, "held-out mean"
-    if tuned and held_out:
-        yield {}, rows, "mean of all"
+def sections(rows: Rows) -> Iterator[tuple[Rows, Rows, str, Average]]:
+    """Rows to show, and the average that follows them: its rows, its name and its kind."""
+    unread = {row.name: rows[row.name] for row in WORKLOADS if row.unread and row.name in rows}
+    tuned = {name: times for name, times in rows.items() if name not in unread}
+    yield tuned, tuned, "geometric mean", statistics.geometric_mean
+    yield {}, tuned, "median", statistics.median
+    yield unread, unread, "unread mean", statistics.geometric_mean
+    if tuned and unread:
+        yield {}, rows, "mean of all", statistics.geometric_mean
+        yield {}, rows, "median of all", statistics.median
 
 
 def table(rows: Rows, columns: list[str]) -> str:
@@ -48,32 +53,32 @@ def table(rows: Rows, columns: list[str]) -> str:
         ratio = speed(times, column)
         return f"{times[column] * 1000:.1f} ms" + (f" ({ratio:.2f}x)" if ratio else "")
 
-    def mean(averaged: Rows, column: str) -> str:
+    def summary(averaged: Rows, column: str, average: Average) -> str:
         ratios = speeds(averaged, column)
         share = f"({len(ratios)} rows) " if len(ratios) < len(averaged) else ""
-        return f"{share}{statistics.geometric_mean(ratios):.2f}x" if ratios else "-"
+        return f"{share}{average(ratios):.2f}x" if ratios else "-"
 
     lines = [line("Workload", [STYLES[column][0] for column in columns]),
              line("-" * 14, ["-" * 16 + ":"] * len(columns))]
-    for shown, averaged, title in sections(rows):
+    for shown, averaged, title, average in sections(rows):
         lines += [line(name, [cell(times, column) for column in columns])
                   for name, times in shown.items()]
         if len(averaged) > 1:
-            lines.append(line(title, [mean(averaged, column) for column in columns]))
+            lines.append(line(title, [summary(averaged, column, average) for column in columns]))
     return "\n".join(lines)
 
 
 def bar_groups(rows: Rows, columns: list[str]) -> Iterator[tuple[str, dict[str, float], bool]]:
-    """A name, the speed of each column, and whether they are means."""
-    def means(averaged: Rows) -> dict[str, float]:
+    """A name, the speed of each column, and whether they are averages."""
+    def averages(averaged: Rows, average: Average) -> dict[str, float]:
         ratios = {column: speeds(averaged, column) for column in columns}
-        return {column: statistics.geometric_mean(some) for column, some in ratios.items() if some}
+        return {column: average(some) for column, some in ratios.items() if some}
 
-    for shown, averaged, title in sections(rows):
+    for shown, averaged, title, average in sections(rows):
         for name, times in shown.items():
-            yield name, means({name: times}), False
+            yield name, averages({name: times}, average), False
         if len(averaged) > 1:
-            yield title, means(averaged), True
+            yield title, averages(averaged, average), True
 
 
 def text(x: float, y: float, words: str, attributes: str = "") -> str:
@@ -96,8 +101,8 @@ def chart(rows: Rows, columns: list[str]) -> str:
     front = []
     for index, column in enumerate([*columns, "rival"]):
         heading, colour = STYLES[column]
-        back += [box(LEFT + 110 * index, 41, BAR, BAR, colour),
-                 text(LEFT + 110 * index + 18, 51, heading)]
+        back += [box(16 + 104 * index, 41, BAR, BAR, colour),
+                 text(34 + 104 * index, 51, heading)]
     for step in range(1, limit + 1):
         x = LEFT + step * unit
         front += [text(x, TOP - 8, f"{step}×", 'text-anchor="middle"'),

@@ -4,19 +4,22 @@ import json
 import pathlib
 import shlex
 import sys
-from typing import Iterator, Optional
+from typing import Optional
 
 import build
+import profiles
 import programs
 import report
+import trimming
 from settings import FAST_MATH, RIVAL_FLAGS, make_parser, note, optional_path
 from timing import Command, time_in_turns
-from toolchain import Failure, Toolchain, run
+from toolchain import Failure, Toolchain, digest, run
 from workloads import WORKLOADS, Workload
 
 # What each of our columns adds to the configuration.
 SETTINGS = {"exact": "sealed = true\n", "fast": f"sealed = true\n{FAST_MATH}", "open": RIVAL_FLAGS}
-COLUMNS = [*SETTINGS, "rival", "native"]
+SETTINGS |= dict.fromkeys(["recording", "profile"], SETTINGS["exact"])
+COLUMNS = ["exact", "profile", "fast", "open", "rival", "rival-profile", "native"]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -28,8 +31,6 @@ def parse_arguments() -> argparse.Namespace:
     add("--codegen", default="", help="options for xenolith codegen")
     add("--columns", nargs="+", choices=COLUMNS, default=COLUMNS)
     add("--workloads", nargs="+", choices=[workload.name for workload in WORKLOADS])
-    add("--all", action="store_true", help="include workloads that compile a whole game")
-    add("--held-out", action="store_true", help="include the workloads kept out of tuning")
     add("--runs", type=int, default=15, help="the best of this many counts")
     return parser.parse_args()
 
@@ -43,7 +44,9 @@ class Bench:
         options += shlex.split(arguments.options)
         self.toolchain = Toolchain(arguments.compiler, options, self.output / "objects")
         self.libraries = {"Box2D": arguments.box2d}
-        self.generated: set[pathlib.Path] = set()
+        # Both by the first of the rows that are trained together.
+        self.generated: dict[tuple[str, str], pathlib.Path] = {}
+        self.trained: dict[str, Toolchain] = {}
 
     def executable(self, workload: Workload) -> pathlib.Path:
         folder = self.output / "programs" if workload.from_source else self.arguments.corpus
@@ -56,6 +59,7 @@ class Bench:
         return programs.build_xex(workload, self.executable(workload), packer, self.toolchain.cache)
 
     def missing_input(self, workload: Workload, column: str) -> Optional[str]:
+        column = column.removesuffix("-profile")
         if column == "native":
             lacking = workload.library and not self.libraries[workload.library]
             return f"{str(workload.library).upper()}, its sources" if lacking else None
@@ -73,8 +77,14 @@ class Bench:
     def generate(self, workload: Workload, column: str, symbols: dict[str, int]) -> pathlib.Path:
         program, executable = workload.program, self.executable(workload)
         folder = self.output / column / program
-        if folder in self.generated:
-            return folder
+        if column.startswith("rival") and not workload.from_source:
+            return pathlib.Path(self.arguments.rival, program)
+        if column.startswith("rival"):
+            return programs.run_rival(executable, folder, self.arguments.tool,
+                                      self.arguments.rival_tool, self.arguments.rival_header)
+        options = ["--record-profile"] if column == "recording" else []
+        if column == "profile":
+            options = [f"--profile={self.our_profile(workload)}"]
         hookable = build.overridden_functions(program, symbols)
         folder.mkdir(parents=True, exist_ok=True)
         config = folder.with_suffix(".toml")
@@ -83,9 +93,68 @@ class Bench:
             f'out_directory_path = "{program}"\nhookable = {json.dumps(hookable)}\n'
             + SETTINGS[column]
         )
-        run(self.arguments.tool, "codegen", config, *shlex.split(self.arguments.codegen))
-        self.generated.add(folder)
+        run(self.arguments.tool, "codegen", config, *options, *shlex.split(self.arguments.codegen))
         return folder
+
+    def sources(self, workload: Workload, column: str, symbols: dict[str, int]) -> pathlib.Path:
+        key = (profiles.trained_together(workload)[0].name, column)
+        if key not in self.generated:
+            reached = self.reached(workload) if workload.is_trimmed else None
+            self.generated[key] = self.generate(workload, column, symbols)
+            if reached:
+                folder = self.output / column / f"{key[0]}-trimmed"
+                self.generated[key] = trimming.trim(self.generated[key], reached, folder)
+        return self.generated[key]
+
+    def reached(self, workload: Workload) -> pathlib.Path:
+        """A profile of both inputs. It depends on nothing but the guest and what drives it."""
+        rows = profiles.trained_together(workload)
+        causes = [self.executable(workload), *programs.PROGRAMS.glob("*.js"),
+                  *(path for row in rows for path in build.DRIVERS.glob(f"{row.driver}*"))]
+        name = digest([repr(rows).encode(), *(path.read_bytes() for path in sorted(causes))])
+        profile = self.toolchain.cache / f"{name}.profile"
+        if not profile.exists():
+            symbols = self.symbols(workload)
+            whole = self.generate(workload, "recording", symbols)
+            toolchain = profiles.for_recording(self.toolchain)
+            built = [(row, self.link(row, "recording", symbols, whole, toolchain)) for row in rows]
+            profiles.record_ours((self.with_input(row, command, is_training)
+                                  for row, command in built for is_training in (False, True)),
+                                 profile)
+        return profile
+
+    def training(self, workload: Workload, column: str, toolchain: Toolchain) -> list[Command]:
+        return [self.with_input(row, self.build_guest(row, column, toolchain), True)
+                for row in profiles.trained_together(workload)]
+
+    def our_profile(self, workload: Workload) -> pathlib.Path:
+        profile = self.output / "profiles" / profiles.trained_together(workload)[0].name
+        toolchain = profiles.for_recording(self.toolchain)
+        profiles.record_ours(self.training(workload, "recording", toolchain), profile)
+        return profile
+
+    def with_compilers_profile(self, workload: Workload) -> Toolchain:
+        name = profiles.trained_together(workload)[0].name
+        if name not in self.trained:
+            toolchain = profiles.for_compilers_recording(self.toolchain)
+            self.trained[name] = profiles.record_compilers(
+                self.training(workload, "rival-recording", toolchain), self.toolchain,
+                self.output / "profiles" / f"{name}-rival")
+        return self.trained[name]
+
+    def link(
+        self, workload: Workload, column: str, symbols: dict[str, int], generated: pathlib.Path,
+        toolchain: Toolchain,
+    ) -> Command:
+        folder = self.output / column / workload.name
+        image = self.output / f"{workload.program}.image"
+        run(self.arguments.tool, "unpack", self.executable(workload), "-o", image)
+        return [build.build_recompiled(workload, symbols, generated, folder, toolchain), image]
+
+    def build_guest(self, workload: Workload, column: str, toolchain: Toolchain) -> Command:
+        symbols = self.symbols(workload)
+        generated = self.sources(workload, column, symbols)
+        return self.link(workload, column, symbols, generated, toolchain)
 
     def build(self, workload: Workload, column: str) -> Command:
         folder = self.output / column / workload.name
@@ -93,24 +162,17 @@ class Bench:
             return [programs.build_native(workload, folder, self.toolchain)]
         if column == "native":
             return [build.build_native(workload, self.libraries, folder, self.toolchain)]
-        program = workload.program
-        symbols = self.symbols(workload)
-        image = self.output / f"{program}.image"
-        run(self.arguments.tool, "unpack", self.executable(workload), "-o", image)
-        if column == "rival" and workload.from_source:
-            generated = programs.run_rival(
-                self.executable(workload), self.output / column / program, self.arguments.tool,
-                self.arguments.rival_tool, self.arguments.rival_header,
-            )
-        elif column == "rival":
-            generated = self.arguments.rival / program
-        else:
-            generated = self.generate(workload, column, symbols)
-        return [build.build_recompiled(workload, symbols, generated, folder, self.toolchain), image]
+        if column == "rival-profile":
+            return self.build_guest(workload, column, self.with_compilers_profile(workload))
+        return self.build_guest(workload, column, self.toolchain)
+
+    def with_input(self, workload: Workload, command: Command, is_training: bool) -> Command:
+        """A driver that makes up its own input makes another when BENCH_TRAINING is set."""
+        files = programs.input_files(workload, self.output, self.toolchain, is_training)
+        return [*["env", "BENCH_TRAINING=1"] * is_training, *command, *files, *workload.scene]
 
     def measure(self, workload: Workload) -> report.Times:
         commands = {}
-        inputs = [*programs.input_files(workload, self.output, self.toolchain), *workload.scene]
         for column in self.arguments.columns:
             if column == "native" and not build.native_driver(workload).exists():
                 continue
@@ -118,28 +180,16 @@ class Bench:
             action = f"skipped; set {missing}" if missing else "building"
             note(f"{workload.name}, {column}: {action}")
             if not missing:
-                commands[column] = [*self.build(workload, column), *inputs]
+                commands[column] = self.with_input(workload, self.build(workload, column), False)
         return time_in_turns(workload, commands, self.arguments.runs)
-
-
-def chosen(arguments: argparse.Namespace) -> Iterator[Workload]:
-    for workload in WORKLOADS:
-        if arguments.workloads:
-            if workload.name in arguments.workloads:
-                yield workload
-        elif workload.held_out and not arguments.held_out:
-            note(f"{workload.name}: skipped, as it is held out; add --held-out")
-        elif workload.whole_program and not arguments.all:
-            note(f"{workload.name}: skipped, as it compiles a whole game; add --all")
-        else:
-            yield workload
 
 
 def main() -> int:
     arguments = parse_arguments()
     bench = Bench(arguments)
     try:
-        rows = {workload.name: bench.measure(workload) for workload in chosen(arguments)}
+        rows = {workload.name: bench.measure(workload) for workload in WORKLOADS
+                if not arguments.workloads or workload.name in arguments.workloads}
     except (Failure, OSError) as error:
         note(f"bench: {error}")
         return 1

@@ -15,12 +15,17 @@ class Workload:
     overrides: tuple[str, ...] = ()  # Those of `symbols` that the driver replaces
     # Indirect calls may lead to any function from the first of these symbols to the second.
     indirect_targets: Optional[tuple[str, str]] = None
-    whole_program: bool = False  # They may lead anywhere, so building takes minutes
+    whole_program: bool = False  # They may lead anywhere
     library: Optional[str] = None  # The sources that the native build needs
     replaced_sources: tuple[str, ...] = ()  # Those of them that the native driver stands in for
     from_source: bool = False
     input: Optional[str] = None  # The file that it then reads: in programs/, or a picture.*
-    held_out: bool = False  # Not looked at while tuning, to show whether the gains carry over
+    unread: bool = False  # Nobody reads its code or tunes for it, to show whether gains carry over
+
+    @property
+    def is_trimmed(self) -> bool:
+        """Whether its program is so large that only the functions that run are compiled."""
+        return not self.from_source or self.name == "interpreter"
 
     @property
     def driver(self) -> str:
@@ -32,19 +37,32 @@ class Workload:
         return self.name.split("-")[1:]
 
 
-def from_source(
-    name: str, tolerance: float = 0, input: Optional[str] = None, held_out: bool = False
-) -> Workload:
-    symbols = {"PREPARE": "bench_prepare", "WORK": "bench_work", "REPORT": "bench_report"}
-    return Workload(name, f"{name}-program", symbols, tolerance, from_source=True, input=input,
-                    held_out=held_out)
+def from_source(name: str, tolerance: float = 0, input: Optional[str] = None) -> Workload:
+    symbols = {"PREPARE": "bench_prepare", "WORK": "bench_work", "REPORT": "bench_report",
+               "SEED": "bench_seed"}
+    return Workload(name, f"{name}-program", symbols, tolerance, from_source=True, input=input)
 
 
-def after_start_up(name: str, **symbols: str) -> Workload:
+def after_start_up(name: str, unread: bool = False, **symbols: str) -> Workload:
     """Runs in place of the game's main, because it needs the C runtime."""
     return Workload(name, GAME, {"MAIN": "main", **symbols}, 0, overrides=("MAIN",),
-                    whole_program=True, held_out=True)
+                    whole_program=True, unread=unread)
 
+
+def texture(kind: str) -> Workload:
+    files = {"OPEN": "CreateFileA", "GET_SIZE": "GetFileSize", "READ": "ReadFile",
+             "CLOSE": "CloseHandle"}
+    row = after_start_up(f"texture-{kind}", True, CREATE_TEXTURE="D3DXCreateTextureFromFileA",
+                         **files)
+    return dataclasses.replace(row, overrides=(*row.overrides, *files), input=f"picture.{kind}")
+
+
+# What a row reads in place of each input while a profile is recorded.
+TRAINING_INPUTS = {
+    "interpreter.js": "training.js",
+    "/usr/share/fonts/truetype/dejavu/DejaVuSerif.ttf":
+        "/usr/share/fonts/truetype/dejavu/DejaVuSans-Bold.ttf",
+}
 
 BOX2D = Workload(
     name="box2d",
@@ -95,13 +113,21 @@ WORKLOADS = [
     after_start_up("sprintf", SPRINTF="sprintf_s"),
     after_start_up("shaders", COMPILE="D3DXCompileShader"),
     from_source("jpeg", input="picture.jpg"),
-    from_source("png", input="picture.png", held_out=True),
-    from_source("font", 0.1, "/usr/share/fonts/truetype/dejavu/DejaVuSerif.ttf", held_out=True),
+    from_source("png", input="picture.png"),
+    from_source("font", 0.1, "/usr/share/fonts/truetype/dejavu/DejaVuSerif.ttf"),
     from_source("interpreter", input="interpreter.js"),
     from_source("hashing"),
-    from_source("cglm", 1e-4, held_out=True),
+    from_source("cglm", 1e-4),
     from_source("skinning", 1e-4),
-    from_source("dots", 1e-5, held_out=True),
+    from_source("dots", 1e-5),
     from_source("mixed", 1e-3),
     from_source("virtual"),
+    texture("png"),
+    texture("jpg"),
+    dataclasses.replace(
+        after_start_up("parsing", True, STRTOK="strtok_s", STRNCMP="strncmp", STRCHR="strchr",
+                       ATOF="atof"),
+        tolerance=1e-6,
+    ),
+    after_start_up("heap", True, MALLOC="malloc", FREE="free"),
 ]

@@ -45,13 +45,26 @@ inline std::vector<Box> rain()
     return boxes;
 }
 
+/* For a profile: 80 planks that topple into heaps. */
+inline std::vector<Box> heaps()
+{
+    std::vector<Box> boxes;
+    for (int index = 0; index < 80; index++) {
+        Point centre = {5.0F * (float)(index % 8 - 4) + 0.21F * (float)(index % 7),
+                        2.0F + 0.5F * (float)index};
+        boxes.push_back({centre, {0.75F, 0.25F}, 2.0F});
+    }
+    return boxes;
+}
+
 /* No box may sleep, so every step does full work. `scene` is null for the pyramid. */
 template <typename World> void run_scene(World &world, const char *scene)
 {
     constexpr int STEPS = 300;
     world.add({{0.0F, -1.0F}, {50.0F, 1.0F}, 0.0F});
     std::vector<typename World::Body> bodies;
-    for (const Box &box : scene &&strcmp(scene, "rain") == 0 ? rain() : pyramid()) {
+    bool rains = scene && strcmp(scene, "rain") == 0;
+    for (const Box &box : IS_TRAINING ? heaps() : rains ? rain() : pyramid()) {
         bodies.push_back(world.add(box));
     }
     measure([&] {

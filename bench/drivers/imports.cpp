@@ -1,9 +1,9 @@
 #include <cstdio>
 #include <cstdlib>
 
-/* Stands for every import that the recompiled sources leave undefined. */
+/* Stands for every function that the recompiled sources leave undefined. */
 extern "C" void bench_import_called()
 {
-    fputs("the workload called an import\n", stderr);
+    fputs("the workload called an import, or a function that was left out\n", stderr);
     exit(1);
 }

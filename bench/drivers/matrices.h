@@ -8,9 +8,10 @@ template <typename Library> void run_matrices(Library &library)
 {
     constexpr int COUNT = 200000, SAMPLE_INTERVAL = 1000;
     double sums[16] = {};
+    float start = IS_TRAINING ? -1.7F : 0;
     measure([&] {
         for (int index = 0; index < COUNT; index++) {
-            float progress = (float)index / COUNT;
+            float progress = start + (float)index / COUNT;
             library.scaling(WORLD, 1 + progress, 2 - progress, 0.5F);
             library.rotation_z(FACTOR, 3 * progress);
             library.multiply(PRODUCT, WORLD, FACTOR);

@@ -2,7 +2,11 @@
 #pragma once
 #include <cstdint>
 #include <cstdio>
+#include <cstdlib>
 #include <ctime>
+
+/* A run that records a profile must take another input than the timed one. */
+inline const bool IS_TRAINING = getenv("BENCH_TRAINING");
 
 inline double cpu_seconds()
 {

@@ -8,7 +8,7 @@ constexpr uint32_t HALF_SIZE = 1 << 16, BUFFER_SIZE = 2 * HALF_SIZE;
 template <typename Copy> void run_copies(uint8_t *buffer, Copy copy)
 {
     constexpr int COUNT = 400000;
-    uint32_t random = 1;
+    uint32_t random = IS_TRAINING ? 2 : 1;
     auto next = [&random](uint32_t limit) {
         random = random * 1664525 + 1013904223;
         return (random >> 8) % limit;

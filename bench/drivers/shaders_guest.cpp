@@ -34,15 +34,41 @@ float4 main(Vertex vertex, out float3 colour : COLOR) : POSITION
 }
 )";
 
+static const char TRAINING_SOURCE[] = R"(
+float4x4 world, view;
+float4 waves[5];
+float3 eye, sun;
+float time, fog_depth;
+
+float4 main(float4 place : POSITION, float2 coordinates : TEXCOORD0, out float4 tint : COLOR,
+            out float2 shifted : TEXCOORD0, out float fog : FOG) : POSITION
+{
+    float3 up = float3(0, 1, 0);
+    for (int wave = 0; wave < 5; wave++) {
+        float phase = dot(waves[wave].xy, place.xz) + time * waves[wave].w;
+        place.y += waves[wave].z * sin(phase);
+        up.xz -= waves[wave].xy * waves[wave].z * cos(phase);
+    }
+    float4 placed = mul(place, world);
+    float3 ray = normalize(placed.xyz - eye);
+    float gleam = max(dot(reflect(ray, normalize(up)), sun), 0);
+    tint = lerp(float4(0, 0.2, 0.4, 1), 1, gleam * gleam);
+    shifted = coordinates + frac(time * 0.1);
+    fog = exp(-distance(placed.xyz, eye) / fog_depth);
+    return mul(placed, view);
+}
+)";
+
 static void run_workload(Guest &guest)
 {
     constexpr int COUNT = 5;
     enum : uint32_t { GET_BUFFER_POINTER = 3, GET_BUFFER_SIZE = 4 };
-    uint32_t source = guest.text(SOURCE), entry = guest.text("main");
+    const char *text = IS_TRAINING ? TRAINING_SOURCE : SOURCE;
+    uint32_t source = guest.text(text), entry = guest.text("main");
     uint32_t profile = guest.text("vs_3_0"), result = Guest::allocate(4), status = 0;
     measure([&] {
         for (int index = 0; index < COUNT; index++) {
-            status |= guest.call(GUEST_COMPILE, source, (uint32_t)strlen(SOURCE), 0U, 0U, entry,
+            status |= guest.call(GUEST_COMPILE, source, (uint32_t)strlen(text), 0U, 0U, entry,
                                  profile, 0U, result, 0U, 0U);
         }
     });

@@ -9,9 +9,9 @@ constexpr uint32_t LINE_SIZE = 64;
 template <typename Print> void run_lines(const uint8_t *line, Print print)
 {
     constexpr uint32_t COUNT = 40000;
-    uint32_t sum = 0;
+    uint32_t sum = 0, first = IS_TRAINING ? 3 * COUNT : 0;
     measure([&] {
-        for (uint32_t index = 0; index < COUNT; index++) {
+        for (uint32_t index = first; index < first + COUNT; index++) {
             /* Eighths print exactly, so the two libraries' ways of rounding do not show. */
             sum += digest(line, print(index - COUNT / 2, index * 2654435761U, index * 0.125));
         }

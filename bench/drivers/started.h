@@ -7,6 +7,7 @@
 static void run_workload(Guest &guest);
 
 static Guest *started_guest;
+static char **started_arguments;
 static uint32_t local_slots[64], local_slot_count;
 
 constexpr uint32_t LOW_BITS = 0xFFFF; /* Of an address in a page */
@@ -16,12 +17,13 @@ static uint32_t allocate_pages(uint32_t size)
     return (Guest::allocate(size + LOW_BITS) + LOW_BITS) & ~LOW_BITS;
 }
 
-#define IMPORT(name, ...)           \
-    PPC_FUNC(__imp__##name)         \
+#define OVERRIDE(name, ...)         \
+    PPC_FUNC(name)                  \
     {                               \
         (void)base;                 \
         ctx.r3.u64 = (__VA_ARGS__); \
     }
+#define IMPORT(name, ...) OVERRIDE(__imp__##name, __VA_ARGS__)
 
 IMPORT(KeGetCurrentProcessType, 1)
 IMPORT(XexCheckExecutablePrivilege, 0)
@@ -63,6 +65,7 @@ int main(int, char **arguments)
 {
     Guest guest(arguments[1]);
     started_guest = &guest;
+    started_arguments = arguments;
     guest.call(guest.entry_point());
     return 1;
 }

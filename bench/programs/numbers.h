@@ -1,12 +1,11 @@
 /* Inputs and digests that are the same on every machine. */
 #pragma once
-#include <stdint.h>
+#include "program.h"
 
 static inline uint32_t random_below(uint32_t limit)
 {
-    static uint32_t state = 1;
-    state = state * 1664525 + 1013904223;
-    return (state >> 8) % limit;
+    bench_seed = bench_seed * 1664525 + 1013904223;
+    return (bench_seed >> 8) % limit;
 }
 
 /* From -1 to 1. */

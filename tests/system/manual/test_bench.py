@@ -9,7 +9,8 @@ class Kernels(TestCase):
         result = run(
             sys.executable, ROOT / "bench" / "run.py", "--tool", BUILD / "xenolith",
             "--output", self.folder, "--workloads", "skinning", "virtual", "--options=-O1",
-            "--columns", "exact", "native", "--runs", 1,
+            "--columns", "exact", "profile", "native", "--runs", 1,
         )
         self.assertRegex(result.stderr, "skinning, exact: 2048 results within .* of native")
         self.assertIn("virtual, exact: 768 results within 0 of native", result.stderr)
+        self.assertIn("virtual, profile: 768 results within 0 of native", result.stderr)
