@@ -39,7 +39,7 @@ sanitize: LABELS = sanitized
 sanitize: PACKAGES = extended
 lint: LABELS = lint
 lint: PACKAGES = lint windows
-check: LABELS = . -LE repeated
+check: LABELS = .
 check: PACKAGES = extended lint $(CROSS_PACKAGES)
 
 test test-extended sanitize lint check:

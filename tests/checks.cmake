@@ -9,11 +9,12 @@ execute_process(COMMAND ${Python3_EXECUTABLE} -c "import sys; print(sys.executab
 # Those that take longest come first, so that no core is left idle at the end.
 set(longest
   build.sanitized portability.test_cross_tool lint.clang_tidy portability.test_runtime_platforms
-  portability.test_platforms fuzz portability.test_packages analysis.test_analysis_stripped
-  translation.test_duktape instructions.test_vectors translation.test_qemu_programs
-  translation.test_exceptions translation.test_calls damage_test hooks.test_overrides
-  output.test_nothing_is_lost rexglue.test_rexglue instructions.test_float
-  instructions.test_qemu_instructions instructions.test_vector_unit output.test_project_faults)
+  portability.test_packages portability.test_platforms output.test_nothing_is_lost
+  analysis.test_analysis_stripped instructions.test_vectors hooks.test_overrides fuzz
+  output.test_incremental instructions.test_float translation.test_exceptions
+  translation.test_qemu_programs translation.test_duktape rexglue.test_rexglue
+  rexglue.test_rebuilding rexglue.test_exceptions translation.test_unconventional
+  instructions.test_qemu_instructions translation.test_frames)
 list(REVERSE longest)
 
 # These need nothing more than the others, but would keep a newcomer waiting for little.
@@ -21,17 +22,6 @@ set(slow_modules
   analysis.test_growth instructions.test_vector_code manual.test_bench manual.test_tutorial
   output.test_launchers output.test_project_faults portability.test_packages
   rexglue.test_window translation.test_qemu_programs)
-
-# On the sanitized tool these mostly repeat what others reach, so only `make sanitize` runs them.
-set(repeated_modules
-  analysis.test_analysis_stripped analysis.test_growth commands.test_page hooks.test_overrides
-  instructions.test_float instructions.test_qemu_instructions instructions.test_vector manual[.]
-  output.test_incremental output.test_launchers output.test_nothing_is_lost
-  output.test_project_faults rexglue.test_changed_code rexglue.test_devices rexglue.test_exceptions
-  rexglue.test_host_guards rexglue.test_own_fibers rexglue.test_rebuilding rexglue.test_rexglue
-  rexglue.test_shifted_view rexglue.test_switches rexglue.test_versions rexglue.test_window
-  runtime[.] translation.test_duktape)
-list(JOIN repeated_modules "|" repeated_modules)
 
 # add_check(NAME LABEL COMMAND...) adds the test NAME, or NAME.LABEL where NAME has several.
 function(add_check name label)
@@ -52,9 +42,6 @@ function(add_check name label)
   # Both tools write the same code, so what the plain one's tests have compiled is in the cache.
   if(label STREQUAL "sanitized")
     set_tests_properties(${test} PROPERTIES DEPENDS "${name};${name}.extended")
-    if(name MATCHES "${repeated_modules}")
-      set_property(TEST ${test} APPEND PROPERTY LABELS repeated)
-    endif()
   endif()
   set_property(TEST ${test} PROPERTY ENVIRONMENT "XENOLITH_BUILD=${build}"
     "XENOLITH_TEST_CACHE=${PROJECT_BINARY_DIR}/test-cache" "PYTHONPATH=${system}")

@@ -33,7 +33,7 @@ parser.add_argument("--part", choices=("quick", "extended", "sanitized"),
                     help="only what `make test`, `make test-extended` or `make sanitize` runs")
 arguments, others = parser.parse_known_args()
 harness.part = arguments.part
-os.environ.update(harness.CACHE_VARIABLES)
+os.environ.update(harness.CACHE_VARIABLES, XENOLITH_BUILD=str(harness.BUILD))
 outcome = Program(module=None, argv=[sys.argv[0], *others], exit=False, verbosity=2).result
 if not outcome.wasSuccessful():
     sys.exit(1)

@@ -3,10 +3,10 @@
 Each takes a second or two. Data flow that went over everything for each step would take minutes.
 """
 from support import guest
-from support.harness import TestCase, xenolith
+from support.harness import TestCase, at_scale, xenolith
 from support.snippets import EPILOGUE, PROLOGUE
 
-SIZE = 50_000
+SIZE = at_scale(50_000)
 
 
 def function(name: str, body: str) -> str:

@@ -8,7 +8,7 @@ from output.test_codegen import snapshot
 from output.test_drop_in import SWITCH
 from output.test_incremental import Folder
 from support import guest
-from support.harness import ROOT, TestCase, run, xenolith
+from support.harness import ROOT, TestCase, at_scale, run, xenolith
 from support.running import configure, run_guest
 from support.snippets import framed
 
@@ -86,7 +86,8 @@ class ConfigurationThatFailsSilently(TestCase):
 
 
 class BulkAndRebuilds(Folder):
-    COUNT = 60000
+    COUNT = at_scale(60000)
+    FILE_SIZE = f"max_file_size_bytes = {at_scale(1 << 20)}"
 
     def setUp(self) -> None:
         super().setUp()
@@ -98,16 +99,17 @@ class BulkAndRebuilds(Folder):
             end_function leaf\\@
             .endm
             .rept {self.COUNT}; leaf; .endr""")
-        self.configure("")
+        self.configure(self.FILE_SIZE)
         self.generate()
 
     def test_one_more_function_among_60000_changes_one_file_of_code(self) -> None:
         before = self.function_files()
         self.assertGreater(len(before), 10)
-        self.configure(f"functions = [{{ address = {self.program['_start'] + 8} }}]")
+        self.configure(f"{self.FILE_SIZE}\n"
+                       f"functions = [{{ address = {self.program['_start'] + 8} }}]")
         self.assertEqual(self.generate(), {"codegen.stamp", "ppc_recomp.0.cpp",
                                            "ppc_func_mapping.cpp", "ppc_recomp_shared.h",
-                                           "ppc_func_defaults.cpp"})
+                                           "ppc_func_defaults.cpp", "xenolith/code.stamp"})
         self.assertEqual(self.function_files(), before)
         headers = run("c++", "-MM", self.generated / "ppc_recomp.1.cpp").stdout
         self.assertIn("ppc_config.h", headers)

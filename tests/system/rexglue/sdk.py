@@ -19,7 +19,7 @@ import signal
 import subprocess
 import unittest
 
-from support.harness import BUILD, LAUNCHER, cached_script, run
+from support.harness import BUILD, CACHE, LAUNCHER, cached_script, run
 
 HERE = pathlib.Path(__file__).resolve().parent
 STAND_IN = HERE / "stand_in"
@@ -27,6 +27,7 @@ REAL = os.environ.get("REXGLUE_SDK", "")
 COMPILER = os.environ.get("CXX", "clang++-19") if REAL else "clang++-19"
 # The exit status after REX_FATAL
 FATAL = -signal.SIGABRT
+UNPACKER = '#!/bin/sh\nexec "$XENOLITH_BUILD/xenolith" "$@"\n'
 
 # Nearly all the time that a small port takes to compile goes to these headers, which the stand-in's
 # include. So they are precompiled, once for each set of the options that must agree. The guest's
@@ -54,20 +55,22 @@ needs_real = unittest.skipUnless(REAL, "needs REXGLUE_SDK")
 
 @functools.cache
 def stand_in(version: str) -> pathlib.Path:
-    """The prefix of the stand-in as that version. Its library is built once for all tests."""
-    home = BUILD.resolve() / "stand-in"
-    home.mkdir(exist_ok=True)
+    """The prefix of the stand-in as that version. Its library is built once for all tests.
+
+    The sanitized tool's tests get the same prefix, so that they find their ports in the cache.
+    """
     files = sorted(path for path in STAND_IN.rglob("*") if path.is_file())
-    digest = hashlib.sha256(b"".join(bytes(path) + path.read_bytes() for path in files)).hexdigest()
+    digest = hashlib.sha1(b"".join(bytes(path) + path.read_bytes() for path in files)).hexdigest()
+    home = CACHE / "stand-in" / digest
+    home.mkdir(parents=True, exist_ok=True)
     installed = home / version
-    stamp = installed / digest
+    stamp = installed / "complete"
     with open(home / "lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not stamp.exists():
-            shutil.rmtree(installed, ignore_errors=True)
             run("cmake", "-G", "Ninja", "-S", STAND_IN, "-B", home / "build",
                 "-DCMAKE_CXX_COMPILER=clang++-19", f"-DSTAND_IN_VERSION={version}",
-                f"-DSTAND_IN_UNPACKER={BUILD.resolve() / 'xenolith'}")
+                f"-DSTAND_IN_UNPACKER={cached_script('unpacker', UNPACKER)}")
             run("cmake", "--build", home / "build", "--parallel", 2)
             run("cmake", "--install", home / "build", "--prefix", installed)
             stamp.touch()
@@ -92,6 +95,7 @@ def environment(version: str = "0.9.0") -> dict[str, str]:
     libraries = [f"{folder}/lib" for folder in REAL.split(";") if folder]
     return {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy",
             "LD_LIBRARY_PATH": os.pathsep.join(libraries), **os.environ, "CXX": COMPILER,
+            "XENOLITH_BUILD": str(BUILD),
             "CMAKE_PREFIX_PATH": prefix(version).replace(";", os.pathsep),
             "PATH": f"{BUILD.resolve()}{os.pathsep}{os.environ['PATH']}",
             **({} if REAL else launcher())}

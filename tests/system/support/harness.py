@@ -59,6 +59,11 @@ def is_extended(case: unittest.TestCase) -> bool:
     return hasattr(case, "is_extended") or hasattr(method, "is_extended")
 
 
+def at_scale(size: int) -> int:
+    """For an input that is large to show a cost. A tenth of it shows the sanitizers as much."""
+    return size // 10 if part == "sanitized" else size
+
+
 def reach_another_system() -> None:
     if part == "quick" and not os.environ.get("XENOLITH_PLATFORM"):
         raise AssertionError("this test builds for another system: mark it @harness.extended")
