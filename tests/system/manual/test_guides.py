@@ -23,7 +23,7 @@ class Guides(TestCase):
         self.assertTrue(steps)
         script = "exec 2>&1\n" + "".join(f"{step[0]}echo '{END_OF_BLOCK}'\n" for step in steps)
         environment = os.environ | {"PATH": f"{BUILD}{os.pathsep}{os.environ['PATH']}",
-                                    "CFLAGS": "-O0"}
+                                    "CFLAGS": "-O0", "CXXFLAGS": "-O0"}
         printed = run("bash", "-e", "-c", script, cwd=make_checkout(self.folder), env=environment,
                       timeout=600).stdout
         self.assertNotRegex(printed, r"\.toml\S* warning:")  # As for a misplaced key
@@ -33,6 +33,18 @@ class Guides(TestCase):
 
     def test_finding_code(self) -> None:
         self.follow("finding-code.md")
+
+    def test_switching_from_xenonrecomp(self) -> None:
+        self.follow("from-xenonrecomp.md")
+
+    def test_switching_from_rexglue(self) -> None:
+        self.follow("from-rexglue.md")
+
+    def test_hooks(self) -> None:
+        self.follow("hooks.md")
+
+    def test_new_versions(self) -> None:
+        self.follow("new-versions.md")
 
     def test_debugging(self) -> None:
         self.follow("debugging.md")
