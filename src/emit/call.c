@@ -282,21 +282,3 @@ void emit_call(Emitter *emitter, const IrOperation *operation)
 }
 
 /* Chains of one shape share a function, which is named after its text. */
-void emit_nan_repair(Emitter *emitter, const IrOperation *operation)
-{
-    Text shape = {0};
-    for (uint32_t i = 0; i < emitter->argument_count; i++) {
-        IrType type = ir_operation(emitter->function, emitter->arguments[i])->type;
-        text_format(&shape, "%s%s %c", i ? ", " : "(", emit_type_name(type), 'a' + i);
-    }
-    text_format(&shape, ")\n{\n\treturn %s;\n}\n", operation->text);
-    unsigned long long hash = XXH3_64bits(shape.data, shape.length);
-    if (emit_declares_now(emitter->unit, hash)) {
-        text_format(&emitter->unit->declarations, "XL_REPAIR %s exact_%016llX%s",
-                    emit_type_name(operation->type), hash, shape.data);
-    }
-    text_free(&shape);
-    emit_text(emitter, "exact_");
-    text_append_hex(emitter->text, hash, 16);
-    emit_arguments(emitter, "(");
-}

@@ -34,6 +34,7 @@ typedef struct {
     /* What the function has to declare. */
     VariableSet variables[IR_VECTOR + 1];
     uint32_t temporary_counts[IR_VECTOR + 1];
+    uint32_t scalar_slots, vector_slots;
 } Emitter;
 
 /* Decides where each value of a block is printed. */
@@ -71,7 +72,10 @@ void emit_blocks(Emitter *emitter);
 
 /* These take the pending arguments, and declare what they call. */
 void emit_call(Emitter *emitter, const IrOperation *operation);
-void emit_nan_repair(Emitter *emitter, const IrOperation *operation);
+void emit_nan_repair(Emitter *emitter, IrValue first_result, IrValue repair);
+
+/* Declares what the repairs of the function have used. */
+void emit_chain_slots(Text *text, const Emitter *emitter);
 
 void emit_declaration(Unit *unit, const Function *function, const Signature *signature);
 

@@ -420,7 +420,7 @@ void emit_operation(Emitter *emitter, IrValue value)
                                ? "xl_enter_scalar_mode(&CTX.fpscr)"
                                : "xl_enter_vector_mode(&CTX.fpscr)");
         break;
-    case IR_REPAIR_NAN:
+    case IR_DOUBTFUL:
         emit_value(emitter, operation->operands[0]);
         break;
     default:

@@ -124,6 +124,7 @@ void emit_body(Text *text, Unit *unit, const IrFunction *function)
     for (IrType type = IR_BOOL; type <= IR_VECTOR; type++) {
         declare_variables(text, &emitter, type);
     }
+    emit_chain_slots(text, &emitter);
     text_append_bytes(text, statements.data, statements.length);
     text_append(text, "}\n");
     text_free(&statements);

@@ -26,9 +26,6 @@ static void note_use(Emitter *emitter, IrValue value, IrValue user, IrValue stat
 
 static bool can_wait(const IrOperation *operation, const Obstacles *obstacles, IrValue statement)
 {
-    if (operation->opcode == IR_REPAIR_NAN) {
-        return false;
-    }
     if (ir_is_ordered(operation)) {
         /* In one statement, C fixes the order only of an operation and its own operands. */
         return statement < obstacles->ordered ||
@@ -52,6 +49,9 @@ static PlacementKind choose_placement(const Emitter *emitter, const Obstacles *o
 {
     const IrOperation *operation = ir_operation(emitter->function, value);
     const Placement *placement = &emitter->placements[value];
+    if (operation->opcode == IR_DOUBTFUL) {
+        return PLACED_TEMPORARY;
+    }
     if (placement->use_count == 0) {
         return PLACED_NONE;
     }

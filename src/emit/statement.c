@@ -36,26 +36,6 @@ static void emit_mark(Emitter *emitter, Step step, bool starts_block)
     }
 }
 
-static void emit_nan_test(Emitter *emitter, IrValue value)
-{
-    const IrOperation *operation = ir_operation(emitter->function, value);
-    emit_start_line(emitter);
-    bool has_doubts = operation->operand_count == 2;
-    emit_text(emitter, has_doubts                     ? "if (XL_IN_DOUBT("
-                       : operation->type == IR_VECTOR ? "if (XL_ANY_NAN("
-                                                      : "if (XL_IS_NAN(");
-    emit_value(emitter, value);
-    if (has_doubts) {
-        emit_text(emitter, ", ");
-        emit_value(emitter, operation->operands[1]);
-    }
-    emit_text(emitter, ")) ");
-    emit_value(emitter, value);
-    emit_text(emitter, " = ");
-    emit_nan_repair(emitter, operation);
-    emit_text(emitter, ";\n");
-}
-
 static void emit_statement(Emitter *emitter, IrValue value)
 {
     const IrOperation *operation = ir_operation(emitter->function, value);
@@ -69,9 +49,6 @@ static void emit_statement(Emitter *emitter, IrValue value)
     emit_operation(emitter, value);
     emit_text(emitter, ";\n");
     emitter->open_end = emitter->text->length;
-    if (operation->opcode == IR_REPAIR_NAN) {
-        emit_nan_test(emitter, value);
-    }
 }
 
 /* A register that gets its own value back needs no statement. */
@@ -87,11 +64,18 @@ void emit_statements(Emitter *emitter, IrBlock block)
 {
     uint32_t exit_access = 0;
     bool is_first = true;
+    IrValue doubtful = 0; /* The first since the last repair */
     emit_place_values(emitter, block);
     for (IrValue value = block.first; value < block.end; value++) {
         const IrOperation *operation = ir_operation(emitter->function, value);
         const Placement *placement = &emitter->placements[value];
-        if (operation->opcode == IR_MARK) {
+        uint32_t origin =
+            ir_is_access(operation) && operation->origin ? operation->origin : emitter->address;
+        doubtful = !doubtful && operation->opcode == IR_DOUBTFUL ? value : doubtful;
+        if (operation->opcode == IR_REPAIR_NAN) {
+            emit_nan_repair(emitter, doubtful, value);
+            doubtful = 0;
+        } else if (operation->opcode == IR_MARK) {
             emit_mark(emitter, ir_marked_step(emitter->function, operation), is_first);
             is_first = false;
         } else if (operation->opcode == IR_ARGUMENT) {
@@ -100,11 +84,11 @@ void emit_statements(Emitter *emitter, IrBlock block)
             IrValue user = placement->first_statement;
             if (emit_may_fault(operation)) {
                 *(user < block.end ? &emitter->placements[user].access_address : &exit_access) =
-                    emitter->address;
+                    origin;
             }
         } else if (operation->opcode != IR_NOP && !is_idle_copy(emitter, operation)) {
             uint32_t address = emitter->address;
-            emitter->address = placement->access_address ? placement->access_address : address;
+            emitter->address = placement->access_address ? placement->access_address : origin;
             emit_statement(emitter, value);
             emitter->address = address;
         }

@@ -72,6 +72,8 @@ bool ir_has_effect(const IrOperation *operation)
     case IR_ARGUMENT:
     case IR_SET_MODE:
     case IR_KEEP:
+    case IR_DOUBTFUL:
+    case IR_REPAIR_NAN:
         return true;
     default:
         return false;

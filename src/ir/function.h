@@ -36,8 +36,9 @@ typedef enum {
  *   IR_SET_MODE       Puts the host in float mode `constant`, if it is not there yet.
  *   IR_PIN            Its operand, which the host compiler must not look through or move.
  *   IR_KEEP           Makes the host compiler finish computing the operand here.
- *   IR_REPAIR_NAN     Its operand, or if that is a NaN, the C expression `text` of the arguments.
- *                     So too if a second operand, from xl_watch_product, has a lane set.
+ *   IR_DOUBTFUL       Its operand, from a chain of unchecked operations, once that is repaired.
+ *   IR_REPAIR_NAN     Redoes that chain from its arguments by the steps in `text`, if one of its
+ *                     ends is a NaN, or if an operand, from xl_watch_product, has a lane set.
  * IR_GET and IR_SET have the variable's type; one variable may have several, at different times. */
 typedef struct {
     uint8_t opcode; /* IrOpcode */
@@ -51,7 +52,14 @@ typedef struct {
     union {
         uint64_t constant;
         uint32_t variable;
-        int32_t displacement; /* Added to the address of a load or store without wrapping */
+        struct {
+            int32_t displacement; /* Added to the address of a load or store without wrapping */
+            uint32_t origin;      /* Its instruction's address, if it may have left its mark */
+        };
+        struct {
+            uint8_t slot; /* Where the repair leaves it */
+            bool is_end;  /* Nothing in the chain uses it */
+        } doubt;
         const IrHelper *helper;
         IrCall *call;
         const char *text;

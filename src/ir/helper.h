@@ -39,6 +39,8 @@ typedef struct IrHelper {
     const struct IrHelper *unchecked;
     /* The same as `unchecked` with the sign of the last operand changed. */
     const struct IrHelper *opposite;
+    /* The same with the sign of one of the first two changed. */
+    const struct IrHelper *of_negated_product;
     /* For a conversion to an integer: the same, followed by the HELPER_FROM_INTEGER one back. */
     const struct IrHelper *round_trip;
     /* Gives the same value when all lanes of the first operand are equal. */

@@ -58,6 +58,7 @@ typedef enum {
     IR_SET_MODE,
     IR_PIN,
     IR_KEEP,
+    IR_DOUBTFUL,
     IR_REPAIR_NAN,
     IR_OPCODE_COUNT
 } IrOpcode;

@@ -9,7 +9,7 @@ static const char *const OPCODE_NAMES[] = {
     "widen",       "narrow",       "select",        "constant",    "get",
     "set",         "load",         "store",         "helper",      "mark",
     "parameter",   "read_context", "write_context", "call",        "argument",
-    "set_mode",    "pin",          "keep",          "repair_nan"};
+    "set_mode",    "pin",          "keep",          "doubtful",    "repair_nan"};
 _Static_assert(COUNT_OF(OPCODE_NAMES) == IR_OPCODE_COUNT, "a name for each opcode, in order");
 
 static const char *const TYPE_NAMES[] = {"",     ".bool", ".i32",  ".i64",

@@ -20,6 +20,13 @@
     COMPUTES(name, IR_F32, .flags = HELPER_TAKES_SINGLES, \
              .on_singles = OPPOSED(name "_singles", opposite_name "_singles", IR_F32))
 
+#define FUSED(name, type) \
+    COMPUTES(name, type,  \
+             .of_negated_product = HELPER(name "_negated", type, .mode = FLOAT_MODE_SCALAR))
+#define FUSED_SINGLE(name)                                \
+    COMPUTES(name, IR_F32, .flags = HELPER_TAKES_SINGLES, \
+             .on_singles = FUSED(name "_singles", IR_F32))
+
 #define TWINS(name, type, type_on_singles, ...) \
     HELPER(name, type, __VA_ARGS__,             \
            .on_singles = HELPER(name "_singles", type_on_singles, __VA_ARGS__))
@@ -56,19 +63,19 @@ static const Operation operations[PPC_OPCODE_COUNT] = {
     [PPC_FMUL] = {"ac", DOUBLE("xl_fmul")},
     [PPC_FDIV] = {"ab", DOUBLE("xl_fdiv")},
     [PPC_FSQRT] = {"b", DOUBLE("xl_fsqrt")},
-    [PPC_FMADD] = {"acb", DOUBLE("xl_fmadd")},
-    [PPC_FMSUB] = {"acb", DOUBLE("xl_fmsub")},
-    [PPC_FNMADD] = {"acb", DOUBLE("xl_fnmadd")},
-    [PPC_FNMSUB] = {"acb", DOUBLE("xl_fnmsub")},
+    [PPC_FMADD] = {"acb", FUSED("xl_fmadd", IR_F64)},
+    [PPC_FMSUB] = {"acb", FUSED("xl_fmsub", IR_F64)},
+    [PPC_FNMADD] = {"acb", FUSED("xl_fnmadd", IR_F64)},
+    [PPC_FNMSUB] = {"acb", FUSED("xl_fnmsub", IR_F64)},
     [PPC_FADDS] = {"ab", OPPOSED_SINGLE("xl_fadds", "xl_fsubs")},
     [PPC_FSUBS] = {"ab", OPPOSED_SINGLE("xl_fsubs", "xl_fadds")},
     [PPC_FMULS] = {"ac", SINGLE("xl_fmuls")},
     [PPC_FDIVS] = {"ab", ON_SINGLES("xl_fdivs", IR_F64)},
     [PPC_FSQRTS] = {"b", ON_SINGLES("xl_fsqrts", IR_F64)},
-    [PPC_FMADDS] = {"acb", SINGLE("xl_fmadds")},
-    [PPC_FMSUBS] = {"acb", SINGLE("xl_fmsubs")},
-    [PPC_FNMADDS] = {"acb", SINGLE("xl_fnmadds")},
-    [PPC_FNMSUBS] = {"acb", SINGLE("xl_fnmsubs")},
+    [PPC_FMADDS] = {"acb", FUSED_SINGLE("xl_fmadds")},
+    [PPC_FMSUBS] = {"acb", FUSED_SINGLE("xl_fmsubs")},
+    [PPC_FNMADDS] = {"acb", FUSED_SINGLE("xl_fnmadds")},
+    [PPC_FNMSUBS] = {"acb", FUSED_SINGLE("xl_fnmsubs")},
     [PPC_FRSP] = {"b", HELPER("xl_frsp", IR_F32, .mode = FLOAT_MODE_SCALAR,
                               .on_singles = COMPUTES("xl_frsp_singles", IR_F32, .flags = 0))},
     [PPC_FRES] = {"b", TWINS("xl_fres", IR_F32, IR_F32, .mode = FLOAT_MODE_SCALAR)},

@@ -1,27 +1,40 @@
-/* A chain is a tree of operations through which a NaN spreads. They run unchecked, and the last is
- * tested wherever its use can tell one NaN from another. The repair is the same tree as the text of
- * a C expression, of exact helpers over the chain's leaves. */
+/* A chain is a set of operations through which a NaN spreads. They run unchecked until something
+ * can tell one NaN from another, and then only the chain's ends are tested. If that finds a NaN,
+ * the runtime does the chain's steps again, exactly, from its leaves. Assignments and stores wait
+ * for the test, which lets a chain grow. */
 #include "opt/opt.h"
 
-/* The host passes this many floats in registers, and each leaf holds one until the chain ends. */
-enum { MOST_LEAVES = 8, LONGEST_CHAIN = 16, MOST_SHARED_USES = 2 };
+/* Each leaf holds a register or a stack slot until the test. */
+enum { MOST_LEAVES = 32, MOST_STEPS = 64, MOST_WAITING = 64 };
+
+typedef enum { SETTLED, IN_CHAIN, WAITING } Standing;
 
 typedef struct {
-    IrValue leaves[MOST_LEAVES];
-    uint8_t leaf_count, length;
+    IrValue last_use;  /* The last operation that needs its exact bits, or 0 */
+    bool may_round_up; /* Unchecked, it may be wrong without being a NaN */
+    bool is_result;    /* Something that waits needs it */
+    bool spreads;      /* To a later step of its chain */
+    uint8_t standing;  /* Standing */
+    uint8_t slot;      /* Among the leaves and results of the steps */
+} Note;
+
+typedef struct {
+    IrBuilder builder;
+    Note *notes;
+    IrValue leaves[MOST_LEAVES], steps[MOST_STEPS], waiting[MOST_WAITING];
+    int leaf_count, step_count, waiting_count;
+    bool holds_store; /* Among those that wait */
+    FloatMode mode;
+    IrValue doubts; /* For vectors: the lanes in which a product may have been rounded up */
 } Chain;
 
-typedef struct {
-    bool *exact;         /* Some use can tell one NaN from another */
-    bool *reaches_exact; /* It is part of a chain that ends in such a use */
-    bool *may_round_up;  /* Unchecked, it may be wrong without being a NaN */
-    IrValue *doubts;     /* For those: the new value that tells whether it is */
-    uint8_t *spreading_uses;
-    Chain *chains; /* For each operation that can go unchecked: what it is computed from */
-} Deferral;
-
+static const IrHelper no_doubts = {.name = "xl_no_doubts", .result = IR_VECTOR};
 static const IrHelper watch_product = {.name = "xl_watch_product", .result = IR_VECTOR};
-static const IrHelper either = {.name = "xl_vor", .result = IR_VECTOR};
+
+static const IrOperation *old_operation(const Chain *chain, IrValue value)
+{
+    return ir_operation(&chain->builder.old, value);
+}
 
 /* In a chain a change of sign needs the scalar mode, which a function without scalar arithmetic
  * has promised its callers not to enter. */
@@ -29,197 +42,236 @@ static bool spreads_nan(const IrFunction *function, const IrOperation *operation
 {
     const IrHelper *unchecked =
         operation->opcode == IR_HELPER ? operation->helper->unchecked : NULL;
-    return unchecked &&
-           (!unchecked->mode || function->summary->reach & mode_reach(unchecked->mode));
+    return unchecked && function->summary->reach & mode_reach(unchecked->mode);
 }
 
-static bool is_unchecked(const IrFunction *function, const Deferral *deferral, IrValue value)
+static bool needs_bits(const Chain *chain, IrValue user, const IrValue *operand)
 {
-    return spreads_nan(function, ir_operation(function, value)) && !deferral->exact[value];
+    const IrOperation *operation = old_operation(chain, user);
+    if (spreads_nan(chain->builder.function, operation)) {
+        return chain->notes[user].last_use;
+    }
+    unsigned flags = operation->opcode == IR_HELPER ? operation->helper->flags : 0;
+    if (flags & HELPER_WIDENS) {
+        return operand == operation->operands || old_operation(chain, *operand)->type == IR_F64;
+    }
+    return !(flags & HELPER_IGNORES_NAN_BITS) || chain->notes[*operand].may_round_up;
 }
 
-static int leaf_index(const Chain *chain, IrValue value)
+static void find_uses(Chain *chain, IrBlock block)
+{
+    Note *notes = chain->notes;
+    for (IrValue value = block.first; value < block.end; value++) {
+        const IrOperation *operation = old_operation(chain, value);
+        if (spreads_nan(chain->builder.function, operation)) {
+            notes[value].may_round_up = operation->helper->flags & HELPER_MAY_ROUND_UP;
+            IR_FOR_EACH_OPERAND(operand, operation) {
+                notes[value].may_round_up |= notes[*operand].may_round_up;
+            }
+        }
+    }
+    notes[block.exit_value].last_use = block.end;
+    for (IrValue value = block.end; value-- > block.first;) {
+        IR_FOR_EACH_OPERAND(operand, old_operation(chain, value)) {
+            if (!notes[*operand].last_use && needs_bits(chain, value, operand)) {
+                notes[*operand].last_use = value;
+            }
+        }
+    }
+}
+
+/* As xenolith/chains.h has them: each step's name and the slots of its operands, then an end. */
+static const char *list_steps(Chain *chain)
+{
+    for (int i = 0; i < chain->leaf_count; i++) {
+        chain->notes[chain->leaves[i]].slot = (uint8_t)i;
+    }
+    Text text = {0};
+    text_format(&text, "%d", chain->leaf_count);
+    for (int i = 0; i < chain->step_count; i++) {
+        const IrOperation *step = old_operation(chain, chain->steps[i]);
+        chain->notes[chain->steps[i]].slot = (uint8_t)(chain->leaf_count + i);
+        text_format(&text, ", %s_step", step->helper->name);
+        IR_FOR_EACH_OPERAND(operand, step) {
+            bool is_mixed = step->helper->flags & HELPER_TAKES_SINGLES &&
+                            old_operation(chain, *operand)->type == IR_F32;
+            text_format(&text, ", %d%s", chain->notes[*operand].slot,
+                        is_mixed ? " + XL_HOLDS_SINGLE" : "");
+        }
+    }
+    text_append(&text, ", 0");
+    const char *steps = arena_string(chain->builder.function->arena, text.data);
+    text_free(&text);
+    return steps;
+}
+
+static void add_test(Chain *chain, IrValue next)
+{
+    IrBuilder *builder = &chain->builder;
+    const char *steps = list_steps(chain);
+    for (int i = 0; i < chain->step_count; i++) {
+        const Note *note = &chain->notes[chain->steps[i]];
+        IrValue *value = &builder->renamed[chain->steps[i]];
+        if (note->is_result || note->last_use >= next) {
+            *value = ir_add(builder, (IrOperation){IR_DOUBTFUL, ir_type(builder, *value), 1,
+                                                   .operands = {*value},
+                                                   .doubt = {note->slot, !note->spreads}});
+        }
+    }
+    for (int i = 0; i < chain->leaf_count; i++) {
+        ir_add_unary(builder, IR_ARGUMENT, IR_VOID, builder->renamed[chain->leaves[i]]);
+    }
+    ir_add(builder, (IrOperation){IR_REPAIR_NAN, IR_VOID, chain->doubts != 0,
+                                  .operands = {chain->doubts}, .text = steps});
+}
+
+/* `next` is the first operation that has not been looked at. */
+static void end_chain(Chain *chain, IrValue next)
+{
+    IrBuilder *builder = &chain->builder;
+    if (chain->step_count == 1) {
+        /* A helper's own test is shorter. */
+        builder->renamed[chain->steps[0]] = ir_copy(builder, chain->steps[0], NULL);
+    } else if (chain->step_count) {
+        add_test(chain, next);
+    }
+    for (int i = 0; i < chain->step_count; i++) {
+        chain->notes[chain->steps[i]].standing = SETTLED;
+    }
+    for (int i = 0; i < chain->waiting_count; i++) {
+        builder->renamed[chain->waiting[i]] = ir_copy(builder, chain->waiting[i], NULL);
+        chain->notes[chain->waiting[i]].standing = SETTLED;
+    }
+    chain->leaf_count = chain->step_count = chain->waiting_count = 0;
+    chain->holds_store = false;
+    chain->doubts = 0;
+}
+
+/* What a change of sign changes, or 0. */
+static IrValue negated(const IrBuilder *builder, IrValue value)
+{
+    const IrOperation *operation = ir_operation(builder->function, value);
+    return operation->opcode == IR_HELPER && operation->helper->flags & HELPER_NEGATES
+               ? operation->operands[0]
+               : 0;
+}
+
+static IrValue add_unchecked(IrBuilder *builder, IrValue old_value)
+{
+    IrOperation operation = ir_renamed(builder, old_value);
+    const IrHelper *helper = operation.helper;
+    IrValue *first = operation.operands, *last = first + operation.operand_count - 1;
+    operation.helper = helper->unchecked;
+    if (helper->opposite && negated(builder, *last)) {
+        *last = negated(builder, *last);
+        operation.helper = helper->opposite;
+    }
+    for (int i = 0; i < 2 && helper->of_negated_product; i++) {
+        if (negated(builder, first[i])) {
+            first[i] = negated(builder, first[i]);
+            operation.helper = helper->of_negated_product;
+            break;
+        }
+    }
+    return ir_add(builder, operation);
+}
+
+static bool is_new_leaf(const Chain *chain, IrValue value)
 {
     for (int i = 0; i < chain->leaf_count; i++) {
         if (chain->leaves[i] == value) {
-            return i;
-        }
-    }
-    return -1;
-}
-
-static bool add_leaf(Chain *chain, IrValue value)
-{
-    if (leaf_index(chain, value) < 0) {
-        if (chain->leaf_count == MOST_LEAVES) {
-            return false;
-        }
-        chain->leaves[chain->leaf_count++] = value;
-    }
-    return true;
-}
-
-static bool collect_chain(const IrFunction *function, const Deferral *deferral, IrValue value,
-                          Chain *chain)
-{
-    if (++chain->length > LONGEST_CHAIN) {
-        return false;
-    }
-    IR_FOR_EACH_OPERAND(operand, ir_operation(function, value)) {
-        if (!(is_unchecked(function, deferral, *operand)
-                  ? collect_chain(function, deferral, *operand, chain)
-                  : add_leaf(chain, *operand))) {
             return false;
         }
     }
-    return true;
+    return chain->notes[value].standing != IN_CHAIN;
 }
 
-/* Ends chains at the operation's operands, the longest first, until its own fits. */
-static void shorten_chain(const IrFunction *function, Deferral *deferral, IrValue value)
+static bool has_room_for(const Chain *chain, const IrOperation *step)
 {
-    Chain *chain = &deferral->chains[value];
-    for (*chain = (Chain){0}; !collect_chain(function, deferral, value, chain);
-         *chain = (Chain){0}) {
-        IrValue longest = 0;
-        IR_FOR_EACH_OPERAND(operand, ir_operation(function, value)) {
-            if (is_unchecked(function, deferral, *operand) &&
-                deferral->chains[*operand].length > deferral->chains[longest].length) {
-                longest = *operand;
-            }
-        }
-        deferral->exact[longest] = true;
+    int leaves = chain->leaf_count;
+    IR_FOR_EACH_OPERAND(operand, step) {
+        leaves += is_new_leaf(chain, *operand);
     }
+    return chain->step_count < MOST_STEPS && leaves <= MOST_LEAVES;
 }
 
-static bool tells_nans_apart(const IrFunction *function, const IrOperation *operation,
-                             const IrValue *operand)
+static void add_step(Chain *chain, IrValue value)
 {
-    unsigned flags = operation->opcode == IR_HELPER ? operation->helper->flags : 0;
-    if (flags & HELPER_WIDENS) {
-        return operand == operation->operands || ir_operation(function, *operand)->type == IR_F64;
+    IrBuilder *builder = &chain->builder;
+    const IrOperation *step = old_operation(chain, value);
+    if (!has_room_for(chain, step)) {
+        end_chain(chain, value);
     }
-    return !(flags & HELPER_IGNORES_NAN_BITS);
-}
-
-static void find_chains(const IrFunction *function, Deferral *deferral, IrBlock block)
-{
-    bool *reaches_exact = deferral->reaches_exact;
-    bool mode_changes = false;
-    deferral->exact[block.exit_value] = true;
-    for (IrValue value = block.first; value < block.end; value++) {
-        const IrOperation *operation = ir_operation(function, value);
-        if (spreads_nan(function, operation)) {
-            deferral->may_round_up[value] = operation->helper->flags & HELPER_MAY_ROUND_UP;
-            IR_FOR_EACH_OPERAND(operand, operation) {
-                deferral->may_round_up[value] |= deferral->may_round_up[*operand];
-            }
-        }
-    }
-    for (IrValue value = block.end; value-- > block.first;) {
-        const IrOperation *operation = ir_operation(function, value);
-        unsigned flags = operation->opcode == IR_HELPER ? operation->helper->flags : 0;
-        mode_changes |= flags & HELPER_SETS_FLOAT_MODE;
-        IR_FOR_EACH_OPERAND(operand, operation) {
-            if (spreads_nan(function, operation)) {
-                reaches_exact[*operand] |= deferral->exact[value] || reaches_exact[value];
-                /* Every chain through it would keep all of its leaves in registers. */
-                deferral->exact[*operand] |=
-                    reaches_exact[*operand] &&
-                    ++deferral->spreading_uses[*operand] > MOST_SHARED_USES;
-            } else if (deferral->may_round_up[*operand] ||
-                       tells_nans_apart(function, operation, operand)) {
-                deferral->exact[*operand] = true;
-            }
-        }
-    }
-    for (IrValue value = block.first; value < block.end; value++) {
-        /* A chain must be redone in the mode that it ran in. */
-        deferral->exact[value] |= mode_changes;
-        if (spreads_nan(function, ir_operation(function, value)) &&
-            (deferral->exact[value] || reaches_exact[value])) {
-            shorten_chain(function, deferral, value);
-        }
-    }
-}
-
-static void print_chain(Text *text, const IrFunction *function, const Chain *chain, IrValue value)
-{
-    int leaf = leaf_index(chain, value);
-    if (leaf >= 0) {
-        text_append_char(text, (char)('a' + leaf));
+    /* A change of sign alone is exact. */
+    if (!step->helper->mode && chain->notes[step->operands[0]].standing != IN_CHAIN) {
+        builder->renamed[value] = ir_copy(builder, value, NULL);
         return;
     }
-    const IrOperation *operation = ir_operation(function, value);
-    text_append(text, operation->helper->name);
+    IR_FOR_EACH_OPERAND(operand, step) {
+        chain->notes[*operand].spreads = true;
+        if (is_new_leaf(chain, *operand)) {
+            chain->leaves[chain->leaf_count++] = *operand;
+        }
+    }
+    builder->renamed[value] = add_unchecked(builder, value);
+    chain->notes[value].standing = IN_CHAIN;
+    chain->steps[chain->step_count++] = value;
+    chain->mode = step->helper->unchecked->mode;
+    if (step->helper->flags & HELPER_MAY_ROUND_UP) {
+        IrValue doubts = chain->doubts ? chain->doubts : IR_HELP(builder, &no_doubts, 0);
+        chain->doubts = IR_HELP(builder, &watch_product, builder->renamed[value], doubts);
+    }
+}
+
+static bool has_to_wait(const Chain *chain, IrValue value, bool is_step)
+{
+    const IrOperation *operation = old_operation(chain, value);
+    bool waits = chain->holds_store && ir_is_ordered(operation);
+    /* Compilers see a minimum only if it compares the very values that it chooses from. */
+    bool compares = operation->type == IR_BOOL;
     IR_FOR_EACH_OPERAND(operand, operation) {
-        text_append(text, operand == operation->operands ? "(" : ", ");
-        print_chain(text, function, chain, *operand);
+        Standing standing = chain->notes[*operand].standing;
+        waits |= standing == WAITING || (standing == IN_CHAIN && !is_step &&
+                                         (compares || needs_bits(chain, value, operand)));
     }
-    text_append_char(text, ')');
+    return waits;
 }
 
-static IrValue gather_doubts(IrBuilder *builder, const Deferral *deferral, const IrOperation *old,
-                             IrValue result)
+/* A chain must be redone in the mode that it ran in, and arguments belong to the next call. */
+static bool ends_chain(const Chain *chain, const IrOperation *operation, bool spreads)
 {
-    IrValue doubts = 0;
-    IR_FOR_EACH_OPERAND(operand, old) {
-        IrValue more = deferral->doubts[*operand];
-        if (more && more != doubts) {
-            doubts = doubts ? IR_HELP(builder, &either, doubts, more) : more;
-        }
+    if (operation->opcode != IR_HELPER) {
+        return operation->opcode == IR_ARGUMENT || operation->opcode == IR_CALL;
     }
-    if (old->helper->flags & HELPER_MAY_ROUND_UP) {
-        doubts = doubts ? doubts : ir_constant(builder, IR_VECTOR, 0);
-        return IR_HELP(builder, &watch_product, result, doubts);
-    }
-    return doubts;
+    FloatMode mode = spreads ? operation->helper->unchecked->mode : operation->helper->mode;
+    return ir_is_ordered(operation) || (mode && mode != chain->mode);
 }
 
-static IrValue defer_check(IrBuilder *builder, IrValue old_value, void *context)
+static void defer_check(Chain *chain, IrValue value)
 {
-    const Deferral *deferral = context;
-    IrOperation operation = ir_renamed(builder, old_value);
-    if (!spreads_nan(builder->function, &operation)) {
-        return ir_add(builder, operation);
+    IrBuilder *builder = &chain->builder;
+    const IrOperation *operation = old_operation(chain, value);
+    bool spreads = spreads_nan(builder->function, operation);
+    bool is_step = spreads && chain->notes[value].last_use;
+    bool waits = has_to_wait(chain, value, is_step);
+    bool can_wait = !spreads && operation->opcode != IR_LOAD && chain->waiting_count < MOST_WAITING;
+    if (ends_chain(chain, operation, spreads) || (waits && !can_wait)) {
+        end_chain(chain, value);
+        waits = false;
     }
-    Chain chain = {0};
-    if (deferral->exact[old_value]) {
-        /* Ending a later chain may have given this one another leaf. It then stays as it was. */
-        if (!collect_chain(&builder->old, deferral, old_value, &chain)) {
-            chain = deferral->chains[old_value];
+    if (waits) {
+        IR_FOR_EACH_OPERAND(operand, operation) {
+            chain->notes[*operand].is_result |= needs_bits(chain, value, operand);
         }
-        if (chain.length == 1) {
-            return ir_add(builder, operation);
-        }
-    }
-    IrValue *last = &operation.operands[operation.operand_count - 1];
-    const IrOperation *negation = ir_operation(builder->function, *last);
-    if (operation.helper->opposite && negation->opcode == IR_HELPER &&
-        negation->helper->flags & HELPER_NEGATES) {
-        *last = negation->operands[0];
-        operation.helper = operation.helper->opposite;
+        chain->notes[value].standing = WAITING;
+        chain->waiting[chain->waiting_count++] = value;
+        chain->holds_store |= ir_is_ordered(operation);
+    } else if (is_step) {
+        add_step(chain, value);
     } else {
-        operation.helper = operation.helper->unchecked;
+        builder->renamed[value] =
+            spreads ? add_unchecked(builder, value) : ir_copy(builder, value, NULL);
     }
-    IrValue value = ir_add(builder, operation);
-    IrValue doubts =
-        gather_doubts(builder, deferral, ir_operation(&builder->old, old_value), value);
-    if (!deferral->exact[old_value]) {
-        deferral->doubts[old_value] = doubts;
-        return value;
-    }
-    Text text = {0};
-    print_chain(&text, &builder->old, &chain, old_value);
-    for (int i = 0; i < chain.leaf_count; i++) {
-        ir_add_unary(builder, IR_ARGUMENT, IR_VOID, builder->renamed[chain.leaves[i]]);
-    }
-    value =
-        ir_add(builder, (IrOperation){IR_REPAIR_NAN, operation.type, doubts ? 2 : 1,
-                                      .operands = {value, doubts},
-                                      .text = arena_string(builder->function->arena, text.data)});
-    text_free(&text);
-    return value;
 }
 
 void opt_defer_nan_checks(IrFunction *function)
@@ -227,13 +279,20 @@ void opt_defer_nan_checks(IrFunction *function)
     if (function->body->first_mode == FLOAT_MODE_ANY) {
         return;
     }
-    uint32_t count = function->operations.count;
-    Deferral deferral = {
-        ARENA_NEW(function->arena, bool, count),    ARENA_NEW(function->arena, bool, count),
-        ARENA_NEW(function->arena, bool, count),    ARENA_NEW(function->arena, IrValue, count),
-        ARENA_NEW(function->arena, uint8_t, count), ARENA_NEW(function->arena, Chain, count)};
+    opt_note_origins(function);
+    Chain chain = {.notes = ARENA_NEW(function->arena, Note, function->operations.count)};
+    IrBuilder *builder = &chain.builder;
+    ir_start(builder, function);
     ARRAY_FOR_EACH(index, &function->body->postorder) {
-        find_chains(function, &deferral, function->blocks[*index]);
+        IrBlock block = builder->old.blocks[*index];
+        find_uses(&chain, block);
+        ir_begin_block(builder);
+        for (IrValue value = block.first; value < block.end; value++) {
+            if (old_operation(&chain, value)->opcode != IR_NOP) {
+                defer_check(&chain, value);
+            }
+        }
+        end_chain(&chain, block.end);
+        ir_end_block(builder, *index, builder->renamed[block.exit_value]);
     }
-    ir_rewrite(function, defer_check, &deferral);
 }

@@ -23,6 +23,11 @@ void opt_fold_read_only_data(IrFunction *function);
  * that its resume points read. Runs first, while every write of a register is still there. */
 void opt_record_frames(IrFunction *function);
 
+/* Replaces a general register by the constant that other blocks have left in it, in functions that
+ * load or store vectors. Those accesses have no displacement, so the guest keeps one in a register.
+ */
+void opt_spread_constants(IrFunction *function);
+
 /* Gives each life of a variable the narrowest type that holds all that matters of it. */
 void opt_narrow_types(IrFunction *function);
 
@@ -31,11 +36,15 @@ void opt_join_float_loads(IrFunction *function);
 
 /* Uses what is known of the lanes of vectors, and pairs dot products. */
 void opt_simplify_vectors(IrFunction *function);
-/* Its last step: orders vector operations so that few values are alive at once. */
-void opt_schedule_vectors(IrFunction *function);
+
+/* Orders float and vector operations so that few values are alive at once. */
+void opt_schedule_floats(IrFunction *function);
+/* For a pass that moves loads or stores: lets each remember its instruction. */
+void opt_note_origins(IrFunction *function);
 
 /* The host and the console agree on whether a result is a NaN, but not on which. A NaN spreads
- * along a chain of operations, so only its end is tested, and the chain redone exactly if need be.
+ * along a chain of operations, so only its ends are tested, and the chain redone exactly if need
+ * be.
  */
 void opt_defer_nan_checks(IrFunction *function);
 
@@ -45,8 +54,9 @@ void opt_place_float_modes(IrFunction *function);
 /* Compilers take float operations to be free of the mode. Keeps them from crossing a switch. */
 void opt_fence_float_operations(IrFunction *function);
 
-/* Guest addresses wrap at 4 GiB, which costs the host an instruction for each. Accesses near each
- * other share one wrapped address, as no object spans the end of memory and the null page. */
+/* Guest addresses wrap at 4 GiB, which costs the host an instruction for each. Accesses through one
+ * pointer share it, and add displacements that do not wrap: that could only lead to the null page.
+ */
 void opt_share_addresses(IrFunction *function);
 
 /* On the ReXGlue SDK, stack accesses count on the stack lying outside the shifted view of memory.

@@ -1,7 +1,8 @@
 /* The console's compiler interleaves independent work, for a processor that runs in order and has
- * 128 vector registers. Hosts reorder by themselves and have 16 or 32, so here vector operations
- * wait until their values are needed, which finishes one result before the next is begun. A load
- * may fall behind other loads, as on the console, but behind nothing else that touches memory. */
+ * 32 float and 128 vector registers. Hosts reorder by themselves and have 16 or 32 in all, so here
+ * operations wait until their values are needed, which finishes one result before the next is
+ * begun. A load may fall behind other loads, as on the console, but behind nothing else that
+ * touches memory. */
 #include "opt/opt.h"
 
 enum { MOST_WAITING = 512 };
@@ -11,6 +12,7 @@ typedef struct {
     uint16_t *heights; /* The longest chain of waiting operations that ends at each; 0 once done */
     IrValue waiting[MOST_WAITING];
     int waiting_count;
+    FloatMode mode; /* Of those that wait */
 } Schedule;
 
 static IrValue highest_operand(const Schedule *schedule, IrValue value)
@@ -56,17 +58,20 @@ static void copy_waiting(Schedule *schedule, bool only_loads)
 
 static bool can_wait(const IrOperation *operation)
 {
-    return operation->type >= IR_PAIR &&
-           (operation->opcode == IR_LOAD ||
+    return operation->type >= IR_F32 &&
+           (operation->opcode == IR_LOAD || operation->opcode == IR_WIDEN ||
             (operation->opcode == IR_HELPER && !ir_is_ordered(operation)));
 }
 
 /* Whether it may need or leave another float mode, or may touch any memory. */
-static bool ends_waiting(const IrOperation *operation)
+static bool ends_waiting(Schedule *schedule, const IrOperation *operation)
 {
-    return operation->opcode == IR_ARGUMENT || operation->opcode == IR_CALL ||
-           (operation->opcode == IR_HELPER &&
-            (ir_is_ordered(operation) || operation->helper->mode == FLOAT_MODE_SCALAR));
+    if (operation->opcode != IR_HELPER) {
+        return operation->opcode == IR_ARGUMENT || operation->opcode == IR_CALL;
+    }
+    FloatMode before = schedule->mode;
+    schedule->mode = operation->helper->mode ? operation->helper->mode : before;
+    return ir_is_ordered(operation) || (before && before != schedule->mode);
 }
 
 static void schedule_block(Schedule *schedule, uint32_t index)
@@ -74,15 +79,19 @@ static void schedule_block(Schedule *schedule, uint32_t index)
     IrBuilder *builder = &schedule->builder;
     IrBlock block = builder->old.blocks[index];
     ir_begin_block(builder);
+    schedule->mode = FLOAT_MODE_ANY;
     for (IrValue value = block.first; value < block.end; value++) {
         const IrOperation *operation = ir_operation(&builder->old, value);
-        if (can_wait(operation) && schedule->waiting_count < MOST_WAITING) {
+        if (ends_waiting(schedule, operation) || schedule->waiting_count == MOST_WAITING) {
+            copy_waiting(schedule, false);
+        }
+        if (can_wait(operation)) {
             schedule->heights[value] = schedule->heights[highest_operand(schedule, value)] + 1;
             schedule->waiting[schedule->waiting_count++] = value;
         } else if (operation->opcode != IR_NOP) {
             copy_operands(schedule, value);
-            if (can_wait(operation) || ends_waiting(operation) || operation->opcode == IR_STORE) {
-                copy_waiting(schedule, operation->opcode == IR_STORE);
+            if (operation->opcode == IR_STORE) {
+                copy_waiting(schedule, true);
             }
             copy(schedule, value);
         }
@@ -91,8 +100,28 @@ static void schedule_block(Schedule *schedule, uint32_t index)
     ir_end_block(builder, index, builder->renamed[block.exit_value]);
 }
 
-void opt_schedule_vectors(IrFunction *function)
+void opt_note_origins(IrFunction *function)
 {
+    uint32_t address = 0;
+    ARRAY_FOR_EACH(operation, &function->operations) {
+        if (operation->opcode == IR_MARK) {
+            address = ir_marked_step(function, operation).address;
+        } else if (ir_is_access(operation) && !operation->origin) {
+            operation->origin = address;
+        }
+    }
+}
+
+void opt_schedule_floats(IrFunction *function)
+{
+    bool any_waits = false;
+    ARRAY_FOR_EACH(operation, &function->operations) {
+        any_waits |= operation->opcode == IR_HELPER && can_wait(operation);
+    }
+    if (!any_waits) {
+        return;
+    }
+    opt_note_origins(function);
     Schedule schedule = {.heights =
                              ARENA_NEW(function->arena, uint16_t, function->operations.count)};
     ir_start(&schedule.builder, function);

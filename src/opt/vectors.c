@@ -179,5 +179,4 @@ void opt_simplify_vectors(IrFunction *function)
         shapes.block_end = builder.old.blocks[*index].end;
         ir_end_block(&builder, *index, ir_rewrite_block(&builder, *index, rewrite, &shapes));
     }
-    opt_schedule_vectors(function);
 }

@@ -203,10 +203,10 @@ static void load_neighbours(Fixture *f)
     opt_share_addresses(&f->function);
 }
 
-static void neighbours_share_the_lowest_address(void **state)
+static void neighbours_share_their_pointer(void **state)
 {
     load_neighbours(*state);
-    assert_int_equal(last_of(*state, IR_LOAD)->displacement, 12);
+    assert_int_equal(last_of(*state, IR_LOAD)->displacement, 20);
 }
 
 static void on_the_sdk_neighbours_share_their_pointer(void **state)
@@ -279,7 +279,7 @@ int main(void)
         IR_TEST(a_chain_is_tested_for_nan_once),
         IR_TEST(the_mode_is_switched_only_where_it_is_wrong),
         IR_TEST(operations_are_fenced_on_both_sides_of_a_switch),
-        IR_TEST(neighbours_share_the_lowest_address),
+        IR_TEST(neighbours_share_their_pointer),
         IR_TEST(on_the_sdk_neighbours_share_their_pointer),
         IR_TEST(on_the_sdk_only_a_new_stack_is_checked),
     };

@@ -17,15 +17,12 @@
 /* Clang ends such a function with vzeroupper, which wipes half of each YMM register that it has
  * just restored. This tuning is one that never uses that instruction. */
 #define XL_SPARING __attribute__((preserve_all, target("tune=knl")))
-#define XL_RARE_CALL XL_COLD XL_SPARING __attribute__((const))
 #define XL_SPARING_CALL XL_SPARING XL_HIDDEN
-#define XL_RARE XL_RARE_CALL XL_HIDDEN
 #else
 #define XL_SPARING
 #define XL_SPARING_CALL
-#define XL_RARE_CALL XL_COLD __attribute__((const))
-#define XL_RARE XL_RARE_CALL
 #endif
+#define XL_RARE XL_COLD XL_SPARING_CALL __attribute__((const))
 
 /* The extended opcodes, which name an operation to the out-of-line functions. */
 enum {
@@ -130,6 +127,8 @@ XL_INLINE float xl_narrow(double value)
             : "w"(x), "w"(y), "w"(z))
 #define XL_HOST_MULTIPLY_ADD(kind) XL_HOST_FUSED(fmadd, kind)
 #define XL_HOST_MULTIPLY_SUBTRACT(kind) XL_HOST_FUSED(fnmsub, kind)
+#define XL_HOST_MULTIPLY_ADD_NEGATED(kind) XL_HOST_FUSED(fmsub, kind)
+#define XL_HOST_MULTIPLY_SUBTRACT_NEGATED(kind) XL_HOST_FUSED(fnmadd, kind)
 #define XL_HOST_TO_SINGLE() __asm__("fcvt %s0, %d1" : "=w"(r) : "w"(x))
 #define XL_HOST_FROM_INTEGER() __asm__("scvtf %d0, %1" : "=w"(r) : "r"(x))
 #define XL_HOST_TRUNCATE(kind, size) __asm__("fcvtzs %" #size "0, %" #kind "1" : "=r"(r) : "w"(x))
@@ -163,10 +162,14 @@ XL_INLINE float xl_narrow(double value)
     __asm__(#name "231s" #kind " %2, %1, %0" : "=x"(r) : "x"(x), "x"(y), "0"(z))
 #define XL_HOST_MULTIPLY_ADD(kind) XL_HOST_FUSED(vfmadd, kind)
 #define XL_HOST_MULTIPLY_SUBTRACT(kind) XL_HOST_FUSED(vfmsub, kind)
+#define XL_HOST_MULTIPLY_ADD_NEGATED(kind) XL_HOST_FUSED(vfnmadd, kind)
+#define XL_HOST_MULTIPLY_SUBTRACT_NEGATED(kind) XL_HOST_FUSED(vfnmsub, kind)
 #else
 #define XL_EMULATES_FMA
 #define XL_HOST_MULTIPLY_ADD(kind) r = xl_emulated_fma_##kind(x, y, z)
 #define XL_HOST_MULTIPLY_SUBTRACT(kind) r = xl_emulated_fma_##kind(x, y, -z)
+#define XL_HOST_MULTIPLY_ADD_NEGATED(kind) r = xl_emulated_fma_##kind(-x, y, z)
+#define XL_HOST_MULTIPLY_SUBTRACT_NEGATED(kind) r = xl_emulated_fma_##kind(-x, y, -z)
 XL_EXTERN_C __attribute__((const)) double xl_emulated_fma_d(double x, double y, double z);
 XL_INLINE float xl_emulated_fma_s(float x, float y, float z);
 #endif
@@ -192,13 +195,15 @@ XL_INLINE float xl_emulated_fma_s(float x, float y, float z);
         return XL_UNLIKELY(r != r) ? (Result)xl_nan_##Operand(XL_PADDED_##count) : r; \
     }
 
-#define XL_DEFINE_IN_PRECISION(name, count, Type, instruction) \
-    XL_INLINE Type name##_unchecked(XL_EACH_##count(Type))     \
-    {                                                          \
-        Type r;                                                \
-        instruction;                                           \
-        return r;                                              \
-    }                                                          \
+#define XL_DEFINE_ON_HOST(name, count, Type, instruction) \
+    XL_INLINE Type name(XL_EACH_##count(Type))            \
+    {                                                     \
+        Type r;                                           \
+        instruction;                                      \
+        return r;                                         \
+    }
+#define XL_DEFINE_IN_PRECISION(name, count, Type, instruction)    \
+    XL_DEFINE_ON_HOST(name##_unchecked, count, Type, instruction) \
     XL_DEFINE_NAN_CHECK(name, count, Type, Type)
 
 /* Compilers give single-precision instructions single-precision operands, so doubles are tried as
@@ -223,10 +228,13 @@ XL_INLINE float xl_emulated_fma_s(float x, float y, float z);
 #define XL_DEFINE_BINARY(name, operation, host)                                                \
     XL_DEFINE_ARITHMETIC(name, operation, 2, XL_HOST_BINARY(host, s), XL_HOST_BINARY(host, d), \
                          float, xl_evaluate_to_single)
-/* The console negates after rounding, unlike the host's negating forms. */
-#define XL_DEFINE_FUSED(name, operation, host, sign)                       \
-    XL_DEFINE_ARITHMETIC(name, operation, 3, host(s); r = sign r, host(d); \
-                         r = sign r, float, xl_evaluate_to_single)
+/* The console negates after rounding, unlike the host's negating forms. A _negated helper is
+ * the _unchecked one with -x for x. */
+#define XL_DEFINE_FUSED(name, operation, host, sign)                            \
+    XL_DEFINE_ARITHMETIC(name, operation, 3, host(s); r = sign r, host(d);      \
+                         r = sign r, float, xl_evaluate_to_single)              \
+    XL_DEFINE_ON_HOST(name##_negated, 3, double, host##_NEGATED(d); r = sign r) \
+    XL_DEFINE_ON_HOST(name##s_singles_negated, 3, float, host##_NEGATED(s); r = sign r)
 
 XL_DEFINE_BINARY(xl_fadd, XL_FADD, add)
 XL_DEFINE_BINARY(xl_fsub, XL_FSUB, sub)

@@ -18,6 +18,7 @@
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 #include "calls.h"
+#include "chains.h"
 #include "debugger.h"
 #include "float.h"
 #include "integer.h"
@@ -75,6 +76,13 @@ XL_DEFINE_SWAP(xl_swap_double, double, 0x0001020304050607)
 #define XL_LOAD_F64(address) xl_double_from_bits(PPC_LOAD_U64(address))
 #endif
 
+/* An address that the compiler keeps in a register, and does not fold into each access. */
+XL_INLINE uint32_t xl_anchor(uint32_t address)
+{
+    __asm__("" : "+r"(address));
+    return address;
+}
+
 /* The number that the table has for an address, which is a multiple of 4, or 0. */
 #define XL_CASE(table, first, address)                                             \
     __extension__({                                                                \
@@ -84,12 +92,6 @@ XL_DEFINE_SWAP(xl_swap_double, double, 0x0001020304050607)
 
 #define XL_VECTOR_OF_WORDS(x, y, z, w) (__extension__(XlVector){w, z, y, x})
 #define XL_WORD_OF_VECTOR(vector, lane) ((vector)[3 - (lane)])
-
-#define XL_IS_NAN(value) XL_UNLIKELY(value != value)
-#define XL_ANY_NAN(value) XL_UNLIKELY(xl_any_nan(value))
-#define XL_IN_DOUBT(value, doubts) XL_UNLIKELY(xl_chain_needs_repair(value, doubts))
-/* Redoes a chain of float operations that gave a NaN, to find which NaN the console gives. */
-#define XL_REPAIR static XL_RARE_CALL
 
 /* Empty, but the compiler keeps them in order with the switches of the float mode. */
 #ifdef __aarch64__

@@ -29,9 +29,19 @@ XL_DEFINE_NATIVE(xl_vcmpgtfp, "", "fcmgt", "4s")
 XL_DEFINE_NATIVE(xl_vmaxfp_unchecked, "", "fmax", "4s")
 XL_DEFINE_NATIVE(xl_vminfp_unchecked, "", "fmin", "4s")
 
+/* Has a NaN wherever `a` or `b` does, and rarely elsewhere. This may be folded. */
+XL_VECTOR_BINARY(xl_gather_nans, XlFloats, a + b)
+
 XL_INLINE bool xl_any_nan(XlVector value)
 {
-    return !xl_all_true(xl_vcmpeqfp(value, value));
+    float largest;
+    __asm__("fmaxv %s0, %1.4s" : "=w"(largest) : "w"(value));
+    return largest != largest;
+}
+
+XL_INLINE bool xl_any_unordered(XlVector a, XlVector b)
+{
+    return xl_any_nan(xl_gather_nans(a, b));
 }
 #else
 XL_DEFINE_NATIVE(xl_host_at_most, "cmpleps", "", "")
@@ -45,6 +55,8 @@ XL_VECTOR_BINARY(xl_vcmpgtfp, XlVector, xl_host_below(b, a))
 XL_VECTOR_BINARY(xl_larger_number, XlVector, xl_host_maximum(b, a) & (b | XL_MAGNITUDE))
 XL_VECTOR_BINARY(xl_vmaxfp_unchecked, XlVector, xl_larger_number(a, b) | xl_host_unordered(a, b))
 XL_VECTOR_BINARY(xl_vminfp_unchecked, XlVector, xl_host_minimum(a, b) | xl_host_minimum(b, a))
+
+#define xl_gather_nans xl_host_unordered
 
 XL_INLINE bool xl_any_unordered(XlVector a, XlVector b)
 {
@@ -99,15 +111,11 @@ XL_INLINE XlVector xl_watch_product(XlVector product, XlVector doubts)
     return doubts;
 }
 
-XL_INLINE bool xl_chain_needs_repair(XlVector result, XlVector doubts)
-{
 #ifdef __aarch64__
-    (void)doubts;
-    return xl_any_nan(result);
+#define xl_no_doubts() xl_splat(XL_SIGN) /* Adding -0 takes no instruction */
 #else
-    return xl_any_unordered(result, doubts);
+#define xl_no_doubts() xl_splat(0)
 #endif
-}
 
 #define XL_DEFINE_CHECKED(name)                                                                \
     XL_INLINE XlVector name(XlVector a, XlVector b)                                            \

@@ -46,8 +46,11 @@ typedef struct {
 
 /* The function table's slot for a wild target can lie this far past the guest's 4 GiB. */
 #define ZEROS_SIZE (2 * PPC_MEMORY_SIZE)
+/* Generated code does not wrap a displacement into the null page, so it faults here instead. */
+#define END_GUARD 0x10000
 
-/* Uncommitted addresses, the views of physical memory, and then ZEROS_SIZE bytes that read as 0.
+/* Uncommitted addresses, the views of physical memory, and then ZEROS_SIZE bytes that read as 0,
+ * but for the guard at their start.
  * The base is null on failure. */
 HostSpace xl_host_map_space(void);
 /* For whole host pages below the views. Pages that become uncommitted lose their data. */
@@ -129,8 +132,7 @@ typedef struct {
     void (*elsewhere)(const HostFault *fault);
 } FaultHandlers;
 
-/* An access that starts in guest memory may end a little past it. */
-#define FAULT_SPAN (PPC_MEMORY_SIZE + 0x10000)
+#define FAULT_SPAN (PPC_MEMORY_SIZE + END_GUARD)
 
 enum { FAULT_STACK_SIZE = 1 << 18 };
 

@@ -99,7 +99,7 @@ HostSpace xl_host_map_space(void)
         ftruncate(physical_memory, PHYSICAL_SIZE) == 0 && map_view(base + PHYSICAL_LARGE_VIEW, 0) &&
         map_view(base + PHYSICAL_HUGE_VIEW, 0) &&
         (!has_small_view || map_view(base + PHYSICAL_SMALL_VIEW, SMALL_PAGE)) &&
-        mprotect(base + PPC_MEMORY_SIZE, ZEROS_SIZE, PROT_READ) == 0;
+        mprotect(base + FAULT_SPAN, ZEROS_SIZE - END_GUARD, PROT_READ) == 0;
     return (HostSpace){is_mapped ? base : NULL, page_size, has_small_view, RUN_LIMIT};
 }
 

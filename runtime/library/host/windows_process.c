@@ -126,6 +126,9 @@ static bool lay_out(HostSpace *space, HANDLE physical, HANDLE zeros)
         uint8_t *start = base + PPC_MEMORY_SIZE + offset;
         is_whole = add(&layout, MapViewOfFileEx(zeros, FILE_MAP_READ, 0, 0, 0, start));
     }
+    DWORD before;
+    is_whole =
+        is_whole && VirtualProtect(base + PPC_MEMORY_SIZE, END_GUARD, PAGE_NOACCESS, &before);
     space->has_small_view = is_whole && map_small_view(small_view, physical);
     if (space->has_small_view ||
         (is_whole && VirtualAlloc(small_view, PHYSICAL_SIZE, MEM_RESERVE, PAGE_NOACCESS))) {

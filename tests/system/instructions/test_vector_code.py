@@ -8,7 +8,9 @@ from support.platforms import ARM64, ARM64_CLANG
 
 # Instructions that take one lane out of a vector, put one in, or compute on one alone.
 X86_LANE = r"v?(pextr|pinsr|insertps|extractps|(?!v?broadcast)\w+s[sd]\s|punpckldq|mov[zs][bw])"
-ARM64_LANE = r"(umov|smov|ins|ldrs?[bh]|\w+\s+[bhs]\d+,|(mov|ld1|st1)\s.*\.[bhs] ?}?\[)"
+# fmaxv and fcmp test a whole vector for NaN.
+ARM64_LANE = (r"(?!fmaxv|fcmp)(umov|smov|ins|ldrs?[bh]|\w+\s+[bhs]\d+,"
+              r"|(mov|ld1|st1)\s.*\.[bhs] ?}?\[)")
 # Lane by lane, a vector of four words needs at least so many of them.
 LIMIT = 4
 # These work on single lanes by nature.

@@ -170,6 +170,7 @@ class Stops(KernelTest):
     def test_each_names_its_cause(self) -> None:
         for name, message in {
             "null_pointer": "access to 0x00000014: a null pointer",
+            "wrapped_pointer": "access to 0x00000010: a null pointer",
             "freed_memory": "is not committed",
             "constant_written": f"0x{program()['constant']:08X}: a write to a read-only section",
             "constant_unprotected": "set `fold_constants = false`",

@@ -83,6 +83,7 @@ const char *numbered(const char *prefix, Word number);
     X(many_files)           \
     X(escape)               \
     X(null_pointer)         \
+    X(wrapped_pointer)      \
     X(freed_memory)         \
     X(constant_written)     \
     X(stack_overflow) X(missing_import) X(missing_variable) X(wild_call) X(exit_status)

@@ -62,6 +62,11 @@ void null_pointer(void)
     CHECK(read_field(nowhere), 0);
 }
 
+void wrapped_pointer(void)
+{
+    CHECK(read_field(nowhere - 1), 0);
+}
+
 void freed_memory(void)
 {
     Word *memory = (Word *)ExAllocatePool(0x1000);
