@@ -69,6 +69,7 @@ void run_passes(IrFunction *function, Text *dump)
         {"modes", ALWAYS, opt_place_float_modes},
         {"fences", ALWAYS, opt_fence_float_operations},
         {"addresses", ALWAYS, opt_share_addresses},
+        {"short forms", ALWAYS, lower_shorten_work_in_place},
         {"unused values", ALWAYS, opt_remove_unused_values},
     };
     function->works_in_place = lower_suits_work_in_place(function);

@@ -183,6 +183,12 @@ static void emit_arithmetic(Emitter *emitter, const IrOperation *operation)
 static void emit_conversion(Emitter *emitter, const IrOperation *operation)
 {
     IrOpcode opcode = operation->opcode;
+    const IrOperation *source = inlined(emitter, operation->operands[0], IR_GET);
+    if (emitter->function->works_in_place && source && source->variable < PPC_F0 &&
+        opcode == IR_CONVERT && operation->type == IR_I32) {
+        text_format(emitter->text, "CTX.%s.u32", ppc_register_name(source->variable));
+        return;
+    }
     emit_cast(emitter, operation->type);
     if (operation->type == IR_BOOL) {
         emit_text(emitter, "(1 & ");

@@ -121,6 +121,12 @@ void emit_place_values(Emitter *emitter, IrBlock block)
         if (operation->opcode == IR_CALL && emitter->function->works_in_place) {
             obstacles.call = value;
         }
+        if (operation->opcode == IR_HELPER &&
+            operation->helper->flags & HELPER_RESTORES_REGISTERS) {
+            for (PpcRegister member = PPC_R(14); member <= PPC_R(31); member++) {
+                obstacles.sets[member] = value;
+            }
+        }
         if (operation->opcode == IR_SET) {
             obstacles.sets[operation->variable] = value;
         }

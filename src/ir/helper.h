@@ -22,6 +22,8 @@ typedef enum {
     HELPER_ENDS_AT_ADDRESS = 1 << 10, /* Reaches the bytes of a vector below its first operand */
     /* Its `unchecked` twin may also give the smallest normal number in place of zero */
     HELPER_MAY_ROUND_UP = 1 << 11,
+    HELPER_RESTORES_REGISTERS =
+        1 << 15, /* May change r14 to r31 of a function that works in place */
 } HelperFlag;
 
 /* Constant operands are printed as literals, so a macro may require them. A macro must evaluate

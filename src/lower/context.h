@@ -9,3 +9,6 @@ void lower_context_traffic(IrFunction *function);
 
 /* Whether the function is to do without that, and keep its registers nowhere but in the context. */
 bool lower_suits_work_in_place(const IrFunction *function);
+/* In such a function, makes one call of each comparison, and of each copy of a routine that saves
+ * or restores general registers. Nothing may rebuild the function afterwards. */
+void lower_shorten_work_in_place(IrFunction *function);

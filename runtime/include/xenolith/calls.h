@@ -122,21 +122,14 @@ XL_INLINE PPCFunc *xl_resolve(XL_PLAIN, uint32_t target, uint32_t address)
     (xl_is_return_address(link) ? 0 : xl_find_function(base, link, PPC_CODE_SIZE))
 
 /* A blr whose LR is not provably the return address. */
-#define XL_RETURN_OR_JUMP(target, stack, link, address)           \
-    do {                                                          \
-        uint32_t xl_link = target, xl_return = (link) & ~3U;      \
-        if (xl_link != xl_return) {                               \
-            if (XL_FUNCTION_AT_LINK(xl_return)) {                 \
-                XL_COMPUTED_RETURN(xl_link, address);             \
-            }                                                     \
-            XL_SET_LINK(xl_link);                                 \
-            XL_CALL_INDIRECT(xl_link, address);                   \
-            if (XL_LINK() != xl_return && XL_LINK() != xl_link) { \
-                xl_stray_return(address, XL_LINK());              \
-            }                                                     \
-        }                                                         \
-        xl_check_stack(CTX.r1.u32, stack, address);               \
-        return;                                                   \
+#define XL_RETURN_OR_JUMP(target, stack, link, address)                              \
+    do {                                                                             \
+        PPCFunc *xl_function =                                                       \
+            xl_leave(ctx, base, target, stack, link, address, xl_is_return_address); \
+        if (xl_function) {                                                           \
+            XL_TAIL_CALL(xl_function);                                               \
+        }                                                                            \
+        return;                                                                      \
     } while (0)
 
 /* The same in a piece that was not told where it returns to, because it pops its caller's frame or
@@ -177,4 +170,23 @@ XL_INLINE void xl_check_alignment(uint8_t *base, uint32_t alignment, uint32_t ad
     if (XL_UNLIKELY(address % alignment)) {
         xl_interrupt(base, stack, 0x80000002, address, is_write);
     }
+}
+
+/* For XL_RETURN_OR_JUMP: the function that is to go on in place of this one, if any. */
+XL_INLINE PPCFunc *xl_leave(XL_PLAIN, uint32_t target, uint32_t stack, uint32_t link,
+                            uint32_t address, bool (*xl_is_return_address)(uint32_t))
+{
+    uint32_t home = link & ~3U;
+    if (target != home) {
+        XL_SET_LINK(target);
+        if (XL_FUNCTION_AT_LINK(home)) {
+            return XL_FUNCTION_AT_LINK(target);
+        }
+        XL_CALL_INDIRECT(target, address);
+        if (XL_LINK() != home && XL_LINK() != target) {
+            xl_stray_return(address, XL_LINK());
+        }
+    }
+    xl_check_stack(CTX.r1.u32, stack, address);
+    return 0;
 }

@@ -116,6 +116,9 @@ XL_INLINE uint32_t xl_anchor(uint32_t address)
 #define XL_KEEP_INTEGER(value) __asm__ volatile("" : : "r"(value))
 #define XL_DEPENDS_ON_MODE() __asm__ volatile("")
 
+#ifdef XL_DEVELOPMENT
+#include "in_place.h"
+#endif
 #ifdef XL_UNOPTIMISED
 #include "unoptimised.h"
 #endif
