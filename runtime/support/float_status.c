@@ -1,12 +1,19 @@
 /* FPSCR's status bits, and the instructions that read and write them. */
 #include "xenolith/float_model.h"
+#include "xenolith/program.h"
+
+/* The enable bits of those exceptions that `status` enables. */
+static uint32_t xl_enabled_among(uint32_t exceptions, uint32_t status)
+{
+    return exceptions >> 22 & status & XL_FPSCR_ENABLES;
+}
 
 /* VX and FEX follow from the other bits. The console has no NI. */
 static uint32_t xl_with_summaries(uint32_t status)
 {
     status &= ~(uint32_t)(XL_FPSCR_VX | XL_FPSCR_FEX | XL_FPSCR_RESERVED | XL_FPSCR_NI);
     status |= status & XL_FPSCR_INVALID_CAUSES ? XL_FPSCR_VX : 0;
-    return status | (status >> 22 & status & XL_FPSCR_ENABLES ? XL_FPSCR_FEX : 0);
+    return status | (xl_enabled_among(status, status) ? XL_FPSCR_FEX : 0);
 }
 
 static uint32_t xl_with_raised(uint32_t status, uint32_t raised)
@@ -29,7 +36,14 @@ XL_C_FUNCTION uint32_t xl_read_fpscr(PPCContext *context)
 {
     XlFloatState *fpscr = XL_FLOAT_STATE(*context);
     xl_stop_collecting(fpscr);
-    fpscr->guest = xl_with_raised(fpscr->guest, xl_exceptions_from_host(fpscr->host_flags));
+    uint32_t raised = xl_exceptions_from_host(fpscr->host_flags);
+    /* Operations that work out their status leave the host's flags alone. */
+    if (xl_enabled_among(raised, fpscr->guest) & (XL_FPSCR_OE | XL_FPSCR_UE)) {
+        xenolith_stop("a float operation has overflowed or underflowed with that exception enabled "
+                      "in FPSCR, and did not scale its result as the console does\n"
+                      "  set `exact_float_status = true`");
+    }
+    fpscr->guest = xl_with_raised(fpscr->guest, raised);
     fpscr->host_flags = 0;
     xl_start_collecting(fpscr);
     return fpscr->guest;

@@ -229,7 +229,8 @@ static bool explore_word(CodeGraph *graph, uint32_t address, Tracker *tracker)
         return false;
     }
     graph->program->scales_float_results |=
-        instruction.opcode != PPC_MTFSF && ppc_enables_float_exceptions(instruction);
+        instruction.family == PPC_FAMILY_FLOAT &&
+        surely_enables_scaling(graph, instruction, address, tracker);
     bool is_dead_end = may_not_come_back(instruction) && nothing_follows(graph, address, is_framed);
     bool goes_on = runs_on(instruction);
     if (instruction.family != PPC_FAMILY_BRANCH) {

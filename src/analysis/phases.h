@@ -29,6 +29,9 @@ void discover_late_cases(CodeGraph *graph);
 /* Notes what a branch through CTR does on the path by which discovery has come to it. */
 void guess_branch(CodeGraph *graph, PpcInstruction instruction, uint32_t address,
                   const struct Tracker *tracker);
+/* Whether the instruction sets FPSCR[OE] or FPSCR[UE]. */
+bool surely_enables_scaling(const CodeGraph *graph, PpcInstruction instruction, uint32_t address,
+                            const struct Tracker *tracker);
 
 /* Gap fill: explores the code that nothing leads to, or only a pointer. */
 void fill_gaps(CodeGraph *graph);

@@ -144,8 +144,9 @@ IrFunction lift_function(Arena *arena, const Summaries *summaries, const Functio
     ir_start(&builder, &function);
     Lifter lifter = {.ir = &builder,
                      .config = summaries->program->config,
-                     .tracks_float_status =
-                         summary->tracks_float_status || summaries->program->scales_float_results};
+                     .tracks_float_status = summary->tracks_float_status ||
+                                            summaries->program->scales_float_results ||
+                                            summaries->program->config->exact_float_status};
     for (uint32_t position = function.body->postorder.count; position-- > 0;) {
         lift_block(&lifter, function.body->postorder.items[position]);
     }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "loader.h"
+#include "xenolith/float_model.h"
 
 _Thread_local PPCContext *xl_caller;
 static _Thread_local const char *call_name = "the runtime";
@@ -45,10 +46,19 @@ void xl_trace(const char *format, ...)
     }
 }
 
+/* Reading FPSCR stops a guest that should have had a scaled result, before that can be seen. */
+static void check_float_results(PPCContext *context)
+{
+    if (context->fpscr.guest & (XL_FPSCR_OE | XL_FPSCR_UE)) {
+        xl_read_fpscr(context);
+    }
+}
+
 void xl_begin_call(PPCContext *context, const char *name, unsigned argument_count)
 {
     xl_set_in_kernel(true);
     xl_poll_code();
+    check_float_results(context);
     xl_caller = context;
     call_name = name;
     if (!xl_options.trace_imports) {
@@ -104,6 +114,7 @@ uint32_t xenolith_call(PPCContext *caller, uint32_t function, const uint32_t *ar
     xl_function_at(function, call_site())(&context, xl_base);
     xl_enter_context(outer_context);
     xl_poll_code();
+    check_float_results(&context);
     xl_set_in_kernel(was_in_kernel);
     xl_caller = outer_caller;
     call_name = outer_name;

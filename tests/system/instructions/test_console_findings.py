@@ -13,11 +13,12 @@ from instructions.test_float import (
 from instructions.test_vector_unit import (
     FORMATS, NJ, ONE, SAT, SMALLEST, THREE, floats, gives, vector, vmx128,
 )
-from support import batch, harness
+from support import batch, guest, harness
 from support.batch import Build, Example, State
 from support.instruction_table import describe
 from support.platforms import ARM64
-from support.snippets import framed
+from support.running import configure, run_guest
+from support.snippets import address_of, framed
 
 ONES = 2**64 - 1
 LARGEST_DOUBLE, LARGEST_SINGLE = 0x7FEFFFFFFFFFFFFF, 0x47EFFFFFE0000000
@@ -320,9 +321,23 @@ class ConsoleFindings(harness.TestCase):
         batch.check(self.folder, examples(), Build(ARM64, ("-O1",), "c"))
 
     def test_enabled_overflow_far_from_what_enables_it(self) -> None:
-        calls = "; ".join(f"{framed('bl 1f')}; 1:" for _ in range(3))
-        code = f"mtfsb1 25; {calls} .rept 31000; nop; .endr; frsp f0,f1"
-        batch.check(self.folder, [example(code, {"f1": 2.0**200}, f0=2.0**8)])
+        """2^200 becomes 2^8 in single precision."""
+        slot, constant = "lfd f0,80(r1); mtfsf 255,f0", address_of("r4", "enables")
+        obscure = f"li r4,0x20; add r4,r4,r4; std r4,80(r1); {slot}"
+        for enable, settings, is_exact in (
+                ("mtfsb1 25", "", True), (f"{constant}; lfd f0,0(r4); mtfsf 255,f0", "", True),
+                (f"mffs f0; stfd f0,80(r1); lwz r4,84(r1); ori r4,r4,64; stw r4,84(r1); {slot}",
+                 "", True), (obscure, "exact_float_status = true", True), (obscure, "", False)):
+            with self.subTest(enable):
+                program = guest.xex(self.folder, f"""
+                    _start: {framed("bl enable; bl far")}
+                    enable: {framed(enable)}
+                    far: .rept 31000; nop; .endr; {constant}; lfd f0,8(r4); frsp f0,f0
+                         fctiwz f0,f0; stfd f0,-8(r1); lwz r3,-4(r1); srwi r3,r3,2; blr
+                    .section .rodata; enables: .long 0, 64; .double {2.0**200}""")
+                config = configure(program.path, f'language = "c"\n{settings}')
+                stop = run_guest(config, status=64 if is_exact else 1, CFLAGS="-O0").stderr
+                self.assertEqual("exact_float_status" in stop, not is_exact)
 
     def test_illegal_forms_are_not_instructions(self) -> None:
         words = {
