@@ -50,7 +50,7 @@ typedef struct {
     RegisterSet exact;     /* Forwarded registers that are worth fetching from an earlier callee */
     bool has_collector;    /* The program looks for pointers in the stacks */
     bool stores_links;     /* It looks for return addresses that its callees have left */
-    bool computes_targets; /* So an indirect call may lead to any function at all */
+    bool computes_targets; /* So an indirect call is likely to reach one that nothing names */
     Arena arena;           /* Dropped when the summaries are done */
     Worker workers[PARALLEL_MAX_WORKERS];
 } Solver;

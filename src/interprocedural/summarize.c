@@ -200,12 +200,9 @@ static void hand_down_to_targets(Solver *solver, Targets kind)
 {
     const Summary *targets = solver_targets(solver, kind);
     for (uint32_t index = 0; index < solver->count; index++) {
-        bool is_target = is_possible_target(solver, index, kind);
-        if (is_target || solver->computes_targets ||
-            (solver->summaries->is_small && !solver_has_caller(solver, index))) {
-            add_live_out(solver, index, targets->live_out);
-        }
-        if (is_target && targets->has_unaligned_stack) {
+        /* No entry could check this for its caller, so even one that nothing names provides. */
+        add_live_out(solver, index, targets->live_out);
+        if (targets->has_unaligned_stack && is_possible_target(solver, index, kind)) {
             misalign(solver, index);
         }
     }
@@ -286,9 +283,10 @@ const Summaries *summarize(Arena *arena, const Program *program, const PassSelec
     parallel_for(count, build_body, &solver);
     build_call_graph(&solver);
     survey_instructions(&solver);
-    solver.exact = summaries->is_small ? ALL_REGISTERS
-                                       : registers_union(program->config->mentioned_registers,
-                                                         registers_range(PPC_R(3), PPC_R(10)));
+    RegisterSet for_host = registers_union(host_arguments(summaries), registers_of(PPC_R(0)));
+    solver.exact = summaries->is_small
+                       ? ALL_REGISTERS
+                       : registers_union(for_host, program->config->mentioned_registers);
     for (Targets kind = 0; kind < TARGETS_COUNT; kind++) {
         solver_targets(&solver, kind)->effects.clobbered = VOLATILE_REGISTERS;
     }

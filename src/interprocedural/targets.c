@@ -97,9 +97,8 @@ static bool fits_targets(const Solver *solver, const Summary *summary)
     const Summary *targets = solver_targets(solver, TARGETS_OF_CALL);
     RegisterSet given = registers_union(targets->effects.forwarded, solver->summaries->in_context);
     registers_grow(&given, registers_union(ARGUMENT_REGISTERS, STACK_POINTER));
-    RegisterSet counted_on = registers_without(
-        registers_union(SAVED_REGISTERS, STACK_POINTER),
-        registers_union(targets->effects.clobbered, registers_range(PPC_V(14), PPC_V(31))));
+    RegisterSet counted_on = registers_without(registers_union(SAVED_REGISTERS, STACK_POINTER),
+                                               targets->effects.clobbered);
     return registers_include(given, needed_inputs(solver->summaries, &summary->effects)) &&
            !registers_overlap(summary->effects.clobbered, counted_on) &&
            summary->stack.reads_all <= targets->stack.reads_all &&

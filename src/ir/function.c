@@ -58,45 +58,6 @@ void ir_update_flow(IrFunction *function)
     function->edges = (EdgeArray){0};
 }
 
-bool ir_has_effect(const IrOperation *operation)
-{
-    switch ((IrOpcode)operation->opcode) {
-    case IR_HELPER:
-        return operation->helper->flags & HELPER_WRITES_STATE;
-    case IR_LOAD:
-        return !operation->is_optional;
-    case IR_STORE:
-    case IR_MARK:
-    case IR_WRITE_CONTEXT:
-    case IR_CALL:
-    case IR_ARGUMENT:
-    case IR_SET_MODE:
-    case IR_KEEP:
-    case IR_DOUBTFUL:
-    case IR_REPAIR_NAN:
-        return true;
-    default:
-        return false;
-    }
-}
-
-bool ir_is_ordered(const IrOperation *operation)
-{
-    switch ((IrOpcode)operation->opcode) {
-    case IR_HELPER:
-        return operation->helper->flags & (HELPER_READS_STATE | HELPER_WRITES_STATE);
-    case IR_LOAD:
-    case IR_READ_CONTEXT:
-    case IR_PIN:
-        return true;
-    case IR_MARK:
-    case IR_ARGUMENT:
-        return false;
-    default:
-        return ir_has_effect(operation);
-    }
-}
-
 uint32_t ir_add_variable(IrFunction *function, const char *name)
 {
     ARRAY_FOR_EACH(known, &function->extra_names) {

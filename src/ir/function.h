@@ -167,9 +167,46 @@ void ir_keep_successor(IrFunction *function, uint32_t from, uint32_t successor);
 void ir_update_flow(IrFunction *function);
 
 /* Whether the operation must run even if nothing uses its value. */
-bool ir_has_effect(const IrOperation *operation);
+static inline bool ir_has_effect(const IrOperation *operation)
+{
+    switch ((IrOpcode)operation->opcode) {
+    case IR_HELPER:
+        return operation->helper->flags & HELPER_WRITES_STATE;
+    case IR_LOAD:
+        return !operation->is_optional;
+    case IR_STORE:
+    case IR_MARK:
+    case IR_WRITE_CONTEXT:
+    case IR_CALL:
+    case IR_ARGUMENT:
+    case IR_SET_MODE:
+    case IR_KEEP:
+    case IR_DOUBTFUL:
+    case IR_REPAIR_NAN:
+        return true;
+    default:
+        return false;
+    }
+}
+
 /* Whether it must keep its place among others of which this holds. */
-bool ir_is_ordered(const IrOperation *operation);
+static inline bool ir_is_ordered(const IrOperation *operation)
+{
+    switch ((IrOpcode)operation->opcode) {
+    case IR_HELPER:
+        return operation->helper->flags & (HELPER_READS_STATE | HELPER_WRITES_STATE);
+    case IR_LOAD:
+    case IR_READ_CONTEXT:
+    case IR_PIN:
+        return true;
+    case IR_MARK:
+    case IR_ARGUMENT:
+        return false;
+    default:
+        return ir_has_effect(operation);
+    }
+}
+
 /* The variable of that name, or IR_VARIABLE_LIMIT if it is new and there is no room for it. */
 uint32_t ir_add_variable(IrFunction *function, const char *name);
 const char *ir_variable_name(const IrFunction *function, uint32_t variable);

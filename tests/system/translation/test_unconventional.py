@@ -57,6 +57,11 @@ $scan: {load("r5", "$top")}; {address_of("r7", "$object")}; li r3,0
 CLEAR = "li r0,0; li r5,54; mtctr r5; addi r5,r1,4; 1: stwu r0,4(r5); bdnz 1b"
 
 REGISTERS = {
+    "result_of_a_function_that_nothing_names": reporting(
+        f"{load('r3', '$hidden')}; addis r3,r3,-0x5555; bl $caller",
+        f"$caller: {PADDING} " + framed("mtctr r3; bctrl; mr r3,r7"),
+        f"$target: {PADDING} li r7,7; blr", f"$other: {framed('bl $target')}",
+        data("$hidden: .long $target + 0x55550000")),
     **{f"argument_returned_after_a_call_{name}": reporting(
         f"li r3,41; {call}; mr r30,r3; li r3,42; bl $returns; mr r3,r30; {call}",
         "$constructor: " + framed("mr r31,r3; li r3,7; bl report; mr r3,r31", (31,)),
