@@ -73,6 +73,11 @@ size_t xl_host_backtrace(void **places, size_t capacity)
     size_t count = 0;
     while (count < capacity && context.Rip && context.Rsp >= bottom && context.Rsp + 8 <= top) {
         places[count++] = (void *)context.Rip;
+        /* Wine looks for an epilogue by following jumps, for ever if one leads to itself. */
+        if (!IsBadReadPtr((void *)context.Rip, 2) &&
+            memcmp((void *)context.Rip, "\xEB\xFE", 2) == 0) {
+            break;
+        }
         DWORD64 image, frame;
         void *data;
         RUNTIME_FUNCTION *function = RtlLookupFunctionEntry(context.Rip, &image, NULL);

@@ -26,6 +26,7 @@ def run_tests(platform: str, *names: str, **environment: str) -> None:
 class Platforms(TestCase):
     def test_windows(self) -> None:
         run_tests("windows", *EVERYWHERE,
+                  "runtime.test_changed_code.ChangedCode.test_sealed_with_constants_folded",
                   "output.test_modules.Modules.test_a_module_takes_what_it_imports_with_it",
                   "translation.test_devices.Handlers.test_each_block_gets_its_accesses",
                   "commands.test_verify.Verify.test_finds_each_effect_of_a_planted_fault")
