@@ -1,4 +1,3 @@
-#include "base/system.h"
 #include "cli/cli.h"
 #include "report/report.h"
 #include "target/host_points.h"
@@ -92,10 +91,6 @@ static void print_summary(Invocation *invocation, const Survey *survey, const Di
         text_format(
             &text, "\n%s\n",
             imports_describe_missing(&invocation->arena, survey->program, runtime, missing));
-    }
-    /* On a terminal they follow anyway, from standard error. */
-    if (!system_is_terminal(stdout)) {
-        report_problems(&text, problems);
     }
     report_redundancy(&text, survey->program->config,
                       find_redundant_entries(&invocation->arena, survey->program));

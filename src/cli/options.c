@@ -80,6 +80,9 @@ int cli_next_option(Invocation *invocation, const char *letters, const struct op
         }
     } while (option == IGNORED || option == LOG_FILE || (option == 'v' && !strchr(letters, 'v')));
     const char *word = invocation->arguments[optind - 1];
+    if (option == '?' && optopt && !string_starts_with(word, "--")) { /* `word` may be another */
+        cli_usage_error(invocation, "unknown option '-%c'; --help lists them", optopt);
+    }
     if (option == '?') {
         const char *nearest = nearest_option(&invocation->arena, all, word);
         cli_usage_error(invocation, "unknown option '%s'; %s%s", word,

@@ -11,7 +11,8 @@ bool cli_find_place(Invocation *invocation, const Program *program, const char *
         }
     }
     ARRAY_FOR_EACH(function, &program->functions) {
-        if (function->description && strcmp(function->description, word) == 0) {
+        const char *other = function->import ? function->import->name : function->description;
+        if (other && strcmp(other, word) == 0) {
             *address = function->address;
             return true;
         }

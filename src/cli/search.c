@@ -6,6 +6,12 @@ static int run(Invocation *invocation)
 {
     static const struct option known[] = {
         {"json", no_argument, NULL, 'j'}, {"target", required_argument, NULL, 't'}, {0}};
+    char *number = NULL; /* A negative one, which is hidden from getopt */
+    for (int index = 1; index < invocation->argument_count; index++) {
+        if (!number && string_matches(invocation->arguments[index], "-#*|-.#*")) {
+            number = ++invocation->arguments[index];
+        }
+    }
     const char *target = NULL;
     bool as_json = false;
     for (int option; (option = cli_next_option(invocation, "", known)) != -1;) {
@@ -13,6 +19,9 @@ static int run(Invocation *invocation)
         target = option == 't' ? optarg : target;
     }
     char **operands = cli_operands(invocation, 2, 2);
+    for (int index = 0; index < 2; index++) {
+        operands[index] -= operands[index] == number;
+    }
     if (!*operands[1]) {
         cli_usage_error(invocation, "the text to search for is empty");
     }
@@ -40,7 +49,7 @@ const Command search_command = {
     .synopsis = "FILE|CONFIG TEXT [OPTIONS]",
     .summary = "Find the functions that use a string, number, import or class",
     .help = "TEXT is part of a string or a name, in any letter case, or else a number or an\n"
-            "address. Put -- before one that starts with a minus sign.\n\n"
+            "address. A float of four or more digits need only agree in those.\n\n"
             "  --json         print the matches as JSON\n"
             "  --target NAME  look at this module of a manifest\n\n"
             "example: xenolith search default.xex title_screen\n",

@@ -73,14 +73,45 @@ static Move move_instruction(const Match *match, uint32_t old, uint32_t index)
                            : through_pair(pairing, address);
 }
 
+/* Null unless just one string of `references` is the same as that of `model`. */
+static const GuestString *find_twin(const References *references, const References *model,
+                                    const GuestString *string)
+{
+    const GuestString *twin = NULL;
+    const uint8_t *text = image_bytes(model->image, string->address, string->size);
+    ARRAY_FOR_EACH(other, &references->strings) {
+        if (other->size == string->size &&
+            memcmp(image_bytes(references->image, other->address, other->size), text,
+                   string->size) == 0) {
+            if (twin) {
+                return NULL;
+            }
+            twin = other;
+        }
+    }
+    return twin;
+}
+
+static Move move_data(const Match *match, uint32_t address)
+{
+    uint32_t moved = map_get(&match->old.data, address);
+    if (moved < DISPUTED && map_get(&match->new.data, moved) == address) {
+        return (Move){MOVE_SURE, moved, NULL};
+    }
+    const References *old = match->old.references;
+    const GuestString *string = references_string_around(old, address);
+    const GuestString *twin = string && find_twin(old, old, string)
+                                  ? find_twin(match->new.references, old, string)
+                                  : NULL;
+    return twin ? (Move){MOVE_SURE, twin->address + (address - string->address), NULL}
+                : failure("it is no code, and no unchanged code shows where it went");
+}
+
 Move match_move_place(const Match *match, uint32_t address)
 {
     const Function *function = references_function_around(match->old.references, address);
     if (!function) {
-        uint32_t moved = map_get(&match->old.data, address);
-        return moved < DISPUTED && map_get(&match->new.data, moved) == address
-                   ? (Move){MOVE_SURE, moved, NULL}
-                   : failure("it is no code, and no unchanged code shows where it went");
+        return move_data(match, address);
     }
     /* A label's fingerprint may end before the address, which its function then has. */
     for (uint32_t old = (uint32_t)(function - match->old.functions); old != NO_FUNCTION; old--) {

@@ -6,7 +6,6 @@
 
 /* summary.c */
 void report_summary(Text *text, const Survey *survey, const Diagnostics *problems);
-void report_problems(Text *text, const Diagnostics *problems);
 void report_redundancy(Text *text, const Config *config, Redundancy redundancy);
 void report_explanation(Text *text, ReasonArray reasons);
 /* What the data at an address is, and what uses it. Nothing for code. */

@@ -149,10 +149,12 @@ static void search_strings(Search *search)
         string_append_text(&search->text, references->image, string, string->address, UINT32_MAX);
         size_t rest = find_query(search, text_string(&search->text));
         uint32_t offset = (uint32_t)(search->text.length - rest) * (string->is_wide ? 2 : 1);
+        /* A class that is thrown has its name in a descriptor, even if no vtable has one. */
+        uint32_t header = string_starts_with(text_string(&search->text), ".?A") ? 8 : 0;
         text_clear(&search->text);
         if (rest) {
-            add_users(search, string->address, string->address + MINIMUM(offset + 1, string->size),
-                      0);
+            add_users(search, string->address - header,
+                      string->address + MINIMUM(offset + 1, string->size), 0);
             add_described(search, string->address, "string");
         }
     }
@@ -297,11 +299,28 @@ static void add_immediates(Search *search, uint32_t wanted)
     }
 }
 
-static bool reads_float(const Image *image, const Use *use, double wanted)
+/* Whoever writes 3.14159 or 0.01666 means a number that goes on, but 2.5 is meant as it stands. The
+ * page has this rule too. */
+static double tolerance_of(const char *query)
+{
+    enum { FEWEST_DIGITS = 4 };
+    const char *point = strchr(query, '.'), *first = query + strspn(query, "-0.");
+    if (!point || strchr(query, 'e')) {
+        return 0;
+    }
+    size_t decimals = strspn(point + 1, "0123456789");
+    double unit = 1;
+    for (size_t i = 0; i < decimals; i++) {
+        unit /= 10;
+    }
+    return point + decimals - first + (first > point) >= FEWEST_DIGITS ? 0.99 * unit : 0;
+}
+
+static bool reads_float(const Image *image, const Use *use, double wanted, double tolerance)
 {
     double value;
     for (uint32_t lane = 0; use_float_value(image, use, lane, &value); lane++) {
-        if (value == wanted || value == (float)wanted) {
+        if (value == wanted || value == (float)wanted || fabs(value - wanted) < tolerance) {
             return true;
         }
     }
@@ -321,6 +340,7 @@ static void search_number(Search *search)
     bool is_hexadecimal = string_starts_with(digits, "0x");
     bool is_word = (is_hexadecimal || string_matches(digits, "#")) && fabs(real) <= UINT32_MAX;
     uint32_t word = is_word ? (uint32_t)(int64_t)real : 0;
+    double tolerance = tolerance_of(query);
     float single = (float)real;
     uint32_t bits;
     memcpy(&bits, &single, sizeof bits);
@@ -335,7 +355,7 @@ static void search_number(Search *search)
         if (is_outside && ((is_word && use->target == word) ||
                            (!is_hexadecimal && use->kind == USE_CONSTANT && use->target == bits))) {
             add_use(search, use, NULL, 0);
-        } else if ((!is_hexadecimal && reads_float(references->image, use, real)) ||
+        } else if ((!is_hexadecimal && reads_float(references->image, use, real, tolerance)) ||
                    (word && reads_word && image_word(references->image, use->target) == word)) {
             add_hit(search, use->source, "reads",
                     arena_format(search->arena, "it from 0x%08X", use->target));

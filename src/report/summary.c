@@ -2,8 +2,6 @@
 #include "report/search.h"
 
 /* Longer lists belong in the JSON and the page. */
-enum { LONGEST_LIST = 20 };
-
 static void add_row(Text *text, const char *name, uint32_t count)
 {
     if (count) {
@@ -84,22 +82,6 @@ void report_summary(Text *text, const Survey *survey, const Diagnostics *problem
     add_heading(text, "Problems", counts[SEVERITY_ERROR] + counts[SEVERITY_WARNING]);
     add_row(text, "errors", counts[SEVERITY_ERROR]);
     add_row(text, "warnings", counts[SEVERITY_WARNING]);
-}
-
-void report_problems(Text *text, const Diagnostics *problems)
-{
-    uint32_t count = 0;
-    for (int severity = SEVERITY_ERROR; severity >= SEVERITY_WARNING; severity--) {
-        ARRAY_FOR_EACH(problem, &problems->list) {
-            if ((int)problem->severity == severity && count++ < LONGEST_LIST) {
-                text_append(text, count == 1 ? "\n" : "");
-                diagnostic_format(text, problem);
-            }
-        }
-    }
-    if (count > LONGEST_LIST) {
-        text_format(text, "and %u more\n", count - LONGEST_LIST);
-    }
 }
 
 static void add_redundant(Text *text, uint32_t *count, Location location, const char *what,

@@ -1,5 +1,6 @@
 #include "target/listing_files.h"
 
+#include "base/embedded.h"
 #include "base/parallel.h"
 #include "emit/emit.h"
 
@@ -32,8 +33,19 @@ static void write_file(void *context, uint32_t index, uint32_t worker)
     text_free(&text);
 }
 
+static void write_commands(Output *output)
+{
+    const EmbeddedFile *file = embedded_find(embedded_files, "debugger/commands.gdb");
+    Text text = output_script();
+    text_format(&text, "set $listing_span = %d\nset $listing_first_line = %d\n", LISTING_SPAN,
+                LISTING_FIRST_LINE);
+    text_append_bytes(&text, file->contents, file->size);
+    output_add(output, "xenolith/commands.gdb", &text);
+}
+
 void listing_files_write(Output *output, const Program *program)
 {
+    write_commands(output);
     if (!program->config->disassembly_comments) {
         return;
     }

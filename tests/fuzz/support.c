@@ -67,7 +67,6 @@ static void make_reports(Arena *arena, const Program *program, const Diagnostics
     Text text = {0};
     const Survey *survey = survey_program(arena, program);
     report_summary(&text, survey, problems);
-    report_problems(&text, problems);
     report_redundancy(&text, program->config, find_redundant_entries(arena, program));
     const References *references = references_find(arena, survey);
     report_matches(&text, search_program(arena, references, "1"));

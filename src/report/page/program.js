@@ -149,13 +149,17 @@ const noteText = note => `0x${hex(note.target)} ${note.text}`.trim();
 function textMatcher(query) {
   const number = /^(-?\d+|0x[0-9a-f]+)$/.test(query) ? Number(query) : null;
   const real = /^-?\d*\.\d*f?$/.test(query) ? parseFloat(query) : number;
+  // As in search.c, a float of four or more digits need only agree in those.
+  const isRounded = query.includes(".") && query.replace(/^[-0.]*|[.f]/g, "").length >= 4;
+  const tolerance = isRounded ? 0.99 * 10 ** -/\.(\d*)/.exec(query)[1].length : 0;
+  const isNear = value => Math.fround(value) === Math.fround(real) || Math.abs(value - real) < tolerance;
   const tight = query.replaceAll(", ", ","), signed = String(number | 0);
   return {
     instruction: line => real === null ? line.includes(tight, 8) : number !== null &&
       (line.endsWith("," + signed) || line.endsWith("," + number)) && !line.includes(",r1,"),
     note: note => real === null ? note.text.toLowerCase().includes(query) :
       note.target === number >>> 0 || /^(float|double|vector|word) /.test(note.text) &&
-        note.text.split(/,? /).some(value => Math.fround(Number(value)) === Math.fround(real) &&
+        note.text.split(/,? /).some(value => isNear(Number(value)) &&
                                              (!value.startsWith("0x") || Number(value) === real)),
   };
 }

@@ -68,8 +68,8 @@ class Inspecting(harness.TestCase):
         broken = guest.xex(self.folder, BROKEN, name="broken")
         self.assertEqual(self.analyze(broken.path, status=1)["errors"][0]["address"], broken["bad"])
         result = xenolith("analyze", broken.path, "--force")
-        self.assertIn(f"{broken['bad']:X}: error", result.stdout)
         self.assertIn(f"{broken['bad']:X}: warning", result.stderr)
+        self.assertEqual((result.stdout + result.stderr).count("not a Xenon instruction"), 1)
         self.assertIn("04000001", xenolith("disasm", broken.path).stdout)
 
     def test_switch_tables_are_xenonanalyses_and_load_again(self) -> None:

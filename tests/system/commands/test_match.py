@@ -194,6 +194,15 @@ address = 0x%(clamps)s
             [(use["line"], use["replacement"]) for use in json.loads(result.stdout)["sources"]],
             [(1, draw), (2, f"__imp__{draw}"), (3, None), (3, f"0x{self.new['score']:08X}u")])
 
+    def test_a_string_moves_even_if_no_code_names_its_address(self) -> None:
+        old, new = (guest.xex(self.folder, f'_start: blr; .section .rodata; {before}\n'
+                              '.balign 4; text: .asciz "title_screen"', name=name)
+                    for name, before in (("first", ""), ("second", '.asciz "a new level"')))
+        self.write("game.toml", '[main]\nfile_path = "first.xex"\nhook_sources = ["hooks.cpp"]\n')
+        self.write("hooks.cpp", f"int place = 0x{old['text'] + 6:X};\n")
+        self.assertIn(f"is now 0x{new['text'] + 6:X}",
+                      xenolith("match", "game.toml", new.path, cwd=self.folder).stdout)
+
     def test_the_names_of_a_map_move(self) -> None:
         self.write("game.toml", '[main]\nfile_path = "old.xex"\nmap_file_path = "names.map"\n')
         self.write("names.map", "0x%(draw)s DrawTitle\n0x%(gone)s Gone\n")

@@ -89,6 +89,8 @@ class Page(harness.TestCase):
         browser.wait_for_text("#details h2", f"String at {self.address('path')}")
         browser.click("#details .neighbour")
         browser.wait_for_text(".line.chosen", self.address("takes"))
+        self.assertEqual(browser.evaluate("['0.01666', '0.017'].map(text => "
+                                          "findInstructions(text, 9).length)"), [1, 0])
         self.search("4321")
         browser.wait_for_text(".line.chosen", self.address("late"))
         self.search(self.address("table"))

@@ -33,6 +33,7 @@ float:  lfs f1, gravity@l(r11)
         lis r11, ten@ha; addi r11, r11, ten@l
 short:  lfs f2, 0(r11)
 double: lfd f3, half-ten(r11)
+        lfs f4, frame-ten(r11)
         li r10, lanes-ten
 vector: lvx v1, r11, r10
         lis r3, 0xDEAD
@@ -58,6 +59,7 @@ gravity: .float -9.81
 ten:    .float 10
 half:   .double 0.5
 lanes:  .float 1, 2, 3, 0.25
+frame:  .float 0.016666668
 path:   .asciz "game:\\media\\Title_Screen.png"
 forest: .asciz "forêt </script>\033[2J\n"
 desert: .asciz "desert"
@@ -128,13 +130,14 @@ class References(Fixture):
             "title_screen": "title physics", "MEDIA\\title": "title", "saved": "_start",
             "desert": "pick", "forêt": "pick", "1280": "title", "0x500": "title",
             "0xdeadbeef": "physics", "-9.81": "physics", "10.0f": "physics", "0.25": "physics",
+            "0.01666": "physics", "0.0166667": "physics",
             "InputGetState": "_start", "XboxKrnlVersion": "_start",
             "game::player": "construct draw update", hex(self.program["gravity"]): "physics",
             self.name("pick"): "_start",
         }.items():
             with self.subTest(query):
                 found = json.loads(
-                    xenolith("search", self.program.path, "--json", "--", query).stdout)
+                    xenolith("search", self.program.path, "--json", query).stdout)
                 self.assertEqual(
                     {use["name"] for match in found["matches"] for use in match["uses"]} - {None},
                     set(map(self.name, functions.split())))

@@ -10,7 +10,7 @@ from support.harness import TestCase, extended, run, xenolith
 from support.snippets import framed
 
 PROGRAM = f"""
-_start: {framed("li r31,40; lis r4,words@ha; lwz r3,words@l(r4); bl answer", (31,))}
+_start: {framed("li r31,40; lis r4,words@ha; reads: lwz r3,words@l(r4); bl answer", (31,))}
 answer: addi r3,r3,4; blr
 unused: li r3,0; blr
 .data
@@ -57,6 +57,14 @@ class OwnRuntime(TestCase):
         self.play(7)
         levels = self.optimisation_levels()
         self.assertEqual((levels[answer], levels[unused]), ("-O2", "-O0"))
+
+        commands = self.folder / "build/development/sources/generated/guest/xenolith/commands.gdb"
+        session = run("gdb", "-nx", "-batch", f"-x={commands}",
+                      f"-ex=guest-break {program['reads']:#x}", "-ex=run", "-ex=print ctx.r31.u32",
+                      f"-ex=guest-words {program['words']:#x} 2", "build/development/game",
+                      cwd=self.folder, env=self.environment() | {"DEBUGINFOD_URLS": ""}).stdout
+        self.assertIn(f"$1 = 40\n{program['words']:08X}: 00000003\n"
+                      f"{program['words'] + 4:08X}: {program['unused']:08X}\n", session)
 
         # The release build has code of its own.
         self.assertFalse((self.folder / "generated").exists())
