@@ -43,7 +43,11 @@ static bool frees_allocation(const Tracker *tracker, IrValue set)
 static Place as_stack_pointer(Tracker *tracker, IrValue value, Place place)
 {
     Frame *frame = tracker->frame;
-    if (!place_is_on_stack(place) && frees_allocation(tracker, value)) {
+    /* How deep r1 was when it was put aside may depend on the path, so that is not worth a guess.
+     */
+    bool is_doubtful = place.kind == PLACE_GUESSED && place.number < 0 &&
+                       tracker->state.registers[1].kind == PLACE_DYNAMIC;
+    if (is_doubtful || (!place_is_on_stack(place) && frees_allocation(tracker, value))) {
         place.kind = PLACE_DYNAMIC;
         frame->reloads_stack |= tracker->is_settled;
         tracker->state.top = place_merge(tracker->state.top, (Place){0}, false);

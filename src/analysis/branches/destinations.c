@@ -275,11 +275,22 @@ static void find_named_labels(CodeGraph *graph, const Dispatch *dispatch, Surrou
     }
 }
 
+/* Clang sends a case that cannot happen to the next function, which would return with this one's
+ * frame still open. */
+static bool is_impossible_case(CodeGraph *graph, uint32_t address, uint32_t target)
+{
+    return is_framed(graph, address) && is_past_function(graph, address, target) &&
+           graph_has(graph, target, MARK_RETURNS) && is_self_contained(graph, target);
+}
+
 /* A table with no guard may have been read too far. */
-static bool is_credible(const CodeGraph *graph, const Dispatch *dispatch,
-                        const Surroundings *around, uint32_t target)
+static bool is_credible(CodeGraph *graph, const Dispatch *dispatch, const Surroundings *around,
+                        uint32_t target)
 {
     const JumpTable *table = &dispatch->table;
+    if (is_impossible_case(graph, table->address, target)) {
+        return false;
+    }
     if (table->guard_address || dispatch->range == LEADS_TO_TARGETS ||
         table->shape == TABLE_LABELS) {
         return true;

@@ -85,6 +85,12 @@ SHAPES |= {
     "trampoline": reporting(
         "li r3,1; bl $hook", f"$hook: mflr r12; {load('r11', '$slot')}; mtctr r11; bctr",
         f"function $f; {framed('bl increment')}; end_function $f", data("$slot: .long $f+4")),
+    "impossible_case_in_a_function_that_a_pointer_names": reporting(
+        f"{hidden('r11', '$f')}; {CALL}",
+        f"function $f; stwu r1,-16(r1); cmplwi r3,2; bgt 2f; {KNOWN}; {BY_WORD}",
+        "1: addi r3,r3,4; 2: addi r1,r1,16; blr; end_function $f",
+        f"function $next; {framed('bl report')}; end_function $next",
+        constants("$table: .long 2b, 1b, $next")),
     "text_behind_a_call": reporting(
         'bl 1f; .asciz "Hello"; .balign 4; 1: mflr r3; bl $first', "$first: lbz r3,0(r3); blr"),
     "numbers_behind_a_call": reporting("bcl 20,31,1f; .long 17, 34; 1: mflr r5; lwz r3,4(r5)"),

@@ -331,7 +331,8 @@ def build(
     assembly, objects = SUPPORT + "".join(sources), []
     for compiler in differential.COMPILERS if for_each_compiler_level else ():
         for level in differential.LEVELS:
-            flags = [level, *sampler.choice(TABLE_FLAGS[compiler]).split()]
+            flags = [level, *sampler.choice(TABLE_FLAGS[compiler]).split(),
+                     *["-fno-omit-frame-pointer"] * (sampler.random() < 0.2)]
             functions = [CWriter(sampler, f"switch_{len(sources) + number}").function()
                          for number in range(for_each_compiler_level)]
             source = C_DECLARATIONS + "".join(functions)

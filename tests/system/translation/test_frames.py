@@ -36,6 +36,10 @@ CHECKED = {
     "reloaded": f"""
         {OPEN_FRAME}; stw r1,80(r31); {ALLOCATE}; bl leaf
         lwz r1,80(r31); lwz r11,0(r1); {POP_R11}""",
+    "array_below_allocations_in_a_loop": f"""
+        {OPEN_FRAME}; 2: cmpwi r3,7; beq 1f; addi r10,r31,96; li r9,-96; stwux r10,r1,r9; bl leaf
+        b 2b; 1: stw r1,80(r31); {ALLOCATE}; bl leaf
+        lwz r5,80(r31); lwz r4,0(r1); mr r1,r5; stw r4,0(r1); lwz r11,0(r1); {POP_R11}""",
     "probed": """
         mflr r0; stw r0,4(r1); mr r12,r1; addi r0,r1,-20480
         1: stwu r12,-4096(r1); cmpw r1,r0; bne 1b
