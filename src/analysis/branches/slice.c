@@ -1,13 +1,16 @@
 #include "analysis/branches/slice.h"
 
 #include "analysis/branches/symbolic.h"
+#include "ppc/convention.h"
 
 /* How far a path is followed back, in instructions and in meetings with other paths. */
 enum { LONGEST_PATH = 96, MOST_FORKS = 4, MOST_PREDECESSORS = 8 };
+enum { LARGEST_LOOP = 2048 };
 enum { LONGEST_STEP = 16 }; /* Between entries, where the index has overflowed */
 
 typedef struct {
-    const CodeGraph *graph;
+    CodeGraph *graph;
+    bool skips_loops;
     uint32_t path[LONGEST_PATH]; /* Backwards from the branch */
     Slice *slices;
     uint32_t count, path_count;
@@ -159,25 +162,6 @@ static bool run_path(const Slicer *slicer, uint32_t length, Slice *slice)
     return slice->kind != SLICE_CONSTANT && slice->kind != SLICE_ENTRY && !slice->guard_address;
 }
 
-static uint32_t find_predecessors(const Slicer *slicer, uint32_t address,
-                                  uint32_t found[MOST_PREDECESSORS])
-{
-    const CodeGraph *graph = slicer->graph;
-    uint32_t count = 0;
-    if (graph_has(graph, address, MARK_FALLS_IN)) {
-        found[count++] = address - 4;
-    }
-    GRAPH_FOR_EACH_EDGE(edge, graph, address) {
-        if (count == MOST_PREDECESSORS) {
-            return count + 1;
-        }
-        if (edge->kind != EDGE_CALL) {
-            found[count++] = edge->source;
-        }
-    }
-    return count;
-}
-
 /* Of two tables that no guard bounds, as when many cases of an interpreter lead back to its own. */
 static bool is_repeated(const Slice *left, const Slice *right)
 {
@@ -198,6 +182,82 @@ static void add_slice(Slicer *slicer, Slice slice)
     slicer->slices[slicer->count++] = slice;
 }
 
+/* The registers at the start of the path that the target or a guard comes from. All, if an index
+ * may come from memory. */
+static RegisterSet inputs_of_path(const Slicer *slicer, uint32_t length)
+{
+    RegisterSet inputs = {0};
+    int loads = 0;
+    for (uint32_t i = 0; i < length; i++) {
+        PpcInstruction instruction = graph_decode(slicer->graph, slicer->path[i]);
+        PpcEffects effects = ppc_effects(instruction);
+        if (instruction.family == PPC_FAMILY_BRANCH || registers_overlap(effects.writes, inputs)) {
+            inputs = registers_union(registers_without(inputs, effects.writes), effects.reads);
+            loads += instruction.family == PPC_FAMILY_MEMORY;
+        }
+    }
+    return loads > 1 ? ALL_REGISTERS : inputs;
+}
+
+/* Whether control gets to `source` only from the start of the path, and with its inputs unchanged.
+ * A compiler has then moved part of the switch out of a loop, and that way tells nothing new. */
+static bool closes_idle_loop(const Slicer *slicer, uint32_t length, uint32_t source)
+{
+    CodeGraph *graph = slicer->graph;
+    RegisterSet inputs = inputs_of_path(slicer, length);
+    Uint32Array pending = {0};
+    ARRAY_PUSH(&graph->reading, &pending, source);
+    graph->visit++;
+    graph_visit(graph, slicer->path[length - 1]);
+    for (uint32_t size = 0; pending.count;) {
+        uint32_t address = ARRAY_POP(&pending);
+        if (!graph_visit(graph, address)) {
+            continue;
+        }
+        PpcInstruction instruction = graph_decode(graph, address);
+        RegisterSet writes =
+            instruction.link ? VOLATILE_REGISTERS : ppc_effects(instruction).writes;
+        if (++size > LARGEST_LOOP || graph_has(graph, address, MARK_ENTRY) ||
+            registers_overlap(writes, inputs)) {
+            return false;
+        }
+        uint32_t before = pending.count;
+        if (graph_has(graph, address, MARK_FALLS_IN)) {
+            ARRAY_PUSH(&graph->reading, &pending, address - 4);
+        }
+        GRAPH_FOR_EACH_EDGE(edge, graph, address) {
+            ARRAY_PUSH(&graph->reading, &pending, edge->source);
+        }
+        if (pending.count == before) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* More than MOST_PREDECESSORS if they do not all fit. */
+static uint32_t find_predecessors(const Slicer *slicer, uint32_t length,
+                                  uint32_t found[MOST_PREDECESSORS])
+{
+    const CodeGraph *graph = slicer->graph;
+    uint32_t address = slicer->path[length - 1], count = 0;
+    bool skips = slicer->skips_loops && graph->first_edges[graph_index(graph, address)];
+    if (graph_has(graph, address, MARK_FALLS_IN) &&
+        !(skips && closes_idle_loop(slicer, length, address - 4))) {
+        found[count++] = address - 4;
+    }
+    GRAPH_FOR_EACH_EDGE(edge, graph, address) {
+        if (edge->kind == EDGE_CALL || (skips && closes_idle_loop(slicer, length, edge->source))) {
+            continue;
+        }
+        if (count == MOST_PREDECESSORS) {
+            return count + 1;
+        }
+        found[count++] = edge->source;
+    }
+    return count;
+}
+
 static void follow_paths(Slicer *slicer, uint32_t length, uint32_t forks)
 {
     uint32_t sources[MOST_PREDECESSORS], count;
@@ -207,14 +267,15 @@ static void follow_paths(Slicer *slicer, uint32_t length, uint32_t forks)
         bool ends = length == LONGEST_PATH ||
                     (graph_has(slicer->graph, address, MARK_ENTRY) &&
                      image_word(slicer->graph->image, slicer->path[0]) != WORD_BLR);
-        count = ends ? 0 : find_predecessors(slicer, address, sources);
+        count = ends ? 0 : find_predecessors(slicer, length, sources);
         if (count != 1) {
             break;
         }
     }
     Slice slice;
     bool is_open = run_path(slicer, length, &slice);
-    bool forks_again = is_open && count > 0 && forks < MOST_FORKS && slicer->path_count < MOST_SLICES;
+    bool forks_again =
+        is_open && count > 0 && forks < MOST_FORKS && slicer->path_count < MOST_SLICES;
     if (!forks_again || count > MOST_PREDECESSORS) {
         add_slice(slicer, slice);
     }
@@ -224,9 +285,17 @@ static void follow_paths(Slicer *slicer, uint32_t length, uint32_t forks)
     }
 }
 
-uint32_t slice_branch(const CodeGraph *graph, uint32_t address, Slice slices[MOST_SLICES])
+uint32_t slice_branch(CodeGraph *graph, uint32_t address, Slice slices[MOST_SLICES])
 {
     Slicer slicer = {.graph = graph, .path = {address}, .slices = slices};
     follow_paths(&slicer, 1, 0);
+    uint32_t tables = 0;
+    for (uint32_t i = 0; i < slicer.count; i++) {
+        tables += slices[i].kind == SLICE_TABLE;
+    }
+    if (tables && tables < slicer.count) {
+        slicer = (Slicer){graph, .skips_loops = true, .path = {address}, .slices = slices};
+        follow_paths(&slicer, 1, 0);
+    }
     return slicer.count;
 }

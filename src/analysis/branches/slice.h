@@ -28,4 +28,4 @@ typedef struct {
 enum { MOST_SLICES = 24 };
 
 /* One slice for each of the known paths that differ in the guard or the table. Returns how many. */
-uint32_t slice_branch(const CodeGraph *graph, uint32_t address, Slice slices[MOST_SLICES]);
+uint32_t slice_branch(CodeGraph *graph, uint32_t address, Slice slices[MOST_SLICES]);

@@ -48,14 +48,21 @@ class Switches(TestCase):
         self.assertEqual(unread, [])
         self.assertGreaterEqual(len(analysis.tables), 300 * ROUNDS)
 
-    def test_an_interpreter_with_dead_code_keeps_to_its_table(self) -> None:
-        """However many cases lead back to it, its mask bounds the index on every path."""
+    def test_a_switch_in_a_loop_keeps_to_its_table(self) -> None:
+        """However many cases lead back to it, and whatever part of it is done before the loop."""
         cases = range(64)
-        program = guest.xex(self.folder, f"""
-            _start: stwu r1,-96(r1); {address_of("r9", "table")}
-            next: lbzu r4,1(r3); rlwinm r4,r4,2,24,29; lwzx r4,r9,r4; add r4,r4,r9; mtctr r4; bctr
-            {"".join(f"case_{n}: cmpwi r5,{n}; bne next; bgt next; b done; " for n in cases)}
-            addi r5,r5,1
-            done: addi r1,r1,96; blr
-            .section .rodata; table: {"; ".join(f".long case_{n} - table" for n in cases)}""")
-        self.assertEqual(generated(configure(program.path, SEALED)).count("\tcase "), len(cases))
+        forms = {
+            "masked": "next: lbzu r4,1(r3); rlwinm r4,r4,2,24,29; lwzx r4,r9,r4",
+            "hoisted": "cmplwi cr7,r3,63; slwi r8,r3,2; add r8,r8,r9; "
+                       "next: bgt cr7,done; lwz r4,0(r8)",
+        }
+        for name, form in forms.items():
+            program = guest.xex(self.folder, f"""
+                _start: stwu r1,-96(r1); {address_of("r9", "table")}
+                {form}; add r4,r4,r9; mtctr r4; bctr
+                {"".join(f"case_{n}: cmpwi r5,{n}; bne next; bgt next; b done; " for n in cases)}
+                addi r5,r5,1
+                done: addi r1,r1,96; blr
+                .section .rodata; table: {"; ".join(f".long case_{n} - table" for n in cases)}""")
+            source = generated(configure(program.path, SEALED))
+            self.assertEqual(source.count("\tcase "), len(cases), name)
