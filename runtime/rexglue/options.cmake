@@ -22,6 +22,13 @@ if(MSVC)
   string(APPEND xenolith_flags " /volatile:iso /GS-")
 endif()
 
+# `target` has the folder's sources, and `binary` is what they are linked into.
+function(xenolith_speed_up_development target binary folder)
+  separate_arguments(flags NATIVE_COMMAND "${xenolith_flags}")
+  xenolith_separate_cold_code(${target} "${folder}" ${flags})
+  target_sources(${binary} PRIVATE ${xenolith_cold_objects})
+endfunction()
+
 # On the sources, so that they hold in whichever target a port puts them. A precompiled header of
 # that target would be for another processor.
 function(xenolith_set_options)

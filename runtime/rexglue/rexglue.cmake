@@ -47,6 +47,7 @@ macro(rexglue_setup_target target)
       DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/metadata/icons")
   endif()
   rexglue_configure_target(${target} ${ARGN})
+  xenolith_speed_up_development(${target}${xenolith_library_suffix} ${target} "${xenolith_output}")
   xenolith_check_overrides_later(${target} "${xenolith_output}")
 endmacro()
 

@@ -47,7 +47,9 @@ target_link_libraries(recompiled PUBLIC $<$<NOT:$<BOOL:${WIN32}>>:m> Threads::Th
 include(${CMAKE_CURRENT_LIST_DIR}/runtime/standalone/code_options.cmake)
 foreach(folder IN LISTS folders)
   xenolith_set_code_options("${folder}")
+  xenolith_separate_cold_code(recompiled "${folder}")
 endforeach()
+target_sources(recompiled INTERFACE ${xenolith_cold_objects})
 if(MINGW)
   # These define weak functions a second time, so they must stay objects of their own.
   list(FILTER generated INCLUDE REGEX "/ppc_func_defaults\\.c(pp)?$")

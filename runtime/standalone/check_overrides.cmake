@@ -62,7 +62,7 @@ endif()
 
 cmake_minimum_required(VERSION 3.20)
 include("${LISTS}")
-set(generated "/runtime/standalone/main|/ppc_func_[a-z]+|_recomp\\.[0-9]+")
+set(generated "/runtime/standalone/main|/ppc_func_[a-z]+|_recomp\\.[0-9]+|/cmake_pch\\.hx*")
 foreach(folder IN LISTS FOLDERS)
   file(STRINGS "${folder}/sources.cmake" support REGEX "_support\\.cpp")
   if(support MATCHES "([A-Za-z0-9_]+_support)\\.cpp")
