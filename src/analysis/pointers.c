@@ -84,11 +84,9 @@ void drop_table_pointers(CodeGraph *graph)
                    !graph_has(graph, target, MARK_ENTRY)) {
             use = has_other_uses(graph, target) ? TABLE_OF_CASES : TABLE_PRIVATE;
         }
-        bool is_anchor = pointer->evidence.kind != EVIDENCE_DATA_POINTER &&
-                         graph_has(graph, target, MARK_ANCHOR);
         pointer->is_case = use == TABLE_OF_CASES;
         if (use != TABLE_PRIVATE && graph_has(graph, target, MARK_CODE) &&
-            !graph_has(graph, target, MARK_INVALID) && !is_anchor) {
+            !graph_has(graph, target, MARK_INVALID | MARK_ANCHOR)) {
             graph->pointers.items[kept++] = *pointer;
         }
     }

@@ -78,10 +78,8 @@ SHAPES |= {
         f"{hidden('r11', '$slot')}; lwz r11,0(r11); {CALL}", "$slot: .long $label", LEAF),
     "address_of_64_bits": reporting(
         f"lis r11,0; sldi r11,r11,32; oris r11,r11,$label@h; ori r11,r11,$label@l; {CALL}", LEAF),
-    "pointer_to_where_code_reads_its_address": reporting(
-        f"{hidden('r11', '$label')}; cmpwi r3,0; {CALL}",
-        "function $f; mflr r8; bl $label; $label: addi r3,r3,3; bnslr; mflr r3; mtlr r8; blr",
-        "end_function $f"),
+    "number_that_points_where_code_reads_its_address": reporting(
+        "li r3,1; bl $f", f"$f: {framed('bl $label; $label: mflr r3')}", data(".long $label, $f")),
     "trampoline": reporting(
         "li r3,1; bl $hook", f"$hook: mflr r12; {load('r11', '$slot')}; mtctr r11; bctr",
         f"function $f; {framed('bl increment')}; end_function $f", data("$slot: .long $f+4")),
