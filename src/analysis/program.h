@@ -75,6 +75,7 @@ typedef struct {
     FunctionKind kind;
     bool address_taken; /* Code, ordinary data or an export holds its address */
     bool is_funclet;    /* An exception table names it, or it shares its parent's registers */
+    uint32_t parent;    /* The function whose exception table that is, or 0 */
     /* A label of another function, which is one too because the program holds its address. */
     bool is_label;
     bool is_return_address; /* A call in another function comes back here */

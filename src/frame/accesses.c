@@ -159,6 +159,28 @@ static void load_along_chain(Tracker *tracker, int32_t offset, int32_t size)
     }
 }
 
+/* The kernel keeps the ends of a thread's stack in the region at r13, and again in the thread's
+ * object, which that leads to. Offsets in the region pass for addresses, which no global has. */
+static Place load_from_kernel(const Tracker *tracker, const IrOperation *load)
+{
+    enum { REGION_ENDS = 0x70, REGION_THREAD = 0x100, THREAD_ENDS = 0x5C };
+    const IrOperation *sum = ir_operation(tracker->function, load->operands[0]);
+    if (sum->opcode != IR_ADD) {
+        return (Place){0};
+    }
+    Place base = tracker->frame->places[sum->operands[0]];
+    Place offset = tracker->frame->places[sum->operands[1]];
+    bool is_region = place_is_entry_of(base, PPC_R(13));
+    if (is_region && place_is(offset, PLACE_NUMBER, REGION_THREAD)) {
+        return (Place){PLACE_GLOBAL, 0, REGION_THREAD};
+    }
+    int32_t ends = is_region ? REGION_ENDS : THREAD_ENDS;
+    bool is_end =
+        (is_region || place_is(base, PLACE_GLOBAL, REGION_THREAD)) &&
+        (place_is(offset, PLACE_NUMBER, ends) || place_is(offset, PLACE_NUMBER, ends + 4));
+    return (Place){.kind = is_end ? PLACE_ANYWHERE : PLACE_UNKNOWN};
+}
+
 Place track_load(Tracker *tracker, IrValue load)
 {
     const IrOperation *operation = ir_operation(tracker->function, load);
@@ -167,6 +189,8 @@ Place track_load(Tracker *tracker, IrValue load)
     switch ((PlaceKind)address.kind) {
     case PLACE_NUMBER:
         return (Place){PLACE_GLOBAL, 0, address.number};
+    case PLACE_UNKNOWN:
+        return load_from_kernel(tracker, operation);
     case PLACE_STACK:
         return is_chain_word ? (Place){.kind = PLACE_CHAIN}
                              : load_slot(tracker, load, address.number, operation->size);
@@ -251,7 +275,8 @@ void track_store(Tracker *tracker, IrValue store)
     track_escape(tracker, slot.contents);
     frame->starts_argument_list |= tracker->is_settled && address.kind == PLACE_STACK &&
                                    place_is(slot.contents, PLACE_STACK, GCC_STACK_ARGUMENTS);
-    if (tracker->is_settled && address.kind == PLACE_NUMBER && slot.contents.kind == PLACE_STACK) {
+    if (tracker->is_settled && address.kind == PLACE_NUMBER &&
+        (slot.contents.kind == PLACE_STACK || slot.contents.kind == PLACE_ANYWHERE)) {
         ARRAY_PUSH(tracker->function->arena, &frame->markers, (uint32_t)address.number);
     }
 }

@@ -146,10 +146,13 @@ static void add_callee(Observer observer, const BasicBlock *block, const BlockFr
     access->calls_indirectly |= callee->calls_indirectly && block->is_tail && stack == 0;
 }
 
-/* A funclet points at its parent's locals with r31, which it inherits or works out from r12. */
-static bool is_funclet(const Program *program, const Function *function)
+bool site_calls_funclet(const Program *program, const BasicBlock *block)
 {
     enum { ADD_NEGATIVE_TO_R12_IN_R31 = 0x3BEC8000, MASK = 0xFFFF8000 };
+    if (block->site != SITE_DIRECT || !block->links) {
+        return false;
+    }
+    const Function *function = &program->functions.items[block->target];
     for (uint32_t offset = 0; offset < MINIMUM(function->size, 8); offset += 4) {
         if ((image_word(program->image, function->address + offset) & MASK) ==
             ADD_NEGATIVE_TO_R12_IN_R31) {
@@ -177,9 +180,8 @@ void exposure_add_block(Exposure *exposure, const Summaries *summaries, const Su
         exposure->access.reaches_targets |= callee->stack.reaches_targets;
         uint32_t inputs = general_registers(callee->effects.live_in);
         inputs |= callee->stack.reaches_targets ? general_registers(callee->effects.forwarded) : 0;
-        seen |= function && block->links && is_funclet(summaries->program, function)
-                    ? inputs & ~(1U << 12 | 1U << 31)
-                    : inputs;
+        seen |= site_calls_funclet(summaries->program, block) ? inputs & ~(1U << 12 | 1U << 31)
+                                                              : inputs;
     }
     if (seen & block_frame->leak_stack) {
         expose_all((Observer){exposure, frame, LITERAL_LEAKS_STACK_POINTER, block->site_address},

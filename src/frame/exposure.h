@@ -20,5 +20,9 @@ void exposure_add_block(Exposure *exposure, const Summaries *summaries, const Su
 uint32_t exposure_argument_area(const Summary *summary, const Frame *frame,
                                 const BlockFrame *block);
 
+/* A funclet points at its parent's locals with r31, which it inherits or works out from r12. What
+ * it does with those two is for interprocedural/funclets.c to find. */
+bool site_calls_funclet(const Program *program, const BasicBlock *block);
+
 /* Tells whether that changed `access`. */
 bool stack_access_grow(StackAccess *access, const StackAccess *more);

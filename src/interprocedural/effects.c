@@ -77,6 +77,14 @@ static Exposure find_exposure(const Solver *solver, uint32_t index)
     const LocalFacts *facts = &solver->facts[index];
     const Summary *summary = &solver->summaries->items[index];
     Exposure exposure = exposure_of_frame(&facts->frame);
+    stack_access_grow(&exposure.access, &solver->by_funclets[index]);
+    if (solver->by_funclets[index].writes_all) {
+        exposure = (Exposure){.access = exposure.access,
+                              .stored = ALL_REGISTERS,
+                              .untrusted = ALL_REGISTERS,
+                              .reason = LITERAL_OBSERVED_BY_CALLEE,
+                              .reason_address = solver_function(solver, index)->address};
+    }
     ARRAY_FOR_EACH(position, &facts->body->postorder) {
         const BasicBlock *block = &facts->body->blocks.items[*position];
         const BlockFrame *block_frame = &facts->frame.blocks[*position];

@@ -42,11 +42,13 @@ typedef struct {
     Summaries *summaries;
     uint32_t count; /* Of functions; the summaries of Targets follow them */
     LocalFacts *facts;
-    bool *spliced;         /* For body_build */
-    Graph calls, callers;  /* The direct ones */
-    Uint32Array postorder; /* Callees first */
-    Agenda upward;         /* Those whose callees have changed */
-    Agenda downward;       /* Those whose callers have */
+    bool *spliced;            /* For body_build */
+    Graph calls, callers;     /* The direct ones */
+    Graph funclets;           /* Those that each function's exception tables name */
+    StackAccess *by_funclets; /* For each function, what its funclets do to the stack */
+    Uint32Array postorder;    /* Callees first */
+    Agenda upward;            /* Those whose callees have changed */
+    Agenda downward;          /* Those whose callers have */
     RegisterSet exact;     /* Forwarded registers that are worth fetching from an earlier callee */
     bool has_collector;    /* The program looks for pointers in the stacks */
     bool stores_links;     /* It looks for return addresses that its callees have left */
@@ -119,6 +121,9 @@ Growth update_targets(Solver *solver, Targets kind);
 uint16_t required_area(const Solver *solver, uint32_t index);
 /* Has each function that asks more of an indirect caller than those give check who calls it. */
 void plan_entry_checks(Arena *arena, Solver *solver);
+
+/* In funclets.c. Fills in `by_funclets`. */
+void watch_funclets(Solver *solver);
 
 /* In collectors.c. Whether the program holds a garbage collector that scans stacks. */
 bool find_collector(const Solver *solver);

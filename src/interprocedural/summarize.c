@@ -278,6 +278,7 @@ const Summaries *summarize(Arena *arena, const Program *program, const PassSelec
                     .in_context = find_context_registers(program->config)};
     Solver solver = {.summaries = summaries, .count = count};
     solver.facts = ARENA_NEW(&solver.arena, LocalFacts, count);
+    solver.by_funclets = ARENA_NEW(&solver.arena, StackAccess, count);
     solver.spliced = ARENA_NEW(&solver.arena, bool, count);
     parallel_for(count, survey_function, &solver);
     parallel_for(count, build_body, &solver);
@@ -291,6 +292,7 @@ const Summaries *summarize(Arena *arena, const Program *program, const PassSelec
         solver_targets(&solver, kind)->effects.clobbered = VOLATILE_REGISTERS;
     }
     summarize_in_waves(&solver);
+    watch_funclets(&solver);
     solve(&solver);
     choose_signatures(&solver);
     plan_entry_checks(arena, &solver);

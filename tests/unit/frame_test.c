@@ -173,6 +173,17 @@ static void a_local_outlasts_a_call_unless_the_callee_may_reach_it(void **state)
     }
 }
 
+static void the_kernels_record_of_the_stack_leads_to_every_frame(void **state)
+{
+    Fixture *f = *state;
+    IrBuilder *ir = START(f, RETURNS);
+    IrValue thread = ir_load(ir, 4, address_at(ir, PPC_R(13), 0x100));
+    set_word(ir, PPC_R(3), ir_load(ir, 4, ir_binary_constant(ir, IR_ADD, thread, 0x5C)));
+    set_word(ir, PPC_R(3), ir_load(ir, 4, address_at(ir, PPC_R(3), -16)));
+    end_block(f, 0);
+    assert_true(frame_analyze(&f->function)->access.reads_all);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -186,6 +197,7 @@ int main(void)
         IR_TEST(a_return_through_a_slot_that_others_write_is_tested),
         IR_TEST(a_tail_call_with_another_link_gets_a_block_to_return_from),
         IR_TEST(a_local_outlasts_a_call_unless_the_callee_may_reach_it),
+        IR_TEST(the_kernels_record_of_the_stack_leads_to_every_frame),
         IR_TEST(a_private_local_becomes_a_variable),
         IR_TEST(a_local_whose_address_gets_out_stays_in_memory),
     };

@@ -239,6 +239,7 @@ void link_forwarders(CodeGraph *graph)
         } else if (entry->function.is_stub) {
             /* What a table says of a stub, it means of the target. */
             last->function.is_funclet |= entry->function.is_funclet;
+            last->function.parent = MAXIMUM(last->function.parent, entry->function.parent);
             if (!last->function.description) {
                 last->function.description = entry->function.description;
             }

@@ -24,6 +24,7 @@ enum {
 
 typedef struct {
     CodeGraph *graph;
+    uint32_t function;   /* Whose tables are being read */
     Map seen;            /* A function and its funclets share their tables */
     uint64_t total_size; /* Tables do not overlap, so this stays below the image's */
 } Reader;
@@ -54,11 +55,14 @@ static Span claim_counted_table(Reader *reader, uint32_t count_address, uint32_t
                        image_word(image, count_address), entry_size);
 }
 
-static void register_funclet(CodeGraph *graph, uint32_t slot)
+static void register_funclet(const Reader *reader, uint32_t slot)
 {
+    CodeGraph *graph = reader->graph;
     uint32_t address = image_word(graph->image, slot);
     if (graph_is_instruction(graph, address)) {
-        graph_add_entry(graph, address, EVIDENCE_EXCEPTION_TABLE, slot)->function.is_funclet = true;
+        Entry *entry = graph_add_entry(graph, address, EVIDENCE_EXCEPTION_TABLE, slot);
+        entry->function.is_funclet = true;
+        entry->function.parent = reader->function;
     }
 }
 
@@ -71,13 +75,13 @@ static void read_func_info(Reader *reader, uint32_t info)
 {
     Span actions = claim_counted_table(reader, info + FUNC_INFO_UNWIND_MAP, UNWIND_ENTRY_SIZE);
     for (uint32_t at = actions.address; at < actions.end; at += UNWIND_ENTRY_SIZE) {
-        register_funclet(reader->graph, at + UNWIND_ENTRY_ACTION);
+        register_funclet(reader, at + UNWIND_ENTRY_ACTION);
     }
     Span blocks = claim_counted_table(reader, info + FUNC_INFO_TRY_BLOCKS, TRY_BLOCK_SIZE);
     for (uint32_t block = blocks.address; block < blocks.end; block += TRY_BLOCK_SIZE) {
         Span catches = claim_counted_table(reader, block + TRY_BLOCK_CATCHES, CATCH_SIZE);
         for (uint32_t at = catches.address; at < catches.end; at += CATCH_SIZE) {
-            register_funclet(reader->graph, at + CATCH_HANDLER);
+            register_funclet(reader, at + CATCH_HANDLER);
         }
     }
     Span states = claim_counted_table(reader, info + FUNC_INFO_STATE_MAP, STATE_ENTRY_SIZE);
@@ -99,7 +103,7 @@ static bool read_scope_table(Reader *reader, uint32_t table)
     for (uint32_t scope = scopes.address; scope < scopes.end; scope += SCOPE_SIZE) {
         add_boundary(graph, scope);
         add_boundary(graph, scope + SCOPE_END);
-        register_funclet(graph, scope + SCOPE_FILTER);
+        register_funclet(reader, scope + SCOPE_FILTER);
         uint32_t target = image_word(graph->image, scope + SCOPE_TARGET);
         if (graph_is_instruction(graph, target)) {
             ARRAY_PUSH(&graph->scratch, &graph->resume_points, target);
@@ -126,6 +130,7 @@ void register_exception_tables(CodeGraph *graph)
         if (graph_is_instruction(graph, handler)) {
             graph_add_entry(graph, handler, EVIDENCE_EXCEPTION_TABLE, slot);
         }
+        reader.function = record->address;
         uint32_t data = image_word(graph->image, slot + 4);
         uint32_t magic = image_word(graph->image, data);
         bool catches;

@@ -105,6 +105,9 @@ FRAMES = {
     "register_left_by_setjmp": reporting(
         f"li r0,1; {address_of('r3', '$buffer')}; bl _setjmp; mr r3,r0",
         data("$buffer: .space 304")),
+    "save_through_a_funclet": around_saves(
+        "addi r12,r1,256; bl $funclet; li r31,2; b 1f; "
+        f"$funclet: addi r31,r12,-256; {PADDING} {SWAP.format('232(r31)')}; 1:"),
     "save_at_an_offset": around_saves("bl $inner", SWAP.format("240(r1)")),
     "save_after_a_tail_call": around_saves("bl $inner", f"b $b; $b: {SWAP.format('232(r1)')}; "
                                            + data(".long $b")),
