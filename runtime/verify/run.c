@@ -381,6 +381,12 @@ void xl_unfit_caller(uint32_t address, uint32_t callee)
     end_run();
 }
 
+void xenolith_stop(const char *format, ...)
+{
+    (void)format;
+    end_run();
+}
+
 /* It moves only at events, because a read whose result is unused may be dropped. */
 uint64_t xenolith_time_base(void)
 {
