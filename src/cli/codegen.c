@@ -2,6 +2,7 @@
 
 #include "cli/cli.h"
 #include "codegen/project.h"
+#include "profile/profile.h"
 #include "target/missing_imports.h"
 
 typedef struct {
@@ -149,6 +150,15 @@ static void report_imports(Invocation *invocation, const Title *title)
     }
 }
 
+static void report_profile(const Title *title, Diagnostics *diagnostics)
+{
+    ARRAY_FOR_EACH(binary, title) {
+        if (binary->program) {
+            profile_report(binary->program, diagnostics);
+        }
+    }
+}
+
 static void report_outcome(const Title *title, OutputCounts counts, Diagnostics *diagnostics)
 {
     const Config *config = title->items->config;
@@ -198,6 +208,7 @@ static int run(Invocation *invocation)
         return EXIT_FAILED;
     }
     report_imports(invocation, &title);
+    report_profile(&title, diagnostics);
     report_outcome(&title, counts, diagnostics);
     cli_report(invocation);
     cli_print(&options.dump);

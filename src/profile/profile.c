@@ -142,6 +142,27 @@ const Program *profile_attach(Arena *arena, const Program *program, Diagnostics 
     return result;
 }
 
+void profile_report(const Program *program, Diagnostics *diagnostics)
+{
+    const Config *config = program->config;
+    if (config->records_profile && !config->plain_guest_path) {
+        diagnose_note(diagnostics, in_file(config->profile_path),
+                      "the program will add to this while it runs; builds use it once the key "
+                      "'profile' names it");
+    } else if (program->profile) {
+        uint32_t seen = 0, all = 0;
+        ARRAY_FOR_EACH(function, &program->functions) {
+            if (function->kind != FUNCTION_IMPORT) {
+                seen += profile_entries(program->profile, function->address) > 0;
+                all++;
+            }
+        }
+        diagnose_note(diagnostics, in_file(config->profile_path),
+                      "%u of the %u functions of %s ran", seen, all,
+                      path_name(program->image->path));
+    }
+}
+
 static const Place *place_at(const Profile *profile, uint32_t address)
 {
     static const Place unseen;

@@ -18,6 +18,8 @@ typedef ARRAY(ProfileTarget) ProfileTargetArray;
 
 /* The program with the profile that its configuration names, if any. After an error, as it was. */
 const Program *profile_attach(Arena *arena, const Program *program, Diagnostics *diagnostics);
+/* A note on how much of the program its profile covers, or on where it records one. */
+void profile_report(const Program *program, Diagnostics *diagnostics);
 
 uint64_t profile_entries(const Profile *profile, uint32_t function_address);
 BranchCounts profile_branch(const Profile *profile, uint32_t address);

@@ -5,8 +5,9 @@ import re
 import subprocess
 import time
 
+from rexglue import sdk
 from support import guest
-from support.harness import BUILD, TestCase, xenolith
+from support.harness import BUILD, TestCase, extended, run, xenolith
 from support.running import configure, guest_environment, only_native, run_guest
 
 # Of 1000 calls, 750 go to add_one and 250 through a tail call to add_two, so the status is 226.
@@ -58,6 +59,10 @@ def counted_lines(profile: pathlib.Path) -> set[str]:
     return set(profile.read_text().splitlines()[2:]) if profile.exists() else set()
 
 
+def function_text(source: str, name: str) -> str:
+    return re.search(rf"\b{name}\b[^;]*\n{{\n(?s:.*?)\n}}", source)[0]
+
+
 class WithProgram(TestCase):
     def setUp(self) -> None:
         super().setUp()
@@ -104,6 +109,15 @@ class Recording(WithProgram):
         run_guest(program.path, f"--record-profile={profile}", status=1)
         self.assertLess(expected_lines(program), counted_lines(profile))
 
+    def test_another_thread_may_end_the_program(self) -> None:
+        program = guest.xex(self.folder, COUNTED.format(ending="""
+            addi r3,r1,80; li r4,0; li r5,0; li r6,0; lis r7,ends@ha; addi r7,r7,ends@l; li r8,0
+            li r9,0; bl ExCreateThread; b .
+            ends: bl XamLoaderTerminateTitle"""))
+        run_guest(program.path, f"--record-profile={self.profile}")
+        self.assertLess(expected_lines(program) | {f"call {program['ends']:08X} 1"},
+                        counted_lines(self.profile))
+
     def test_no_other_file_is_recorded_into(self) -> None:
         self.profile.write_text("notes\n")
         self.assertIn("this is no profile", run_guest(
@@ -130,6 +144,29 @@ class Using(WithProgram):
         self.assertEqual(set(re.findall(r"XL_GUESS\(\w+, (\w+)", hot)),
                          set(map(self.name, ["add_one", "forward", "add_two"])))
         self.assertRegex(hot, r"XL_CHANCE\(.*, 100U\)")
+
+    def test_only_a_hot_call_of_a_large_function_is_inlined(self) -> None:
+        ran = (f"function {self.program['unseen']:08X} {{0}}\n"
+               f"call {self.program['rare'] + 4:08X} {{0}}\n")
+        for count, is_called in (1, True), (1000, False):
+            self.generate(self.text + ran.format(count))
+            caller = function_text("".join(self.sources().values()), "_xstart")
+            self.assertEqual(f"{self.name('unseen')}(" in caller, is_called)
+
+    def test_what_never_ran_is_translated_as_without_it(self) -> None:
+        name = f"direct_{self.name('unseen')}"
+        xenolith("codegen", configure(self.program.path, "sealed = true"))
+        expected = function_text(self.sources()["ppc_recomp.0.cpp"], name)
+        self.assertIn("4 of the 5 functions of guest.xex ran", self.generate(self.text))
+        self.assertEqual(function_text(self.sources()["ppc_recomp.0.cpp"], name), expected)
+
+    def test_it_survives_a_new_hook(self) -> None:
+        self.generate(self.text, f"""hookable = ["{self.name('add_one')}"]
+            midasm_hook = [{{ name = "Watch", address = {self.program["again"]} }}]""")
+        hot = self.sources()["ppc_recomp.1.cpp"]
+        self.assertIn("Watch(", hot)
+        self.assertEqual(set(re.findall(r"XL_GUESS\(\w+, (\w+)", hot)),
+                         set(map(self.name, ["add_one", "forward", "add_two"])))
 
     def test_a_fixed_number_of_files_stays(self) -> None:
         for count in (1, 2, 5):
@@ -202,6 +239,28 @@ class Using(WithProgram):
         self.profile.write_text(self.text)
         xenolith("verify", self.program.path, "--profile", self.profile, self.name("_start"),
                  "--states=4", env=guest_environment())
+
+
+@extended
+class OnTheSdk(WithProgram):
+    """The guide's test does the same on our own runtime."""
+
+    def play(self, preset: str) -> None:
+        for arguments in [f"--preset={preset}"], ["--build", f"--preset={preset}", "--parallel=2"]:
+            run("cmake", *arguments, cwd=self.folder, env=sdk.environment())
+        run(self.folder / f"build/{preset}/game", status=STATUS, env=sdk.environment())
+
+    def test_a_new_project_records_one_and_uses_it(self) -> None:
+        # The game ends without a return, as when its window is closed.
+        self.program = guest.xex(self.folder, COUNTED.format(ending="bl ExTerminateThread"))
+        xenolith("init", "--project-name=game", "--xex-path=guest.xex", "--runtime=rexglue",
+                 cwd=self.folder, env=sdk.environment())
+        self.play("profile")
+        self.assertLess(expected_lines(self.program), counted_lines(self.folder / "game.profile"))
+        manifest = self.folder / "game_manifest.toml"
+        manifest.write_text(manifest.read_text().replace("# profile", "profile"))
+        self.play("release")
+        self.assertIn("XL_LEADS_TO", (self.folder / "generated/guest/game_recomp.1.cpp").read_text())
 
 
 class Merging(WithProgram):
