@@ -23,7 +23,7 @@ typedef struct {
     const XlHostBinary *binary;
     XlFrameKind kind;
     char name[128];
-    bool is_by_value;
+    bool is_by_value, is_overridden;
     uint32_t entry, instruction; /* Guest addresses, or 0 */
     char source[96];             /* The file and line of host code, or empty */
 } XlStackFrame;
@@ -111,11 +111,15 @@ static void xl_identify_frame(XlStackFrame *frame)
     XlBareName name = xl_bare_name(own->name);
     snprintf(frame->name, sizeof frame->name, "%.*s", (int)name.length, name.text);
     bool has_form[XL_BY_VALUE_FORM + 1] = {false}, is_original = false;
+    uintptr_t starts[XL_BY_VALUE_FORM + 1] = {0};
     for (size_t index = 0; index < frame->binary->symbol_count; index++) {
         const XlSymbol *symbol = &frame->binary->symbols[index];
         XlBareName other = xl_bare_name(symbol->name);
         if (other.length == name.length && memcmp(other.text, name.text, name.length) == 0) {
             has_form[other.form] = true;
+            if (!strchr(symbol->name, '.')) { /* Not a part that the compiler split off */
+                starts[other.form] = symbol->start;
+            }
             is_original |= other.form == XL_ORIGINAL_FORM && symbol->start == own->start;
             frame->entry = frame->entry ? frame->entry : xl_mapped_address(symbol->start);
         }
@@ -128,6 +132,8 @@ static void xl_identify_frame(XlStackFrame *frame)
         frame->kind = XL_GLUE_FRAME;
     } else if (has_form[XL_ORIGINAL_FORM]) {
         frame->kind = is_original && has_form[XL_PLAIN_FORM] ? XL_GUEST_FRAME : XL_OVERRIDE_FRAME;
+        frame->is_overridden =
+            frame->kind == XL_GUEST_FRAME && starts[XL_PLAIN_FORM] != starts[XL_ORIGINAL_FORM];
     } else if (has_form[XL_BY_VALUE_FORM] || frame->entry || strcmp(frame->name, "xstart") == 0) {
         frame->kind = XL_GUEST_FRAME;
     }

@@ -59,6 +59,16 @@ static void xl_print_frame(FILE *report, const XlStackFrame *frame)
     fputc('\n', report);
 }
 
+/* An override that ends by calling the original leaves no frame, yet it is the first suspect. */
+static void xl_print_hidden_override(FILE *report, const XlBacktrace *trace, size_t index)
+{
+    const XlStackFrame *frame = &trace->frames[index];
+    bool is_shown = index + 1 < trace->frame_count && frame[1].kind != XL_GUEST_FRAME;
+    if (frame->is_overridden && !is_shown) {
+        fprintf(report, "  through host code: the override of %s\n", frame->name);
+    }
+}
+
 /* An access with a displacement gives its base register away. */
 static void xl_print_access(FILE *report, const XlCrash *crash, uint32_t instruction)
 {
@@ -90,7 +100,7 @@ static void xl_print_access(FILE *report, const XlCrash *crash, uint32_t instruc
 static void xl_print_registers(FILE *report, const XlCrash *crash, uint64_t registers,
                                const char *heading)
 {
-    enum { PER_LINE = 6, LINK = 32 };
+    enum { PER_LINE = 4, COLUMN = 24, LINK = 32 };
     const PPCContext *context = crash->context;
     /* The SDK has them in another order. */
 #define XL_FOUR(a, b, c, d) \
@@ -100,14 +110,15 @@ static void xl_print_registers(FILE *report, const XlCrash *crash, uint64_t regi
         XL_FOUR(12, 13, 14, 15), XL_FOUR(16, 17, 18, 19), XL_FOUR(20, 21, 22, 23),
         XL_FOUR(24, 25, 26, 27), XL_FOUR(28, 29, 30, 31), context->lr};
     fprintf(report, "  %s:", heading);
-    for (int number = 0, count = 0; number <= LINK; number++) {
+    for (int number = 0, count = 0, width = 0; number <= LINK; number++) {
         if (registers >> number & 1) {
             char name[8] = "lr";
             if (number != LINK) {
                 snprintf(name, sizeof name, "r%d", number);
             }
-            fprintf(report, "%s%4s=0x%08llX", count++ % PER_LINE ? " " : "\n  ", name,
-                    (unsigned long long)values[number]);
+            bool starts_line = count++ % PER_LINE == 0;
+            fprintf(report, "%*s", starts_line ? 0 : COLUMN - width, starts_line ? "\n  " : "");
+            width = fprintf(report, "%4s=0x%08llX", name, (unsigned long long)values[number]);
         }
     }
     fputc('\n', report);
@@ -126,6 +137,7 @@ static void xl_report_crash(FILE *report, const XlCrash *crash)
     bool has_guest = false, has_lines = false, has_override = false;
     for (XlStackFrame *frame = trace->frames; frame < trace->frames + trace->frame_count; frame++) {
         xl_print_frame(report, frame);
+        xl_print_hidden_override(report, trace, (size_t)(frame - trace->frames));
         has_guest |= frame->kind == XL_GUEST_FRAME;
         has_override |= frame->kind == XL_OVERRIDE_FRAME;
         has_lines |= frame->instruction != 0;
@@ -144,7 +156,7 @@ static void xl_report_crash(FILE *report, const XlCrash *crash)
                                "registers, which may be as old as the last call or return");
         } else {
             xl_print_registers(report, crash, 1 << THREAD_POINTER,
-                               "registers, of which sealed code keeps no others in the context");
+                               "registers (the development preset shows the others)");
         }
     }
 #ifdef __linux__

@@ -17,13 +17,13 @@ def without_addresses(text: str) -> list[str]:
 
 
 class Guides(TestCase):
-    def follow(self, name: str) -> None:
+    def follow(self, name: str, level: str = "-O0") -> None:
         page = (ROOT / "docs/guides" / name).read_text()
         steps = re.findall(r"```sh\n(.*?)```\n(?:```text\n(.*?)```)?", page, re.DOTALL)
         self.assertTrue(steps)
         script = "exec 2>&1\n" + "".join(f"{step[0]}echo '{END_OF_BLOCK}'\n" for step in steps)
         environment = os.environ | {"PATH": f"{BUILD}{os.pathsep}{os.environ['PATH']}",
-                                    "CFLAGS": "-O0", "CXXFLAGS": "-O0"}
+                                    "CFLAGS": "-O0", "CXXFLAGS": level}
         printed = run("bash", "-e", "-c", script, cwd=make_checkout(self.folder), env=environment,
                       timeout=600).stdout
         self.assertNotRegex(printed, r"\.toml\S* warning:")  # As for a misplaced key
@@ -47,7 +47,7 @@ class Guides(TestCase):
         self.follow("new-versions.md")
 
     def test_debugging(self) -> None:
-        self.follow("debugging.md")
+        self.follow("debugging.md", "-O1")  # At which the override leaves no frame
 
     def test_making_it_fast(self) -> None:
         self.follow("making-it-fast.md")
