@@ -22,8 +22,8 @@ SETTINGS |= dict.fromkeys(["recording", "profile"], SETTINGS["exact"])
 COLUMNS = ["exact", "profile", "fast", "open", "rival", "rival-profile", "native"]
 
 
-def parse_arguments() -> argparse.Namespace:
-    parser = make_parser(__doc__, compares=True)
+def parse_arguments(description: Optional[str] = __doc__) -> argparse.Namespace:
+    parser = make_parser(description, compares=True)
     add = parser.add_argument
     add("--chart", type=pathlib.Path, help="where to draw it, if not in the output folder")
     add("--symbols", type=optional_path, help="the folder with PROGRAM.symbols.tsv")
