@@ -129,7 +129,9 @@ static uint32_t xl_add_products(XlVector a, XlVector b, XlVector counts, uint32_
     XlGroup negative = xl_group_of_one(xl_negative_words((a ^ b) & xl_dot_lanes(lanes, XL_SIGN)));
     XlGroup products =
         xl_aligned_products(xl_group_of_one(a), xl_group_of_one(b), xl_group_of_one(counts));
-    XlSignedGroup parts = (XlSignedGroup)xl_partial_sums(products, negative, lanes, lanes);
+    XlGroup terms = products ^ negative, count = xl_group_sum(negative, negative, false);
+    XlSignedGroup parts = (XlSignedGroup)(xl_group_add_half(terms, terms, false) +
+                                          xl_majority_step(count, lanes, lanes, false));
     int64_t sum = (int64_t)parts[0] + parts[1];
     uint64_t cut = xl_double_bits((double)(sum + (sum < 0))) & UINT64_MAX << 29;
     return xl_float_bits((float)xl_double_from_bits(cut));
@@ -148,7 +150,8 @@ XL_C_FUNCTION XlVector xl_dot_product_special(XlVector a, XlVector b, uint32_t l
         return xl_splat(xl_sign_bits((a ^ b) | ~used) == 15 ? XL_SIGN : 0);
     }
     exponents &= nonzero;
-    XlVector largest = xl_group_first(xl_group_largest(xl_group_of_one(exponents)));
+    XlGroup group = xl_group_of_one(exponents);
+    XlVector largest = xl_group_first(xl_group_largest(group, group, false));
     uint32_t sum = xl_add_products(a, b, (largest - exponents) | ~nonzero, lanes);
     int32_t exponent = (int32_t)((sum >> 23 & 0xFF) + largest[0]) - 2 * (127 + XL_DENORMAL_SCALE) -
                        XL_DOT_FRACTION_BITS;

@@ -62,6 +62,12 @@ XL_INLINE XlGroup xl_group(XlVector first, XlVector second)
     return first;
 }
 
+/* The second of two totals, which have merged. */
+XL_INLINE XlVector xl_group_second(XlGroup totals)
+{
+    return __builtin_shufflevector(totals, totals, 2, 2, 2, 2);
+}
+
 #define xl_group_maximum xl_vmaxuw
 #define xl_group_sign_bits xl_sign_bits
 XL_VECTOR_BINARY(xl_group_shift, XlVector, a >> xl_vminuw(b, xl_splat(31)))
@@ -88,24 +94,27 @@ XL_INLINE XlGroup xl_group_to_floats(XlGroup group)
     return (XlGroup) __builtin_convertvector((XlSignedGroup)group, XlFloatGroup);
 }
 
+XL_INLINE XlGroup xl_swap_neighbours(XlGroup group)
+{
+    return XL_GROUP_SHUFFLE(group, group, 1, 0, 3, 2);
+}
+
 /* Adding up four lanes takes two steps. The first leaves two sums, as x, y, x, y, and the second
- * their total in every lane. */
+ * their total in every lane. Where a group holds one vector, two groups may merge in the first
+ * step: each then has x, y in one half, and all later steps serve both. `merges` is a constant. */
 #ifdef __aarch64__
 XL_GROUP_NATIVE(xl_add_pairwise, "", "addp")
 XL_GROUP_NATIVE(xl_maximum_pairwise, "", "umaxp")
 
-XL_INLINE XlGroup xl_group_add_half(XlGroup group)
-{
-    return xl_add_pairwise(group, group);
-}
-
-#define xl_group_add_rest xl_group_add_half
-
-XL_INLINE XlGroup xl_group_largest(XlGroup group)
-{
-    group = xl_maximum_pairwise(group, group);
-    return xl_maximum_pairwise(group, group);
-}
+#define XL_DEFINE_STEPS(half, rest, pairwise, lanewise)                                      \
+    XL_INLINE XlGroup half(XlGroup first, XlGroup second, bool merges)                       \
+    {                                                                                        \
+        return pairwise(first, merges ? second : first);                                     \
+    }                                                                                        \
+    XL_INLINE XlGroup rest(XlGroup group, bool merges)                                       \
+    {                                                                                        \
+        return merges ? lanewise(group, xl_swap_neighbours(group)) : pairwise(group, group); \
+    }
 
 XL_INLINE XlGroup xl_group_multiply_high(XlGroup a, XlGroup b)
 {
@@ -115,41 +124,27 @@ XL_INLINE XlGroup xl_group_multiply_high(XlGroup a, XlGroup b)
     return __builtin_shufflevector(first, second, 1, 3, 5, 7);
 }
 
-/* Whether both x and y are negative in one of the first `count` vectors. */
+/* Whether both x and y are negative for one of `count` sums. */
 XL_INLINE bool xl_group_any_negative_pair(XlGroup group, int count)
 {
-    (void)count;
-    uint64_t pair = ((XlDoublewords)group)[0];
-    return (int64_t)(pair & pair << 32) < 0;
+    uint64_t first = ((XlDoublewords)group)[0], second = ((XlDoublewords)group)[count - 1];
+    return (int64_t)((first & first << 32) | (second & second << 32)) < 0;
 }
 #else
 XL_GROUP_NATIVE(xl_multiply_even_words, "pmuludq", "")
 
-XL_INLINE XlGroup xl_swap_pairs(XlGroup group)
-{
-    return XL_GROUP_SHUFFLE(group, group, 2, 3, 0, 1);
-}
-
-XL_INLINE XlGroup xl_swap_neighbours(XlGroup group)
-{
-    return XL_GROUP_SHUFFLE(group, group, 1, 0, 3, 2);
-}
-
-XL_INLINE XlGroup xl_group_add_half(XlGroup group)
-{
-    return group + xl_swap_pairs(group);
-}
-
-XL_INLINE XlGroup xl_group_add_rest(XlGroup group)
-{
-    return group + xl_swap_neighbours(group);
-}
-
-XL_INLINE XlGroup xl_group_largest(XlGroup group)
-{
-    group = xl_group_maximum(group, xl_swap_pairs(group));
-    return xl_group_maximum(group, xl_swap_neighbours(group));
-}
+#define XL_DEFINE_STEPS(half, rest, pairwise, lanewise)                              \
+    XL_INLINE XlGroup half(XlGroup first, XlGroup second, bool merges)               \
+    {                                                                                \
+        return merges ? lanewise(XL_GROUP_SHUFFLE(first, second, 0, 1, 4, 5),        \
+                                 XL_GROUP_SHUFFLE(first, second, 2, 3, 6, 7))        \
+                      : lanewise(first, XL_GROUP_SHUFFLE(first, first, 2, 3, 0, 1)); \
+    }                                                                                \
+    XL_INLINE XlGroup rest(XlGroup group, bool merges)                               \
+    {                                                                                \
+        (void)merges;                                                                \
+        return lanewise(group, xl_swap_neighbours(group));                           \
+    }
 
 XL_INLINE XlGroup xl_group_multiply_high(XlGroup a, XlGroup b)
 {
@@ -161,6 +156,32 @@ XL_INLINE XlGroup xl_group_multiply_high(XlGroup a, XlGroup b)
 XL_INLINE bool xl_group_any_negative_pair(XlGroup group, int count)
 {
     uint32_t bits = xl_group_sign_bits(group);
-    return bits & bits >> 1 & (count == 2 ? 0x11 : 1);
+    return bits & bits >> 1 & (1U | (count == 2) << sizeof group / 8);
 }
 #endif
+
+#define XL_PLUS(a, b) ((a) + (b))
+XL_DEFINE_STEPS(xl_group_add_half, xl_group_add_rest, xl_add_pairwise, XL_PLUS)
+XL_DEFINE_STEPS(xl_group_maximum_half, xl_group_maximum_rest, xl_maximum_pairwise, xl_group_maximum)
+
+XL_INLINE XlGroup xl_group_sum(XlGroup first, XlGroup second, bool merges)
+{
+    return xl_group_add_rest(xl_group_add_half(first, second, merges), merges);
+}
+
+XL_INLINE XlGroup xl_group_largest(XlGroup first, XlGroup second, bool merges)
+{
+    return xl_group_maximum_rest(xl_group_maximum_half(first, second, merges), merges);
+}
+
+/* Lays two vectors of x, y, x, y out as the sums of two dot products are. */
+XL_INLINE XlGroup xl_group_of_sums(XlVector first, XlVector second, bool merges)
+{
+    return xl_group(merges ? __builtin_shufflevector(first, second, 0, 1, 4, 5) : first, second);
+}
+
+/* The total of the first group, in every lane. */
+XL_INLINE XlGroup xl_first_total(XlGroup totals, bool merges)
+{
+    return merges ? XL_GROUP_SHUFFLE(totals, totals, 0, 0, 0, 0) : totals;
+}
