@@ -26,6 +26,9 @@ static void note_use(Emitter *emitter, IrValue value, IrValue user, IrValue stat
 
 static bool can_wait(const IrOperation *operation, const Obstacles *obstacles, IrValue statement)
 {
+    if (operation->opcode == IR_HELPER && operation->helper->flags & HELPER_FREES_OPERAND) {
+        return false;
+    }
     if (ir_is_ordered(operation)) {
         /* In one statement, C fixes the order only of an operation and its own operands. */
         return statement < obstacles->ordered ||

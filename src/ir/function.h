@@ -60,6 +60,7 @@ typedef struct {
             uint8_t slot; /* Where the repair leaves it */
             bool is_end;  /* Nothing in the chain uses it */
         } doubt;
+        bool may_quieten; /* Of an IR_WIDEN: no signalling NaN comes in, or no use could tell */
         const IrHelper *helper;
         IrCall *call;
         const char *text;

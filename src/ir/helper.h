@@ -23,7 +23,8 @@ typedef enum {
     /* Its `unchecked` twin may also give the smallest normal number in place of zero */
     HELPER_MAY_ROUND_UP = 1 << 11,
     HELPER_RESTORES_REGISTERS =
-        1 << 15, /* May change r14 to r31 of a function that works in place */
+        1 << 15,                    /* May change r14 to r31 of a function that works in place */
+    HELPER_FREES_OPERAND = 1 << 12, /* Is best computed where it stands, and not where it is used */
 } HelperFlag;
 
 /* Constant operands are printed as literals, so a macro may require them. A macro must evaluate

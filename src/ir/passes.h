@@ -15,6 +15,7 @@
     PASS(ROUTINES, "routines", "leave copying, filling and scanning to the host")     \
     PASS(TYPES, "types", "keep singles as float and words as uint32_t")               \
     PASS(ADDRESSES, "addresses", "share one address among neighbouring accesses")     \
+    PASS(LOOPS, "loops", "keep the host compiler from unrolling loops")               \
     PASS(VECTORS, "vectors", "pair dot products, and use what is known of lanes")     \
     PASS(SCHEDULE, "schedule", "reorder float and vector operations")                 \
     PASS(NAN, "nan", "test for NaN once for each chain of float operations")

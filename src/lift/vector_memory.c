@@ -13,7 +13,7 @@ static const IrHelper *const store_right = HELPER(
 static const IrHelper *const element_of_size[] = {
     [1] = HELPER("xl_byte_at", IR_I32, .flags = 0),
     [2] = HELPER("xl_half_at", IR_I32, .flags = 0),
-    [4] = HELPER("xl_word_at", IR_I32, .flags = 0),
+    [4] = HELPER("xl_word_at", IR_I32, .on_splat = HELPER("xl_word_of_splat", IR_I32, .flags = 0)),
 };
 
 static IrValue load(IrBuilder *ir, PpcInstruction instruction, IrValue address)

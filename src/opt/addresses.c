@@ -6,17 +6,23 @@
 /* Farther apart than this, two accesses are not taken to be of one object. */
 enum { LARGEST_OFFSET = 0x8000 };
 /* So many accesses of a block within so many bytes are worth a register for their address. */
-enum { FEWEST_ABSOLUTE = 3, ABSOLUTE_REACH = 0x400 };
+enum { FEWEST_NEIGHBOURS = 3, NEIGHBOURHOOD = 0x400 };
 
 typedef struct {
-    IrValue base; /* 0 if the access stays as it is */
+    IrValue base; /* 0 for an absolute address */
     int32_t offset;
-    uint32_t mask; /* For the base; the offset has no other bits */
+    uint32_t mask; /* For the sum; the offset has no other bits */
 } Address;
 
+/* An access whose offset is no displacement: an absolute address, with or without an index. */
 typedef struct {
-    int32_t *lowest;   /* For each base: of its offsets, or 0 */
-    uint32_t *anchors; /* For each access at a constant: the address that it shares, or 0 */
+    Address address;
+    IrValue access;
+} FarAccess;
+
+typedef struct {
+    int32_t *lowest;   /* For each base: of its displacements, or 0 */
+    uint32_t *anchors; /* For each far access: the offset that it shares with neighbours, or 0 */
 } Sharing;
 
 static const IrOperation *constant_operand(const IrFunction *function, const IrOperation *operation,
@@ -28,21 +34,24 @@ static const IrOperation *constant_operand(const IrFunction *function, const IrO
 
 static Address split_address(const IrFunction *function, const IrOperation *access)
 {
-    if (!ir_is_access(access)) {
-        return (Address){0};
-    }
     const IrOperation *whole = ir_operation(function, access->operands[0]);
+    if (whole->opcode == IR_CONSTANT) {
+        return (Address){0, (int32_t)whole->constant, UINT32_MAX};
+    }
     const IrOperation *aligner = constant_operand(function, whole, IR_AND);
     bool aligns = aligner && aligner->constant == 0U - access->size;
     uint32_t mask = aligns ? 0U - access->size : UINT32_MAX;
     const IrOperation *sum = aligns ? ir_operation(function, whole->operands[0]) : whole;
     const IrOperation *addend = constant_operand(function, sum, IR_ADD);
-    int32_t offset = addend ? (int32_t)addend->constant : 0;
-    if (addend && offset >= -LARGEST_OFFSET && offset < LARGEST_OFFSET &&
-        !((uint32_t)offset & ~mask)) {
-        return (Address){sum->operands[0], offset, mask};
+    if (addend && !(addend->constant & ~mask)) {
+        return (Address){sum->operands[0], (int32_t)addend->constant, mask};
     }
-    return (Address){whole->opcode == IR_CONSTANT ? 0 : access->operands[0], 0, UINT32_MAX};
+    return (Address){access->operands[0], 0, UINT32_MAX};
+}
+
+static bool is_far(Address address)
+{
+    return !address.base || address.offset < -LARGEST_OFFSET || address.offset >= LARGEST_OFFSET;
 }
 
 /* A stack lies well inside memory, so its pointer serves as the shared address as it is. */
@@ -58,63 +67,81 @@ static bool is_stack_pointer(const IrFunction *function, IrValue value)
            operation->variable == PPC_R(1);
 }
 
-static IrValue pointer_of(IrBuilder *builder, Address address, int32_t offset)
+static IrValue pointer_of(IrBuilder *builder, Address address, uint32_t offset)
 {
-    IrValue sum =
-        ir_binary_constant(builder, IR_ADD, builder->renamed[address.base], (uint32_t)offset);
+    static const IrHelper anchor = {.name = "xl_anchor", .result = IR_I32};
+    if (!address.base) {
+        return IR_HELP(builder, &anchor, ir_constant(builder, IR_I32, offset));
+    }
+    IrValue sum = ir_binary_constant(builder, IR_ADD, builder->renamed[address.base], offset);
     return address.mask == UINT32_MAX ? sum
                                       : ir_binary_constant(builder, IR_AND, sum, address.mask);
 }
 
 static IrValue share_address(IrBuilder *builder, IrValue old_value, void *context)
 {
-    static const IrHelper anchor = {.name = "xl_anchor", .result = IR_I32};
     const Sharing *sharing = context;
+    const IrOperation *old = ir_operation(&builder->old, old_value);
+    if (!ir_is_access(old)) {
+        return ir_copy(builder, old_value, NULL);
+    }
     IrOperation operation = ir_renamed(builder, old_value);
-    Address address = split_address(&builder->old, ir_operation(&builder->old, old_value));
-    if (address.base) {
-        int32_t shared = is_stack_pointer(&builder->old, address.base)
-                             ? 0
-                             : (int32_t)((uint32_t)sharing->lowest[address.base] & address.mask);
+    Address address = split_address(&builder->old, old);
+    uint32_t shared = sharing->anchors[old_value];
+    if (!is_far(address) && !is_stack_pointer(&builder->old, address.base)) {
+        shared = (uint32_t)sharing->lowest[address.base] & address.mask;
+    }
+    if (shared || !is_far(address)) {
         operation.operands[0] = pointer_of(builder, address, shared);
-        operation.displacement = address.offset - shared;
-    } else if (sharing->anchors[old_value]) {
-        uint32_t shared = sharing->anchors[old_value];
-        uint64_t whole = ir_operation(builder->function, operation.operands[0])->constant;
-        operation.operands[0] = IR_HELP(builder, &anchor, ir_constant(builder, IR_I32, shared));
-        operation.displacement = (int32_t)(whole - shared);
+        operation.displacement = (int32_t)((uint32_t)address.offset - shared);
     }
     return ir_add(builder, operation);
 }
 
-static int compare_keys(const void *left, const void *right)
+static int compare_far_accesses(const void *left, const void *right)
 {
-    uint64_t one = *(const uint64_t *)left, other = *(const uint64_t *)right;
-    return (one > other) - (one < other);
+    const Address *one = left, *other = right;
+    const int64_t differences[] = {(int64_t)one->base - other->base,
+                                   (int64_t)one->mask - other->mask,
+                                   (int64_t)one->offset - other->offset};
+    int64_t first = differences[0]   ? differences[0]
+                    : differences[1] ? differences[1]
+                                     : differences[2];
+    return (first > 0) - (first < 0);
 }
 
-/* The host would build each address anew: an instruction on x86-64, and two on ARM64. */
-static void choose_anchors(const IrFunction *function, IrBlock block, uint32_t *anchors)
+static bool is_neighbour(Address lowest, Address other)
 {
-    ARRAY(uint64_t) keys = {0}; /* The address, and below it the access */
+    return other.base == lowest.base && other.mask == lowest.mask &&
+           (uint32_t)other.offset - (uint32_t)lowest.offset < NEIGHBOURHOOD;
+}
+
+/* The host would build each far address anew: an instruction on x86-64, and two on ARM64. */
+static void plan_sharing(const IrFunction *function, IrBlock block, Sharing *sharing)
+{
+    ARRAY(FarAccess) distant = {0};
     for (IrValue value = block.first; value < block.end; value++) {
-        const IrOperation *access = ir_operation(function, value);
-        const IrOperation *address = ir_operation(function, access->operands[0]);
-        if (ir_is_access(access) && address->opcode == IR_CONSTANT) {
-            ARRAY_PUSH(function->arena, &keys, address->constant << 32 | value);
+        if (!ir_is_access(ir_operation(function, value))) {
+            continue;
+        }
+        Address address = split_address(function, ir_operation(function, value));
+        if (is_far(address)) {
+            ARRAY_PUSH(function->arena, &distant, (FarAccess){address, value});
+        } else {
+            sharing->lowest[address.base] = MINIMUM(sharing->lowest[address.base], address.offset);
         }
     }
-    if (keys.count < FEWEST_ABSOLUTE) {
+    if (distant.count < FEWEST_NEIGHBOURS) {
         return;
     }
-    qsort(keys.items, keys.count, sizeof *keys.items, compare_keys);
-    for (uint32_t first = 0, end = 0; first < keys.count; first = end) {
-        uint32_t lowest = (uint32_t)(keys.items[first] >> 32);
-        while (end < keys.count && (keys.items[end] >> 32) - lowest < ABSOLUTE_REACH) {
+    qsort(distant.items, distant.count, sizeof *distant.items, compare_far_accesses);
+    for (uint32_t first = 0, end = 0; first < distant.count; first = end) {
+        Address lowest = distant.items[first].address;
+        while (end < distant.count && is_neighbour(lowest, distant.items[end].address)) {
             end++;
         }
-        for (uint32_t i = first; i < end && end - first >= FEWEST_ABSOLUTE; i++) {
-            anchors[(uint32_t)keys.items[i]] = lowest;
+        for (uint32_t i = first; i < end && end - first >= FEWEST_NEIGHBOURS; i++) {
+            sharing->anchors[distant.items[i].access] = (uint32_t)lowest.offset;
         }
     }
 }
@@ -125,12 +152,17 @@ static IrValue address_by_pointer(IrBuilder *builder, IrValue old_value, void *c
 {
     (void)context;
     IrOperation operation = ir_renamed(builder, old_value);
+    if (!ir_is_access(&operation)) {
+        return ir_add(builder, operation);
+    }
     Address address = split_address(&builder->old, ir_operation(&builder->old, old_value));
-    if (address.base) {
+    if (!is_far(address)) {
         operation.operands[0] = pointer_of(builder, address, 0);
         operation.displacement = address.offset;
-        operation.addressing =
-            is_stack_pointer(&builder->old, address.base) ? ADDRESSING_STACK : ADDRESSING_POINTER;
+    }
+    if (address.base) {
+        bool is_stack = !is_far(address) && is_stack_pointer(&builder->old, address.base);
+        operation.addressing = is_stack ? ADDRESSING_STACK : ADDRESSING_POINTER;
     }
     return ir_add(builder, operation);
 }
@@ -179,12 +211,8 @@ void opt_share_addresses(IrFunction *function)
     }
     Sharing sharing = {ARENA_NEW(function->arena, int32_t, function->operations.count),
                        ARENA_NEW(function->arena, uint32_t, function->operations.count)};
-    ARRAY_FOR_EACH(operation, &function->operations) {
-        Address address = split_address(function, operation);
-        sharing.lowest[address.base] = MINIMUM(sharing.lowest[address.base], address.offset);
-    }
     ARRAY_FOR_EACH(index, &function->body->postorder) {
-        choose_anchors(function, function->blocks[*index], sharing.anchors);
+        plan_sharing(function, function->blocks[*index], &sharing);
     }
     ir_rewrite(function, share_address, &sharing);
 }

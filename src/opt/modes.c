@@ -106,6 +106,8 @@ static void require(IrBuilder *builder, FloatMode current, FloatMode needed)
 /* Cheaper than IR_WIDEN, but not worth a switch. */
 static const IrHelper widen_in_scalar_mode = {
     .name = "xl_widen_in_scalar_mode", .result = IR_F64, .mode = FLOAT_MODE_SCALAR};
+static const IrHelper widen_quietly = {
+    .name = "xl_widen_quietly", .result = IR_F64, .mode = FLOAT_MODE_SCALAR};
 
 static IrValue copy_in_its_mode(IrBuilder *builder, IrValue old_value, void *context)
 {
@@ -114,7 +116,8 @@ static IrValue copy_in_its_mode(IrBuilder *builder, IrValue old_value, void *con
     require(builder, *mode, needed_by(operation));
     *mode = mode_after(operation, *mode);
     if (operation->opcode == IR_WIDEN && *mode == FLOAT_MODE_SCALAR) {
-        return IR_HELP(builder, &widen_in_scalar_mode, builder->renamed[operation->operands[0]]);
+        return IR_HELP(builder, operation->may_quieten ? &widen_quietly : &widen_in_scalar_mode,
+                       builder->renamed[operation->operands[0]]);
     }
     return ir_copy(builder, old_value, NULL);
 }

@@ -29,7 +29,8 @@ typedef struct {
 } Chain;
 
 static const IrHelper no_doubts = {.name = "xl_no_doubts", .result = IR_VECTOR};
-static const IrHelper watch_product = {.name = "xl_watch_product", .result = IR_VECTOR};
+static const IrHelper watch_product = {
+    .name = "xl_watch_product", .result = IR_VECTOR, .flags = HELPER_FREES_OPERAND};
 
 static const IrOperation *old_operation(const Chain *chain, IrValue value)
 {

@@ -34,6 +34,9 @@ void opt_narrow_types(IrFunction *function);
 /* Gives loads of floats a float type. */
 void opt_join_float_loads(IrFunction *function);
 
+/* Marks the singles that the host may widen without a test for a signalling NaN. */
+void opt_find_quiet_widenings(IrFunction *function);
+
 /* Uses what is known of the lanes of vectors, and pairs dot products. */
 void opt_simplify_vectors(IrFunction *function);
 
@@ -58,6 +61,10 @@ void opt_fence_float_operations(IrFunction *function);
  * pointer share it, and add displacements that do not wrap: that could only lead to the null page.
  */
 void opt_share_addresses(IrFunction *function);
+
+/* The guest's compiler has unrolled what was worth it. Keeps the host's from doing so again, which
+ * gains nothing where every access is volatile. */
+void opt_keep_loops_rolled(IrFunction *function);
 
 /* On the ReXGlue SDK, stack accesses count on the stack lying outside the shifted view of memory.
  * Checks that wherever the guest picks a stack for itself. Runs before the context pass. */

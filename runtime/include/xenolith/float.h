@@ -93,6 +93,11 @@ XL_INLINE double xl_widen_in_scalar_mode(float value)
     return XL_UNLIKELY(value != value) ? xl_widen_slowly(xl_float_bits(value)) : (double)value;
 }
 
+XL_INLINE double xl_widen_quietly(float value)
+{
+    return value;
+}
+
 /* What a single-precision operation on x, y and z leaves in its register. A NaN operand passes
  * through with all its bits, for which `result` has no room. */
 XL_INLINE double xl_widen_result(float result, double x, double y, double z)

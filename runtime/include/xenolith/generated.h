@@ -83,6 +83,13 @@ XL_INLINE uint32_t xl_anchor(uint32_t address)
     return address;
 }
 
+/* At -O2, only Clang for x86-64 unrolls a loop whose count it does not know. */
+#if defined(__clang__) && defined(__x86_64__)
+#define XL_STAYS_ROLLED() __asm__ volatile("")
+#else
+#define XL_STAYS_ROLLED() ((void)0)
+#endif
+
 /* The number that the table has for an address, which is a multiple of 4, or 0. */
 #define XL_CASE(table, first, address)                                             \
     __extension__({                                                                \

@@ -9,7 +9,10 @@ typedef XlVector __attribute__((may_alias, aligned(1))) XlGuestVector;
 
 XL_INLINE XlVector xl_reverse_bytes(XlVector value)
 {
-#ifdef XL_SHUFFLES_BYTES
+#if defined(__aarch64__) && defined(__clang__)
+    /* Clang would take two instructions to spare a register. */
+    return xl_pick_bytes(value, 15 - xl_byte_numbers());
+#elif defined(XL_SHUFFLES_BYTES)
     return (XlVector)__builtin_shufflevector((XlBytes)value, (XlBytes)value,
                                              XL_SIXTEEN_FROM(15, -1));
 #else
@@ -68,6 +71,12 @@ XL_INLINE uint32_t xl_half_at(XlVector value, uint32_t address)
 XL_INLINE uint32_t xl_word_at(XlVector value, uint32_t address)
 {
     return value[~address >> 2 & 3];
+}
+
+XL_INLINE uint32_t xl_word_of_splat(XlVector value, uint32_t address)
+{
+    (void)address;
+    return value[0];
 }
 
 /* Stores `count` guest bytes of `value`, at most 16, from byte `first`. */

@@ -33,6 +33,7 @@ def instructions(chance: Sampler) -> list[str]:
         [f"vperm {d},{a},{a},{b}"],
         [f"lvx {d},{place}"],
         [f"stvx {a},{place}"],
+        [f"vspltw {d},{a},{b % 4}", f"stvewx {d},3,7"],
         chance.choice([["fadds 1,1,1"], ["mtvscr 9"], ["stw 5,4(4)"], [f"stvlx {a},3,7"]]),
     ])
 
