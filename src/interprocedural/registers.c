@@ -166,7 +166,8 @@ void find_used_results(const Solver *solver, uint32_t index, Arity *arities, Are
     ARRAY_FOR_EACH(position, &body->postorder) {
         const BasicBlock *block = &body->blocks.items[*position];
         if (block->site == SITE_DIRECT) {
-            registers_grow(&arities[block->target].used_results, liveness_after(&liveness, *position).registers);
+            registers_grow(&arities[block->target].used_results,
+                           liveness_after(&liveness, *position).registers);
         }
     }
 }

@@ -154,7 +154,8 @@ static void choose_signature(Solver *solver, uint32_t index, uint32_t words, con
     registers_grow(&candidates, summaries->has_wide_link ? NO_REGISTERS : LINK_REGISTER);
     signature->parameters =
         choose_parameters(registers_common(summary->effects.live_in, candidates));
-    signature->result = choose_result(summary, in_context, registers_common(arity->results, arity->used_results));
+    signature->result =
+        choose_result(summary, in_context, registers_common(arity->results, arity->used_results));
     signature->words = words;
     signature->entry_mode = summary->body.first_mode;
 }
