@@ -20,7 +20,9 @@ static int run(Invocation *invocation)
     }
     char **operands = cli_operands(invocation, 2, 2);
     for (int index = 0; index < 2; index++) {
-        operands[index] -= operands[index] == number;
+        if (number && operands[index] == number) {
+            operands[index]--;
+        }
     }
     if (!*operands[1]) {
         cli_usage_error(invocation, "the text to search for is empty");

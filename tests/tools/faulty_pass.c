@@ -8,6 +8,9 @@ void faulty_pass(IrFunction *function) __asm__("__wrap_opt_share_addresses");
 void faulty_pass(IrFunction *function)
 {
     true_pass(function);
+    if (!pass_runs(function->summaries->passes, PASS_ADDRESSES, function->source->address)) {
+        return;
+    }
     ARRAY_FOR_EACH(operation, &function->operations) {
         if (operation->opcode == IR_CONSTANT && operation->constant == 0x1234) {
             operation->constant++;

@@ -260,7 +260,8 @@ class OnTheSdk(WithProgram):
         manifest = self.folder / "game_manifest.toml"
         manifest.write_text(manifest.read_text().replace("# profile", "profile"))
         self.play("release")
-        self.assertIn("XL_LEADS_TO", (self.folder / "generated/guest/game_recomp.1.cpp").read_text())
+        hot = self.folder / "generated/guest/game_recomp.1.cpp"
+        self.assertIn("XL_LEADS_TO", hot.read_text())
 
 
 class Merging(WithProgram):
