@@ -1,7 +1,7 @@
 /* A function's head and variables, and the file around the functions. */
 #include "emit/emitter.h"
 
-static void declare_list(Text *text, const Emitter *emitter, const char *qualifier, IrType type,
+static void declare_list(Text *text, const Emitter *emitter, bool is_volatile, IrType type,
                          VariableSet variables, uint32_t temporary_count)
 {
     enum { LINE_LENGTH = 90 };
@@ -19,8 +19,7 @@ static void declare_list(Text *text, const Emitter *emitter, const char *qualifi
             line_start = text->length;
         }
         if (text->length == line_start) {
-            text_append(text, "\t");
-            text_append(text, qualifier);
+            text_append(text, is_volatile ? "\tvolatile " : "\t");
             text_append(text, emit_type_name(type));
             text_append(text, " ");
         } else {
@@ -31,6 +30,9 @@ static void declare_list(Text *text, const Emitter *emitter, const char *qualifi
         } else {
             emit_temporary_name(text, type, temporaries++);
         }
+        /* Until its first use, GCC lends a variable's room to others, such as those on the path
+         * that an exception takes. */
+        text_append(text, !is_volatile ? "" : type == IR_VECTOR ? " = {0}" : " = 0");
     }
     text_append(text, text->length > line_start ? ";\n" : "");
 }
@@ -41,11 +43,10 @@ static void declare_variables(Text *text, const Emitter *emitter, IrType type)
 {
     VariableSet variables = emitter->variables[type];
     if (emitter->function->body->landing) {
-        declare_list(text, emitter, "volatile ", type, (VariableSet){.extras = variables.extras},
-                     0);
+        declare_list(text, emitter, true, type, (VariableSet){.extras = variables.extras}, 0);
         variables = (VariableSet){.registers = variables.registers};
     }
-    declare_list(text, emitter, "", type, variables, emitter->temporary_counts[type]);
+    declare_list(text, emitter, false, type, variables, emitter->temporary_counts[type]);
 }
 
 /* A backslash or a trigraph at the end of the line would carry the comment on into the next. */
