@@ -117,7 +117,7 @@ XL_INLINE uint64_t xl_left_by_memcpy(uint8_t *base, uint32_t number, uint64_t be
     uint64_t line_end = XL_PEEK_64(end - (rest & -(uint32_t)has_lines) - 8);
     switch (number) {
     case 4:
-        return from + size -
+        return from + (uint32_t)size -
                xl_pick(is_bytes, 1, xl_pick(ends_in_word, 12, xl_pick(tail, 1, unit)));
     case 5:
         return xl_pick(ends_in_word, (uint32_t)last, size - head);
@@ -170,7 +170,7 @@ XL_INLINE uint64_t xl_after_xmemcpy(uint8_t *base, uint32_t number, uint64_t bef
     if (number == 10 && rest) {
         return rest & 15 ? UINT64_MAX : rest / 16;
     }
-    return number == 4 && is_skewed ? from + size - rest : offsets[is_skewed][number - 4];
+    return number == 4 && is_skewed ? from + (uint32_t)size - rest : offsets[is_skewed][number - 4];
 }
 
 /* The address of what it leaves in a vector register, or 0 if it leaves that alone. */

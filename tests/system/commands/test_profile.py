@@ -31,7 +31,7 @@ function forward; lis r4,other@ha; lwz r4,other@l(r4); mtctr r4
 tail:   bctr
 end_function forward
 function add_two; addi r3,r3,2; blr; end_function add_two
-function unseen; .rept 60; neg r3,r3; .endr; blr; end_function unseen
+function unseen; .rept 100; neg r3,r3; .endr; blr; end_function unseen
 .data
 methods: .long add_one, add_one, add_one, forward
 other:  .long add_two
@@ -251,12 +251,10 @@ class OnTheSdk(WithProgram):
         run(self.folder / f"build/{preset}/game", status=STATUS, env=sdk.environment())
 
     def test_a_new_project_records_one_and_uses_it(self) -> None:
-        # The game ends without a return, as when its window is closed.
-        self.program = guest.xex(self.folder, COUNTED.format(ending="bl ExTerminateThread"))
         xenolith("init", "--project-name=game", "--xex-path=guest.xex", "--runtime=rexglue",
                  cwd=self.folder, env=sdk.environment())
         self.play("profile")
-        self.assertLess(expected_lines(self.program), counted_lines(self.folder / "game.profile"))
+        self.assertEqual(expected_lines(self.program), counted_lines(self.folder / "game.profile"))
         manifest = self.folder / "game_manifest.toml"
         manifest.write_text(manifest.read_text().replace("# profile", "profile"))
         self.play("release")

@@ -181,6 +181,8 @@ VECTORS = {
         f".long {opcode | 11 << 11 | number % 32 << 21 | number // 32 << 2}; addi r11,r11,16\n"
         for number in [*range(1, 10), 12, 13, *range(54, 64)])
     for place, opcode in [("before", 0x100000C3), ("after", 0x100001C3)]}
+# The arguments get upper words, which the routines ignore but may hand back.
+VECTORS["before"] += "rldimi r3,r6,32,0; rldimi r4,r7,32,0; rldimi r5,r8,32,0"
 # The twin has one more instruction, and so runs as guest code.
 KNOWN_TEST = DRIVER + """
 extern void *pairs[][2];
