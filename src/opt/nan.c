@@ -4,8 +4,9 @@
  * for the test, which lets a chain grow. */
 #include "opt/opt.h"
 
-/* Each leaf holds a register or a stack slot until the test. */
-enum { MOST_LEAVES = 32, MOST_STEPS = 64, MOST_WAITING = 64 };
+/* Each leaf holds a register or a stack slot until the test. Another test costs scalars less than
+ * those slots do. */
+enum { MOST_SCALAR_LEAVES = 12, MOST_LEAVES = 32, MOST_STEPS = 64, MOST_WAITING = 64 };
 
 typedef enum { SETTLED, IN_CHAIN, WAITING } Standing;
 
@@ -193,7 +194,8 @@ static bool has_room_for(const Chain *chain, const IrOperation *step)
     IR_FOR_EACH_OPERAND(operand, step) {
         leaves += is_new_leaf(chain, *operand);
     }
-    return chain->step_count < MOST_STEPS && leaves <= MOST_LEAVES;
+    return chain->step_count < MOST_STEPS &&
+           leaves <= (step->type == IR_VECTOR ? MOST_LEAVES : MOST_SCALAR_LEAVES);
 }
 
 static void add_step(Chain *chain, IrValue value)
