@@ -67,3 +67,54 @@ bool find_collector(const Solver *solver)
     }
     return scans_to_marker(solver) || holds_known_library(solver->summaries->program->image);
 }
+
+enum { JUMP_BUFFER_SIZE = 0x138 }; /* As far as the console's has scalar registers */
+
+/* Whether the caller of this setjmp shows an interest in the buffer: that is a global, or the
+ * function loads from it, or it is a local whose address is wanted for something else. */
+static bool opens_buffer(const Program *program, const LocalFacts *facts, uint32_t index)
+{
+    const Body *body = facts->body;
+    const BasicBlock *site = &body->blocks.items[index];
+    int32_t base = 3, offset = 0;
+    for (uint32_t step = 0; step < site->step_count; step++) {
+        PpcInstruction last = body_instruction(program, body->steps.items[site->first_step + step]);
+        if (last.opcode == PPC_ADDI && last.d == 3) {
+            base = last.a;
+            offset = last.immediate;
+        } else if (last.opcode == PPC_OR && last.a == 3) {
+            base = last.b;
+            offset = 0;
+        }
+    }
+    ARRAY_FOR_EACH(block, &body->blocks) {
+        bool copies_count = facts->frame.blocks[index].passes_local && block->site != SITE_SETJMP &&
+                            block->site != SITE_LONGJMP;
+        for (uint32_t step = 0; step < block->step_count; step++) {
+            PpcInstruction other =
+                body_instruction(program, body->steps.items[block->first_step + step]);
+            bool is_inside = other.a == base && other.immediate >= offset &&
+                             other.immediate < offset + JUMP_BUFFER_SIZE;
+            if ((block == site && other.opcode == PPC_ADDIS && other.d == base) ||
+                (is_inside &&
+                 (other.flags & PPC_LOADS || (other.opcode == PPC_ADDI && copies_count)))) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+bool find_buffer_reader(const Solver *solver)
+{
+    for (uint32_t index = 0; index < solver->count; index++) {
+        const LocalFacts *facts = &solver->facts[index];
+        ARRAY_FOR_EACH(position, &facts->body->postorder) {
+            if (facts->body->blocks.items[*position].site == SITE_SETJMP &&
+                opens_buffer(solver->summaries->program, facts, *position)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}

@@ -51,6 +51,7 @@ typedef struct {
     Agenda downward;          /* Those whose callers have */
     RegisterSet exact;     /* Forwarded registers that are worth fetching from an earlier callee */
     bool has_collector;    /* The program looks for pointers in the stacks */
+    bool reads_buffers;    /* It may look at its callers' registers in a buffer of setjmp */
     bool stores_links;     /* It looks for return addresses that its callees have left */
     bool computes_targets; /* So an indirect call is likely to reach one that nothing names */
     Arena arena;           /* Dropped when the summaries are done */
@@ -127,6 +128,8 @@ void watch_funclets(Solver *solver);
 
 /* In collectors.c. Whether the program holds a garbage collector that scans stacks. */
 bool find_collector(const Solver *solver);
+/* Whether it seems to look at the registers in a buffer of setjmp. */
+bool find_buffer_reader(const Solver *solver);
 
 /* In signatures.c. Needs all the rest. */
 void choose_signatures(Solver *solver);

@@ -237,6 +237,8 @@ static void solve(Solver *solver)
         solver->computes_targets |= solver->facts[index].computes_target;
     }
     solver->has_collector = find_collector(solver);
+    solver->reads_buffers =
+        summaries->is_small || solver->has_collector || find_buffer_reader(solver);
     ARRAY_FOR_EACH(index, &solver->postorder) {
         if (solver->has_collector || solver->stores_links) {
             agenda_add(solver, &solver->upward, *index);

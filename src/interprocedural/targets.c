@@ -43,10 +43,11 @@ static int32_t common_area(const Summaries *summaries)
 
 /* Saved registers and conditions are forwarded only to setjmp, for a buffer that longjmp does not
  * read. */
-static RegisterSet needed_inputs(const Summaries *summaries, const Effects *effects)
+static RegisterSet needed_inputs(const Solver *solver, const Effects *effects)
 {
-    RegisterSet spared =
-        summaries->is_small ? NO_REGISTERS : registers_union(SAVED_REGISTERS, CONDITION_REGISTERS);
+    RegisterSet spared = solver->reads_buffers
+                             ? NO_REGISTERS
+                             : registers_union(SAVED_REGISTERS, CONDITION_REGISTERS);
     return registers_union(effects->live_in, registers_without(effects->forwarded, spared));
 }
 
@@ -63,7 +64,7 @@ Growth update_targets(Solver *solver, Targets kind)
         const Summary *target = &summaries->items[index];
         if (is_possible_target(solver, index, kind)) {
             registers_grow(&read, target->effects.live_in);
-            registers_grow(&all.forwarded, needed_inputs(summaries, &target->effects));
+            registers_grow(&all.forwarded, needed_inputs(solver, &target->effects));
             registers_grow(&all.clobbered, target->effects.clobbered);
             all.clobbered_words |= target->effects.clobbered_words;
             stack_access_grow(&access, &target->stack);
@@ -99,7 +100,7 @@ static bool fits_targets(const Solver *solver, const Summary *summary)
     registers_grow(&given, registers_union(ARGUMENT_REGISTERS, STACK_POINTER));
     RegisterSet counted_on = registers_without(registers_union(SAVED_REGISTERS, STACK_POINTER),
                                                targets->effects.clobbered);
-    return registers_include(given, needed_inputs(solver->summaries, &summary->effects)) &&
+    return registers_include(given, needed_inputs(solver, &summary->effects)) &&
            !registers_overlap(summary->effects.clobbered, counted_on) &&
            summary->stack.reads_all <= targets->stack.reads_all &&
            summary->stack.writes_all <= targets->stack.writes_all &&

@@ -252,6 +252,16 @@ LOCALS = {
         ("as_a_list", "addi r7,r1,80; lwzx r3,r7,r6; blr", "nop"),
     )
 }
+# Each reads r20 out of a buffer of setjmp, beyond an indirect call from where it was set.
+BUFFER_READERS = {
+    name: reporting(f"li r20,77; {address_of('r3', '$reader')}; mtctr r3; bctrl",
+                    f"$reader: {framed(code)}\n" + data("$buffer: .space 304"))
+    for name, code in {
+        "global_buffer": f"{address_of('r3', '$buffer')}; bl _setjmp; "
+                         f"{address_of('r4', '$buffer')}; lwz r3,64(r4)",
+        "local_buffer": "stwu r1,-320(r1); addi r3,r1,16; bl _setjmp; cmpwi r3,0; bne 1f; "
+                        "lwz r3,80(r1); 1: addi r1,r1,320",
+    }.items()}
 JUMP_BUFFERS = {
     "jump_buffer_patched": reporting(
         f"{address_of('r3', '$buffer')}; bl _setjmp; cmpwi r3,0; bne 1f; "
@@ -294,6 +304,12 @@ class Cases(TestCase):
     def test_collectors_that_start_from_a_local_find_their_roots(self) -> None:
         """Either makes its whole executable literal, and so would hide the other."""
         for name, text in named(COLLECTORS_FROM_A_LOCAL).items():
+            assert_right(run_or_stop.compare(
+                self.folder, {name: text}, run_or_stop.BALLAST + guest.JUMPS,
+                builds={"sealed": SEALED}))
+
+    def test_a_buffer_of_setjmp_holds_the_registers_of_distant_callers(self) -> None:
+        for name, text in named(BUFFER_READERS).items():
             assert_right(run_or_stop.compare(
                 self.folder, {name: text}, run_or_stop.BALLAST + guest.JUMPS,
                 builds={"sealed": SEALED}))
