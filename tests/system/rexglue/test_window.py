@@ -2,6 +2,7 @@
 import os
 import pathlib
 import re
+import signal
 import string
 import subprocess
 
@@ -16,7 +17,9 @@ from support.snippets import framed
 PLAYER = string.Template(r"""
 #include "game_init.h"
 
+#include <csignal>
 #include <cstdio>
+#include <cstdlib>
 
 #include <rex/hook.h>
 
@@ -26,6 +29,9 @@ static int pictures;
 
 REX_HOOK_RAW(__imp__XamInputGetState)
 {
+    if (const char *number = std::getenv("RAISE")) {
+        std::raise(std::atoi(number));
+    }
     for (uint32_t offset = 0; offset < 16; offset += 4) {
         REX_STORE_U32(ctx.r5.u32 + offset, 0);
     }
@@ -89,6 +95,9 @@ class WithSdk(TestCase):
         before = times(self.cache)
         self.assertEqual(paddles(self.tool("run", game, "--with", player)), [272, 264])
         self.assertEqual(times(self.cache), before)
+        program, = self.cache.glob("**/build/game")
+        for number in signal.SIGINT, signal.SIGTERM:
+            run(program, env=self.environment | {"RAISE": str(int(number))}, status=-number)
 
         button.write_text("#error not yet\n")
         self.assertIn("not yet", self.tool("run", game, "--with", player, status=1).stderr)

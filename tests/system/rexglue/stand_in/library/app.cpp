@@ -1,4 +1,6 @@
 /* The steps from main to the guest's entry point. */
+#include <csignal>
+
 #include <rex/rex_app.h>
 
 #include "stand_in.h"
@@ -34,6 +36,9 @@ int stand_in::run(int minor, int count, char **arguments, rex::ui::WindowedApp::
         if (word.starts_with("--")) {
             options[word.substr(2, sign - 2)] = sign == word.npos ? "true" : word.substr(sign + 1);
         }
+    }
+    for (int number : {SIGINT, SIGTERM}) { /* The SDK's window swallows them. */
+        std::signal(number, SIG_IGN);
     }
     rex::ui::WindowedAppContext context;
     return create(context)->OnInitialize() ? EXIT_SUCCESS : EXIT_FAILURE;
