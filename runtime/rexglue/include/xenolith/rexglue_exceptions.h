@@ -159,9 +159,11 @@ static bool xl_handle_fault(rex::arch::Exception *exception, void *memory)
     if (!is_device && xl_newest_frame && xl_offer_to_guest(base, address, is_write)) {
         return true;
     }
-    const char *advice = is_device ? ", a device register; list the instruction under [mmio.gpu] "
-                                     "or [mmio.apu]"
-                                   : "";
+    enum { NULL_PAGES = 0x10000 };
+    const char *advice = address < NULL_PAGES ? ": a null pointer" : "";
+    if (is_device) {
+        advice = ", a device register; list the instruction under [mmio.gpu] or [mmio.apu]";
+    }
 #ifdef _WIN32 /* The system goes on to the port's crash report, or to a debugger. */
     REXCPU_WARN("the guest crashed on an access to 0x{:08X}{}", address, advice);
     return false;
