@@ -104,9 +104,9 @@ XL_INLINE XlMappedPointer xl_map_pointer(uint8_t *base, uint32_t address)
 /* The function table lies in guest memory, mostly behind the image. Host code may assign to a slot.
  */
 #ifndef PPC_LOOKUP_FUNC
-#define PPC_LOOKUP_FUNC(memory, address)                \
-    (*(PPCFunc **)((memory) + PPC_FUNCTION_TABLE_BASE + \
-                   (uint64_t)(uint32_t)((address) - PPC_CODE_BASE) * 2))
+#define PPC_LOOKUP_FUNC(memory, address) \
+    (*(PPCFunc **)((memory) +            \
+                   (uint32_t)(PPC_FUNCTION_TABLE_BASE + ((address) - PPC_CODE_BASE) * 2)))
 #endif
 
 #ifndef PPC_CALL_INDIRECT_FUNC

@@ -60,8 +60,13 @@ XL_INLINE PPCFunc *xl_find_function(uint8_t *base, uint32_t target, uint32_t spa
 
 XL_INLINE PPCFunc *xl_resolve(XL_PLAIN, uint32_t target, uint32_t address)
 {
-    PPCFunc *function = xl_find_function(base, target, XL_TABLE_SPAN);
-    return XL_UNLIKELY(!function) ? XL_MISSING_FUNCTION(target, address) : function;
+    if (!XL_UNLIKELY(target - (uint32_t)PPC_CODE_BASE >= (uint32_t)XL_TABLE_SPAN)) {
+        PPCFunc *function = PPC_LOOKUP_FUNC(base, target);
+        if (!XL_UNLIKELY(!function)) {
+            return function;
+        }
+    }
+    return XL_MISSING_FUNCTION(target, address);
 }
 
 /* What a profile has seen: how often a branch is taken, and where an indirect call leads. No chance
