@@ -243,4 +243,5 @@ void fill_gaps(CodeGraph *graph)
     }
     discover_late_cases(graph);
     explore_unread_cases(graph);
+    find_threaded_code(graph);
 }

@@ -113,6 +113,7 @@ typedef struct {
     bool has_cases;    /* Analysis found targets, with no help */
     bool has_saves;    /* It may be no tail call, even with no frame open */
     bool has_pointer;  /* On some path the target is simply loaded or passed in */
+    bool is_threaded;  /* It may lead to any handler of its interpreter */
     bool is_truncated; /* By max_jump_table_entries */
     bool is_too_far;   /* Cut by max_jump_extension */
     uint32_t entries_size;
@@ -159,8 +160,9 @@ typedef struct {
     ARRAY(Pointer) code_bases;      /* Addresses of code to which an instruction adds something */
     ARRAY(Pointer) tagged_pointers; /* Words of data that lead to code but for their low bits */
     ARRAY(BranchGuess) guesses;
-    Uint32Array named_labels; /* Sorted: named, and not certainly functions */
-    Uint32Array loose_labels; /* Those that only a jump can enter, and none is known to */
+    ARRAY(Span) threaded_code; /* See branches/threaded.c */
+    Uint32Array named_labels;  /* Sorted: named, and not certainly functions */
+    Uint32Array loose_labels;  /* Those that only a jump can enter, and none is known to */
     Discovery *discovery;
 } CodeGraph;
 

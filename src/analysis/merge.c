@@ -242,5 +242,6 @@ void merge_entries(CodeGraph *graph)
     find_fragments(graph);
     add_callable_labels(graph);
     add_offset_labels(graph);
+    add_threaded_labels(graph);
     add_configured_entries(graph);
 }

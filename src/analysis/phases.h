@@ -39,6 +39,8 @@ void fill_gaps(CodeGraph *graph);
 const Hint *hint_to_explore(const CodeGraph *graph, uint32_t address);
 /* Explores what is left of each function that has a branch which may lead anywhere. */
 void explore_unread_cases(CodeGraph *graph);
+/* Finds and explores the interpreters whose handlers lie in no one function. */
+void find_threaded_code(CodeGraph *graph);
 
 /* Merge: settles which addresses are functions, and then gives each its blocks. */
 void merge_entries(CodeGraph *graph);
@@ -49,6 +51,7 @@ void settle_destinations(CodeGraph *graph);
 void add_callable_labels(CodeGraph *graph);
 /* Makes callable what an address of code plus an unknown offset may lead to. */
 void add_offset_labels(CodeGraph *graph);
+void add_threaded_labels(CodeGraph *graph);
 void add_configured_entries(CodeGraph *graph);
 /* Between the two: settles which functions only lead to another. See stubs.h. */
 void link_forwarders(CodeGraph *graph);

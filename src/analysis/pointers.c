@@ -322,3 +322,28 @@ void add_offset_labels(CodeGraph *graph)
         done = MAXIMUM(done, span.end);
     }
 }
+
+/* Needs the bases sorted. */
+void add_threaded_labels(CodeGraph *graph)
+{
+    ARRAY_FOR_EACH(span, &graph->threaded_code) {
+        /* Where the program adds offsets to an address, a handler may start at any word. */
+        bool has_offsets = ARRAY_LOWER_BOUND(&graph->code_bases, span->address - 4) <
+                           ARRAY_LOWER_BOUND(&graph->code_bases, span->end);
+        for (uint32_t address = span->address; address < span->end; address += 4) {
+            bool is_start = !graph_has(graph, address, MARK_FALLS_IN | MARK_LABEL);
+            if (!may_be_label(graph, address) || graph_has(graph, address, MARK_INVALID) ||
+                !(is_start || graph_has(graph, address, MARK_POINTED) ||
+                  (has_offsets && !splits_frame_code(graph, address)))) {
+                continue;
+            }
+            Entry *entry = graph_entry_at(graph, address);
+            entry = entry ? entry : add_label(graph, address, (Evidence){EVIDENCE_GAP, 0});
+            /* A label would end at the next one, and a handler should run in one piece. */
+            entry->function.is_label &= !is_start;
+            entry->function.is_return_address |=
+                graph_has(graph, address, MARK_FALLS_IN) && graph_decode(graph, address - 4).link;
+            entry->function.address_taken = true;
+        }
+    }
+}

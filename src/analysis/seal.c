@@ -189,8 +189,9 @@ static void seal_dispatches(CodeGraph *graph)
         }
         if (dispatch->destinations.count) {
             bool may_leave =
-                !dispatch->has_cases && (dispatch->range != LEADS_ANYWHERE ||
-                                         graph_decode(graph, table.address).opcode == PPC_BCLR);
+                dispatch->is_threaded ||
+                (!dispatch->has_cases && (dispatch->range != LEADS_ANYWHERE ||
+                                          graph_decode(graph, table.address).opcode == PPC_BCLR));
             ARRAY_PUSH(graph->arena, &program->switches,
                        (Switch){table.address, seal_list(graph, &copies, dispatch->destinations),
                                 dispatch->shares_destinations, may_leave});

@@ -252,6 +252,33 @@ LOCALS = {
         ("as_a_list", "addi r7,r1,80; lwzx r3,r7,r6; blr", "nop"),
     )
 }
+# An interpreter in assembly: two entries open the same frame, and handlers lie on both sides.
+NEXT = "lbz r4,0(r30); addi r30,r30,1; slwi r4,r4,2; lwzx r0,r31,r4; mtctr r0; bctr"
+ENTER = ("mflr r0; stw r0,4(r1); stwu r1,-96(r1); stw r30,88(r1); stw r31,92(r1); mr r30,r4; "
+         "mr r31,r5")
+INTERPRETER = f"""
+$add: addi r3,r3,3; {NEXT}
+$double: add r3,r3,r3; {NEXT}
+$call: {ENTER}; {NEXT}
+$helper: addi r3,r3,100; blr
+$protected_call: {ENTER}; neg r3,r3; {NEXT}
+$help: bl $helper; {NEXT}
+$skip: cmpwi r3,0; blt 1f; addi r30,r30,1; 1: {NEXT}
+$end: lwz r30,88(r1); lwz r31,92(r1); addi r1,r1,96; lwz r0,4(r1); mtlr r0; blr
+""" + data("$script: .byte 0,1,3,0,2,1,3,0,4; .balign 4")
+HANDLERS = ["$add", "$double", "$help", "$skip", "$end"]
+INTERPRETS = "; ".join(f"{address_of('r4', '$script')}; {address_of('r5', '$table')}; bl {entry}"
+                       for entry in ("$call", "$protected_call"))
+INTERPRETERS = {
+    "table_of_handlers": reporting(
+        f"li r3,1; {INTERPRETS}", INTERPRETER, data(f"$table: .long {','.join(HANDLERS)}")),
+    "table_made_from_offsets": reporting(
+        f"""{address_of('r4', '$offsets-2')}; {address_of('r5', '$table-4')}
+            {address_of('r6', '$add')}; li r7,5; mtctr r7
+            1: lhzu r7,2(r4); add r7,r7,r6; stwu r7,4(r5); bdnz 1b; li r3,1; {INTERPRETS}""",
+        INTERPRETER, data(f"$table: .space 20; $offsets: .short "
+                          f"{','.join(name + '-$add' for name in HANDLERS)},0")),
+}
 # Each reads r20 out of a buffer of setjmp, beyond an indirect call from where it was set.
 BUFFER_READERS = {
     name: reporting(f"li r20,77; {address_of('r3', '$reader')}; mtctr r3; bctrl",
@@ -313,6 +340,9 @@ class Cases(TestCase):
             assert_right(run_or_stop.compare(
                 self.folder, {name: text}, run_or_stop.BALLAST + guest.JUMPS,
                 builds={"sealed": SEALED}))
+
+    def test_handlers_of_an_interpreter_may_lie_in_no_one_function(self) -> None:
+        self.check(INTERPRETERS)
 
     def test_rare_tricks_run_or_stop(self) -> None:
         self.check(RARE | JUMP_BUFFERS, guest.JUMPS)
