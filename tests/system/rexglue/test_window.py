@@ -96,8 +96,14 @@ class WithSdk(TestCase):
         self.assertEqual(paddles(self.tool("run", game, "--with", player)), [272, 264])
         self.assertEqual(times(self.cache), before)
         program, = self.cache.glob("**/build/game")
+        memory = pathlib.Path("/dev/shm", self.folder.name)
+        self.addCleanup(memory.unlink, missing_ok=True)
+        if not sdk.REAL:
+            memory.touch()
+            self.environment["STAND_IN_MEMORY"] = memory.name
         for number in signal.SIGINT, signal.SIGTERM:
             run(program, env=self.environment | {"RAISE": str(int(number))}, status=-number)
+        self.assertFalse(memory.exists())
 
         button.write_text("#error not yet\n")
         self.assertIn("not yet", self.tool("run", game, "--with", player, status=1).stderr)

@@ -1,4 +1,6 @@
 /* There is one of each part, and it lasts as long as the process. */
+#include <cstdlib>
+
 #include <rex/runtime.h>
 
 #include "stand_in.h"
@@ -32,4 +34,12 @@ rex::runtime::FunctionDispatcher *rex::Runtime::function_dispatcher() const
 uint8_t *rex::Runtime::virtual_membase() const
 {
     return stand_in::guest_memory();
+}
+
+/* The name of guest memory in /dev/shm. A test makes that file. */
+const std::filesystem::path &rex::memory::Memory::file_name() const
+{
+    static const char *given = std::getenv("STAND_IN_MEMORY");
+    static const std::filesystem::path name = given ? given : "stand_in_memory";
+    return name;
 }
