@@ -206,6 +206,7 @@ static void write_runner(const Writer *writer, Diagnostics *diagnostics)
         {"verify/ppc_config.h", ""},
         {"verify/", "runtime/library/"},
         {"support/callers", "runtime/standalone/"},
+        {"support/chains", "runtime/standalone/"},
         {"support/devices", "runtime/standalone/"},
         {"support/float", "runtime/standalone/"},
         {"support/integer", "runtime/standalone/"},

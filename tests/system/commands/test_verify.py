@@ -42,6 +42,8 @@ LIBERTIES = {
     "spills_scratch": framed("bl 1f; bl 2f") + f"; 1: {PADDING} li r10,7; blr; "
     "2: std r9,64(r1); std r10,72(r1); li r10,0; stw r10,0(r3); " + framed("bl DbgPrint"),
     "keeps_a_reservation": "lwarx r5,0,r3; stwcx. r4,0,r3; lwarx r5,0,r3; blr",
+    "chains_floats": "fadd f1,f1,f2; fmul f1,f1,f3; vaddfp v1,v1,v2; vsubfp v1,v1,v3; "
+    "stvx v1,0,r3; blr",
     "never_ends": "1: b 1b",
     "recurses": framed("bl recurses"),
 }
