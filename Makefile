@@ -56,6 +56,9 @@ fuzz:
 		python3 -m fuzzing.fuzz $(FUZZ_OPTIONS)
 
 # docs/internals/benchmark.md and docs/reference/build-times.md describe the variables.
+BENCH_INPUTS = --tool $(BUILD)/xenolith --output $(BUILD)/bench --corpus "$(XENOLITH_CORPUS)" \
+	--symbols "$(SYMBOLS)" --rival "$(RIVAL)" --box2d "$(BOX2D)" --rival-tool "$(RIVAL_TOOL)" \
+	--rival-header "$(RIVAL_HEADER)"
 bench: all
 	@scripts/install-packages guest bench
 ifdef BUILD_TIMES
@@ -63,10 +66,11 @@ ifdef BUILD_TIMES
 		--output $(BUILD)/bench --corpus "$(XENOLITH_CORPUS)" --rival "$(RIVAL)" \
 		--rival-tool "$(RIVAL_TOOL)" --rival-config "$(RIVAL_CONFIG)" \
 		--rival-header "$(RIVAL_HEADER)" $(BENCH_OPTIONS)
+else ifdef ARM64
+	@scripts/install-packages arm64
+	@python3 bench/count_arm64.py $(BENCH_INPUTS) $(BENCH_OPTIONS)
 else
-	@python3 bench/run.py --tool $(BUILD)/xenolith --output $(BUILD)/bench \
-		--corpus "$(XENOLITH_CORPUS)" --symbols "$(SYMBOLS)" --rival "$(RIVAL)" --box2d "$(BOX2D)" \
-		--rival-tool "$(RIVAL_TOOL)" --rival-header "$(RIVAL_HEADER)" $(BENCH_OPTIONS)
+	@python3 bench/run.py $(BENCH_INPUTS) $(BENCH_OPTIONS)
 	@python3 bench/rexglue.py --tool $(BUILD)/xenolith --output $(BUILD)/bench \
 		--corpus "$(XENOLITH_CORPUS)" --symbols "$(SYMBOLS)" --rexglue "$(REXGLUE)" $(REXGLUE_OPTIONS)
 	@XENOLITH_BUILD=$(BUILD) python3 bench/instructions.py --output $(BUILD)/bench

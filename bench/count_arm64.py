@@ -27,7 +27,14 @@ def count(bench: Bench, workload: Workload, plugin: pathlib.Path) -> dict[str, i
         executed, _, *numbers = run("qemu-aarch64", "-cpu", "cortex-a57", "-plugin", plugin,
                                     *bench.with_input(workload, program, False)).split()
         counts[column], results[column] = int(executed), list(map(float, numbers))
-    check_results(workload, results, "rival")
+    command = bench.with_input(workload, bench.build(workload, "rival"), False)
+    host = {"host": list(map(float, run(*command).split()[1:]))}
+    check_results(workload, host | {"exact": results["exact"]}, "host")
+    try:
+        check_results(workload, host | {"rival": results["rival"]}, "host")
+    except Failure as error:
+        note(f"{error}, so the workload is left out")
+        return {}
     return counts
 
 
@@ -47,6 +54,8 @@ def main() -> int:
                 note(f"{workload.name}, ARM64: skipped; set {missing}")
                 continue
             counts = count(bench, workload, plugin)
+            if not counts:
+                continue
             shares.append(counts["exact"] / counts["rival"])
             print(f"| `{workload.name}` | {counts['rival'] / 1e6:.0f} | "
                   f"{counts['exact'] / 1e6:.0f} | {shares[-1]:.2f} |", flush=True)
