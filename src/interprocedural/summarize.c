@@ -239,6 +239,9 @@ static void solve(Solver *solver)
     solver->has_collector = find_collector(solver);
     solver->reads_buffers =
         summaries->is_small || solver->has_collector || find_buffer_reader(solver);
+    /* What setjmp writes may have been left by an earlier callee. */
+    registers_grow(&solver->exact, SAVED_REGISTERS);
+    registers_grow(&solver->exact, solver->reads_buffers ? CONDITION_REGISTERS : NO_REGISTERS);
     ARRAY_FOR_EACH(index, &solver->postorder) {
         if (solver->has_collector || solver->stores_links) {
             agenda_add(solver, &solver->upward, *index);

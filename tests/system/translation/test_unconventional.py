@@ -279,7 +279,7 @@ INTERPRETERS = {
         INTERPRETER, data(f"$table: .space 20; $offsets: .short "
                           f"{','.join(name + '-$add' for name in HANDLERS)},0")),
 }
-# Each reads r20 out of a buffer of setjmp, beyond an indirect call from where it was set.
+# Each reads r20 out of a buffer of setjmp, far from where it was set.
 BUFFER_READERS = {
     name: reporting(f"li r20,77; {address_of('r3', '$reader')}; mtctr r3; bctrl",
                     f"$reader: {framed(code)}\n" + data("$buffer: .space 304"))
@@ -289,6 +289,10 @@ BUFFER_READERS = {
         "local_buffer": "stwu r1,-320(r1); addi r3,r1,16; bl _setjmp; cmpwi r3,0; bne 1f; "
                         "lwz r3,80(r1); 1: addi r1,r1,320",
     }.items()}
+BUFFER_READERS["left_by_a_callee"] = reporting(
+    f"bl $sets; {address_of('r3', '$buffer')}; bl _setjmp; {load('r3', '($buffer+64)')}; "
+    f"{REPORT}; {load('r3', '($buffer+8)')}; rlwinm r3,r3,0,28,30",
+    f"$sets: {PADDING} li r20,77; cmpwi cr7,r20,77; blr", data("$buffer: .space 304"))
 JUMP_BUFFERS = {
     "jump_buffer_patched": reporting(
         f"{address_of('r3', '$buffer')}; bl _setjmp; cmpwi r3,0; bne 1f; "
