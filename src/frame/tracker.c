@@ -70,13 +70,15 @@ static Place as_stack_pointer(Tracker *tracker, IrValue value, Place place)
 }
 
 /* The IR takes the condition register apart and puts it together bit by bit, so saving it is easier
- * to see in the instructions. */
+ * to see in the instructions. After a call it is no save, since it holds the callee's results too.
+ */
 static Place moved_conditions(const Tracker *tracker, uint32_t variable, Place place)
 {
     enum { FORM = 0xFC0007FE, MFCR = 0x7C000026, MTCRF = 0x7C000120, ONE_FIELD = 1 << 20 };
     const RegisterSet saved = registers_common(SAVED_REGISTERS, CONDITION_REGISTERS);
     uint32_t word = image_word(tracker->function->summaries->program->image, tracker->address);
-    if ((word & (FORM | ONE_FIELD)) == MFCR && registers_include(tracker->state.intact, saved)) {
+    if ((word & (FORM | ONE_FIELD)) == MFCR && !tracker->state.has_called &&
+        registers_include(tracker->state.intact, saved)) {
         return (Place){.kind = PLACE_CONDITIONS};
     }
     bool restores = (word & FORM) == MTCRF && registers_have(saved, variable) &&
@@ -95,6 +97,12 @@ static Place set_variable(Tracker *tracker, IrValue value)
         return place;
     }
     place = place.kind == PLACE_UNKNOWN ? moved_conditions(tracker, variable, place) : place;
+    /* A store in the same block takes the value itself, and does not get the register. */
+    for (IrValue packed = set->operands[0]; place.kind == PLACE_CONDITIONS && packed;) {
+        const IrOperation *source = ir_operation(tracker->function, packed);
+        tracker->frame->places[packed] = place;
+        packed = source->opcode == IR_CONVERT ? source->operands[0] : 0;
+    }
     if (tracker->is_settled) {
         registers_add(&tracker->written, variable);
     }
@@ -199,6 +207,7 @@ static void follow_site(Tracker *tracker, const BasicBlock *block)
         state->registers[number] = after_callee(state->registers[number], number, &effects);
     }
     state->intact = registers_without(state->intact, effects.clobbered);
+    state->has_called = true;
     Place *link = &state->registers[LINK_INDEX];
     if (block->links || registers_have(effects.clobbered, PPC_LR)) {
         *link = (Place){.kind = block->links ? PLACE_RETURN_ADDRESS : PLACE_UNKNOWN};
@@ -282,7 +291,9 @@ static bool merge_state(FrameState *target, const FrameState *source, bool is_lo
         return true;
     }
     bool changed = !registers_include(source->intact, target->intact) ||
-                   !registers_include(source->filled, target->filled);
+                   !registers_include(source->filled, target->filled) ||
+                   source->has_called > target->has_called;
+    target->has_called |= source->has_called;
     target->intact = registers_common(target->intact, source->intact);
     target->filled = registers_common(target->filled, source->filled);
     changed |= registers_grow(&target->maybe_filled, source->maybe_filled);

@@ -12,6 +12,7 @@ typedef struct {
     /* The slots, by index, that hold their contents on every path here, and on some. */
     RegisterSet filled, maybe_filled;
     bool reached;
+    bool has_called; /* On some path */
 } FrameState;
 
 typedef enum { USE_READ = 1, USE_WRITE = 2, USE_ESCAPE = USE_READ | USE_WRITE } Use;

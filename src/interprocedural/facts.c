@@ -89,7 +89,7 @@ static RegisterSet gather_block(Gatherer *gatherer, uint32_t index)
     BlockFacts *facts = &gatherer->facts->blocks[index];
     IrBlock block = function->blocks[index];
     bool *needed = gatherer->needed;
-    RegisterSet written = {0};
+    RegisterSet written = {0}, packed = {0}; /* The latter go into a copy of the conditions */
     needed[block.exit_value] = true;
     for (IrValue value = block.end; value-- > block.first;) {
         const IrOperation *operation = ir_operation(function, value);
@@ -115,7 +115,10 @@ static RegisterSet gather_block(Gatherer *gatherer, uint32_t index)
         if (operation->opcode == IR_SET && is_register) {
             needed[value] =
                 !registers_have(written, operation->variable) && note_write(gatherer, facts, value);
+            needed[value] |= registers_have(packed, operation->variable);
             registers_add(&written, operation->variable);
+            packed = gatherer->frame->places[value].kind == PLACE_CONDITIONS ? CONDITION_REGISTERS
+                                                                             : packed;
         } else if (operation->opcode == IR_SET || ir_has_effect(operation)) {
             needed[value] = true;
         }

@@ -252,6 +252,14 @@ LOCALS = {
         ("as_a_list", "addi r7,r1,80; lwzx r3,r7,r6; blr", "nop"),
     )
 }
+# Each saves the conditions as a prologue does, and wants cr7 back as well.
+RELOAD = "cmpwi cr7,r3,0; lwz r12,80(r1); mtcr r12; mfcr r3; rlwinm r3,r3,0,28,30"
+CONDITIONS = {
+    name: reporting("li r5,9; li r6,1; li r3,0; cmpw cr7,r6,r5; bl $inner",
+                    "$inner: " + framed(f"{PADDING} {before}; mfcr r12; stw r12,80(r1); {RELOAD}"),
+                    f"$compares: {PADDING} cmpw cr7,r5,r6; blr")
+    for name, before in {"conditions_of_the_caller": "nop", "own_conditions": "cmpw cr7,r5,r6",
+                         "conditions_of_a_callee": "bl $compares"}.items()}
 # An interpreter in assembly: two entries open the same frame, and handlers lie on both sides.
 NEXT = "lbz r4,0(r30); addi r30,r30,1; slwi r4,r4,2; lwzx r0,r31,r4; mtctr r0; bctr"
 ENTER = ("mflr r0; stw r0,4(r1); stwu r1,-96(r1); stw r30,88(r1); stw r31,92(r1); mr r30,r4; "
@@ -327,7 +335,7 @@ class Cases(TestCase):
                 assert_right(outcomes, may_stop=RARE | JUMP_BUFFERS)
 
     def test_registers_carry_anything(self) -> None:
-        self.check(REGISTERS, small=FLOAT_STATUS)
+        self.check(REGISTERS | CONDITIONS, small=FLOAT_STATUS)
 
     def test_callees_reach_into_frames(self) -> None:
         self.check(FRAMES | LOCALS | COLLECTORS_FROM_R1 | COROUTINES, guest.JUMPS)
@@ -362,6 +370,16 @@ class RandomPrograms(TestCase):
                 outcomes = run_or_stop.compare(self.folder, batch.programs, common, "bl digest")
                 assert_right(outcomes, may_stop=batch.programs)
                 self.assertGreater(sum(outcome.is_right for outcome in outcomes), len(outcomes) / 2)
+
+
+class SavedConditions(TestCase):
+    def test_a_prologue_that_saves_them_asks_nothing_of_its_callers(self) -> None:
+        inner = framed("mfcr r12; stw r12,80(r1); cmpwi cr4,r3,0; bl DbgPrint; beq cr4,1f; "
+                       "bl DbgPrint; 1: lwz r12,80(r1); mtcrf 8,r12")
+        program = guest.xex(self.folder, f"_start: {framed('cmpwi r3,0; bl inner')}; "
+                                         f"inner: {inner}")
+        xenolith("codegen", program.path, "-o", self.folder / "out")
+        self.assertNotIn("CTX.cr", (self.folder / "out/ppc_recomp.0.cpp").read_text())
 
 
 class LiteralFunctions(TestCase):
