@@ -101,13 +101,23 @@ static void summarize_first(void *context, uint32_t position, uint32_t worker)
     update_function(wave->solver, &wave->solver->workers[worker], index);
 }
 
+static void tell_caller(Solver *solver, uint32_t caller, RegisterSet clobbered)
+{
+    LocalFacts *facts = &solver->facts[caller];
+    RegisterSet followed = registers_union(registers_range(PPC_R(0), PPC_R(31)), LINK_REGISTER);
+    registers_grow(&followed, registers_common(facts->frame.preserved, facts->written));
+    facts->is_stale |= registers_overlap(clobbered, followed);
+    agenda_add(solver, &solver->upward, caller);
+    agenda_add(solver, &solver->downward, caller);
+}
+
 /* Functions that are equally far from the leaves do not wait for each other. A call that closes a
  * cycle is taken to clobber what the convention lets it, until more is known. */
 static void summarize_in_waves(Solver *solver)
 {
     enum { FEWEST_FOR_THREADS = 16 };
     uint32_t *heights = ARENA_NEW(&solver->arena, uint32_t, solver->count);
-    EdgeArray edges = {0};
+    EdgeArray edges = {0}, closing = {0};
     ARRAY_FOR_EACH(index, &solver->postorder) {
         uint32_t height = 1;
         GRAPH_FOR_EACH(callee, &solver->calls, *index) {
@@ -116,7 +126,7 @@ static void summarize_in_waves(Solver *solver)
                 solver->summaries->items[*callee].effects =
                     (Effects){.clobbered = VOLATILE_REGISTERS,
                               .clobbered_words = general_registers(VOLATILE_REGISTERS)};
-                agenda_add(solver, &solver->upward, *index);
+                ARRAY_PUSH(&solver->arena, &closing, (Edge){*index, *callee});
             }
         }
         heights[*index] = height;
@@ -133,16 +143,10 @@ static void summarize_in_waves(Solver *solver)
             parallel_for(members.count, summarize_first, &wave);
         }
     }
-}
-
-static void tell_caller(Solver *solver, uint32_t caller, RegisterSet clobbered)
-{
-    LocalFacts *facts = &solver->facts[caller];
-    RegisterSet followed = registers_union(registers_range(PPC_R(0), PPC_R(31)), LINK_REGISTER);
-    registers_grow(&followed, registers_common(facts->frame.preserved, facts->written));
-    facts->is_stale |= registers_overlap(clobbered, followed);
-    agenda_add(solver, &solver->upward, caller);
-    agenda_add(solver, &solver->downward, caller);
+    ARRAY_FOR_EACH(call, &closing) {
+        RegisterSet clobbered = solver->summaries->items[call->to].effects.clobbered;
+        tell_caller(solver, call->from, registers_without(clobbered, VOLATILE_REGISTERS));
+    }
 }
 
 static void tell_callers(Solver *solver, uint32_t index, Growth growth)

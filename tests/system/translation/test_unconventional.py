@@ -260,6 +260,12 @@ CONDITIONS = {
                     f"$compares: {PADDING} cmpw cr7,r5,r6; blr")
     for name, before in {"conditions_of_the_caller": "nop", "own_conditions": "cmpw cr7,r5,r6",
                          "conditions_of_a_callee": "bl $compares"}.items()}
+# Its second return leaves in r30 another address than the one that the first call was made with.
+RECURSIVE = {"recursion_changes_a_saved_register": reporting(
+    "li r3,1; bl $down",
+    f"""$down: mflr r30; stw r30,-8(r1); stwu r1,-96(r1); addic. r3,r3,-1; bgel $down
+        mr r4,r30; bl $takes; addi r1,r1,96; lwz r30,-8(r1); mtlr r30; blr
+        $takes: {PADDING} mr r3,r4; blr""")}
 # An interpreter in assembly: two entries open the same frame, and handlers lie on both sides.
 NEXT = "lbz r4,0(r30); addi r30,r30,1; slwi r4,r4,2; lwzx r0,r31,r4; mtctr r0; bctr"
 ENTER = ("mflr r0; stw r0,4(r1); stwu r1,-96(r1); stw r30,88(r1); stw r31,92(r1); mr r30,r4; "
@@ -335,7 +341,7 @@ class Cases(TestCase):
                 assert_right(outcomes, may_stop=RARE | JUMP_BUFFERS)
 
     def test_registers_carry_anything(self) -> None:
-        self.check(REGISTERS | CONDITIONS, small=FLOAT_STATUS)
+        self.check(REGISTERS | CONDITIONS | RECURSIVE, small=FLOAT_STATUS)
 
     def test_callees_reach_into_frames(self) -> None:
         self.check(FRAMES | LOCALS | COLLECTORS_FROM_R1 | COROUTINES, guest.JUMPS)
