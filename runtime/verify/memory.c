@@ -25,12 +25,13 @@ typedef struct {
     uint8_t initial[LINE_SIZE];
     Contents now, expected;
     uint64_t written, saved; /* Bytes that the reference wrote, and those that are save slots */
+    uint64_t hidden;         /* Those that the subject has in variables */
     bool is_dirty;           /* Since the last event */
 } Line;
 
 static struct {
     const State *state;
-    bool is_reference;
+    bool is_reference, hides_store;
     Purpose purpose;
     uint32_t lowest_write; /* In the stack */
     Line lines[MOST_LINES], *buckets[1 << BUCKET_BITS], *dirty[MOST_LINES];
@@ -56,7 +57,7 @@ static Line **bucket_of(uint32_t address)
 static void rewind_line(Line *line)
 {
     memcpy(line->now.bytes, line->initial, LINE_SIZE);
-    line->now.unpromised = line->written = line->saved = 0;
+    line->now.unpromised = line->written = line->saved = line->hidden = 0;
     line->expected = line->now;
     line->is_dirty = false;
 }
@@ -128,7 +129,8 @@ static void transfer(Direction direction, uint32_t address, uint8_t *bytes, uint
         uint32_t part = size < LINE_SIZE - offset ? size : LINE_SIZE - offset;
         uint64_t mask = UINT64_MAX >> (LINE_SIZE - part) << offset;
         if (direction == WRITE) {
-            memcpy(line->now.bytes + offset, bytes, part);
+            line->hidden = memory.hides_store ? line->hidden | mask : line->hidden & ~mask;
+            memcpy(line->now.bytes + offset, bytes, memory.hides_store ? 0 : part);
             mark_dirty(line);
         } else {
             memcpy(bytes, line->now.bytes + offset, part);
@@ -140,6 +142,7 @@ static void transfer(Direction direction, uint32_t address, uint8_t *bytes, uint
         bytes += part;
         size -= part;
     }
+    memory.hides_store &= direction != WRITE;
 }
 
 static void finish_store(void)
@@ -180,6 +183,12 @@ uint8_t *verify_open_store(uint32_t address, uint32_t size)
     memory.window_address = address;
     memory.window_size = size;
     return memory.window;
+}
+
+void verify_hide_next_store(void)
+{
+    finish_store();
+    memory.hides_store = true;
 }
 
 static void begin(Purpose purpose)
@@ -239,6 +248,7 @@ void memory_start_reference(const State *state)
     }
     memory.state = state;
     memory.is_reference = true;
+    memory.hides_store = false;
     memory.purpose = FOR_PLAIN;
     memory.lowest_write = STACK_POINTER;
     memory.dirty_count = memory.record_count = memory.window_size = 0;
@@ -284,7 +294,7 @@ static bool line_matches(const Line *line, uint32_t stack_pointer, MemoryDiffere
         uint32_t address = line->address + offset;
         bool is_dead = is_in_stack(address) && address < stack_pointer;
         if (line->now.bytes[offset] != line->expected.bytes[offset] && !is_dead &&
-            !(line->expected.unpromised >> offset & 1)) {
+            !((line->expected.unpromised | line->hidden) >> offset & 1)) {
             *difference = (MemoryDifference){address & ~3U, word_at(&line->expected, offset & ~3U),
                                              word_at(&line->now, offset & ~3U)};
             return false;

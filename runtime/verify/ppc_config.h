@@ -40,6 +40,9 @@ void verify_store(uint32_t address, uint32_t size, uint64_t value);
 /* Each gives a copy of the bytes, good until the next access; the second's is then written back. */
 uint8_t *verify_view_vector(uint32_t address);
 uint8_t *verify_open_store(uint32_t address, uint32_t size);
+/* The subject keeps a local in a variable: the store is not made, and its bytes are not compared.
+ */
+void verify_hide_next_store(void);
 
 /* What stands in for the host's library. */
 XL_INLINE void verify_move_bytes(uint32_t to, uint32_t from, uint32_t size)

@@ -224,6 +224,9 @@ static void emit_relative_access(Emitter *emitter, const IrOperation *operation)
 
 static void emit_access(Emitter *emitter, const IrOperation *operation)
 {
+    if (operation->is_hidden) {
+        emit_text(emitter, "verify_hide_next_store(), ");
+    }
     if (operation->addressing != ADDRESSING_WHOLE) {
         emit_relative_access(emitter, operation);
         return;

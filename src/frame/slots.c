@@ -258,7 +258,10 @@ static IrValue rewrite_access(IrBuilder *builder, IrValue old_value, void *conte
                    : ir_add(builder, operation);
     }
     write_cell(builder, slots, cell, start, operation.size, operation.operands[1]);
-    return slots->drops_stores ? 0 : ir_add(builder, operation);
+    operation.is_hidden |= slots->drops_stores;
+    return operation.is_hidden && !slots->function->summaries->shows_hidden_stores
+               ? 0
+               : ir_add(builder, operation);
 }
 
 /* Nearly always dead: it matters only to code that reads a slot before writing all of it. */

@@ -48,6 +48,7 @@ typedef struct {
     IrValue operands[IR_MAX_OPERANDS];
     bool is_optional;   /* A load that can neither fault nor reach a device */
     bool is_save;       /* The store of a saved register that callees may look for */
+    bool is_hidden;     /* For verify: a store that is not made, since a variable has its place */
     uint8_t addressing; /* Addressing */
     union {
         uint64_t constant;

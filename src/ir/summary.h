@@ -113,10 +113,11 @@ typedef struct {
     /* Registers that the context holds at every call and return, because host code may look. */
     RegisterSet in_context;
     ARRAY(IndirectCaller) indirect_callers; /* Sorted. Empty if no entry checks its caller. */
-    bool has_host_code; /* Or only the runtime's, which is known to take no vectors */
-    bool is_small;      /* It can afford a proof wherever a large program has a check */
-    bool is_32_bit;     /* No instruction can tell what the upper word of a register holds */
-    bool has_wide_link; /* Some function hands another an LR with an upper word */
+    bool has_host_code;       /* Or only the runtime's, which is known to take no vectors */
+    bool shows_hidden_stores; /* For verify */
+    bool is_small;            /* It can afford a proof wherever a large program has a check */
+    bool is_32_bit;           /* No instruction can tell what the upper word of a register holds */
+    bool has_wide_link;       /* Some function hands another an LR with an upper word */
 } Summaries;
 
 /* The summary of what a block's site calls, or null if that is the host's or there is no site. */

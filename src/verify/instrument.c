@@ -1,5 +1,6 @@
 /* The reference counts its own steps, and says which registers and stack slots the optimised build
- * is free to leave otherwise. The subject is left exactly as users get it. */
+ * is free to leave otherwise. The subject is as users get it, but for saying which locals it keeps
+ * in variables. */
 #include <assert.h>
 
 #include "frame/frame.h"

@@ -107,7 +107,8 @@ static Builds plan_builds(Arena *arena, const Program *program, const PassSelect
     for (uint32_t index = 0; index < program->functions.count; index++) {
         first_blocks[index + 1] = first_blocks[index] + reference->items[index].body.blocks.count;
     }
-    const Summaries *optimised = summarize(arena, subject, passes);
+    Summaries *optimised = arena_copy(arena, summarize(arena, subject, passes), sizeof *optimised);
+    optimised->shows_hidden_stores = true;
     return (Builds){.subject = optimised,
                     .reference = reference,
                     .aligned = summarize(arena, unprofiled, not_inlined),

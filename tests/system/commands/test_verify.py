@@ -44,6 +44,8 @@ LIBERTIES = {
     "keeps_a_reservation": "lwarx r5,0,r3; stwcx. r4,0,r3; lwarx r5,0,r3; blr",
     "chains_floats": "fadd f1,f1,f2; fmul f1,f1,f3; vaddfp v1,v1,v2; vsubfp v1,v1,v3; "
     "stvx v1,0,r3; blr",
+    "keeps_a_local": framed("stw r3,80(r1); bl 1f; lwz r3,80(r1)")
+    + f"; 1: {PADDING} " + framed("bl DbgPrint"),
     "never_ends": "1: b 1b",
     "recurses": framed("bl recurses"),
 }
