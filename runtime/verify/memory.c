@@ -12,8 +12,16 @@ enum {
     BUCKET_BITS = 17,
 };
 
-/* FOR_FRAME is an access at a known offset from r1, which cannot have strayed from a local. */
-typedef enum { FOR_PLAIN, FOR_FRAME, FOR_DROPPED_SAVE, FOR_KEPT_SAVE, FOR_RESTORE } Purpose;
+/* FOR_FRAME is an access at a known offset from r1, which cannot have strayed from a local.
+ * FOR_PRIVATE is one by a function that never takes an address in its frame. */
+typedef enum {
+    FOR_PLAIN,
+    FOR_FRAME,
+    FOR_PRIVATE,
+    FOR_DROPPED_SAVE,
+    FOR_KEPT_SAVE,
+    FOR_RESTORE
+} Purpose;
 
 typedef struct {
     uint8_t bytes[LINE_SIZE];
@@ -25,6 +33,7 @@ typedef struct {
     uint8_t initial[LINE_SIZE];
     Contents now, expected;
     uint64_t written, saved; /* Bytes that the reference wrote, and those that are save slots */
+    uint64_t private_bytes;  /* Those that were written FOR_PRIVATE */
     uint64_t hidden;         /* Those that the subject has in variables */
     bool is_dirty;           /* Since the last event */
 } Line;
@@ -57,7 +66,7 @@ static Line **bucket_of(uint32_t address)
 static void rewind_line(Line *line)
 {
     memcpy(line->now.bytes, line->initial, LINE_SIZE);
-    line->now.unpromised = line->written = line->saved = line->hidden = 0;
+    line->now.unpromised = line->written = line->saved = line->hidden = line->private_bytes = 0;
     line->expected = line->now;
     line->is_dirty = false;
 }
@@ -92,14 +101,26 @@ static bool is_in_stack(uint32_t address)
     return address >= STACK_BOTTOM && address < STACK_POINTER;
 }
 
+static bool is_for_frame(void)
+{
+    return memory.purpose == FOR_FRAME || memory.purpose == FOR_PRIVATE;
+}
+
+static void note_stray_access(const Line *line, uint64_t mask)
+{
+    if (memory.purpose == FOR_PLAIN && mask & line->private_bytes) {
+        run_doubt("indexes into a frame whose address was never taken");
+    }
+}
+
 static void note_write(Line *line, uint64_t mask)
 {
+    note_stray_access(line, mask);
+    line->private_bytes |= memory.purpose == FOR_PRIVATE ? mask : 0;
     bool saves = memory.purpose == FOR_DROPPED_SAVE || memory.purpose == FOR_KEPT_SAVE;
     bool spoils = memory.purpose == FOR_DROPPED_SAVE;
     line->written |= mask;
-    line->saved = saves                         ? line->saved | mask
-                  : memory.purpose == FOR_FRAME ? line->saved
-                                                : line->saved & ~mask;
+    line->saved = saves ? line->saved | mask : is_for_frame() ? line->saved : line->saved & ~mask;
     line->now.unpromised = spoils ? line->now.unpromised | mask : line->now.unpromised & ~mask;
     if (is_in_stack(line->address) && line->address < memory.lowest_write) {
         memory.lowest_write = line->address;
@@ -108,7 +129,8 @@ static void note_write(Line *line, uint64_t mask)
 
 static void note_read(const Line *line, uint64_t mask)
 {
-    mask &= memory.purpose == FOR_FRAME ? ~line->saved : UINT64_MAX;
+    note_stray_access(line, mask);
+    mask &= is_for_frame() ? ~line->saved : UINT64_MAX;
     if (memory.purpose == FOR_RESTORE && mask & ~line->saved) {
         run_doubt("overwrites a saved register");
     } else if (memory.purpose != FOR_RESTORE && mask & line->now.unpromised) {
@@ -222,6 +244,11 @@ void verify_begin_frame_access(void)
     begin(FOR_FRAME);
 }
 
+void verify_begin_private_access(void)
+{
+    begin(FOR_PRIVATE);
+}
+
 void memory_pop_frame(uint32_t stack_pointer)
 {
     finish_store();
@@ -235,6 +262,7 @@ void memory_pop_frame(uint32_t stack_pointer)
             uint64_t dead = size < LINE_SIZE ? ~(UINT64_MAX << size) : UINT64_MAX;
             line->now.unpromised |= line->written & dead;
             line->saved &= ~dead;
+            line->private_bytes &= ~dead;
             mark_dirty(line);
         }
     }

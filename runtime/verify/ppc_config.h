@@ -83,3 +83,4 @@ void verify_begin_dropped_save(void);
 void verify_begin_kept_save(void);
 void verify_begin_restore(void);
 void verify_begin_frame_access(void);
+void verify_begin_private_access(void);

@@ -15,6 +15,7 @@ RUNNER_CALL(give_up);
 RUNNER_CALL(never_return);
 RUNNER_CALL(begin_plain);
 RUNNER_CALL(begin_frame_access);
+RUNNER_CALL(begin_private_access);
 RUNNER_CALL(begin_dropped_save);
 RUNNER_CALL(begin_kept_save);
 RUNNER_CALL(begin_restore);
@@ -70,14 +71,28 @@ static void announce_block(Instrumenter *state, const BasicBlock *block, uint32_
     IR_HELP(builder, &visit, number, count, scalars, mask_of(builder, set, PPC_V0));
 }
 
-static const IrHelper *purpose_of(const IrFunction *subject, const Frame *frame, IrValue value)
+static bool takes_no_address(const IrFunction *subject, const Frame *frame)
+{
+    uint32_t pointers = 0;
+    ARRAY_FOR_EACH(index, &subject->body->postorder) {
+        pointers |= frame->blocks[*index].pointers;
+    }
+    return frame->is_private && !pointers && !subject->summary->literal_reason;
+}
+
+static const IrHelper *purpose_of(const IrFunction *subject, const Frame *frame, IrValue value,
+                                  bool is_private)
 {
     const IrOperation *access = ir_operation(subject, value);
     uint8_t number = frame->slot_numbers[value];
     const Slot *slot = number ? &frame->slots.items[number - 1] : NULL;
     if (!slot || !slot->is_save) {
-        PlaceKind kind = frame->places[access->operands[0]].kind;
-        return kind == PLACE_STACK || kind == PLACE_CHAIN ? &begin_frame_access : &begin_plain;
+        Place place = frame->places[access->operands[0]];
+        if (place.kind == PLACE_STACK && place.number < 0 && is_private) {
+            return &begin_private_access;
+        }
+        return place.kind == PLACE_STACK || place.kind == PLACE_CHAIN ? &begin_frame_access
+                                                                      : &begin_plain;
     }
     bool is_kept = slot_holder(slot) == PPC_R(1) ||
                    registers_have(subject->summary->stored_saves, slot_holder(slot));
@@ -89,13 +104,14 @@ static const IrHelper *purpose_of(const IrFunction *subject, const Frame *frame,
 static const IrHelper **find_purposes(IrFunction *subject)
 {
     const Frame *frame = frame_analyze(subject);
+    bool is_private = takes_no_address(subject, frame);
     const IrHelper **purposes =
         ARENA_NEW(subject->arena, const IrHelper *, subject->body->steps.count);
     for (IrValue value = 1, step = 0; value < subject->operations.count; value++) {
         const IrOperation *operation = ir_operation(subject, value);
         step = operation->opcode == IR_MARK ? (uint32_t)operation->constant : step;
         if (ir_is_access(operation)) {
-            purposes[step] = purpose_of(subject, frame, value);
+            purposes[step] = purpose_of(subject, frame, value, is_private);
         } else if (operation->opcode == IR_HELPER && operation->helper->flags & HELPER_TAKES_BASE) {
             purposes[step] = &begin_plain;
         }

@@ -123,7 +123,7 @@ static void append_promises(Text *text, const Summaries *subject)
     append_member(text, "at_calls", at_calls);
     append_member(text, "at_hooks", seen_by_any_host_code(subject));
     append_member(text, "host_changes", VOLATILE_REGISTERS);
-    RegisterSet words = LINK_REGISTER;
+    RegisterSet words = STACK_AND_LINK;
     registers_add(&words, PPC_RESERVED_ADDRESS); /* The version in it advances from run to run */
     if (subject->is_32_bit) {
         registers_grow(&words, registers_range(PPC_R(0), PPC_R(31)));

@@ -46,6 +46,8 @@ LIBERTIES = {
     "stvx v1,0,r3; blr",
     "keeps_a_local": framed("stw r3,80(r1); bl 1f; lwz r3,80(r1)")
     + f"; 1: {PADDING} " + framed("bl DbgPrint"),
+    "strays_into_a_frame": framed("addi r3,r1,80; li r4,-88; bl 1f")
+    + f"; 1: {PADDING} li r5,1; stw r5,-8(r1); li r5,2; stwx r5,r3,r4; lwz r3,-8(r1); blr",
     "never_ends": "1: b 1b",
     "recurses": framed("bl recurses"),
 }
