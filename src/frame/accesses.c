@@ -128,6 +128,7 @@ static Place load_slot(Tracker *tracker, IrValue load, int32_t offset, int32_t s
         if (slot->offset != offset || slot->size != size) {
             continue;
         }
+        registers_remove(&tracker->state.unloaded, index);
         PpcRegister holder = slot_holder(slot);
         bool is_sure = registers_have(tracker->state.filled, index) &&
                        !registers_have(tracker->function->summary->untrusted_saves, holder);
@@ -268,6 +269,7 @@ void track_store(Tracker *tracker, IrValue store)
     touch_place(tracker, address, slot.size, USE_WRITE);
     if (index < MOST_SLOTS) {
         registers_add(&state->filled, index);
+        registers_add(&state->unloaded, index);
         registers_add(&state->maybe_filled, index);
         frame->slot_numbers[store] = tracker->is_settled ? index + 1 : 0;
         return;
@@ -332,7 +334,8 @@ static void follow_pointer(Tracker *tracker, Pointer pointer)
     bool is_at_save = slot && slot->is_save;
     /* GCC and Clang add an index to r1 first, and the local's offset only where they use the sum.
      */
-    if (is_base && pointer.is_unfinished && tracker->function->summaries->is_32_bit) {
+    if (is_base && pointer.is_unfinished && pointer.offset < 0 &&
+        tracker->function->summaries->is_32_bit) {
         is_base = false;
         is_at_save = true;
     }

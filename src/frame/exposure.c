@@ -89,6 +89,7 @@ Exposure exposure_of_frame(const Frame *frame)
     if (frame->reads_saves || frame->writes_saves) {
         expose_slots(observer, EVERYWHERE, frame->writes_saves);
     }
+    registers_grow(&exposure.stored, frame->left_saves);
     ARRAY_FOR_EACH(slot, &frame->slots) {
         if (slot->is_read) {
             registers_add(&exposure.stored, slot_holder(slot));

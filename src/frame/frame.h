@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     Place stack, link;
     Place stack_after, link_after; /* The same once the site has run */
-    bool has_restored;             /* Every register that is saved is as on entry */
+    bool has_restored;             /* Every register that is saved has been loaded again */
     bool passes_local;             /* In r3 */
     uint32_t pointers;             /* The general registers that point into the stack, but for r1 */
     const Place *registers;        /* Of all 32, if there is such a one */
@@ -52,6 +52,8 @@ typedef struct Frame {
     /* Over all returns: as on entry, and for the general registers at least in their low word. */
     RegisterSet preserved;
     uint32_t preserved_words;
+    RegisterSet
+        left_saves;  /* A computed jump leaves with these unrestored: its target may do that */
     int32_t deepest; /* The lowest that r1 gets by known amounts */
     bool is_private; /* Every access is at a known offset, and pointers stay in registers */
     bool has_site;

@@ -234,7 +234,8 @@ static bool has_restored(Tracker *tracker)
 {
     PPC_FOR_EACH_REGISTER(index, tracker->state.maybe_filled) {
         PpcRegister holder = slot_holder(&tracker->frame->slots.items[index]);
-        if (holder != PPC_R(1) && !place_is_entry_of(get_variable(tracker, holder), holder)) {
+        if (holder != PPC_R(1) && (registers_have(tracker->state.unloaded, index) ||
+                                   !place_is_entry_of(get_variable(tracker, holder), holder))) {
             return false;
         }
     }
@@ -257,6 +258,11 @@ static void follow_block(Tracker *tracker, uint32_t index)
         track_registers_shown(tracker, result);
         result->passes_local = state->registers[3].kind == PLACE_STACK;
         result->has_restored = block->is_default && has_restored(tracker);
+        PPC_FOR_EACH_REGISTER(slot, block->is_tail && block->site == SITE_THROUGH_CTR
+                                        ? state->unloaded
+                                        : NO_REGISTERS) {
+            registers_add(&frame->left_saves, slot_holder(&frame->slots.items[slot]));
+        }
         frame->has_site |= block->site != SITE_NONE;
         frame->is_private &= result->stack.kind == PLACE_STACK &&
                              (block->exit != EXIT_RETURN || result->stack.number == 0);
@@ -297,6 +303,7 @@ static bool merge_state(FrameState *target, const FrameState *source, bool is_lo
     target->intact = registers_common(target->intact, source->intact);
     target->filled = registers_common(target->filled, source->filled);
     changed |= registers_grow(&target->maybe_filled, source->maybe_filled);
+    changed |= registers_grow(&target->unloaded, source->unloaded);
     changed |= merge_place(&target->top, source->top, is_loop);
     for (int number = 0; number < FOLLOWED_COUNT; number++) {
         changed |= merge_place(&target->registers[number], source->registers[number], is_loop);

@@ -11,6 +11,7 @@ typedef struct {
     RegisterSet intact; /* As on entry; for those that `registers` lacks */
     /* The slots, by index, that hold their contents on every path here, and on some. */
     RegisterSet filled, maybe_filled;
+    RegisterSet unloaded; /* Slots that some path has filled, and not loaded since */
     bool reached;
     bool has_called; /* On some path */
 } FrameState;

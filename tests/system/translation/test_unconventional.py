@@ -266,6 +266,18 @@ RECURSIVE = {"recursion_changes_a_saved_register": reporting(
     f"""$down: mflr r30; stw r30,-8(r1); stwu r1,-96(r1); addic. r3,r3,-1; bgel $down
         mr r4,r30; bl $takes; addi r1,r1,96; lwz r30,-8(r1); mtlr r30; blr
         $takes: {PADDING} mr r3,r4; blr""")}
+LEAVES = {
+    "case_that_looks_like_a_function": reporting(
+        "li r30,30; li r3,0; bl $leaf; mr r3,r30",
+        f"""$leaf: {PADDING} stw r30,-8(r1); rlwinm r4,r3,2,28,29; {address_of('r5', '$table')}
+            lwzx r5,r5,r4; mtctr r5; bctr
+            li r3,0; b $end
+            $case: li r5,-8; lwbrx r30,r1,r5; b $end
+            $end: lwz r30,-8(r1); blr
+            .pushsection .rodata; $table: .long $case, $case, $case, $end; .popsection"""),
+    "pointer_from_two_subtractions": around_saves(
+        "bl $inner", "li r5,64; subf r6,r1,r5; subf r6,r6,r5; lwz r3,244(r6); blr"),
+}
 # An interpreter in assembly: two entries open the same frame, and handlers lie on both sides.
 NEXT = "lbz r4,0(r30); addi r30,r30,1; slwi r4,r4,2; lwzx r0,r31,r4; mtctr r0; bctr"
 ENTER = ("mflr r0; stw r0,4(r1); stwu r1,-96(r1); stw r30,88(r1); stw r31,92(r1); mr r30,r4; "
@@ -344,7 +356,7 @@ class Cases(TestCase):
         self.check(REGISTERS | CONDITIONS | RECURSIVE, small=FLOAT_STATUS)
 
     def test_callees_reach_into_frames(self) -> None:
-        self.check(FRAMES | LOCALS | COLLECTORS_FROM_R1 | COROUTINES, guest.JUMPS)
+        self.check(FRAMES | LEAVES | LOCALS | COLLECTORS_FROM_R1 | COROUTINES, guest.JUMPS)
 
     def test_collectors_that_start_from_a_local_find_their_roots(self) -> None:
         """Either makes its whole executable literal, and so would hide the other."""
