@@ -54,7 +54,8 @@ function(xenolith_separate_cold_code target folder)
     set_property(TARGET ${library} PROPERTY ${property} ${value})
   endforeach()
   target_compile_options(${library} PRIVATE ${ARGN} ${cold_options})
-  set_property(SOURCE ${cold_sources} PROPERTY SKIP_PRECOMPILE_HEADERS OFF)
+  # CMake 3.25 skips the header if this has any value, even OFF.
+  set_property(SOURCE ${cold_sources} PROPERTY SKIP_PRECOMPILE_HEADERS)
   target_precompile_headers(${library} PRIVATE "${folder}/xenolith/generated.h"
                             "${folder}/xenolith/vector.h")
   set(xenolith_cold_objects ${xenolith_cold_objects} "$<TARGET_OBJECTS:${library}>" PARENT_SCOPE)

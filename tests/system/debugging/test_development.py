@@ -57,6 +57,7 @@ class OwnRuntime(TestCase):
         self.play(7)
         levels = self.optimisation_levels()
         self.assertEqual((levels[answer], levels[unused]), ("-O2", "-O0"))
+        self.assertTrue(any(self.folder.glob("build/development/**/cmake_pch.h*.?ch")))
 
         commands = self.folder / "build/development/sources/generated/guest/xenolith/commands.gdb"
         session = run("gdb", "-nx", "-batch", f"-x={commands}",
