@@ -59,10 +59,15 @@ RegisterSet hook_registers(const ConfigHook *hook)
 
 /* A fiber switch replaces every preserved register, but by the time that it returns they are back,
  * so its callers may keep theirs on their own host stack. */
-static Effects effects_of_import(const Summaries *summaries, const Function *function)
+static Effects effects_of_import(const Summaries *summaries, const Function *function,
+                                 const Effects *own)
 {
-    Effects effects = {.forwarded = LINK_REGISTER,
-                       .surviving = registers_without(ALL_REGISTERS, VOLATILE_REGISTERS)};
+    /* What only looks like a fiber switch has arguments of its own. */
+    RegisterSet scratch = function->kind == FUNCTION_IMPORT ? NO_REGISTERS : VOLATILE_REGISTERS;
+    Effects effects = {
+        .live_in = registers_common(own->live_in, scratch),
+        .forwarded = registers_union(LINK_REGISTER, registers_common(own->forwarded, scratch)),
+        .surviving = registers_without(ALL_REGISTERS, VOLATILE_REGISTERS)};
     if (function->kind == FUNCTION_IMPORT && function->switches_fibers) {
         clobber(&effects, STACK_POINTER);
         effects.stack_change = STACK_CHANGE_UNKNOWN;
@@ -76,7 +81,7 @@ static Effects effects_of_call(const Summaries *summaries, const BasicBlock *blo
     Effects effects = callee->effects;
     if (block->site == SITE_DIRECT) {
         const Function *function = &summaries->program->functions.items[block->target];
-        return acts_as_import(function) ? effects_of_import(summaries, function)
+        return acts_as_import(function) ? effects_of_import(summaries, function, &effects)
                : callee->overridable    ? visit_host(summaries, effects, ARGUMENT_REGISTERS)
                                         : effects;
     }

@@ -13,6 +13,7 @@ enum { LONGEST_ROUTINE = 2048 };
 
 typedef struct {
     uint32_t stored, loaded; /* General registers, to or from anywhere but the stack */
+    bool has_frame_pointer;  /* In r31 */
     bool reads_link, sets_link, returns_zero, reads_second_argument, sets_stack;
     bool uses_second_buffer;
 } Traits;
@@ -21,7 +22,11 @@ static void note_instruction(Traits *traits, PpcInstruction instruction)
 {
     PpcEffects effects = ppc_effects(instruction);
     uint32_t reads = (uint32_t)effects.reads.words[0], writes = (uint32_t)effects.writes.words[0];
-    if (instruction.family == PPC_FAMILY_MEMORY && instruction.a != 1) {
+    bool is_in_frame = instruction.a == 1 || (instruction.a == 31 && traits->has_frame_pointer);
+    if (writes & 1U << 31 && instruction.family != PPC_FAMILY_MEMORY) {
+        traits->has_frame_pointer = reads == 1U << 1;
+    }
+    if (instruction.family == PPC_FAMILY_MEMORY && !is_in_frame) {
         bool is_multiple = instruction.opcode == PPC_STMW || instruction.opcode == PPC_LMW;
         uint32_t moved = is_multiple ? UINT32_MAX << instruction.d : 1U << instruction.d;
         *(instruction.flags & PPC_STORES ? &traits->stored : &traits->loaded) |= moved;

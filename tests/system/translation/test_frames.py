@@ -22,6 +22,9 @@ FOLLOWED = {
         mflr r12; stw r12,-8(r1); std r31,-16(r1); lis r12,0; ori r12,r12,37104; subf r31,r12,r1
         lis r12,-1; ori r12,r12,28432; stwux r1,r1,r12; bl leaf
         addis r1,r31,1; addi r1,r1,-28432; lwz r12,-8(r1); mtlr r12; ld r31,-16(r1); blr""",
+}
+# Frames whose r1 is lost on the way, so that the return is checked as the program runs.
+CHECKED = {
     "array_chained_after": f"""
         {OPEN_FRAME}; 1: stw r1,80(r31); {ALLOCATE}; bl leaf
         lwz r4,80(r31); lwz r5,0(r1); mr r1,r4; stw r5,0(r1); andi. r0,r3,3; bne 1b
@@ -30,9 +33,6 @@ FOLLOWED = {
         {OPEN_FRAME}; 1: stw r1,80(r31); {ALLOCATE}; bl leaf
         lwz r4,80(r31); lwz r5,0(r1); stw r5,0(r4); mr r1,r4; andi. r0,r3,3; bne 1b
         lwz r11,0(r1); {POP_R11}""",
-}
-# Frames whose r1 is lost on the way, so that the return is checked as the program runs.
-CHECKED = {
     "reloaded": f"""
         {OPEN_FRAME}; stw r1,80(r31); {ALLOCATE}; bl leaf
         lwz r1,80(r31); lwz r11,0(r1); {POP_R11}""",

@@ -267,6 +267,11 @@ RECURSIVE = {"recursion_changes_a_saved_register": reporting(
         mr r4,r30; bl $takes; addi r1,r1,96; lwz r30,-8(r1); mtlr r30; blr
         $takes: {PADDING} mr r3,r4; blr""")}
 LEAVES = {
+    "stack_pointer_put_aside": reporting(
+        "li r11,7; cmpwi cr1,r11,7; bl $aside",
+        f"""$aside: mflr r0; {store('r1', '$place')}; stwu r1,-64(r1); li r3,0; bne cr1,1f
+            mr r3,r11; 1: {load('r10', '$place')}; mr r1,r10; mtlr r0; blr""",
+        data("$place: .long 0")),
     "case_that_looks_like_a_function": reporting(
         "li r30,30; li r3,0; bl $leaf; mr r3,r30",
         f"""$leaf: {PADDING} stw r30,-8(r1); rlwinm r4,r3,2,28,29; {address_of('r5', '$table')}
