@@ -48,8 +48,8 @@ void emit_caller_check(Text *text, Unit *unit, const Function *function, const S
 {
     if (summary->required_area && !summary->signature.by_value) {
         declare_indirect_callers(unit);
-        text_format(text, "\txl_check_caller(&%s, XL_LINK(), %u, 0x%08X);\n", callers_name(unit),
-                    summary->required_area, function->address);
+        text_format(text, "\txl_check_caller(&%s, XL_CALL_SITE(), %u, 0x%08X);\n",
+                    callers_name(unit), summary->required_area, function->address);
     }
 }
 

@@ -13,7 +13,13 @@ typedef struct {
     uint32_t count;
 } XlIndirectCallers;
 
+/* LR and r1, which tell one running call from another. */
+#define XL_CALL_SITE() ((uint64_t)CTX.r1.u32 << 32 | (uint32_t)XL_LINK())
+
 /* Stops the program if one of them has called a function that needs more than it has. */
-XL_EXTERN_C void xl_check_caller(const XlIndirectCallers *callers, uint32_t link, uint32_t area,
+XL_EXTERN_C void xl_check_caller(const XlIndirectCallers *callers, uint64_t site, uint32_t area,
                                  uint32_t callee);
+/* A jump with the frame open leaves its function's caller in LR, but answers for the target itself.
+ * Returns the site that was excused before. */
+XL_EXTERN_C uint64_t xl_excuse_caller(uint64_t site);
 XL_EXTERN_C XL_COLD XL_NORETURN void xl_unfit_caller(uint32_t address, uint32_t callee);

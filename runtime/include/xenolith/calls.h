@@ -107,10 +107,12 @@ XL_INLINE PPCFunc *xl_resolve(XL_PLAIN, uint32_t target, uint32_t address)
 #define XL_CHECK_LINK(address) XL_CHECK_RETURN(CTX.r1.u32, (address) + 4U, address)
 
 /* A jump with the frame open: its target pops that, and returns for this function. */
-#define XL_JUMP_AND_RETURN(target, stack, link, address) \
-    do {                                                 \
-        XL_CALL_INDIRECT(target, address);               \
-        XL_CHECK_RETURN(stack, link, address);           \
+#define XL_JUMP_AND_RETURN(target, stack, link, address)      \
+    do {                                                      \
+        uint64_t xl_outer = xl_excuse_caller(XL_CALL_SITE()); \
+        XL_CALL_INDIRECT(target, address);                    \
+        xl_excuse_caller(xl_outer);                           \
+        XL_CHECK_RETURN(stack, link, address);                \
     } while (0)
 
 /* A blrl may lead to code that is no whole function. */

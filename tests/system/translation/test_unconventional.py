@@ -303,6 +303,10 @@ INTERPRETS = "; ".join(f"{address_of('r4', '$script')}; {address_of('r5', '$tabl
 INTERPRETERS = {
     "table_of_handlers": reporting(
         f"li r3,1; {INTERPRETS}", INTERPRETER, data(f"$table: .long {','.join(HANDLERS)}")),
+    "entered_through_pointers": reporting(
+        "li r3,1; " + re.sub(r"bl (\S+call)", lambda call: address_of("r11", call[1])
+                             + "; stw r11,80(r1); lwz r11,80(r1); mtctr r11; bctrl", INTERPRETS),
+        INTERPRETER, data(f"$table: .long {','.join(HANDLERS)}")),
     "table_made_from_offsets": reporting(
         f"""{address_of('r4', '$offsets-2')}; {address_of('r5', '$table-4')}
             {address_of('r6', '$add')}; li r7,5; mtctr r7
