@@ -33,13 +33,13 @@ package:
 TEST_PACKAGES = build guest test package
 CROSS_PACKAGES = cross windows arm64
 test: LABELS = quick
-test-extended: LABELS = extended
+test-extended: LABELS = 'extended|slow'
 test-extended: PACKAGES = extended $(CROSS_PACKAGES)
 sanitize: LABELS = sanitized
 sanitize: PACKAGES = extended
 lint: LABELS = lint
 lint: PACKAGES = lint windows
-check: LABELS = .
+check: LABELS = 'extended|sanitized|fuzz|lint'
 check: PACKAGES = extended lint $(CROSS_PACKAGES)
 
 test test-extended sanitize lint check:

@@ -1,4 +1,6 @@
 pkg_check_modules(TEST_LIBRARIES REQUIRED IMPORTED_TARGET cmocka libmspack)
+# The system's Python is built for speed, which a version manager's is not.
+set(Python3_ROOT_DIR /usr)
 find_package(Python3 3.11 REQUIRED)
 
 add_library(test_support STATIC fuzz/support.c)

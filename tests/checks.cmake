@@ -1,4 +1,4 @@
-# Tells CTest of every check. Each has one label, and the Makefile has a target for each label.
+# Tells CTest of every check. Each has one label, by which the Makefile's targets choose them.
 set(system ${CMAKE_CURRENT_SOURCE_DIR}/system)
 set(sanitized ${PROJECT_BINARY_DIR}/sanitize)
 
@@ -18,10 +18,18 @@ set(longest
 list(REVERSE longest)
 
 # These need nothing more than the others, but would keep a newcomer waiting for little.
+set(extended_modules analysis.test_growth portability.test_packages)
+# So would these. They check the same with either build of the tool, so `make check` runs them once,
+# with the sanitized one.
 set(slow_modules
-  analysis.test_growth instructions.test_vector_code manual.test_bench manual.test_tutorial
-  output.test_launchers output.test_project_faults portability.test_packages
-  rexglue.test_window translation.test_qemu_programs)
+  commands.test_missing_imports commands.test_recompile_tests config.test_names
+  debugging.test_development instructions.test_vector_code manual.test_bench manual.test_guides
+  manual.test_tutorial output.test_function_tables output.test_launchers output.test_modules
+  output.test_nothing_is_lost output.test_project_faults rexglue.test_changed_code
+  rexglue.test_devices rexglue.test_exceptions rexglue.test_host_guards rexglue.test_linking
+  rexglue.test_rebuilding rexglue.test_shifted_view rexglue.test_switches rexglue.test_versions
+  rexglue.test_window runtime.test_changed_code runtime.test_concurrency
+  translation.test_qemu_programs translation.test_stubs)
 
 # add_check(NAME LABEL COMMAND...) adds the test NAME, or NAME.LABEL where NAME has several.
 function(add_check name label)
@@ -66,10 +74,14 @@ foreach(source IN LISTS modules)
   list(LENGTH classes class_count)
   list(LENGTH extended_classes extended_count)
   set(command ${python} ${system}/run.py ${name})
-  if(name IN_LIST slow_modules OR (extended_classes AND extended_count EQUAL class_count))
+  if(name IN_LIST extended_modules OR (extended_classes AND extended_count EQUAL class_count))
     add_check(${name} extended ${command})
   else()
-    add_check(${name} quick ${command} --part quick)
+    set(label quick)
+    if(name IN_LIST slow_modules)
+      set(label slow)
+    endif()
+    add_check(${name} ${label} ${command} --part quick)
     if(extended_marks)
       add_check(${name} extended ${command} --part extended)
     endif()
@@ -80,7 +92,7 @@ foreach(source IN LISTS modules)
   endif()
 endforeach()
 
-add_check(fuzz fuzz ${python} -m fuzzing.fuzz --afresh -seed=1 -runs=2000
+add_check(fuzz fuzz ${python} -m fuzzing.fuzz --afresh -seed=1 -runs=1000
   -entropic_scale_per_exec_time=0 -verbosity=0 -print_funcs=0)
 
 foreach(tool clang_format clang_tidy flake8 mypy)

@@ -3,7 +3,7 @@ import pathlib
 
 from support import guest
 from support.analysis import GPR_LADDERS, Analysis, ladder
-from support.harness import TestCase, run, xenolith
+from support.harness import TestCase, at_scale, run, xenolith
 from support.snippets import EPILOGUE, PROLOGUE, address_of
 
 SWITCH = f"""
@@ -437,24 +437,26 @@ class Scale(Case):
     """Anything quadratic or recursive would not get through these."""
 
     def test_a_deep_chain_of_calls(self) -> None:
+        depth = at_scale(100000)
         analysis = self.analyze(
-            f"_start: .rept 100000; {PROLOGUE}; bl 1f; {EPILOGUE}; 1:; .endr; blr")
-        self.assertEqual(len(analysis.functions), 100001)
+            f"_start: .rept {depth}; {PROLOGUE}; bl 1f; {EPILOGUE}; 1:; .endr; blr")
+        self.assertEqual(len(analysis.functions), depth + 1)
         self.assertFalse(analysis.functions[self.program["_start"]]["never_returns"])
 
     def test_one_function_with_many_switches(self) -> None:
         analysis = self.analyze(f"""
-            _start: .rept 20000
+            _start: .rept {at_scale(20000)}
                 cmplwi r3,1; bgt 3f; {address_of("r12", "1f")}; slwi r0,r3,2; lwzx r0,r12,r0
                 mtctr r0; bctr; 1: .long 2f, 3f; 2: addi r4,r4,1; 3:
             .endr; blr""")
-        self.assertEqual((len(analysis.functions), len(analysis.tables)), (1, 20000))
+        self.assertEqual((len(analysis.functions), len(analysis.tables)), (1, at_scale(20000)))
 
     def test_one_function_with_many_branches_that_may_lead_anywhere(self) -> None:
         analysis = self.analyze(f"""
-            _start: {PROLOGUE}; .rept 20000; beq 1f; xor r3,r3,r4; mtctr r3; bctr; 1:; .endr
+            _start: {PROLOGUE}
+            .rept {at_scale(20000)}; beq 1f; xor r3,r3,r4; mtctr r3; bctr; 1:; .endr
             {EPILOGUE}""")
-        self.assertEqual((len(analysis.functions), len(analysis.branches)), (1, 20000))
+        self.assertEqual((len(analysis.functions), len(analysis.branches)), (1, at_scale(20000)))
 
     def test_many_functions_that_share_one_long_body(self) -> None:
         analysis = self.analyze("""

@@ -57,7 +57,7 @@ class OwnRuntime(TestCase):
         self.build("sealed = false")
         report = self.report(crashing.LOAD)
         self.assert_frames(report, ("tiny", "tiny"))
-        self.assertRegex(report, r"(?s) r3=0x0+1234 .* r31=0x0+1\b")
+        self.assertRegex(report, r"(?s) r3=0x0+1234\b.* r31=0x0+1\b")
 
     def test_a_stop_names_its_place(self) -> None:
         self.build()

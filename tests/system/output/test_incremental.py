@@ -10,7 +10,7 @@ import subprocess
 
 from output.test_codegen import snapshot
 from support import guest
-from support.harness import BUILD, TestCase, run, xenolith
+from support.harness import BUILD, TestCase, at_scale, run, xenolith
 from support.snippets import framed
 
 COUNT = 400
@@ -242,7 +242,7 @@ class Placement(Folder):
             self.assertGreater(len(self.function_files()), 6)
             for kind in ("function", "hook", "override"):
                 counts = []
-                for index in choices.sample(range(COUNT), 5):
+                for index in choices.sample(range(COUNT), max(1, at_scale(5))):
                     inner = self.program[f"inner{index}"]
                     self.configure(
                         settings

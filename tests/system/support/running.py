@@ -19,7 +19,9 @@ IS_WINDOWS = PLATFORM.suffix == ".exe"
 only_native = unittest.skipIf(PLATFORM is not platforms.NATIVE, "needs the native compiler")
 
 # Of an entry point's mapping file, most is the same for every guest: see shared_support.py.
+# Clang takes longer to start than gold to link, so only a sanitizer's library is left to it.
 NATIVE_COMPILER = """#!/bin/sh
+case "$*" in *-fsanitize=*|*" -c "*) ;; *" @"*) exec {linker} -fuse-ld=gold "$@";; esac
 for word; do
     case $word in */ppc_func_mapping.c*)
         ! grep -q 'void xl_check_caller' "$word" ||
@@ -28,16 +30,17 @@ for word; do
 done
 exec {compiler} "$@"
 """
-# In place of a program it leaves a script, which starts the real one in the emulator.
+# In place of a program it leaves a script, which starts the real one in the emulator. The runtime's
+# library is slow to optimise, and scripts/demo-everywhere does that.
 CROSS_COMPILER = """#!/bin/sh -e
 for word; do
     shift
     case $previous in -o) output=$word;; esac
-    case $word in -c) compiles=yes;; esac
+    case $word in -c) compiles=yes;; */runtime/library/*.c) level=-O0;; esac
     case $word in {dropped}) ;; *) set -- "$@" "$word";; esac
     previous=$word
 done
-[ -z "$compiles" ] || exec {compiler} "$@"
+[ -z "$compiles" ] || exec {compiler} "$@" $level
 {compiler} "$@" {link_flags} -o "$output.built"
 program={folder}/$(md5sum < "$output.built" | cut -c-32){suffix}
 mv "$output.built" "$program"
@@ -49,9 +52,9 @@ chmod +x "$output"
 """
 
 
-def compiler_script(compiler: tuple[str, ...]) -> str:
+def compiler_script(compiler: tuple[str, ...], linker: str) -> str:
     if PLATFORM is platforms.NATIVE:
-        return NATIVE_COMPILER.format(compiler=shlex.join(compiler),
+        return NATIVE_COMPILER.format(compiler=shlex.join(compiler), linker=linker,
                                       python=shlex.quote(sys.executable))
     folder = CACHE / PLATFORM.name
     folder.mkdir(parents=True, exist_ok=True)
@@ -63,8 +66,8 @@ def compiler_script(compiler: tuple[str, ...]) -> str:
 
 @functools.cache
 def compilers() -> dict[str, str]:
-    return {"CC": cached_script("cc", compiler_script(PLATFORM.c)),
-            "CXX": cached_script("c++", compiler_script(PLATFORM.cxx))}
+    return {"CC": cached_script("cc", compiler_script(PLATFORM.c, "gcc")),
+            "CXX": cached_script("c++", compiler_script(PLATFORM.cxx, "g++"))}
 
 
 def guest_environment() -> dict[str, str]:
