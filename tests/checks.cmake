@@ -22,8 +22,9 @@ set(extended_modules analysis.test_growth portability.test_packages)
 # So would these. They check the same with either build of the tool, so `make check` runs them once,
 # with the sanitized one.
 set(slow_modules
-  commands.test_missing_imports commands.test_recompile_tests config.test_names
-  debugging.test_development instructions.test_vector_code manual.test_bench manual.test_guides
+  commands.test_init commands.test_missing_imports commands.test_profile
+  commands.test_recompile_tests commands.test_verify config.test_names debugging.test_development
+  image.test_image_errors instructions.test_vector_code manual.test_bench manual.test_guides
   manual.test_tutorial output.test_function_tables output.test_launchers output.test_modules
   output.test_nothing_is_lost output.test_project_faults rexglue.test_changed_code
   rexglue.test_devices rexglue.test_exceptions rexglue.test_host_guards rexglue.test_linking
@@ -52,7 +53,8 @@ function(add_check name label)
     set_tests_properties(${test} PROPERTIES DEPENDS "${name};${name}.extended")
   endif()
   set_property(TEST ${test} PROPERTY ENVIRONMENT "XENOLITH_BUILD=${build}"
-    "XENOLITH_TEST_CACHE=${PROJECT_BINARY_DIR}/test-cache" "PYTHONPATH=${system}")
+    "XENOLITH_TEST_CACHE=${PROJECT_BINARY_DIR}/test-cache" "PYTHONPATH=${system}"
+    "ASAN_OPTIONS=malloc_context_size=8:quarantine_size_mb=16")
 endfunction()
 
 add_check(build.sanitized setup ${PROJECT_SOURCE_DIR}/scripts/build-sanitized ${sanitized})
