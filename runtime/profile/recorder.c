@@ -262,8 +262,8 @@ static void collect(Records *records)
     records->count = xl_merge_records(records->items, records->count);
 }
 
-/* Each of these two returns what went wrong, or null. */
-static const char *read_profile(Records *records)
+/* Each of these two returns what went wrong, or null. The caller frees the file's `contents`. */
+static const char *read_profile(Records *records, char **contents)
 {
     FILE *file = open_file(profile_path, "rb");
     if (!file) {
@@ -281,12 +281,12 @@ static const char *read_profile(Records *records)
             add_record(records, &record);
         }
     }
-    free(text);
+    *contents = text;
     fclose(file);
     return reader.problem;
 }
 
-static const char *write_profile(const Records *records)
+static const char *write_profile(const Records *records, const char *old)
 {
     char partial[LONGEST_PATH];
     snprintf(partial, sizeof partial, "%s.partial", profile_path);
@@ -295,6 +295,9 @@ static const char *write_profile(const Records *records)
         return strerror(errno);
     }
     fputs(XL_PROFILE_HEADING "\n", file);
+    for (size_t length; old && (length = xl_find_comment(&old)); old += length) {
+        fprintf(file, "%.*s\n", (int)length, old);
+    }
     for (size_t index = 0; index < records->count; index++) {
         char line[XL_LONGEST_RECORD];
         xl_format_record(line, records->items, index);
@@ -308,14 +311,16 @@ static const char *write_profile(const Records *records)
 static const char *add_to_profile(const Records *news)
 {
     Records all = {0, 0, 0, false};
-    const char *problem = read_profile(&all);
+    char *old = 0;
+    const char *problem = read_profile(&all, &old);
     for (size_t index = 0; index < news->count; index++) {
         add_record(&all, &news->items[index]);
     }
     all.count = xl_merge_records(all.items, all.count);
     if (!problem) {
-        problem = all.lacks_memory ? "the host is out of memory" : write_profile(&all);
+        problem = all.lacks_memory ? "the host is out of memory" : write_profile(&all, old);
     }
+    free(old);
     free(all.items);
     return problem;
 }

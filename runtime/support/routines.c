@@ -104,6 +104,10 @@ XL_C_FUNCTION uint32_t xl_count_equal(uint8_t *base, uint32_t left, uint32_t rig
     limit = xl_plain_bytes(left) && xl_plain_bytes(right)
                 ? xl_within_page(right, xl_within_page(left, limit, false), false)
                 : 0;
+    /* The guest may test this before it reads the other, which then need not exist. */
+    if (limit && is_string && !PPC_LOAD_U8(left)) {
+        return 0;
+    }
     uint32_t count = 0;
     for (; limit - count >= 8; count += 8) {
         uint64_t bytes = XL_PEEK_64(left + count);

@@ -81,6 +81,9 @@ static bool gather(IrFunction *function, SpanArray *shared, uint32_t *budget)
         const BasicBlock *block = &body->blocks.items[*index];
         const Summary *callee = site_callee(function->summaries, block);
         const StackAccess *access = callee ? &callee->stack : &(StackAccess){0};
+        /* A port's code may find any frame, through r1 or a register that it has asked for. */
+        is_known &= !(function->summaries->program->config->has_host_code &&
+                      site_reach(function->summaries, block) & REACHES_HOOK);
         is_known &= !site_is_opaque(function->summaries, block) && !access->reaches_locals &&
                     !access->reads_all && access->chain_reads.start == access->chain_reads.end &&
                     !(block->site == SITE_RARE_TRAP && function->frame->blocks[*index].pointers);

@@ -57,6 +57,24 @@ RegisterSet hook_registers(const ConfigHook *hook)
     return named;
 }
 
+static bool takes_context(const ConfigHook *hook)
+{
+    ARRAY_FOR_EACH(argument, &hook->arguments) {
+        if (argument->kind == HOOK_CONTEXT) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static Effects effects_of_hook(const Summaries *summaries, const ConfigHook *hook)
+{
+    Effects effects = {.live_in = hook_registers(hook), .surviving = ALL_REGISTERS};
+    clobber(&effects, registers_without(effects.live_in, STACK_AND_LINK));
+    registers_add(&effects.live_in, PPC_R(1));
+    return takes_context(hook) ? visit_host(summaries, effects, ARGUMENT_REGISTERS) : effects;
+}
+
 /* A fiber switch replaces every preserved register, but by the time that it returns they are back,
  * so its callers may keep theirs on their own host stack. */
 static Effects effects_of_import(const Summaries *summaries, const Function *function,
@@ -118,10 +136,7 @@ Effects site_effects(const Summaries *summaries, const BasicBlock *block)
         registers_add(&effects.forwarded, PPC_R(0)); /* The number of a system call */
         return visit_host(summaries, effects, registers_union(own.writes, ARGUMENT_REGISTERS));
     case SITE_HOOK:
-        effects.live_in = hook_registers(&summaries->program->config->hooks.items[block->target]);
-        clobber(&effects, registers_without(effects.live_in, STACK_AND_LINK));
-        registers_add(&effects.live_in, PPC_R(1));
-        return effects;
+        return effects_of_hook(summaries, &summaries->program->config->hooks.items[block->target]);
     case SITE_RESUME:
         clobber(&effects, VOLATILE_REGISTERS);
         effects.surviving = registers_without(ALL_REGISTERS, VOLATILE_REGISTERS);
@@ -152,6 +167,9 @@ unsigned site_reach(const Summaries *summaries, const BasicBlock *block)
     if (block->site == SITE_NONE || block->site == SITE_CHECKED_RETURN) {
         return 0;
     }
+    if (block->site == SITE_RARE_TRAP) {
+        return REACHES_ANYTHING & ~REACHES_HOOK;
+    }
     return block->site == SITE_DIRECT && callee && !callee->overridable ? callee->reach
                                                                         : REACHES_ANYTHING;
 }
@@ -160,16 +178,6 @@ bool site_is_opaque(const Summaries *summaries, const BasicBlock *block)
 {
     return block->site == SITE_DIRECT ? summaries->items[block->target].overridable
                                       : block->site != SITE_NONE && block->site != SITE_RARE_TRAP;
-}
-
-static bool takes_context(const ConfigHook *hook)
-{
-    ARRAY_FOR_EACH(argument, &hook->arguments) {
-        if (argument->kind == HOOK_CONTEXT) {
-            return true;
-        }
-    }
-    return false;
 }
 
 RegisterSet site_shown_registers(const Summaries *summaries, const BasicBlock *block)

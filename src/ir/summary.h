@@ -52,10 +52,11 @@ typedef enum {
     REACHES_SCALAR_MODE = 1 << 1,
     REACHES_VECTOR_MODE = 1 << 2,
     REACHES_MODE_SETTING = 1 << 3, /* Changes the rounding mode or VSCR[NJ] */
+    REACHES_HOOK = 1 << 4,         /* A place where a port may have put its own code */
 } Reach;
 
 #define REACHES_ANYTHING \
-    (REACHES_HOST | REACHES_SCALAR_MODE | REACHES_VECTOR_MODE | REACHES_MODE_SETTING)
+    (REACHES_HOST | REACHES_SCALAR_MODE | REACHES_VECTOR_MODE | REACHES_MODE_SETTING | REACHES_HOOK)
 
 /* How generated code enters and leaves a function. */
 typedef struct {

@@ -22,9 +22,10 @@ bool profile_merge(Text *text, StringArray paths, Diagnostics *diagnostics)
     RecordArray all = {0};
     Map executables = {0};
     bool is_sound = true;
+    text_append(text, XL_PROFILE_HEADING "\n");
     ARRAY_FOR_EACH(path, &paths) {
         RecordArray records = {0};
-        if (!records_read(&arena, *path, &records, diagnostics)) {
+        if (!records_read(&arena, *path, &records, text, diagnostics)) {
             is_sound = false;
         } else if (!is_same_title(&arena, &executables, records)) {
             diagnose_error(diagnostics, in_file(*path),
@@ -37,7 +38,6 @@ bool profile_merge(Text *text, StringArray paths, Diagnostics *diagnostics)
         }
     }
     size_t count = xl_merge_records(all.items, all.count);
-    text_append(text, XL_PROFILE_HEADING "\n");
     for (size_t index = 0; index < count; index++) {
         char line[XL_LONGEST_RECORD];
         xl_format_record(line, all.items, index);

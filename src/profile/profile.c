@@ -129,7 +129,7 @@ const Program *profile_attach(Arena *arena, const Program *program, Diagnostics 
     Arena scratch = {0};
     Program *result = arena_copy(arena, program, sizeof *program);
     RecordArray all;
-    if (records_read(&scratch, path, &all, diagnostics)) {
+    if (records_read(&scratch, path, &all, NULL, diagnostics)) {
         uint64_t executable = profile_executable(program->image);
         RecordArray own = records_of(all, executable);
         if (!own.count) {

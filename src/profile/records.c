@@ -2,7 +2,8 @@
 
 #include "base/file.h"
 
-bool records_read(Arena *arena, const char *path, RecordArray *records, Diagnostics *diagnostics)
+bool records_read(Arena *arena, const char *path, RecordArray *records, Text *comments,
+                  Diagnostics *diagnostics)
 {
     Bytes text;
     if (!file_read_text(arena, path, &text, diagnostics)) {
@@ -20,6 +21,10 @@ bool records_read(Arena *arena, const char *path, RecordArray *records, Diagnost
                           ? "keep both sides of the conflict and delete its markers; counts add up"
                       : reader.has_heading ? "mend or delete the line, or record the profile again"
                                            : "name a file that --record-profile has written");
+    }
+    const char *at = (const char *)text.data;
+    for (size_t length; comments && (length = xl_find_comment(&at)); at += length) {
+        text_format(comments, "%.*s\n", (int)length, at);
     }
     records->count = (uint32_t)xl_merge_records(records->items, records->count);
     return !reader.problem;

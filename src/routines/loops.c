@@ -198,6 +198,10 @@ static bool find_search(Proof *proof)
             return false;
         }
         IrValue left = equal[0]->bytes[0].load, right = equal[1]->bytes[0].load;
+        if (unequal[0] && unequal[0]->bytes[0].load == right) {
+            right = left;
+            left = unequal[0]->bytes[0].load;
+        }
         loop->search = unequal[0] ? SEARCH_STRING_DIFFERENCE : SEARCH_DIFFERENCE;
         loop->searched = address_of(proof, left, 0);
         loop->sought = address_of(proof, right, 0);

@@ -123,6 +123,13 @@ static inline bool xl_read_record(XlRecordReader *reader, XlRecord *record)
     return found && !reader->problem;
 }
 
+/* Moves `*at` to the next comment and returns its length, or 0 if there is none. */
+static inline size_t xl_find_comment(const char **at)
+{
+    *at += strcspn(*at, "#");
+    return strcspn(*at, "\r\n");
+}
+
 static inline int xl_compare_records(const void *left_item, const void *right_item)
 {
     const XlRecord *left = (const XlRecord *)left_item, *right = (const XlRecord *)right_item;

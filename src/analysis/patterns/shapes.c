@@ -157,6 +157,8 @@ bool is_past_function(const CodeGraph *graph, uint32_t source, uint32_t target)
     if (!extent || extent->end != target) {
         return graph_has(graph, target, MARK_FALSE_CASE) && graph_has(graph, source, MARK_FRAME);
     }
-    return !graph_is_instruction(graph, target) || image_word(graph->image, target) == WORD_NOP ||
-           (graph_has(graph, source, MARK_FRAME) && graph_extent_at(graph, target));
+    return !graph_is_instruction(graph, target) ||
+           (graph_extent_at(graph, target) ? graph_has(graph, source, MARK_FRAME)
+                                           : image_word(graph->image, target) == WORD_NOP &&
+                                                 graph_has(graph, source, MARK_FRAME));
 }

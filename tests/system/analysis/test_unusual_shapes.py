@@ -89,6 +89,9 @@ SHAPES |= {
         "1: addi r3,r3,4; 2: addi r1,r1,16; blr; end_function $f",
         f"function $next; {framed('bl report')}; end_function $next",
         constants("$table: .long 2b, 1b, $next")),
+    "tail_call_of_the_next_function_which_starts_with_a_nop": reporting(
+        "li r3,1; bl $f", "function $f; addi r3,r3,2; b $next; end_function $f",
+        "function $next; nop; addi r3,r3,4; blr; end_function $next"),
     "text_behind_a_call": reporting(
         'bl 1f; .asciz "Hello"; .balign 4; 1: mflr r3; bl $first', "$first: lbz r3,0(r3); blr"),
     "numbers_behind_a_call": reporting("bcl 20,31,1f; .long 17, 34; 1: mflr r5; lwz r3,4(r5)"),

@@ -83,6 +83,10 @@ class Recording(WithProgram):
         self.assertTrue(self.profile.read_text().startswith(heading(self.program)))
         run_guest(config, status=STATUS)
 
+        self.profile.write_text(f"{self.text}# The first level\r\n")
+        run_guest(config, "--record-profile", status=STATUS)
+        self.assertEqual(self.profile.read_text().splitlines()[1], "# The first level")
+
         other = self.folder / "other.txt"
         other.write_text("notes\n")
         result = run_guest(config, "--record-profile", status=STATUS, XENOLITH_PROFILE=str(other))
@@ -269,6 +273,11 @@ class Merging(WithProgram):
         second.write_text(self.text * 2)
         xenolith("merge-profiles", self.profile, second, "-o", self.profile)
         self.assertEqual(counted_lines(self.profile), expected_lines(self.program, 3))
+
+    def test_comments_are_kept(self) -> None:
+        self.profile.write_text(f"# Menus\n{self.text.rstrip()} # and a race")
+        xenolith("merge-profiles", self.profile, "-o", self.profile)
+        self.assertEqual(self.profile.read_text().splitlines()[1:3], ["# Menus", "# and a race"])
 
     def test_nothing_is_lost_or_mixed(self) -> None:
         other = self.folder / "other.profile"

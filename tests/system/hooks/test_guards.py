@@ -5,7 +5,7 @@ from support import guest, host_code, platforms
 from support.harness import TestCase, extended, run, xenolith
 from support.host_code import MEMBERS, with_addresses
 from support.running import configure, only_native, run_guest
-from support.snippets import framed
+from support.snippets import PADDING, framed
 
 CLANG_CPP = (*platforms.NATIVE.cxx, "-xc++", "-std=c++17", "-ferror-limit=0")
 CLANG_C = (*platforms.NATIVE.c, "-xc", "-std=c17", "-ferror-limit=0")
@@ -118,6 +118,33 @@ class Running(Guarded):
             PPC_FUNC(sub_@patch) { PPC_STORE_U32(0x@choose, 0); }""")
         self.assertIn(f"0x{self.program['choose']:08X}: a write to a read-only section",
                       run_guest(self.program.path, "--with", hook, status=1).stderr)
+
+    def test_an_override_reaches_the_locals_of_distant_callers(self) -> None:
+        outer = "li r5,11; stw r5,80(r1); addi r31,r1,80; bl middle; lwz r3,80(r1)"
+        self.program = guest.xex(self.folder, f"""
+            _start: {framed(outer, (31,))}
+            middle: {framed(f"{PADDING * 4} bl leaf")}
+            leaf: blr""")
+        for address in ("ctx->r31.u32", "PPC_LOAD_U32(ctx->r1.u32) + 80"):
+            hook = self.write("hook.c", f"""
+                #include "ppc_recomp_shared.h"
+                PPC_FUNC(sub_@leaf) {{ PPC_STORE_U32({address}, 2 * PPC_LOAD_U32({address})); }}""")
+            run_guest(self.program.path, "--with", hook, status=22)
+
+    def test_a_hook_that_takes_the_context_has_every_argument(self) -> None:
+        self.program = guest.xex(self.folder, f"""
+            _start: {framed("li r4,4; li r5,5; bl target; mr r3,r5")}
+            target: {PADDING * 4} li r4,0; blr""")
+        hook = self.write("hook.c", """
+            #include "ppc_recomp_shared.h"
+            void Watch(PPCContext *ctx) { ctx->r5.u64 = 10 * ctx->r4.u32 + ctx->r5.u32; }""")
+        config = configure(self.program.path, f"""sealed = true
+            language = "c"
+            [[midasm_hook]]
+            name = "Watch"
+            address = {self.program["target"]}
+            registers = ["ctx"]""")
+        run_guest(config, "--with", hook, status=45)
 
     def test_a_new_project_folds_nothing(self) -> None:
         xenolith("init", "--project-name=racer", "--project-root", self.folder / "port",

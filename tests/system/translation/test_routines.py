@@ -158,6 +158,17 @@ class Loops(TestCase):
                           if "xl_skip_" not in function_text(text, program[f"loop{number}"])], [])
         differential.compare(program, {"sealed": SEALED}, "-O0")
 
+    def test_a_comparison_that_ends_at_once_leaves_the_other_string_alone(self) -> None:
+        for operands in ("r7,r8", "r8,r7"):
+            program = guest.xex(self.folder, f"""
+                _start: lis r3,empty@ha; addi r3,r3,empty@l; li r4,0
+                1:  lbz r7,0(r3); cmpwi r7,0; beq 2f; lbz r8,0(r4); addi r3,r3,1; addi r4,r4,1
+                    cmpw {operands}; beq 1b; li r3,0; blr
+                2:  li r3,7; blr
+                .data; empty: .space 16""")
+            self.assertIn("xl_skip_comparing", generated(program.path, SEALED))
+            run_guest(program.path, status=7, CFLAGS="-O0")
+
     def test_hooks_and_devices_see_every_iteration(self) -> None:
         program = guest.xex(self.folder, """
             _start: mtctr r5; store: stwu r4,4(r3); bdnz store; blr""")
