@@ -1,8 +1,9 @@
-/* Each pass of opt/ and lower/, on IR made by hand. */
+/* Each pass of opt/, routines/ and lower/, on IR made by hand. */
 #include "interprocedural/inline.h"
 #include "ir_fixture.h"
 #include "lower/context.h"
 #include "opt/opt.h"
+#include "routines/routines.h"
 
 static const IrHelper unchecked_sum = {"unchecked_sum", IR_F64, .mode = FLOAT_MODE_SCALAR};
 static const IrHelper scalar_sum = {"scalar_sum", IR_F64, .mode = FLOAT_MODE_SCALAR,
@@ -262,6 +263,117 @@ static void a_block_in_a_loop_is_taken_to_run_more_often(void **state)
     assert_int_equal(frequencies[3], FREQUENCY_OF_ENTRY);
 }
 
+static void a_vector_access_gets_its_index_from_an_earlier_block(void **state)
+{
+    Fixture *f = *state;
+    IrBuilder *ir = START(f, JUMPS, RETURNS);
+    set_number(ir, PPC_R(9), 48);
+    end_block(f, 0);
+    ir_set(ir, PPC_V(1), ir_load(ir, 16, word_of(ir, PPC_R(9))));
+    end_block(f, 0);
+    opt_spread_constants(&f->function);
+    assert_int_equal(count_of(f, IR_GET, NULL), 0);
+    assert_int_equal(ir_operation(&f->function, last_of(f, IR_LOAD)->operands[0])->constant, 48);
+}
+
+static void only_a_single_that_feeds_arithmetic_may_be_quietened(void **state)
+{
+    Fixture *f = *state;
+    IrBuilder *ir = START(f, RETURNS);
+    IrValue widened[2];
+    for (int index = 0; index < 2; index++) {
+        IrValue single = ir_bitcast(ir, IR_F32, word_of(ir, PPC_R(4 + index)));
+        widened[index] = ir_add_unary(ir, IR_WIDEN, IR_F64, single);
+    }
+    ir_set(ir, PPC_F(1), widened[0]);
+    ir_set(ir, PPC_F(2), IR_HELP(ir, &scalar_sum, widened[1], widened[1]));
+    end_block(f, 0);
+    opt_find_quiet_widenings(&f->function);
+    assert_false(ir_operation(&f->function, widened[0])->may_quieten);
+    assert_true(ir_operation(&f->function, widened[1])->may_quieten);
+}
+
+static void only_independent_dot_products_are_paired(void **state)
+{
+    static const IrHelper dot = {"dot", IR_VECTOR, .mode = FLOAT_MODE_VECTOR, .dot_lanes = 3};
+    Fixture *f = *state;
+    IrBuilder *ir = START(f, RETURNS);
+    IrValue first = IR_HELP(ir, &dot, ir_get(ir, PPC_V(1)), ir_get(ir, PPC_V(2)));
+    ir_set(ir, PPC_V(5), IR_HELP(ir, &dot, first, ir_get(ir, PPC_V(2))));
+    ir_set(ir, PPC_V(6), IR_HELP(ir, &dot, ir_get(ir, PPC_V(3)), ir_get(ir, PPC_V(4))));
+    ir_set(ir, PPC_V(7), IR_HELP(ir, &dot, first, first));
+    end_block(f, 0);
+    opt_simplify_vectors(&f->function);
+    assert_int_equal(count_of(f, IR_HELPER, "xl_dot_products"), 1);
+    assert_int_equal(count_of(f, IR_HELPER, "xl_squared_length"), 1);
+    assert_int_equal(count_of(f, IR_HELPER, "dot"), 1);
+}
+
+static void arithmetic_waits_until_its_result_is_stored(void **state)
+{
+    Fixture *f = *state;
+    IrBuilder *ir = START(f, RETURNS);
+    IrValue first = IR_HELP(ir, &scalar_sum, ir_get(ir, PPC_F(1)), ir_get(ir, PPC_F(2)));
+    IrValue second = IR_HELP(ir, &scalar_sum, ir_get(ir, PPC_F(3)), ir_get(ir, PPC_F(4)));
+    store_float(ir, first);
+    store_float(ir, second);
+    end_block(f, 0);
+    opt_schedule_floats(&f->function);
+    uint32_t stores_before = 0;
+    for (const IrOperation *at = f->function.operations.items; at < last_of(f, IR_HELPER); at++) {
+        stores_before += at->opcode == IR_STORE;
+    }
+    assert_int_equal(stores_before, 1);
+}
+
+/* while (*r3++ != 0), with steps of `stride` */
+static void scan_bytes(Fixture *f, int stride)
+{
+    IrBuilder *ir = START(f, JUMPS, BRANCHES, RETURNS, RETURNS);
+    EdgeArray edges = body_edges(&f->arena, f->function.body);
+    edges.items[1].to = 1;
+    body_set_flow(f->function.body, &edges, &f->arena, &f->arena);
+    end_block(f, 0);
+    IrValue is_end = ir_binary_constant(ir, IR_EQUAL, ir_load(ir, 1, word_of(ir, PPC_R(3))), 0);
+    add_to(ir, PPC_R(3), PPC_R(3), stride);
+    end_block(f, ir_unary(ir, IR_NOT, is_end));
+    end_block(f, 0);
+}
+
+static void the_host_scans_for_a_byte(void **state)
+{
+    Fixture *f = *state;
+    scan_bytes(f, 1);
+    routines_hand_to_host(&f->function);
+    assert_int_equal(count_of(f, IR_HELPER, "xl_skip_scanning"), 1);
+}
+
+static void a_scan_with_gaps_stays_a_rolled_loop(void **state)
+{
+    Fixture *f = *state;
+    scan_bytes(f, 2);
+    routines_hand_to_host(&f->function);
+    opt_keep_loops_rolled(&f->function);
+    assert_int_equal(count_of(f, IR_HELPER, NULL), 1);
+    assert_int_equal(count_of(f, IR_HELPER, "XL_STAYS_ROLLED"), 1);
+}
+
+static void in_place_a_comparison_is_one_call(void **state)
+{
+    Fixture *f = *state;
+    IrBuilder *ir = START(f, RETURNS);
+    IrValue left = word_of(ir, PPC_R(3)), right = word_of(ir, PPC_R(4));
+    ir_set(ir, PPC_CR(6, PPC_LT), ir_binary(ir, IR_LESS, left, right));
+    ir_set(ir, PPC_CR(6, PPC_GT), ir_binary(ir, IR_LESS, right, left));
+    ir_set(ir, PPC_CR(6, PPC_EQ), ir_binary(ir, IR_EQUAL, left, right));
+    ir_set(ir, PPC_CR(6, 3), ir_get(ir, PPC_SO));
+    end_block(f, 0);
+    f->function.works_in_place = true;
+    lower_shorten_work_in_place(&f->function);
+    assert_int_equal(count_of(f, IR_SET, NULL), 0);
+    assert_int_equal(count_of(f, IR_HELPER, "xl_compare_words"), 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -282,6 +394,13 @@ int main(void)
         IR_TEST(neighbours_share_their_pointer),
         IR_TEST(on_the_sdk_neighbours_share_their_pointer),
         IR_TEST(on_the_sdk_only_a_new_stack_is_checked),
+        IR_TEST(a_vector_access_gets_its_index_from_an_earlier_block),
+        IR_TEST(only_a_single_that_feeds_arithmetic_may_be_quietened),
+        IR_TEST(only_independent_dot_products_are_paired),
+        IR_TEST(arithmetic_waits_until_its_result_is_stored),
+        IR_TEST(the_host_scans_for_a_byte),
+        IR_TEST(a_scan_with_gaps_stays_a_rolled_loop),
+        IR_TEST(in_place_a_comparison_is_one_call),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
