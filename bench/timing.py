@@ -1,5 +1,9 @@
 """Times the builds of one workload side by side, and compares their results."""
 import math
+import mmap
+import pathlib
+import shutil
+import tempfile
 from typing import Mapping, Sequence
 
 from settings import note
@@ -9,16 +13,28 @@ from workloads import Workload
 Command = Sequence[object]
 
 
+def scattered_copy(program: object, folder: str) -> pathlib.Path:
+    """Where a program's pages lie in physical memory can halve its speed, in every run of that
+    file. A copy that is written page by page lies elsewhere, as long as the earlier ones exist."""
+    copy = pathlib.Path(tempfile.mkdtemp(dir=folder), "program")
+    with open(str(program), "rb") as source, open(copy, "wb", buffering=0) as target:
+        shutil.copyfileobj(source, target, mmap.PAGESIZE)
+    copy.chmod(0o700)
+    return copy
+
+
 def time_in_turns(
     workload: Workload, commands: Mapping[str, Command], runs: int, rival: str = "rival"
 ) -> dict[str, float]:
     """Taking turns spreads whatever else the machine is doing over all columns."""
     times = dict.fromkeys(commands, math.inf)
     results = {}
-    for _ in range(runs):
-        for column, command in commands.items():
-            seconds, *results[column] = map(float, run(*command).split())
-            times[column] = min(times[column], seconds)
+    with tempfile.TemporaryDirectory() as folder:
+        for _ in range(runs):
+            for column, (program, *arguments) in commands.items():
+                copy = scattered_copy(program, folder)
+                seconds, *results[column] = map(float, run(copy, *arguments).split())
+                times[column] = min(times[column], seconds)
     check_results(workload, results, "native" if "native" in results else rival)
     return times
 

@@ -13,13 +13,13 @@ import report  # noqa: E402
 
 class Figures(unittest.TestCase):
     def test_the_benchmarks_own_table_is_understood(self) -> None:
-        times = {"box2d": {"rival": 8.0, "exact": 4.0, "fast": 2.0},
-                 "dots": {"rival": 1.0, "exact": 2.0, "fast": 1.0}}
-        printed = report.table(times, ["exact", "fast", "rival"])
+        times = {"box2d": {"rival": 8.0, "exact": 4.0, "profile": 3.2, "fast": 2.0},
+                 "dots": {"rival": 1.0, "exact": 2.0, "profile": 2.5, "fast": 1.0}}
+        printed = report.table(times, ["exact", "profile", "fast", "rival"])
         self.assertEqual(readme.table(readme.read_speeds(printed)).splitlines()[2:],
-                         ["| Box2D in a real game | 2.00 | 4.00 |",
-                          "| Geometric mean of 2 workloads | 1.00 | 2.00 |",
-                          "| The slowest, `dots` | 0.50 | 1.00 |"])
+                         ["| Box2D in a real game | 2.00 | 2.50 | 4.00 |",
+                          "| Geometric mean of 2 workloads | 1.00 | 1.00 | 2.00 |",
+                          "| The slowest, `dots` | 0.50 | 0.40 | 1.00 |"])
 
     def test_the_table_is_up_to_date(self) -> None:
         self.assertTrue(readme.README.read_text() == readme.updated(), "run bench/readme.py")
