@@ -18,7 +18,13 @@ typedef struct {
 struct Profile {
     ARRAY(Place) places; /* Sorted */
     uint64_t least_hot_count;
+    double work; /* All counts but the outliers */
 };
+
+static uint64_t count_of(const Place *place)
+{
+    return place->entries + place->calls + place->branch.taken + place->branch.not_taken;
+}
 
 uint64_t profile_executable(const Image *image)
 {
@@ -44,7 +50,7 @@ static int compare_targets(const void *left_item, const void *right_item)
 
 /* A loop that waits can outnumber all real work, so the largest few counts are left out. Where few
  * places make up the whole, a part of one of them is hot as well. */
-static uint64_t find_least_hot_count(const Profile *profile)
+static void weigh_counts(Profile *profile)
 {
     enum { FEWEST_IF_HOT = 100, OUTLIERS = 8, SMALLEST_PART = 4000 };
     const double hot_share = 0.995;
@@ -52,9 +58,7 @@ static uint64_t find_least_hot_count(const Profile *profile)
     uint32_t count = profile->places.count;
     uint64_t *counts = ARENA_NEW(&arena, uint64_t, count + OUTLIERS + 1);
     for (uint32_t index = 0; index < count; index++) {
-        const Place *place = &profile->places.items[index];
-        counts[index] =
-            place->entries + place->calls + place->branch.taken + place->branch.not_taken;
+        counts[index] = count_of(&profile->places.items[index]);
     }
     qsort(counts, count, sizeof *counts, compare_descending);
     double total = 0, sum = 0;
@@ -65,13 +69,57 @@ static uint64_t find_least_hot_count(const Profile *profile)
     while ((sum += (double)counts[last]) < hot_share * total) {
         last++;
     }
-    uint64_t least =
+    profile->work = total;
+    profile->least_hot_count =
         MAXIMUM(MINIMUM(counts[last], (uint64_t)(total / SMALLEST_PART)), FEWEST_IF_HOT);
     arena_free(&arena);
-    return least;
 }
 
-static const Profile *index_records(Arena *arena, RecordArray records)
+typedef struct {
+    Place *entry;
+    double work, density;
+} Effort;
+
+static int compare_efforts(const void *left_item, const void *right_item)
+{
+    const Effort *left = left_item, *right = right_item;
+    int order = (left->density > right->density) - (left->density < right->density);
+    return order ? order : array_compare_keys(left->entry, right->entry);
+}
+
+/* A development build optimises only the functions that ran. Most of their code did next to no
+ * work, so it is taken not to have run. */
+static void forget_idle_functions(Profile *profile, const Program *program)
+{
+    const double idle_share = 0.02;
+    Arena arena = {0};
+    ARRAY(Effort) efforts = {0};
+    ARRAY_FOR_EACH(function, &program->functions) {
+        Effort effort = {.entry = ARRAY_FIND(&profile->places, function->address)};
+        if (!effort.entry || !effort.entry->entries) {
+            continue;
+        }
+        double size = 1;
+        ARRAY_FOR_EACH(block, &function->blocks) {
+            for (uint32_t address = block->start; address != block->end; address += 4, size++) {
+                const Place *place = ARRAY_FIND(&profile->places, address);
+                effort.work += place ? (double)count_of(place) : 0;
+            }
+        }
+        effort.density = effort.work / size;
+        ARRAY_PUSH(&arena, &efforts, effort);
+    }
+    ARRAY_SORT(&efforts, compare_efforts);
+    double forgotten = 0;
+    ARRAY_FOR_EACH(effort, &efforts) {
+        if ((forgotten += effort->work) < idle_share * profile->work) {
+            effort->entry->entries = 0;
+        }
+    }
+    arena_free(&arena);
+}
+
+static const Profile *index_records(Arena *arena, const Program *program, RecordArray records)
 {
     Profile *profile = ARENA_NEW(arena, Profile, 1);
     ARRAY_FOR_EACH(record, &records) {
@@ -91,7 +139,10 @@ static const Profile *index_records(Arena *arena, RecordArray records)
     ARRAY_FOR_EACH(place, &profile->places) {
         ARRAY_SORT(&place->targets, compare_targets);
     }
-    profile->least_hot_count = find_least_hot_count(profile);
+    weigh_counts(profile);
+    if (program->config->is_for_development) {
+        forget_idle_functions(profile, program);
+    }
     return profile;
 }
 
@@ -135,7 +186,7 @@ const Program *profile_attach(Arena *arena, const Program *program, Diagnostics 
         if (!own.count) {
             report_absence(program, all, executable, diagnostics);
         } else if (!config->records_profile) {
-            result->profile = index_records(arena, own);
+            result->profile = index_records(arena, program, own);
         }
     }
     arena_free(&scratch);
@@ -158,8 +209,9 @@ void profile_report(const Program *program, Diagnostics *diagnostics)
             }
         }
         diagnose_note(diagnostics, in_file(config->profile_path),
-                      "%u of the %u functions of %s ran", seen, all,
-                      path_name(program->image->path));
+                      "%u of the %u functions of %s ran%s", seen, all,
+                      path_name(program->image->path),
+                      config->is_for_development ? " enough to be optimised" : "");
     }
 }
 

@@ -79,6 +79,22 @@ class OwnRuntime(TestCase):
             self.play(status)
 
 
+class Choice(TestCase):
+    def test_what_hardly_ran_is_not_optimised(self) -> None:
+        counts = {f"busy{number}": 100_000 for number in range(20)} | {"wait": 10**12, "idle": 500}
+        program = guest.xex(self.folder, "_start: " + framed("; ".join(
+            f"bl {name}" for name in counts)) + "".join(f"\n{name}: blr" for name in counts))
+        (self.folder / "profile").write_text(heading(program) + "".join(
+            f"function {program[name]:08X} {count}\n" for name, count in counts.items()))
+        xenolith("codegen", program.path, "-o", "out", "--development", "--profile=profile",
+                 cwd=self.folder)
+        listed = (self.folder / "out/sources.cmake").read_text().split("GENERATED_HOT_SOURCES")[1]
+        hot = "".join((self.folder / "out" / name).read_text()
+                      for name in re.findall(r"ppc_recomp\.\d+\.cpp", listed.split(")")[0]))
+        self.assertEqual([name for name in counts if f"sub_{program[name]:08X}" not in hot],
+                         ["idle"])
+
+
 @extended
 class Sdk(OwnRuntime):
     runtime, header, macro = "rexglue", '"generated/guest/game_init.h"', "REX_EXTERN"
