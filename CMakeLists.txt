@@ -88,15 +88,17 @@ if(XENOLITH_INSTALL)
   include(cmake/packages.cmake)
 endif()
 
-if(XENOLITH_BUILD_TESTS AND NOT XENOLITH_SANITIZE)
+if(XENOLITH_BUILD_TESTS)
   # Users compile the runtime library with their programs; here it is only checked.
   file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS runtime/library/*.c runtime/standalone/*.c
     runtime/verify/*.c)
   list(FILTER runtime_sources EXCLUDE REGEX "/library/host/[^/]*$")
   add_library(xenolith_runtime OBJECT ${runtime_sources})
   target_include_directories(xenolith_runtime PRIVATE runtime/include)
-endif()
-if(XENOLITH_BUILD_TESTS)
+  if(XENOLITH_SANITIZE)
+    target_compile_options(xenolith_runtime PRIVATE -O0 -fno-sanitize=all)
+  endif()
+
   enable_testing()
   add_subdirectory(tests)
 endif()

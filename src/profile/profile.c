@@ -112,7 +112,8 @@ static void forget_idle_functions(Profile *profile, const Program *program)
     ARRAY_SORT(&efforts, compare_efforts);
     double forgotten = 0;
     ARRAY_FOR_EACH(effort, &efforts) {
-        if ((forgotten += effort->work) < idle_share * profile->work) {
+        forgotten += effort->work;
+        if (forgotten < idle_share * profile->work) {
             effort->entry->entries = 0;
         }
     }

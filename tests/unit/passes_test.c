@@ -295,7 +295,8 @@ static void only_a_single_that_feeds_arithmetic_may_be_quietened(void **state)
 
 static void only_independent_dot_products_are_paired(void **state)
 {
-    static const IrHelper dot = {"dot", IR_VECTOR, .mode = FLOAT_MODE_VECTOR, .dot_lanes = 3};
+    static const IrHelper dot = {"dot_product", IR_VECTOR, .mode = FLOAT_MODE_VECTOR,
+                                 .dot_lanes = 3};
     Fixture *f = *state;
     IrBuilder *ir = START(f, RETURNS);
     IrValue first = IR_HELP(ir, &dot, ir_get(ir, PPC_V(1)), ir_get(ir, PPC_V(2)));
@@ -306,7 +307,7 @@ static void only_independent_dot_products_are_paired(void **state)
     opt_simplify_vectors(&f->function);
     assert_int_equal(count_of(f, IR_HELPER, "xl_dot_products"), 1);
     assert_int_equal(count_of(f, IR_HELPER, "xl_squared_length"), 1);
-    assert_int_equal(count_of(f, IR_HELPER, "dot"), 1);
+    assert_int_equal(count_of(f, IR_HELPER, "dot_product"), 1);
 }
 
 static void arithmetic_waits_until_its_result_is_stored(void **state)
