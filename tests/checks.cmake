@@ -22,8 +22,8 @@ set(extended_modules analysis.test_growth portability.test_packages)
 # So would these. They check the same with either build of the tool, so `make check` runs them once,
 # with the sanitized one.
 set(slow_modules
-  commands.test_missing_imports commands.test_recompile_tests config.test_names
-  debugging.test_development
+  commands.test_init commands.test_missing_imports commands.test_profile
+  commands.test_recompile_tests commands.test_verify config.test_names debugging.test_development
   image.test_image_errors instructions.test_vector_code manual.test_bench manual.test_guides
   manual.test_tutorial output.test_function_tables output.test_launchers output.test_modules
   output.test_nothing_is_lost output.test_project_faults rexglue.test_changed_code
