@@ -157,8 +157,8 @@ bool is_past_function(const CodeGraph *graph, uint32_t source, uint32_t target)
     if (!extent || extent->end != target) {
         return graph_has(graph, target, MARK_FALSE_CASE) && graph_has(graph, source, MARK_FRAME);
     }
+    bool is_boundary =
+        graph_extent_at(graph, target) || image_word(graph->image, target) == WORD_NOP;
     return !graph_is_instruction(graph, target) ||
-           (graph_extent_at(graph, target) ? graph_has(graph, source, MARK_FRAME)
-                                           : image_word(graph->image, target) == WORD_NOP &&
-                                                 graph_has(graph, source, MARK_FRAME));
+           (is_boundary && graph_has(graph, source, MARK_FRAME));
 }
