@@ -40,10 +40,15 @@ void ir_end_block(IrBuilder *builder, uint32_t index, IrValue exit_value)
         (IrBlock){builder->block_start, function->operations.count, exit_value};
 }
 
-static IrValue append(IrBuilder *builder, const IrOperation *operation)
+/* Keeps the next operation as it is, and sees that there is room for another. */
+static IrValue append(IrBuilder *builder)
 {
-    ARRAY_PUSH(builder->function->arena, &builder->function->operations, *operation);
-    return builder->function->operations.count - 1;
+    IrOperationArray *all = &builder->function->operations;
+    if (++all->count == all->capacity) {
+        all->items =
+            array_grow(builder->function->arena, all->items, &all->capacity, sizeof *all->items);
+    }
+    return all->count - 1;
 }
 
 static bool are_equal(const IrOperation *left, const IrOperation *right)
@@ -54,8 +59,9 @@ static bool are_equal(const IrOperation *left, const IrOperation *right)
 }
 
 /* Reuses an equal pure operation of this block, if one is still remembered. */
-static IrValue append_pure(IrBuilder *builder, const IrOperation *operation)
+static IrValue append_pure(IrBuilder *builder)
 {
+    const IrOperation *operation = ir_next(builder);
     uint64_t key =
         operation->opcode + 64U * operation->operands[0] + 8191U * (uint64_t)operation->operands[1];
     /* A helper's address varies from run to run, and the output must not. */
@@ -68,32 +74,37 @@ static IrValue append_pure(IrBuilder *builder, const IrOperation *operation)
             return bucket[i];
         }
     }
-    memmove(bucket + 1, bucket, (IR_BUCKET_SIZE - 1) * sizeof *bucket);
-    return bucket[0] = append(builder, operation);
+    IrValue newer[IR_BUCKET_SIZE - 1];
+    memcpy(newer, bucket, sizeof newer);
+    memcpy(bucket + 1, newer, sizeof newer);
+    return bucket[0] = append(builder);
 }
 
-IrValue ir_add(IrBuilder *builder, IrOperation operation)
+static IrValue simplify(IrBuilder *builder)
 {
-    if (operation.opcode == IR_GET) {
-        IrValue *contents = &builder->contents[operation.variable];
-        if (*contents < builder->block_start) {
-            *contents = append(builder, &operation);
-        }
-        return ir_resize(builder, operation.type, *contents);
+    IrValue folded = builder->folds ? ir_fold(builder, ir_next(builder)) : 0;
+    return folded ? folded : append_pure(builder);
+}
+
+IrValue ir_add_next(IrBuilder *builder)
+{
+    const IrOperation *operation = ir_next(builder);
+    if (operation->opcode <= IR_CONSTANT) {
+        return operation->opcode == IR_CONSTANT ? append_pure(builder) : simplify(builder);
     }
-    if (operation.opcode == IR_SET) {
-        builder->contents[operation.variable] = operation.operands[0];
-        return append(builder, &operation);
+    if (operation->opcode == IR_GET) {
+        return ir_get_variable(builder, operation->variable, operation->type);
     }
-    /* What is neither simplified nor merged. An effect other than a store may switch the mode. */
-    if (operation.opcode > IR_HELPER || ir_is_ordered(&operation)) {
-        if (!ir_is_access(&operation) && ir_has_effect(&operation) && ir_is_ordered(&operation)) {
-            builder->merge_start = builder->function->operations.count;
-        }
-        return append(builder, &operation);
+    if (operation->opcode == IR_SET) {
+        builder->contents[operation->variable] = operation->operands[0];
+    } else if (operation->opcode == IR_HELPER && !ir_is_ordered(operation)) {
+        return simplify(builder);
+    } else if (operation->opcode >= IR_HELPER && operation->opcode != IR_MARK &&
+               ir_has_effect(operation) && ir_is_ordered(operation)) {
+        /* An effect other than an access to memory may switch the mode. */
+        builder->merge_start = builder->function->operations.count;
     }
-    IrValue folded = builder->folds ? ir_fold(builder, &operation) : 0;
-    return folded ? folded : append_pure(builder, &operation);
+    return append(builder);
 }
 
 IrType ir_type(const IrBuilder *builder, IrValue value)
@@ -106,18 +117,26 @@ IrValue ir_constant(IrBuilder *builder, IrType type, uint64_t bits)
     uint64_t mask = type == IR_BOOL                    ? 1
                     : type == IR_I32 || type == IR_F32 ? UINT32_MAX
                                                        : UINT64_MAX;
-    return append_pure(builder, &(IrOperation){IR_CONSTANT, type, .constant = bits & mask});
+    *ir_next(builder) = (IrOperation){IR_CONSTANT, type, .constant = bits & mask};
+    return append_pure(builder);
 }
 
 IrValue ir_get_variable(IrBuilder *builder, uint32_t variable, IrType type)
 {
-    return ir_add(builder, (IrOperation){IR_GET, type, .variable = variable});
+    IrValue *contents = &builder->contents[variable];
+    if (*contents >= builder->block_start) {
+        return ir_resize(builder, type, *contents);
+    }
+    *ir_next(builder) = (IrOperation){IR_GET, type, .variable = variable};
+    return *contents = append(builder);
 }
 
 void ir_set_variable(IrBuilder *builder, uint32_t variable, IrValue value)
 {
-    ir_add(builder, (IrOperation){IR_SET, ir_type(builder, value), 1, .operands = {value},
-                                  .variable = variable});
+    *ir_next(builder) = (IrOperation){IR_SET, ir_type(builder, value), 1, .operands = {value},
+                                      .variable = variable};
+    builder->contents[variable] = value;
+    append(builder);
 }
 
 IrValue ir_get(IrBuilder *builder, PpcRegister source)
@@ -144,7 +163,8 @@ IrValue ir_unary(IrBuilder *builder, IrOpcode opcode, IrValue operand)
 IrValue ir_binary(IrBuilder *builder, IrOpcode opcode, IrValue left, IrValue right)
 {
     IrType type = opcode >= IR_EQUAL ? IR_BOOL : ir_type(builder, left);
-    return ir_add(builder, (IrOperation){opcode, type, 2, .operands = {left, right}});
+    *ir_next(builder) = (IrOperation){opcode, type, 2, .operands = {left, right}};
+    return simplify(builder);
 }
 
 IrValue ir_binary_constant(IrBuilder *builder, IrOpcode opcode, IrValue left, uint64_t right)
@@ -162,7 +182,11 @@ IrValue ir_select(IrBuilder *builder, IrValue condition, IrValue if_true, IrValu
 
 IrValue ir_convert(IrBuilder *builder, IrType type, IrValue value)
 {
-    return ir_type(builder, value) == type ? value : ir_add_unary(builder, IR_CONVERT, type, value);
+    if (ir_type(builder, value) == type) {
+        return value;
+    }
+    *ir_next(builder) = (IrOperation){IR_CONVERT, type, 1, .operands = {value}};
+    return simplify(builder);
 }
 
 IrValue ir_extend_word(IrBuilder *builder, IrValue value)
@@ -198,23 +222,25 @@ IrValue ir_resize(IrBuilder *builder, IrType type, IrValue value)
 IrValue ir_load(IrBuilder *builder, unsigned size, IrValue address)
 {
     IrType type = size == 16 ? IR_VECTOR : size == 8 ? IR_I64 : IR_I32;
-    return ir_add(builder, (IrOperation){IR_LOAD, type, 1, size, .operands = {address}});
+    *ir_next(builder) = (IrOperation){IR_LOAD, type, 1, size, .operands = {address}};
+    return append(builder);
 }
 
 void ir_store(IrBuilder *builder, unsigned size, IrValue address, IrValue value)
 {
-    ir_add(builder, (IrOperation){IR_STORE, IR_VOID, 2, size, .operands = {address, value}});
+    *ir_next(builder) = (IrOperation){IR_STORE, IR_VOID, 2, size, .operands = {address, value}};
+    append(builder);
 }
 
 IrValue ir_helper(IrBuilder *builder, const IrHelper *helper,
                   const IrValue operands[IR_MAX_OPERANDS])
 {
-    IrOperation operation = {IR_HELPER, helper->result, .helper = helper};
-    while (operation.operand_count < IR_MAX_OPERANDS && operands[operation.operand_count]) {
-        operation.operands[operation.operand_count] = operands[operation.operand_count];
-        operation.operand_count++;
+    IrOperation *operation = ir_next(builder);
+    *operation = (IrOperation){IR_HELPER, helper->result, .helper = helper};
+    for (int i = 0; i < IR_MAX_OPERANDS && operands[i]; i++) {
+        operation->operands[operation->operand_count++] = operands[i];
     }
-    return ir_add(builder, operation);
+    return ir_add_next(builder);
 }
 
 IrValue ir_branch_target(IrBuilder *builder, const BasicBlock *block)
@@ -245,8 +271,14 @@ IrValue ir_copy(IrBuilder *builder, IrValue old_value, void *context)
 {
     (void)context;
     const IrOperation *old = ir_operation(&builder->old, old_value);
-    return old->opcode == IR_MARK ? append(builder, old)
-                                  : ir_add(builder, ir_renamed(builder, old_value));
+    IrOperation *operation = ir_next(builder);
+    *operation = *old;
+    operation->operands[0] = builder->renamed[old->operands[0]];
+    operation->operands[1] = builder->renamed[old->operands[1]];
+    for (int i = 2; i < old->operand_count; i++) {
+        operation->operands[i] = builder->renamed[old->operands[i]];
+    }
+    return ir_add_next(builder);
 }
 
 void ir_rewrite(IrFunction *function, IrRewriter *rewriter, void *context)

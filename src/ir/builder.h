@@ -23,8 +23,22 @@ void ir_start(IrBuilder *builder, IrFunction *function);
 void ir_begin_block(IrBuilder *builder);
 void ir_end_block(IrBuilder *builder, uint32_t index, IrValue exit_value);
 
-/* Simplifies the operation, and appends what is left of it. */
-IrValue ir_add(IrBuilder *builder, IrOperation operation);
+/* The room behind the last operation. An operation is put together there, since copying a struct
+ * whose members have just been written stalls the processor. Whatever is built overwrites it. */
+static inline IrOperation *ir_next(const IrBuilder *builder)
+{
+    return ir_operation(builder->function, builder->function->operations.count);
+}
+
+/* Simplifies the operation at ir_next, and appends what is left of it. */
+IrValue ir_add_next(IrBuilder *builder);
+
+static inline IrValue ir_add(IrBuilder *builder, IrOperation operation)
+{
+    *ir_next(builder) = operation;
+    return ir_add_next(builder);
+}
+
 /* The same, for an operation that takes one operand and nothing else. */
 IrValue ir_add_unary(IrBuilder *builder, IrOpcode opcode, IrType type, IrValue operand);
 IrValue ir_get_variable(IrBuilder *builder, uint32_t variable, IrType type);
@@ -77,7 +91,8 @@ void ir_rewrite(IrFunction *function, IrRewriter *rewriter, void *context);
  */
 void ir_merge_blocks(IrFunction *function);
 
-/* A simpler value that equals the operation, or 0. It may simplify the operands in place. */
+/* A simpler value that equals the operation at ir_next. If there is none, it builds nothing and
+ * returns 0, but may simplify the operands in place. */
 IrValue ir_fold(IrBuilder *builder, IrOperation *operation);
 /* Bits that are certainly 0 in an integer value. */
 uint64_t ir_known_zeros(const IrFunction *function, IrValue value);

@@ -222,7 +222,8 @@ static IrValue fold_helper(IrBuilder *builder, IrOperation *operation)
         }
         operands[i] = operand.type == IR_F64 ? operand.operands[0] : operation->operands[i];
     }
-    return twin ? ir_resize(builder, operation->type, ir_helper(builder, twin, operands)) : 0;
+    IrType type = operation->type;
+    return twin ? ir_resize(builder, type, ir_helper(builder, twin, operands)) : 0;
 }
 
 IrValue ir_fold(IrBuilder *builder, IrOperation *operation)

@@ -44,8 +44,7 @@ typedef struct {
     uint8_t opcode; /* IrOpcode */
     uint8_t type;   /* IrType */
     uint8_t operand_count;
-    uint8_t size; /* Of a load or store */
-    IrValue operands[IR_MAX_OPERANDS];
+    uint8_t size;       /* Of a load or store */
     bool is_optional;   /* A load that can neither fault nor reach a device */
     bool is_save;       /* The store of a saved register that callees may look for */
     bool is_hidden;     /* For verify: a store that is not made, since a variable has its place */
@@ -66,6 +65,7 @@ typedef struct {
         IrCall *call;
         const char *text;
     };
+    IrValue operands[IR_MAX_OPERANDS]; /* Last, so that renaming rewrites whole vectors */
 } IrOperation;
 
 typedef ARRAY(IrOperation) IrOperationArray;
