@@ -1,11 +1,15 @@
 /* Prints in the syntax of the GNU assembler. */
 #include "ppc/table.h"
 
+/* A mnemonic and five operands come to less than half of this. */
+enum { LONGEST_LINE = 160 };
+
+/* Every instruction of a program is printed twice, so a line is put together in a plain buffer. */
 typedef struct {
-    Text *text;
+    char *end;
     PpcInstruction instruction;
     uint32_t address;
-    const char *separator; /* What comes before the next operand */
+    char separator; /* What comes before the next operand */
 } Printer;
 
 /* A simplified mnemonic that stands for the words with `match` in the bits of `mask`. */
@@ -66,12 +70,52 @@ static const struct {
     [PPC_VNOR] = ALIASES(TWICE("vnot", O(VT), O(VA))),
 };
 
-static void print_number(Printer *printer, const char *prefix, int32_t value)
+static void print_text(Printer *printer, const char *text)
 {
-    text_append(printer->text, printer->separator);
-    text_append(printer->text, prefix);
-    text_append_decimal(printer->text, value);
-    printer->separator = ",";
+    char *end = printer->end;
+    while (*text) {
+        *end++ = *text++;
+    }
+    printer->end = end;
+}
+
+static void print_if(Printer *printer, char character, bool condition)
+{
+    *printer->end = character;
+    printer->end += condition;
+}
+
+static void start_operand(Printer *printer, const char *prefix)
+{
+    *printer->end++ = printer->separator;
+    printer->separator = ',';
+    print_text(printer, prefix);
+}
+
+static inline void print_number(Printer *printer, const char *prefix, int32_t value)
+{
+    start_operand(printer, prefix);
+    print_if(printer, '-', value < 0);
+    uint32_t rest = value < 0 ? -(uint32_t)value : (uint32_t)value;
+    if (rest < 100) {
+        print_if(printer, (char)('0' + rest / 10), rest >= 10);
+        *printer->end++ = (char)('0' + rest % 10);
+        return;
+    }
+    for (uint32_t digits = rest; digits; digits /= 10) {
+        printer->end++;
+    }
+    for (char *digit = printer->end; rest; rest /= 10) {
+        *--digit = (char)('0' + rest % 10);
+    }
+}
+
+static void print_word(Printer *printer, uint32_t word)
+{
+    start_operand(printer, "0x");
+    for (int shift = 28; shift >= 0; shift -= 4) {
+        *printer->end++ = "0123456789ABCDEF"[word >> shift & 15];
+    }
 }
 
 static void print_condition_bit(Printer *printer, int32_t bit)
@@ -79,17 +123,15 @@ static void print_condition_bit(Printer *printer, int32_t bit)
     static const char *const names[] = {"lt", "gt", "eq", "so"};
     if (bit >= 4) {
         print_number(printer, "4*cr", bit / 4);
-        printer->separator = "+";
+        printer->separator = '+';
     }
-    text_append(printer->text, printer->separator);
-    text_append(printer->text, names[bit % 4]);
-    printer->separator = ",";
+    start_operand(printer, names[bit % 4]);
 }
 
 static void print_operand(Printer *printer, PpcOperandId operand)
 {
     int32_t value = ppc_operand_value(printer->instruction, operand);
-    bool in_brackets = *printer->separator == '(';
+    bool in_brackets = printer->separator == '(';
     switch (ppc_operands[operand].syntax) {
     case PPC_SYNTAX_GENERAL:
         print_number(printer, "r", value);
@@ -119,13 +161,10 @@ static void print_operand(Printer *printer, PpcOperandId operand)
         break;
     case PPC_SYNTAX_OFFSET:
         print_number(printer, "", value);
-        printer->separator = "(";
+        printer->separator = '(';
         break;
     case PPC_SYNTAX_TARGET:
-        text_append(printer->text, printer->separator);
-        text_append(printer->text, "0x");
-        text_append_hex(printer->text, ppc_branch_target(printer->instruction, printer->address),
-                        8);
+        print_word(printer, ppc_branch_target(printer->instruction, printer->address));
         break;
     case PPC_SYNTAX_PACK:
         print_number(printer, "", value >> 2);
@@ -134,20 +173,18 @@ static void print_operand(Printer *printer, PpcOperandId operand)
     default:
         break;
     }
-    if (in_brackets) {
-        text_append_char(printer->text, ')');
-    }
+    print_if(printer, ')', in_brackets);
 }
 
 static void print_form(Printer *printer, const char *mnemonic, const uint8_t *operands)
 {
     PpcInstruction instruction = printer->instruction;
     bool dot = instruction.record && !(ppc_rows[instruction.opcode].traits & PPC_ALWAYS_RECORDS);
-    text_append(printer->text, mnemonic);
-    text_append_bytes(printer->text, "o", instruction.overflow);
-    text_append_bytes(printer->text, "l", instruction.link);
-    text_append_bytes(printer->text, "a", instruction.absolute);
-    text_append_bytes(printer->text, ".", dot);
+    print_text(printer, mnemonic);
+    print_if(printer, 'o', instruction.overflow);
+    print_if(printer, 'l', instruction.link);
+    print_if(printer, 'a', instruction.absolute);
+    print_if(printer, '.', dot);
     for (; *operands; operands++) {
         print_operand(printer, *operands);
     }
@@ -204,8 +241,8 @@ static bool print_trap(Printer *printer)
     if (!conditions[printer->instruction.d]) {
         return false;
     }
-    text_append_bytes(printer->text, row->mnemonic, 2);
-    text_append(printer->text, conditions[printer->instruction.d]);
+    print_text(printer, row->mnemonic[1] == 'w' ? "tw" : "td");
+    print_text(printer, conditions[printer->instruction.d]);
     print_form(printer, row->mnemonic + 2, row->operands + 1);
     return true;
 }
@@ -232,13 +269,13 @@ static bool print_branch(Printer *printer)
     if (!has_name || (!tests && instruction.a) || (instruction.opcode != PPC_BC && instruction.b)) {
         return false;
     }
-    text_append(printer->text, !counts ? "b" : instruction.d & PPC_BO_IF_ZERO ? "bdz" : "bdnz");
+    print_text(printer, !counts ? "b" : instruction.d & PPC_BO_IF_ZERO ? "bdz" : "bdnz");
     if (tests) {
-        text_append(printer->text,
-                    counts ? (if_true ? "t" : "f") : conditions[if_true][instruction.a % 4]);
+        print_text(printer,
+                   counts ? (if_true ? "t" : "f") : conditions[if_true][instruction.a % 4]);
     }
     print_form(printer, ppc_rows[instruction.opcode].mnemonic + 2, (const uint8_t[]){0});
-    text_append_bytes(printer->text, hint == 2 ? "-" : "+", hint != 0);
+    print_if(printer, hint == 2 ? '-' : '+', hint != 0);
     if (tests && counts) {
         print_operand(printer, O(BI));
     } else if (tests && instruction.a >= 4) {
@@ -284,12 +321,13 @@ static bool print_simplified(Printer *printer)
 void ppc_disassemble(Text *text, PpcInstruction instruction, uint32_t address)
 {
     const PpcRow *row = &ppc_rows[instruction.opcode];
-    Printer printer = {text, instruction, address, " "};
+    char line[LONGEST_LINE];
+    Printer printer = {line, instruction, address, ' '};
     if (!print_simplified(&printer)) {
         print_form(&printer, row->mnemonic, row->operands);
     }
     if (instruction.opcode == PPC_INVALID) {
-        text_append(text, " 0x");
-        text_append_hex(text, instruction.word, 8);
+        print_word(&printer, instruction.word);
     }
+    text_append_bytes(text, line, (size_t)(printer.end - line));
 }
