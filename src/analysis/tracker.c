@@ -310,8 +310,7 @@ static void move(Tracker *tracker, uint32_t to, uint32_t from)
 
 static void forget_written(Tracker *tracker, PpcInstruction instruction)
 {
-    for (uint32_t written = (uint32_t)ppc_effects(instruction).writes.words[0]; written;
-         written &= written - 1) {
+    for (uint32_t written = ppc_general_writes(instruction); written; written &= written - 1) {
         tracker->kinds[__builtin_ctz(written)] = TRACKED_UNKNOWN;
     }
 }

@@ -3,42 +3,43 @@
 
 enum { LOW_BITS = 11, LOW_MASK = (1 << LOW_BITS) - 1 };
 
+/* Which bits of a word make up each member of a PpcInstruction; 0 where the row lacks it. */
 typedef struct {
-    uint32_t mask, record_bit;
-    uint32_t immediate_mask, sign_bit; /* Of an immediate that needs no shift, as most do */
-    uint16_t next;     /* Another row with the same key, such as mfocrf after mfcr */
-    uint8_t immediate; /* PpcOperandId of any other */
-    uint8_t c_mask;
-    bool wide_d, wide_a, wide_b;
+    uint32_t mask;
+    uint32_t immediate_mask, sign_bit; /* Outside the vector unit, immediates need no shift */
+    uint16_t next; /* Another row with the same key, such as mfocrf after mfcr */
+    uint16_t record_bit, overflow_bit;
+    uint8_t link_bit, absolute_bit;
+    bool is_regular; /* These masks tell all, and every word of the row is valid */
 } Layout;
 
 /* Derived from the table before main starts, and constant from then on. */
 static uint16_t row_by_key[64 << LOW_BITS];
 static Layout layouts[PPC_OPCODE_COUNT];
+/* For each primary opcode, the low bits that any row fixes. Leaving the others out of the key keeps
+ * the used part of the index small enough for the processor's cache. */
+static uint16_t key_bits[64];
 
 static uint32_t key_of(uint32_t word)
 {
-    return word >> 26 << LOW_BITS | (word & LOW_MASK);
+    return word >> 26 << LOW_BITS | (word & key_bits[word >> 26]);
 }
 
 static Layout layout_of(const PpcRow *row)
 {
-    Layout layout = {
-        .mask = ppc_row_mask(row), .record_bit = ppc_row_record_bit(row), .c_mask = 31};
+    Layout layout = {.mask = ppc_row_mask(row),
+                     .record_bit = ppc_row_record_bit(row),
+                     .overflow_bit = row->traits & PPC_HAS_OVERFLOW ? 0x400 : 0,
+                     .link_bit = row->traits & PPC_HAS_LINK ? 1 : 0,
+                     .absolute_bit = row->traits & PPC_HAS_ABSOLUTE ? 2 : 0,
+                     .is_regular = row->family != PPC_FAMILY_VECTOR &&
+                                   !(row->flags & PPC_UPDATES) && !(row->traits & PPC_IRREGULAR)};
     for (const uint8_t *id = row->operands; *id; id++) {
         const PpcOperand *operand = &ppc_operands[*id];
-        bool wide = __builtin_popcount(operand->bits) == 7;
-        layout.wide_d |= wide && operand->field == PPC_FIELD_D;
-        layout.wide_a |= wide && operand->field == PPC_FIELD_A;
-        layout.wide_b |= wide && operand->field == PPC_FIELD_B;
-        if (operand->field == PPC_FIELD_C) {
-            layout.c_mask = operand->bits >> 6;
-        } else if (operand->field >= PPC_FIELD_UNSIGNED && operand->bits & 4) {
+        if (operand->field >= PPC_FIELD_UNSIGNED && row->family != PPC_FAMILY_VECTOR) {
             bool is_signed = operand->field != PPC_FIELD_UNSIGNED;
             layout.immediate_mask = operand->bits;
             layout.sign_bit = is_signed ? 0x80000000U >> __builtin_clz(operand->bits) : 0;
-        } else if (operand->field >= PPC_FIELD_UNSIGNED) {
-            layout.immediate = *id;
         }
     }
     return layout;
@@ -46,11 +47,14 @@ static Layout layout_of(const PpcRow *row)
 
 __attribute__((constructor)) static void build_index(void)
 {
+    for (int opcode = PPC_INVALID + 1; opcode < PPC_OPCODE_COUNT; opcode++) {
+        layouts[opcode] = layout_of(&ppc_rows[opcode]);
+        key_bits[ppc_rows[opcode].match >> 26] |= layouts[opcode].mask & LOW_MASK;
+    }
     for (int opcode = PPC_OPCODE_COUNT - 1; opcode != PPC_INVALID; opcode--) {
         uint32_t key = key_of(ppc_rows[opcode].match);
-        layouts[opcode] = layout_of(&ppc_rows[opcode]);
         layouts[opcode].next = row_by_key[key];
-        uint32_t variable = ~layouts[opcode].mask & LOW_MASK;
+        uint32_t variable = ~layouts[opcode].mask & key_bits[key >> LOW_BITS];
         uint32_t subset = 0;
         do {
             row_by_key[key | subset] = opcode;
@@ -120,19 +124,30 @@ static uint32_t flags_from_operands(PpcInstruction instruction)
     }
 }
 
-PpcInstruction ppc_decode(uint32_t word)
+/* VMX128 scatters its register numbers, and vector immediates lie among the registers. */
+static void add_vector_operands(PpcInstruction *instruction)
 {
-    const PpcInstruction invalid = {.word = word, .family = ppc_rows[PPC_INVALID].family};
-    uint16_t opcode = row_by_key[key_of(word)];
-    while ((word & layouts[opcode].mask) != ppc_rows[opcode].match) {
-        opcode = layouts[opcode].next;
+    uint32_t word = instruction->word;
+    for (const uint8_t *id = ppc_rows[instruction->opcode].operands; *id; id++) {
+        const PpcOperand *operand = &ppc_operands[*id];
+        if (operand->field == PPC_FIELD_C) {
+            instruction->c = (word & operand->bits) >> 6;
+        } else if (operand->field >= PPC_FIELD_UNSIGNED) {
+            instruction->immediate = ppc_operand_value(*instruction, *id);
+        } else if (__builtin_popcount(operand->bits) == 7) {
+            instruction->d |= operand->field == PPC_FIELD_D ? word << 3 & 0x60 : 0;
+            instruction->a |=
+                operand->field == PPC_FIELD_A ? (word >> 4 & 0x40) | (word & 0x20) : 0;
+            instruction->b |= operand->field == PPC_FIELD_B ? word << 5 & 0x60 : 0;
+        }
     }
-    if (opcode == PPC_INVALID) {
-        return invalid;
-    }
+}
+
+static inline PpcInstruction read_fields(uint32_t word, PpcOpcode opcode)
+{
     const PpcRow *row = &ppc_rows[opcode];
     const Layout *layout = &layouts[opcode];
-    PpcInstruction instruction = {
+    return (PpcInstruction){
         .word = word,
         .immediate =
             (int32_t)(((word & layout->immediate_mask) ^ layout->sign_bit) - layout->sign_bit),
@@ -140,18 +155,35 @@ PpcInstruction ppc_decode(uint32_t word)
         .opcode = opcode,
         .family = row->family,
         .access_size = row->access_size,
-        .d = (word >> 21 & 31) | (layout->wide_d ? word << 3 & 0x60 : 0),
-        .a = (word >> 16 & 31) | (layout->wide_a ? (word >> 4 & 0x40) | (word & 0x20) : 0),
-        .b = (word >> 11 & 31) | (layout->wide_b ? word << 5 & 0x60 : 0),
-        .c = word >> 6 & layout->c_mask,
-        .record = word & layout->record_bit || row->traits & PPC_ALWAYS_RECORDS,
-        .overflow = row->traits & PPC_HAS_OVERFLOW && word & 0x400,
-        .link = row->traits & PPC_HAS_LINK && word & 1,
-        .absolute = row->traits & PPC_HAS_ABSOLUTE && word & 2,
+        .d = word >> 21 & 31,
+        .a = word >> 16 & 31,
+        .b = word >> 11 & 31,
+        .c = word >> 6 & 31,
+        .record = (word & layout->record_bit) | (row->traits & PPC_ALWAYS_RECORDS),
+        .overflow = word & layout->overflow_bit,
+        .link = word & layout->link_bit,
+        .absolute = word & layout->absolute_bit,
     };
-    if (layout->immediate) {
-        instruction.immediate = ppc_operand_value(instruction, layout->immediate);
+}
+
+/* Not inlined, so that the common rows do not pay for its registers. */
+__attribute__((noinline)) static PpcInstruction decode_irregular(uint32_t word, PpcOpcode opcode)
+{
+    PpcInstruction instruction = read_fields(word, opcode);
+    if (instruction.family == PPC_FAMILY_VECTOR) {
+        add_vector_operands(&instruction);
     }
     instruction.flags |= flags_from_operands(instruction);
-    return is_invalid_form(instruction) ? invalid : instruction;
+    return opcode == PPC_INVALID || is_invalid_form(instruction)
+               ? (PpcInstruction){.word = word, .family = ppc_rows[PPC_INVALID].family}
+               : instruction;
+}
+
+PpcInstruction ppc_decode(uint32_t word)
+{
+    uint16_t opcode = row_by_key[key_of(word)];
+    while ((word & layouts[opcode].mask) != ppc_rows[opcode].match) {
+        opcode = layouts[opcode].next;
+    }
+    return layouts[opcode].is_regular ? read_fields(word, opcode) : decode_irregular(word, opcode);
 }

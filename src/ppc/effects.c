@@ -198,6 +198,17 @@ PpcEffects ppc_effects(PpcInstruction instruction)
     return effects;
 }
 
+uint32_t ppc_general_writes(PpcInstruction instruction)
+{
+    const PpcRow *row = &ppc_rows[instruction.opcode];
+    if (row->traits & PPC_SPECIAL_EFFECTS || instruction.flags & PPC_UPDATES) {
+        return general_registers(ppc_effects(instruction).writes);
+    }
+    const PpcOperand *first = &ppc_operands[row->operands[0]];
+    bool is_written = first->syntax == PPC_SYNTAX_GENERAL && first->access & PPC_ACCESS_WRITE;
+    return is_written ? 1U << (first->field == PPC_FIELD_D ? instruction.d : instruction.a) : 0;
+}
+
 unsigned ppc_transferred_registers(PpcInstruction instruction)
 {
     switch (instruction.opcode) {

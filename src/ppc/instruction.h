@@ -71,6 +71,8 @@ typedef struct {
     RegisterSet reads, writes;
 } PpcEffects;
 PpcEffects ppc_effects(PpcInstruction instruction);
+/* A bit for each of r0 to r31 in `writes`, for a fraction of the cost. */
+uint32_t ppc_general_writes(PpcInstruction instruction);
 
 /* Appends one line without its newline, with simplified mnemonics: "lwz r3,8(r31)". */
 void ppc_disassemble(Text *text, PpcInstruction instruction, uint32_t address);

@@ -48,6 +48,7 @@ const PpcOperand ppc_operands[] = {
 #define SATURATES TRAIT(PPC_SATURATES)
 #define CANCELS TRAIT(PPC_CANCELS)
 #define SPECIAL TRAIT(PPC_SPECIAL_EFFECTS)
+#define IRREGULAR TRAIT(PPC_IRREGULAR)
 #define CONDITIONAL (INDEXED | RECORDS | SPECIAL)
 
 #define FIRST_FIVE(a, b, c, d, e, ...) \

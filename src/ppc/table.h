@@ -63,6 +63,7 @@ typedef enum {
     PPC_SATURATES = 1 << 10,
     PPC_CANCELS = 1 << 11,         /* Reads nothing when a and b are the same register */
     PPC_SPECIAL_EFFECTS = 1 << 12, /* Has more effects than its operands tell */
+    PPC_IRREGULAR = 1 << 13,       /* Its operands may add flags, or make it an invalid form */
 } PpcTrait;
 
 enum { PPC_MAX_OPERANDS = 5 };

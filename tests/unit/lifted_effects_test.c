@@ -87,9 +87,11 @@ static const char *disagreement(PpcInstruction instruction, Observation seen)
     return !seen.is_translated                                     ? "has no semantics"
            : !registers_equal(seen.effects.reads, effects.reads)   ? "reads other registers"
            : !registers_equal(seen.effects.writes, effects.writes) ? "writes other registers"
-           : (seen.flags ^ instruction.flags) & access             ? "uses memory otherwise"
-           : seen.flags & ~instruction.flags                       ? "needs a float mode flag"
-                                                                   : NULL;
+           : ppc_general_writes(instruction) != general_registers(effects.writes)
+               ? "has other general writes"
+           : (seen.flags ^ instruction.flags) & access ? "uses memory otherwise"
+           : seen.flags & ~instruction.flags           ? "needs a float mode flag"
+                                                       : NULL;
 }
 
 static void every_row_is_lifted_with_the_effects_it_declares(void **state)

@@ -53,6 +53,17 @@ static bool skips_data(const Image *image, uint32_t address, uint32_t target)
     return false;
 }
 
+/* Whether an mtspr is among the first words, which is cheaper to tell than what they do. */
+static bool may_divert_return(const Image *image, uint32_t address)
+{
+    const uint32_t opcodes = 0xFC0007FE, mtspr = 0x7C0003A6;
+    bool found = false;
+    for (uint32_t i = 0; i < LONGEST_DETOUR; i++) {
+        found |= (image_word(image, address + 4 * i) & opcodes) == mtspr;
+    }
+    return found;
+}
+
 bool call_is_jump(const Image *image, PpcInstruction instruction, uint32_t address)
 {
     if (is_direct_branch(instruction) && may_not_come_back(instruction) &&
@@ -63,6 +74,9 @@ bool call_is_jump(const Image *image, PpcInstruction instruction, uint32_t addre
         return false;
     }
     uint32_t target = stub_destination(image, ppc_branch_target(instruction, address));
+    if (!may_divert_return(image, target)) {
+        return false;
+    }
     RegisterSet may_be_link = {0}, past_link = {0};
     PpcInstruction before = {0};
     uint32_t diverted = 0; /* The branch that would not come back */
