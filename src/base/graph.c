@@ -108,7 +108,8 @@ void worklist_add(Worklist *worklist, uint32_t node)
 {
     if (!worklist->queued[node]) {
         worklist->queued[node] = true;
-        worklist->ring[(worklist->head + worklist->count++) % worklist->capacity] = node;
+        uint32_t end = worklist->head + worklist->count++;
+        worklist->ring[end < worklist->capacity ? end : end - worklist->capacity] = node;
     }
 }
 
@@ -118,7 +119,7 @@ bool worklist_take(Worklist *worklist, uint32_t *node)
         return false;
     }
     *node = worklist->ring[worklist->head];
-    worklist->head = (worklist->head + 1) % worklist->capacity;
+    worklist->head = worklist->head + 1 < worklist->capacity ? worklist->head + 1 : 0;
     worklist->count--;
     worklist->queued[*node] = false;
     return true;

@@ -164,10 +164,15 @@ char *string_lower_case(char *string)
 
 const char *string_find(const char *text, size_t size, const char *wanted, size_t length)
 {
+    if (length == 0) {
+        return text;
+    }
     for (size_t at = 0; length <= size && at <= size - length; at++) {
-        if (length == 0 || (text[at] == *wanted && memcmp(text + at, wanted, length) == 0)) {
-            return text + at;
+        const char *found = memchr(text + at, *wanted, size - length + 1 - at);
+        if (!found || memcmp(found, wanted, length) == 0) {
+            return found;
         }
+        at = (size_t)(found - text);
     }
     return NULL;
 }
