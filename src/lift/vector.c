@@ -2,7 +2,6 @@
  * pure helper of its own, so that it costs nothing where nothing reads it. */
 #include "lift/vector.h"
 #include "lift/integer.h"
-#include "ppc/table.h"
 
 typedef struct {
     const IrHelper *helper;
@@ -27,129 +26,34 @@ typedef struct {
 #define FAST(name, kind) .fast = FLOAT(name "_fast"), .setting = FAST_##kind
 #define TEST(name) HELPER("xl_" name, IR_BOOL, .flags = 0)
 
-#define PLAIN(name) {.helper = PURE_VECTOR("xl_" name)}
-#define CLAMPS(name, opcode) {PURE_VECTOR("xl_" name), .modular = (opcode)}
-#define SATURATES(name) {PURE_VECTOR("xl_" name), .saturates = TEST(name "_saturates")}
 #define CONVERTS(name) \
     {EXAMINES(name),   \
      .saturates = IN_VECTOR_MODE(name "_saturates", IR_BOOL, .flags = HELPER_IGNORES_NAN_BITS)}
 
+/* An integer instruction needs no entry in `operations`: its helpers have its name. */
+static const struct {
+    IrHelper helper, saturates;
+} by_name[PPC_OPCODE_COUNT] = {
+#define INSTRUCTION(id, mnemonic, ...)                           \
+    [PPC_##id] = {{.name = "xl_" mnemonic, .result = IR_VECTOR}, \
+                  {.name = "xl_" mnemonic "_saturates", .result = IR_BOOL}},
+#include "ppc/instructions.def"
+#undef INSTRUCTION
+};
+
 static const Operation operations[PPC_OPCODE_COUNT] = {
-    [PPC_VADDUBM] = PLAIN("vaddubm"),
-    [PPC_VADDUHM] = PLAIN("vadduhm"),
-    [PPC_VADDUWM] = PLAIN("vadduwm"),
-    [PPC_VSUBUBM] = PLAIN("vsububm"),
-    [PPC_VSUBUHM] = PLAIN("vsubuhm"),
-    [PPC_VSUBUWM] = PLAIN("vsubuwm"),
-    [PPC_VADDCUW] = PLAIN("vaddcuw"),
-    [PPC_VSUBCUW] = PLAIN("vsubcuw"),
-    [PPC_VMAXUB] = PLAIN("vmaxub"),
-    [PPC_VMAXUH] = PLAIN("vmaxuh"),
-    [PPC_VMAXUW] = PLAIN("vmaxuw"),
-    [PPC_VMAXSB] = PLAIN("vmaxsb"),
-    [PPC_VMAXSH] = PLAIN("vmaxsh"),
-    [PPC_VMAXSW] = PLAIN("vmaxsw"),
-    [PPC_VMINUB] = PLAIN("vminub"),
-    [PPC_VMINUH] = PLAIN("vminuh"),
-    [PPC_VMINUW] = PLAIN("vminuw"),
-    [PPC_VMINSB] = PLAIN("vminsb"),
-    [PPC_VMINSH] = PLAIN("vminsh"),
-    [PPC_VMINSW] = PLAIN("vminsw"),
-    [PPC_VAVGUB] = PLAIN("vavgub"),
-    [PPC_VAVGUH] = PLAIN("vavguh"),
-    [PPC_VAVGUW] = PLAIN("vavguw"),
-    [PPC_VAVGSB] = PLAIN("vavgsb"),
-    [PPC_VAVGSH] = PLAIN("vavgsh"),
-    [PPC_VAVGSW] = PLAIN("vavgsw"),
-    [PPC_VCMPGTUB] = PLAIN("vcmpgtub"),
-    [PPC_VCMPGTUH] = PLAIN("vcmpgtuh"),
-    [PPC_VCMPGTUW] = PLAIN("vcmpgtuw"),
-    [PPC_VCMPGTSB] = PLAIN("vcmpgtsb"),
-    [PPC_VCMPGTSH] = PLAIN("vcmpgtsh"),
-    [PPC_VCMPGTSW] = PLAIN("vcmpgtsw"),
-    [PPC_VCMPEQUB] = PLAIN("vcmpequb"),
-    [PPC_VCMPEQUH] = PLAIN("vcmpequh"),
-    [PPC_VCMPEQUW] = PLAIN("vcmpequw"),
-    [PPC_VMULEUB] = PLAIN("vmuleub"),
-    [PPC_VMULEUH] = PLAIN("vmuleuh"),
-    [PPC_VMULESB] = PLAIN("vmulesb"),
-    [PPC_VMULESH] = PLAIN("vmulesh"),
-    [PPC_VMULOUB] = PLAIN("vmuloub"),
-    [PPC_VMULOUH] = PLAIN("vmulouh"),
-    [PPC_VMULOSB] = PLAIN("vmulosb"),
-    [PPC_VMULOSH] = PLAIN("vmulosh"),
-    [PPC_VMLADDUHM] = PLAIN("vmladduhm"),
-    [PPC_VMSUMUBM] = PLAIN("vmsumubm"),
-    [PPC_VMSUMMBM] = PLAIN("vmsummbm"),
-    [PPC_VMSUMUHM] = PLAIN("vmsumuhm"),
-    [PPC_VMSUMSHM] = PLAIN("vmsumshm"),
-    [PPC_VAND] = PLAIN("vand"),
-    [PPC_VANDC] = PLAIN("vandc"),
-    [PPC_VOR] = PLAIN("vor"),
-    [PPC_VNOR] = PLAIN("vnor"),
-    [PPC_VXOR] = PLAIN("vxor"),
-    [PPC_VSEL] = PLAIN("vsel"),
-    [PPC_VPERM] = PLAIN("vperm"),
-    [PPC_VRLB] = PLAIN("vrlb"),
-    [PPC_VRLH] = PLAIN("vrlh"),
-    [PPC_VRLW] = PLAIN("vrlw"),
-    [PPC_VSLB] = PLAIN("vslb"),
-    [PPC_VSLH] = PLAIN("vslh"),
-    [PPC_VSLW] = PLAIN("vslw"),
-    [PPC_VSRB] = PLAIN("vsrb"),
-    [PPC_VSRH] = PLAIN("vsrh"),
-    [PPC_VSRW] = PLAIN("vsrw"),
-    [PPC_VSRAB] = PLAIN("vsrab"),
-    [PPC_VSRAH] = PLAIN("vsrah"),
-    [PPC_VSRAW] = PLAIN("vsraw"),
-    [PPC_VMRGHB] = PLAIN("vmrghb"),
-    [PPC_VMRGHH] = PLAIN("vmrghh"),
-    [PPC_VMRGHW] = PLAIN("vmrghw"),
-    [PPC_VMRGLB] = PLAIN("vmrglb"),
-    [PPC_VMRGLH] = PLAIN("vmrglh"),
-    [PPC_VMRGLW] = PLAIN("vmrglw"),
-    [PPC_VSL] = PLAIN("vsl"),
-    [PPC_VSR] = PLAIN("vsr"),
-    [PPC_VSLO] = PLAIN("vslo"),
-    [PPC_VSRO] = PLAIN("vsro"),
-    [PPC_VPKUHUM] = PLAIN("vpkuhum"),
-    [PPC_VPKUWUM] = PLAIN("vpkuwum"),
-    [PPC_VPKPX] = PLAIN("vpkpx"),
-    [PPC_VUPKHSB] = PLAIN("vupkhsb"),
-    [PPC_VUPKHSH] = PLAIN("vupkhsh"),
-    [PPC_VUPKLSB] = PLAIN("vupklsb"),
-    [PPC_VUPKLSH] = PLAIN("vupklsh"),
-    [PPC_VUPKHPX] = PLAIN("vupkhpx"),
-    [PPC_VUPKLPX] = PLAIN("vupklpx"),
-
-    [PPC_VADDUBS] = CLAMPS("vaddubs", PPC_VADDUBM),
-    [PPC_VADDUHS] = CLAMPS("vadduhs", PPC_VADDUHM),
-    [PPC_VADDUWS] = CLAMPS("vadduws", PPC_VADDUWM),
-    [PPC_VADDSBS] = CLAMPS("vaddsbs", PPC_VADDUBM),
-    [PPC_VADDSHS] = CLAMPS("vaddshs", PPC_VADDUHM),
-    [PPC_VADDSWS] = CLAMPS("vaddsws", PPC_VADDUWM),
-    [PPC_VSUBUBS] = CLAMPS("vsububs", PPC_VSUBUBM),
-    [PPC_VSUBUHS] = CLAMPS("vsubuhs", PPC_VSUBUHM),
-    [PPC_VSUBUWS] = CLAMPS("vsubuws", PPC_VSUBUWM),
-    [PPC_VSUBSBS] = CLAMPS("vsubsbs", PPC_VSUBUBM),
-    [PPC_VSUBSHS] = CLAMPS("vsubshs", PPC_VSUBUHM),
-    [PPC_VSUBSWS] = CLAMPS("vsubsws", PPC_VSUBUWM),
-
-    [PPC_VSUM4UBS] = SATURATES("vsum4ubs"),
-    [PPC_VSUM4SBS] = SATURATES("vsum4sbs"),
-    [PPC_VSUM4SHS] = SATURATES("vsum4shs"),
-    [PPC_VSUM2SWS] = SATURATES("vsum2sws"),
-    [PPC_VSUMSWS] = SATURATES("vsumsws"),
-    [PPC_VMHADDSHS] = SATURATES("vmhaddshs"),
-    [PPC_VMHRADDSHS] = SATURATES("vmhraddshs"),
-    [PPC_VMSUMUHS] = SATURATES("vmsumuhs"),
-    [PPC_VMSUMSHS] = SATURATES("vmsumshs"),
-    [PPC_VPKUHUS] = SATURATES("vpkuhus"),
-    [PPC_VPKUWUS] = SATURATES("vpkuwus"),
-    [PPC_VPKSHUS] = SATURATES("vpkshus"),
-    [PPC_VPKSWUS] = SATURATES("vpkswus"),
-    [PPC_VPKSHSS] = SATURATES("vpkshss"),
-    [PPC_VPKSWSS] = SATURATES("vpkswss"),
+    [PPC_VADDUBS] = {.modular = PPC_VADDUBM},
+    [PPC_VADDUHS] = {.modular = PPC_VADDUHM},
+    [PPC_VADDUWS] = {.modular = PPC_VADDUWM},
+    [PPC_VADDSBS] = {.modular = PPC_VADDUBM},
+    [PPC_VADDSHS] = {.modular = PPC_VADDUHM},
+    [PPC_VADDSWS] = {.modular = PPC_VADDUWM},
+    [PPC_VSUBUBS] = {.modular = PPC_VSUBUBM},
+    [PPC_VSUBUHS] = {.modular = PPC_VSUBUHM},
+    [PPC_VSUBUWS] = {.modular = PPC_VSUBUWM},
+    [PPC_VSUBSBS] = {.modular = PPC_VSUBUBM},
+    [PPC_VSUBSHS] = {.modular = PPC_VSUBUHM},
+    [PPC_VSUBSWS] = {.modular = PPC_VSUBUWM},
 
     [PPC_VADDFP] = {CHECKED("vaddfp"), FAST("vaddfp", VADDFP)},
     [PPC_VSUBFP] = {CHECKED("vsubfp"), FAST("vsubfp", VSUBFP)},
@@ -177,62 +81,6 @@ static const Operation operations[PPC_OPCODE_COUNT] = {
     [PPC_VCMPBFP] = {.helper = EXAMINES("vcmpbfp")},
     [PPC_VCTUXS] = CONVERTS("vctuxs"),
     [PPC_VCTSXS] = CONVERTS("vctsxs"),
-};
-
-/* VMX128 forms that differ from a classic instruction only in where their operands are. */
-#define TWIN(classic) [PPC_##classic##128] = PPC_##classic
-static const uint16_t classic_twins[PPC_OPCODE_COUNT] = {
-    TWIN(VPERM),
-    TWIN(VADDFP),
-    TWIN(VSUBFP),
-    TWIN(VMADDFP),
-    TWIN(VNMSUBFP),
-    TWIN(VAND),
-    TWIN(VANDC),
-    TWIN(VNOR),
-    TWIN(VOR),
-    TWIN(VXOR),
-    TWIN(VSEL),
-    TWIN(VSLO),
-    TWIN(VSRO),
-    TWIN(VPKUHUM),
-    TWIN(VPKUWUM),
-    TWIN(VPKSHSS),
-    TWIN(VPKSHUS),
-    TWIN(VPKSWSS),
-    TWIN(VPKSWUS),
-    TWIN(VPKUHUS),
-    TWIN(VPKUWUS),
-    TWIN(VCMPEQFP),
-    TWIN(VCMPGEFP),
-    TWIN(VCMPGTFP),
-    TWIN(VCMPBFP),
-    TWIN(VCMPEQUW),
-    TWIN(VMAXFP),
-    TWIN(VMINFP),
-    TWIN(VRLW),
-    TWIN(VSLW),
-    TWIN(VSRAW),
-    TWIN(VSRW),
-    TWIN(VMRGHW),
-    TWIN(VMRGLW),
-    TWIN(VUPKHSB),
-    TWIN(VUPKLSB),
-    TWIN(VUPKHSH),
-    TWIN(VUPKLSH),
-    TWIN(VRFIM),
-    TWIN(VRFIN),
-    TWIN(VRFIP),
-    TWIN(VRFIZ),
-    TWIN(VREFP),
-    TWIN(VRSQRTEFP),
-    TWIN(VEXPTEFP),
-    TWIN(VLOGEFP),
-    [PPC_VCFPSXWS128] = PPC_VCTSXS,
-    [PPC_VCFPUXWS128] = PPC_VCTUXS,
-    [PPC_VCSXWFP128] = PPC_VCFSX,
-    [PPC_VCUXWFP128] = PPC_VCFUX,
-    [PPC_VMADDCFP128] = PPC_VMADDFP,
 };
 
 static const IrHelper *const vectors_differ = TEST("vectors_differ");
@@ -264,19 +112,15 @@ void lift_saturation(IrBuilder *ir, IrValue saturates)
     ir_set(ir, PPC_SATURATED, ir_binary(ir, IR_OR, ir_get(ir, PPC_SATURATED), saturates));
 }
 
-static void record_saturation(IrBuilder *ir, const Operation *operation, const IrValue *operands,
-                              IrValue result)
+static IrValue saturates(IrBuilder *ir, PpcOpcode opcode, const IrValue *operands, IrValue result)
 {
-    IrValue saturates;
-    if (operation->saturates) {
-        saturates = ir_helper(ir, operation->saturates, operands);
-    } else if (operation->modular) {
-        IrValue wrapped = ir_helper(ir, operations[operation->modular].helper, operands);
-        saturates = IR_HELP(ir, vectors_differ, result, wrapped);
-    } else {
-        return;
+    const Operation *operation = &operations[opcode];
+    if (operation->modular) {
+        IrValue wrapped = ir_helper(ir, &by_name[operation->modular].helper, operands);
+        return IR_HELP(ir, vectors_differ, result, wrapped);
     }
-    lift_saturation(ir, saturates);
+    return ir_helper(ir, operation->saturates ? operation->saturates : &by_name[opcode].saturates,
+                     operands);
 }
 
 /* The bounds test gives two bits for each lane, not a mask, and never reports "all true". */
@@ -293,15 +137,18 @@ static void record_comparison(IrBuilder *ir, IrValue result, bool of_bounds)
 static bool compute(Lifter *lifter, PpcInstruction instruction, PpcOpcode opcode)
 {
     const Operation *operation = &operations[opcode];
-    if (!operation->helper) {
+    if (!operation->helper && instruction.flags & PPC_VECTOR_MODE) {
         return false;
     }
+    const IrHelper *helper = operation->helper ? operation->helper : &by_name[opcode].helper;
     IrBuilder *ir = lifter->ir;
     IrValue operands[IR_MAX_OPERANDS] = {0};
     read_operands(ir, instruction, operands);
     bool is_fast = operation->fast && lifter->config->vector_math.fast[operation->setting];
-    IrValue result = ir_helper(ir, is_fast ? operation->fast : operation->helper, operands);
-    record_saturation(ir, operation, operands, result);
+    IrValue result = ir_helper(ir, is_fast ? operation->fast : helper, operands);
+    if (ppc_rows[opcode].traits & PPC_SATURATES) {
+        lift_saturation(ir, saturates(ir, opcode, operands, result));
+    }
     ir_set(ir, PPC_V(instruction.d), result);
     if (instruction.record) {
         record_comparison(ir, result, opcode == PPC_VCMPBFP);
@@ -312,8 +159,7 @@ static bool compute(Lifter *lifter, PpcInstruction instruction, PpcOpcode opcode
 bool lift_vector(Lifter *lifter, PpcInstruction instruction)
 {
     IrBuilder *ir = lifter->ir;
-    PpcOpcode twin = classic_twins[instruction.opcode];
-    PpcOpcode opcode = twin ? twin : instruction.opcode;
+    PpcOpcode opcode = ppc_basic_opcode(instruction);
     PpcRegister target = PPC_V(instruction.d), source = PPC_V(instruction.b);
     if (opcode == PPC_VOR && instruction.a == instruction.b) {
         ir_set(ir, target, ir_get(ir, source));
@@ -325,9 +171,14 @@ bool lift_vector(Lifter *lifter, PpcInstruction instruction)
         IrValue status = ir_get(ir, source);
         IR_HELP(ir, write_status, status);
         ir_set(ir, PPC_SATURATED, IR_HELP(ir, status_saturated, status));
+    } else if (instruction.flags & PPC_INDEXED) {
+        lift_vector_memory(lifter, instruction);
     } else {
-        return compute(lifter, instruction, opcode) || lift_vector_memory(lifter, instruction) ||
-               lift_vector_shuffle(lifter, instruction);
+        IrValue shuffled = lift_vector_shuffle(ir, instruction);
+        if (!shuffled) {
+            return compute(lifter, instruction, opcode);
+        }
+        ir_set(ir, target, shuffled);
     }
     return true;
 }

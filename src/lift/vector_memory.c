@@ -18,22 +18,14 @@ static const IrHelper *const element_of_size[] = {
 
 static IrValue load(IrBuilder *ir, PpcInstruction instruction, IrValue address)
 {
-    switch (instruction.opcode) {
+    switch (ppc_basic_opcode(instruction)) {
     case PPC_LVSL:
-    case PPC_LVSL128:
         return IR_HELP(ir, shift_left_control, address);
     case PPC_LVSR:
-    case PPC_LVSR128:
         return IR_HELP(ir, shift_right_control, address);
     case PPC_LVLX:
-    case PPC_LVLXL:
-    case PPC_LVLX128:
-    case PPC_LVLXL128:
         return IR_HELP(ir, load_left, ir_load(ir, 16, lift_align(ir, address, 16)), address);
     case PPC_LVRX:
-    case PPC_LVRXL:
-    case PPC_LVRX128:
-    case PPC_LVRXL128:
         return IR_HELP(ir, load_right, address);
     default: /* An element load leaves the other lanes undefined, so it may fill them. */
         return ir_load(ir, 16, lift_align(ir, address, 16));
@@ -44,37 +36,21 @@ static void store(IrBuilder *ir, PpcInstruction instruction, IrValue address)
 {
     IrValue value = ir_get(ir, PPC_V(instruction.d));
     uint32_t size = instruction.access_size;
-    switch (instruction.opcode) {
-    case PPC_STVLX:
-    case PPC_STVLXL:
-    case PPC_STVLX128:
-    case PPC_STVLXL128:
-        IR_HELP(ir, store_left, address, value);
-        break;
-    case PPC_STVRX:
-    case PPC_STVRXL:
-    case PPC_STVRX128:
-    case PPC_STVRXL128:
-        IR_HELP(ir, store_right, address, value);
-        break;
-    default:
-        if (size < 16) {
-            value = IR_HELP(ir, element_of_size[size], value, address);
-        }
+    PpcOpcode opcode = ppc_basic_opcode(instruction);
+    if (opcode == PPC_STVLX || opcode == PPC_STVRX) {
+        IR_HELP(ir, opcode == PPC_STVLX ? store_left : store_right, address, value);
+    } else {
+        value = size < 16 ? IR_HELP(ir, element_of_size[size], value, address) : value;
         ir_store(ir, size, lift_align(ir, address, size), value);
     }
 }
 
-bool lift_vector_memory(Lifter *lifter, PpcInstruction instruction)
+void lift_vector_memory(Lifter *lifter, PpcInstruction instruction)
 {
-    if (!(instruction.flags & PPC_INDEXED)) {
-        return false;
-    }
     IrValue address = lift_address(lifter, instruction);
     if (instruction.flags & PPC_STORES) {
         store(lifter->ir, instruction, address);
     } else {
         ir_set(lifter->ir, PPC_V(instruction.d), load(lifter->ir, instruction, address));
     }
-    return true;
 }

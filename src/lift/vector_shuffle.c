@@ -69,30 +69,26 @@ static unsigned packed_lanes(unsigned mask, unsigned rotation)
     return (mask < 2 ? 1U : 3U) << rotation;
 }
 
-/* Returns 0 for an instruction of another kind. */
-static IrValue shuffle(IrBuilder *ir, PpcInstruction instruction)
+IrValue lift_vector_shuffle(IrBuilder *ir, PpcInstruction instruction)
 {
     uint32_t control = (uint32_t)instruction.immediate, format = control >> 2;
     PpcRegister b = PPC_V(instruction.b);
-    switch (instruction.opcode) {
+    switch (ppc_basic_opcode(instruction)) {
     case PPC_VSPLTISB:
         return lift_vector_splat(ir, (control & 0xFF) * 0x01010101);
     case PPC_VSPLTISH:
         return lift_vector_splat(ir, (control & 0xFFFF) * 0x00010001);
     case PPC_VSPLTISW:
-    case PPC_VSPLTISW128:
         return lift_vector_splat(ir, control);
     case PPC_VSPLTB:
         return splat_lane(ir, splat_byte, ir_get(ir, b), control & 15);
     case PPC_VSPLTH:
         return splat_lane(ir, splat_half, ir_get(ir, b), control & 7);
     case PPC_VSPLTW:
-    case PPC_VSPLTW128:
         return permute_words(ir, ir_get(ir, b), (control & 3) * 0x55);
     case PPC_VPERMWI128:
         return permute_words(ir, ir_get(ir, b), control);
-    case PPC_VSLDOI:
-    case PPC_VSLDOI128: {
+    case PPC_VSLDOI: {
         IrValue first = ir_get(ir, PPC_V(instruction.a)), second = ir_get(ir, b);
         return IR_HELP(ir, shift_double, first, second, ir_constant(ir, IR_I32, control));
     }
@@ -108,13 +104,4 @@ static IrValue shuffle(IrBuilder *ir, PpcInstruction instruction)
     default:
         return 0;
     }
-}
-
-bool lift_vector_shuffle(Lifter *lifter, PpcInstruction instruction)
-{
-    IrValue result = shuffle(lifter->ir, instruction);
-    if (result) {
-        ir_set(lifter->ir, PPC_V(instruction.d), result);
-    }
-    return result != 0;
 }

@@ -51,20 +51,23 @@ const PpcOperand ppc_operands[] = {
 #define IRREGULAR TRAIT(PPC_IRREGULAR)
 #define CONDITIONAL (INDEXED | RECORDS | SPECIAL)
 
+#define LIKE(id) .like = PPC_##id
+
 #define FIRST_FIVE(a, b, c, d, e, ...) \
     PPC_OPERAND_##a, PPC_OPERAND_##b, PPC_OPERAND_##c, PPC_OPERAND_##d, PPC_OPERAND_##e
 #define OPERANDS(...) FIRST_FIVE(__VA_ARGS__, NONE, NONE, NONE, NONE, NONE)
 
 const PpcRow ppc_rows[PPC_OPCODE_COUNT] = {
     {.mnemonic = ".long", .family = PPC_FAMILY_SYSTEM},
-#define INSTRUCTION(id, text, encoding, kind, list, properties) \
-    {.mnemonic = text,                                          \
-     .match = encoding,                                         \
-     .flags = (uint32_t)(properties),                           \
-     .traits = (uint16_t)((uint64_t)(properties) >> 32),        \
-     .family = PPC_FAMILY_##kind,                               \
-     .access_size = (uint64_t)(properties) >> 48,               \
-     .operands = {OPERANDS list}},
+#define INSTRUCTION(id, text, encoding, kind, list, properties, ...) \
+    {.mnemonic = text,                                               \
+     .match = encoding,                                              \
+     .flags = (uint32_t)(properties),                                \
+     .traits = (uint16_t)((uint64_t)(properties) >> 32),             \
+     .family = PPC_FAMILY_##kind,                                    \
+     .access_size = (uint64_t)(properties) >> 48,                    \
+     .operands = {OPERANDS list},                                    \
+     __VA_ARGS__},
 #include "ppc/instructions.def"
 };
 

@@ -73,12 +73,20 @@ typedef struct {
     uint32_t match;
     uint32_t flags;  /* PpcFlag */
     uint16_t traits; /* PpcTrait */
+    uint16_t like;   /* The PpcOpcode of another row that does the same, or 0 */
     uint8_t family, access_size;
     uint8_t operands[PPC_MAX_OPERANDS + 1]; /* PpcOperandId; ends at PPC_OPERAND_NONE */
 } PpcRow;
 
 extern const PpcRow ppc_rows[PPC_OPCODE_COUNT];
 extern const PpcOperand ppc_operands[];
+
+/* The opcode of the row that this one is like, or else its own. */
+static inline PpcOpcode ppc_basic_opcode(PpcInstruction instruction)
+{
+    PpcOpcode like = ppc_rows[instruction.opcode].like;
+    return like ? like : instruction.opcode;
+}
 
 /* The bit that selects the record form, or 0. */
 uint32_t ppc_row_record_bit(const PpcRow *row);
