@@ -1,14 +1,12 @@
 /* Integer arithmetic and logic. Each flag is an expression of its own, so dead ones are free. */
 #include "lift/integer.h"
 
-static const IrHelper multiply_high = {.name = "xl_mulhd", .result = IR_I64};
-static const IrHelper multiply_high_unsigned = {.name = "xl_mulhdu", .result = IR_I64};
-static const IrHelper divide_word = {.name = "xl_divw", .result = IR_I32};
-static const IrHelper divide_word_unsigned = {.name = "xl_divwu", .result = IR_I32};
-static const IrHelper divide = {.name = "xl_divd", .result = IR_I64};
-static const IrHelper divide_unsigned = {.name = "xl_divdu", .result = IR_I64};
-static const IrHelper count_zeros_word = {.name = "xl_cntlzw", .result = IR_I32};
-static const IrHelper count_zeros = {.name = "xl_cntlzd", .result = IR_I32};
+static const IrHelper *const helper_of[PPC_OPCODE_COUNT] = {
+    [PPC_MULHD] = HELPER("xl_mulhd", IR_I64),   [PPC_MULHDU] = HELPER("xl_mulhdu", IR_I64),
+    [PPC_DIVW] = HELPER("xl_divw", IR_I32),     [PPC_DIVWU] = HELPER("xl_divwu", IR_I32),
+    [PPC_DIVD] = HELPER("xl_divd", IR_I64),     [PPC_DIVDU] = HELPER("xl_divdu", IR_I64),
+    [PPC_CNTLZW] = HELPER("xl_cntlzw", IR_I32), [PPC_CNTLZD] = HELPER("xl_cntlzd", IR_I32),
+};
 
 typedef struct {
     IrValue value;    /* An IR_I64, or a word to zero-extend */
@@ -23,27 +21,6 @@ static IrValue addition_overflows(IrBuilder *ir, IrValue left, IrValue right, Ir
     IrValue unlike_right = ir_binary(ir, IR_XOR, lift_word_of(ir, right), word);
     IrValue unlike_both = ir_binary(ir, IR_AND, unlike_left, unlike_right);
     return ir_binary_constant(ir, IR_LESS_SIGNED, unlike_both, 0);
-}
-
-/* What an arithmetic instruction combines with register a. */
-static IrValue second_operand(IrBuilder *ir, PpcInstruction instruction)
-{
-    switch (instruction.opcode) {
-    case PPC_ADDIC:
-    case PPC_ADDIC_RECORD:
-    case PPC_SUBFIC:
-    case PPC_MULLI:
-        return ir_constant(ir, IR_I64, instruction.immediate);
-    case PPC_ADDME:
-    case PPC_SUBFME:
-        return ir_constant(ir, IR_I64, -1);
-    case PPC_ADDZE:
-    case PPC_SUBFZE:
-    case PPC_NEG:
-        return ir_constant(ir, IR_I64, 0);
-    default:
-        return ir_get(ir, PPC_R(instruction.b));
-    }
 }
 
 static Result add(IrBuilder *ir, PpcInstruction instruction, IrValue left, IrValue right)
@@ -88,6 +65,12 @@ static Result add_extended(IrBuilder *ir, PpcInstruction instruction, IrValue le
     return (Result){sum, instruction.overflow ? addition_overflows(ir, left, right, sum) : 0};
 }
 
+static Result subtract_extended(IrBuilder *ir, PpcInstruction instruction, IrValue left,
+                                IrValue right)
+{
+    return add_extended(ir, instruction, ir_unary(ir, IR_NOT, left), right);
+}
+
 static Result multiply_words(IrBuilder *ir, PpcInstruction instruction, IrValue left, IrValue right)
 {
     left = ir_extend_word(ir, lift_word_of(ir, left));
@@ -105,16 +88,28 @@ static Result multiply(IrBuilder *ir, PpcInstruction instruction, IrValue left, 
 {
     Result result = {ir_binary(ir, IR_MULTIPLY, left, right), 0};
     if (instruction.overflow) {
-        IrValue high = IR_HELP(ir, &multiply_high, left, right);
+        IrValue high = IR_HELP(ir, helper_of[PPC_MULHD], left, right);
         IrValue sign = ir_binary_constant(ir, IR_SHIFT_RIGHT_SIGNED, result.value, 63);
         result.overflow = lift_not(ir, ir_binary(ir, IR_EQUAL, high, sign));
     }
     return result;
 }
 
-static Result quotient(IrBuilder *ir, PpcInstruction instruction, const IrHelper *helper,
-                       IrValue left, IrValue right)
+static Result high_half(IrBuilder *ir, PpcInstruction instruction, IrValue left, IrValue right)
 {
+    if (helper_of[instruction.opcode]) {
+        return (Result){IR_HELP(ir, helper_of[instruction.opcode], left, right), 0};
+    }
+    bool is_signed = instruction.opcode == PPC_MULHW;
+    IrValue product = is_signed ? multiply_words(ir, instruction, left, right).value
+                                : on_low_words(ir, IR_MULTIPLY, left, right);
+    IrOpcode shift = is_signed ? IR_SHIFT_RIGHT_SIGNED : IR_SHIFT_RIGHT;
+    return (Result){ir_binary_constant(ir, shift, product, 32), 0};
+}
+
+static Result quotient(IrBuilder *ir, PpcInstruction instruction, IrValue left, IrValue right)
+{
+    const IrHelper *helper = helper_of[instruction.opcode];
     IrType type = helper->result;
     left = ir_convert(ir, type, left);
     right = ir_convert(ir, type, right);
@@ -122,7 +117,8 @@ static Result quotient(IrBuilder *ir, PpcInstruction instruction, const IrHelper
     if (instruction.overflow) {
         result.overflow = ir_binary_constant(ir, IR_EQUAL, right, 0);
     }
-    if (instruction.overflow && (helper == &divide || helper == &divide_word)) {
+    if (instruction.overflow &&
+        (instruction.opcode == PPC_DIVD || instruction.opcode == PPC_DIVW)) {
         IrValue is_lowest =
             ir_binary_constant(ir, IR_EQUAL, left, type == IR_I32 ? INT32_MIN : INT64_MIN);
         IrValue too_large =
@@ -132,57 +128,48 @@ static Result quotient(IrBuilder *ir, PpcInstruction instruction, const IrHelper
     return result;
 }
 
-static Result arithmetic(IrBuilder *ir, PpcInstruction instruction)
+/* These combine register a with a second operand, into register d. */
+typedef struct {
+    Result (*compute)(IrBuilder *ir, PpcInstruction instruction, IrValue left, IrValue right);
+    enum { REGISTER_B, IMMEDIATE, ZERO, MINUS_ONE } second;
+} Arithmetic;
+
+static const Arithmetic arithmetic_of[PPC_OPCODE_COUNT] = {
+    [PPC_ADD] = {add, REGISTER_B},
+    [PPC_ADDC] = {add, REGISTER_B},
+    [PPC_ADDIC] = {add, IMMEDIATE},
+    [PPC_ADDIC_RECORD] = {add, IMMEDIATE},
+    [PPC_SUBF] = {subtract_from, REGISTER_B},
+    [PPC_SUBFC] = {subtract_from, REGISTER_B},
+    [PPC_SUBFIC] = {subtract_from, IMMEDIATE},
+    [PPC_NEG] = {subtract_from, ZERO},
+    [PPC_ADDE] = {add_extended, REGISTER_B},
+    [PPC_SUBFE] = {subtract_extended, REGISTER_B},
+    [PPC_ADDME] = {add_extended, MINUS_ONE},
+    [PPC_SUBFME] = {subtract_extended, MINUS_ONE},
+    [PPC_ADDZE] = {add_extended, ZERO},
+    [PPC_SUBFZE] = {subtract_extended, ZERO},
+    [PPC_MULLI] = {multiply, IMMEDIATE},
+    [PPC_MULLD] = {multiply, REGISTER_B},
+    [PPC_MULLW] = {multiply_words, REGISTER_B},
+    [PPC_MULHW] = {high_half, REGISTER_B},
+    [PPC_MULHWU] = {high_half, REGISTER_B},
+    [PPC_MULHD] = {high_half, REGISTER_B},
+    [PPC_MULHDU] = {high_half, REGISTER_B},
+    [PPC_DIVW] = {quotient, REGISTER_B},
+    [PPC_DIVWU] = {quotient, REGISTER_B},
+    [PPC_DIVD] = {quotient, REGISTER_B},
+    [PPC_DIVDU] = {quotient, REGISTER_B},
+};
+
+static Result calculate(IrBuilder *ir, PpcInstruction instruction, Arithmetic arithmetic)
 {
+    const int32_t constants[] = {[IMMEDIATE] = instruction.immediate, [ZERO] = 0, [MINUS_ONE] = -1};
     IrValue left = ir_get(ir, PPC_R(instruction.a));
-    IrValue right = second_operand(ir, instruction);
-    switch (instruction.opcode) {
-    case PPC_ADD:
-    case PPC_ADDC:
-    case PPC_ADDIC:
-    case PPC_ADDIC_RECORD:
-        return add(ir, instruction, left, right);
-    case PPC_SUBF:
-    case PPC_SUBFC:
-    case PPC_SUBFIC:
-    case PPC_NEG:
-        return subtract_from(ir, instruction, left, right);
-    case PPC_ADDE:
-    case PPC_ADDME:
-    case PPC_ADDZE:
-        return add_extended(ir, instruction, left, right);
-    case PPC_SUBFE:
-    case PPC_SUBFME:
-    case PPC_SUBFZE:
-        return add_extended(ir, instruction, ir_unary(ir, IR_NOT, left), right);
-    case PPC_MULLI:
-    case PPC_MULLD:
-        return multiply(ir, instruction, left, right);
-    case PPC_MULLW:
-        return multiply_words(ir, instruction, left, right);
-    case PPC_MULHW: {
-        IrValue product = multiply_words(ir, instruction, left, right).value;
-        return (Result){ir_binary_constant(ir, IR_SHIFT_RIGHT_SIGNED, product, 32), 0};
-    }
-    case PPC_MULHWU: {
-        IrValue product = on_low_words(ir, IR_MULTIPLY, left, right);
-        return (Result){ir_binary_constant(ir, IR_SHIFT_RIGHT, product, 32), 0};
-    }
-    case PPC_MULHD:
-        return (Result){IR_HELP(ir, &multiply_high, left, right), 0};
-    case PPC_MULHDU:
-        return (Result){IR_HELP(ir, &multiply_high_unsigned, left, right), 0};
-    case PPC_DIVW:
-        return quotient(ir, instruction, &divide_word, left, right);
-    case PPC_DIVWU:
-        return quotient(ir, instruction, &divide_word_unsigned, left, right);
-    case PPC_DIVD:
-        return quotient(ir, instruction, &divide, left, right);
-    case PPC_DIVDU:
-        return quotient(ir, instruction, &divide_unsigned, left, right);
-    default:
-        return (Result){0};
-    }
+    IrValue right = arithmetic.second == REGISTER_B
+                        ? ir_get(ir, PPC_R(instruction.b))
+                        : ir_constant(ir, IR_I64, constants[arithmetic.second]);
+    return arithmetic.compute(ir, instruction, left, right);
 }
 
 static IrValue add_immediate(IrBuilder *ir, PpcInstruction instruction)
@@ -238,9 +225,9 @@ static IrValue logical(IrBuilder *ir, PpcInstruction instruction)
     case PPC_EXTSW:
         return ir_extend_word(ir, lift_general(ir, IR_I32, instruction.d));
     case PPC_CNTLZW:
-        return IR_HELP(ir, &count_zeros_word, lift_general(ir, IR_I32, instruction.d));
+        return IR_HELP(ir, helper_of[PPC_CNTLZW], lift_general(ir, IR_I32, instruction.d));
     case PPC_CNTLZD:
-        return IR_HELP(ir, &count_zeros, lift_general(ir, IR_I64, instruction.d));
+        return IR_HELP(ir, helper_of[PPC_CNTLZD], lift_general(ir, IR_I64, instruction.d));
     default:
         return logic_of[instruction.opcode].operation
                    ? combine_bits(ir, instruction, logic_of[instruction.opcode])
@@ -251,12 +238,15 @@ static IrValue logical(IrBuilder *ir, PpcInstruction instruction)
 bool lift_integer(Lifter *lifter, PpcInstruction instruction)
 {
     IrBuilder *ir = lifter->ir;
-    Result result = {logical(ir, instruction), 0};
-    unsigned target = result.value ? instruction.a : instruction.d;
+    Result result = {0};
+    unsigned target = instruction.d;
     if (instruction.opcode == PPC_ADDI || instruction.opcode == PPC_ADDIS) {
         result.value = add_immediate(ir, instruction);
-    } else if (!result.value) {
-        result = arithmetic(ir, instruction);
+    } else if (arithmetic_of[instruction.opcode].compute) {
+        result = calculate(ir, instruction, arithmetic_of[instruction.opcode]);
+    } else {
+        result.value = logical(ir, instruction);
+        target = instruction.a;
     }
     if (!result.value) {
         return false;
