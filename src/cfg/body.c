@@ -13,7 +13,7 @@ static void add_guard(Draft *draft, PpcInstruction instruction, uint32_t address
          ARRAY_FIND(&draft->program->handler_boundaries, address))) {
         uint32_t from = draft_close_block(draft, EXIT_JUMP);
         ARRAY_PUSH(draft->arena, &draft->guards, draft->edges.count);
-        ARRAY_PUSH(draft->arena, &draft->edges, (Edge){from, 0});
+        draft_lead(draft, from, 0);
         draft_start_successor(draft, from, false);
     }
 }
@@ -26,13 +26,9 @@ static void add_landing(Draft *draft, const Function *function)
         draft->edges.items[*guard].to = draft->body.landing;
     }
     draft_set_site(draft, SITE_RESUME, function->address, 0);
-    draft_start_successor(draft, draft_close_block(draft, EXIT_JUMP), false);
-    draft_block(draft)->site_address = function->address; /* No blr, so the switch is on CTR */
-    uint32_t from = draft_close_block(draft, EXIT_SWITCH);
-    ARRAY_FOR_EACH(point, &function->resume_points) {
-        draft_lead_to_address(draft, from, *point);
-    }
-    draft_start_successor(draft, from, true);
+    draft_run_on(draft);
+    /* No blr is at that address, so the switch is on CTR. */
+    draft_switch_to(draft, function->address, &function->resume_points);
     draft_set_site(draft, SITE_RESUME, function->address, 0);
     draft_close_block(draft, EXIT_STOP);
 }
@@ -126,7 +122,7 @@ static void add_fiber_switch(Draft *draft, uint32_t address)
         if (block->exit == EXIT_RETURN && !block->hook_returns) {
             block->exit = EXIT_JUMP;
             block->is_tail = false;
-            ARRAY_PUSH(draft->arena, &draft->edges, (Edge){index, target});
+            draft_lead(draft, index, target);
         }
     }
     draft_start_block(draft, 0);

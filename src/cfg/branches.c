@@ -1,41 +1,23 @@
 /* The blocks for branches and traps: jumps, calls, switches and returns. */
 #include "cfg/draft.h"
 
-static void add_tail_call(Draft *draft, uint32_t address, const Function *callee)
-{
-    if (callee->kind == FUNCTION_LADDER) {
-        draft_splice_ladder(draft, callee);
-        draft_return_at(draft, callee->blocks.items[0].end - 4);
-    } else {
-        draft_set_callee(draft, SITE_DIRECT, address, callee);
-        draft_block(draft)->is_tail = true;
-        draft_close_block(draft, EXIT_RETURN);
-    }
-}
-
 static void add_direct_call(Draft *draft, uint32_t address, uint32_t target, bool ends_block)
 {
     const Function *callee = program_function_at(draft->program, target);
-    if (callee && callee->is_return_address && target == address + 4) {
-        callee = NULL;
+    if (target == address + 4 && (!callee || callee->is_return_address)) {
+        draft_add_step(draft, address, STEP_LINK);
+        return;
     }
-    if (!callee && target != address + 4) {
+    if (!callee) {
         draft_stop_at(draft, target);
         return;
     }
-    bool is_linked = !callee || draft_passes(draft, callee) || callee->kind == FUNCTION_LADDER;
-    if (is_linked) {
+    if (draft_passes(draft, callee) || callee->kind == FUNCTION_LADDER) {
         draft_add_step(draft, address, STEP_LINK);
     }
-    if (!callee) {
-        return;
-    }
     callee = draft_pass_forwarders(draft, callee);
-    if (callee->kind == FUNCTION_LADDER) {
-        draft_splice_ladder(draft, callee);
-    } else {
-        draft_set_callee(draft, callee->kind == FUNCTION_SETJMP ? SITE_SETJMP : SITE_DIRECT,
-                         address, callee);
+    SiteKind site = callee->kind == FUNCTION_SETJMP ? SITE_SETJMP : SITE_DIRECT;
+    if (draft_add_callee(draft, site, address, callee)) {
         draft_block(draft)->links = true;
         if (callee->never_returns && ends_block) {
             draft_stop_at(draft, address);
@@ -64,18 +46,13 @@ static void add_switch(Draft *draft, PpcInstruction instruction, const Switch *b
         uint32_t block = map_get(&draft->shared_switches, key),
                  from = draft_close_block(draft, EXIT_JUMP);
         if (block != MAP_ABSENT) {
-            ARRAY_PUSH(draft->arena, &draft->edges, (Edge){from, block});
+            draft_lead(draft, from, block);
             return;
         }
         draft_start_successor(draft, from, false);
         map_put(draft->arena, &draft->shared_switches, key, draft_block_index(draft));
     }
-    draft_block(draft)->site_address = branch->address;
-    uint32_t from = draft_close_block(draft, EXIT_SWITCH);
-    ARRAY_FOR_EACH(destination, &branch->destinations) {
-        draft_lead_to_address(draft, from, *destination);
-    }
-    draft_start_successor(draft, from, true);
+    draft_switch_to(draft, branch->address, &branch->destinations);
     draft_block(draft)->is_default = !branch->may_leave;
     add_computed_exit(draft, instruction, branch->address);
 }
@@ -87,12 +64,12 @@ static uint32_t add_guess(Draft *draft, PpcInstruction instruction, const Branch
     if (guess->kind == GUESS_LINK) {
         draft_add_step(draft, guess->address, STEP_RETURN);
     }
-    draft_block(draft)->site_address = guess->address;
-    uint32_t test = draft_close_block(draft, guess->target ? EXIT_SWITCH : EXIT_BRANCH);
+    uint32_t test =
+        draft_close_at(draft, guess->target ? EXIT_SWITCH : EXIT_BRANCH, guess->address);
     draft_start_successor(draft, test, true);
     draft_block(draft)->label = guess->target;
     if (guess->kind == GUESS_LINK) {
-        draft_return_at(draft, guess->address);
+        draft_close_at(draft, EXIT_RETURN, guess->address);
     } else if (instruction.link) {
         add_direct_call(draft, guess->address, guess->target, false);
     } else {
@@ -109,6 +86,7 @@ static void add_taken_branch(Draft *draft, PpcInstruction instruction, uint32_t 
 {
     const BranchGuess *guess = ARRAY_FIND(&draft->program->guesses, address);
     bool is_return = guess && guess->kind == GUESS_RETURN;
+    const Switch *branch = ARRAY_FIND(&draft->program->switches, address);
     uint32_t back = guess && !is_return ? add_guess(draft, instruction, guess) : 0;
     if (instruction.opcode == PPC_B || instruction.opcode == PPC_BC) {
         uint32_t target = ppc_branch_target(instruction, address);
@@ -120,23 +98,19 @@ static void add_taken_branch(Draft *draft, PpcInstruction instruction, uint32_t 
         } else {
             draft_jump_to(draft, target);
         }
-    } else if (instruction.opcode == PPC_BCCTR && !is_return &&
-               (instruction.link || !ARRAY_FIND(&draft->program->switches, address))) {
+    } else if (instruction.opcode == PPC_BCCTR && !is_return && (instruction.link || !branch)) {
         draft_add_indirect_call(draft, address, instruction.link);
     } else if (instruction.link) {
         draft_set_site(draft, SITE_THROUGH_LR, address, 0);
         draft_block(draft)->links = true;
+    } else if (branch) {
+        add_switch(draft, instruction, branch);
     } else {
-        const Switch *branch = ARRAY_FIND(&draft->program->switches, address);
-        if (branch) {
-            add_switch(draft, instruction, branch);
-        } else {
-            add_computed_exit(draft, instruction, address);
-        }
+        add_computed_exit(draft, instruction, address);
     }
     if (back) {
         draft_make_room(draft);
-        draft_lead_here(draft, back);
+        draft_lead(draft, back, draft_block_index(draft));
     }
 }
 
@@ -148,10 +122,10 @@ static void join_sides(Draft *draft, uint32_t test, uint32_t link_address)
     draft_start_successor(draft, test, false);
     if (link_address) {
         draft_add_step(draft, link_address, STEP_LINK);
-        draft_start_successor(draft, draft_close_block(draft, EXIT_JUMP), false);
+        draft_run_on(draft);
     }
     if (comes_back) {
-        draft_lead_here(draft, taken);
+        draft_lead(draft, taken, draft_block_index(draft));
     }
 }
 
@@ -163,8 +137,7 @@ void draft_add_branch(Draft *draft, PpcInstruction instruction, uint32_t address
         return;
     }
     draft_add_step(draft, address, STEP_TEST);
-    draft_block(draft)->site_address = address;
-    uint32_t test = draft_close_block(draft, EXIT_BRANCH);
+    uint32_t test = draft_close_at(draft, EXIT_BRANCH, address);
     if (instruction.opcode == PPC_BC && !instruction.link) {
         draft_lead_to_address(draft, test, ppc_branch_target(instruction, address));
     } else {
@@ -199,27 +172,30 @@ void draft_leave_for(Draft *draft, uint32_t address, const Function *callee)
     }
     callee = draft_pass_forwarders(draft, callee);
     uint32_t label = map_get(&draft->labels, callee->address);
-    if (label == MAP_ABSENT) {
-        add_tail_call(draft, address, callee);
+    if (label != MAP_ABSENT) {
+        draft_lead(draft, draft_close_block(draft, EXIT_JUMP), label);
+    } else if (draft_add_callee(draft, SITE_DIRECT, address, callee)) {
+        draft_block(draft)->is_tail = true;
+        draft_close_block(draft, EXIT_RETURN);
     } else {
-        ARRAY_PUSH(draft->arena, &draft->edges, (Edge){draft_close_block(draft, EXIT_JUMP), label});
+        draft_close_at(draft, EXIT_RETURN, callee->blocks.items[0].end - 4);
     }
 }
 
 void draft_resolve_edges(Draft *draft)
 {
-    ARRAY_FOR_EACH(pending, &draft->pending) {
-        uint32_t *to = &draft->edges.items[pending->edge].to;
-        *to = map_get(&draft->labels, pending->address);
+    ARRAY_FOR_EACH(edge, &draft->pending) {
+        uint32_t *to = &draft->edges.items[*edge].to, address = *to;
+        *to = map_get(&draft->labels, address);
         if (*to == MAP_ABSENT) {
-            draft_start_block(draft, pending->address);
+            draft_start_block(draft, address);
             draft_block(draft)->nested = true;
             *to = draft_block_index(draft);
-            const Function *callee = program_function_at(draft->program, pending->address);
+            const Function *callee = program_function_at(draft->program, address);
             if (callee) {
-                draft_leave_for(draft, pending->address, callee);
+                draft_leave_for(draft, address, callee);
             } else {
-                draft_stop_at(draft, pending->address);
+                draft_stop_at(draft, address);
             }
         }
     }

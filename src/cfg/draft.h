@@ -3,18 +3,13 @@
 #include "base/map.h"
 #include "cfg/body.h"
 
-/* An edge to a guest address, which may not have its block yet. */
-typedef struct {
-    uint32_t edge, address;
-} PendingEdge;
-
 typedef struct {
     Arena *arena;
     const Program *program;
     const Function *function;
     Body body;
     EdgeArray edges;
-    ARRAY(PendingEdge) pending;
+    Uint32Array pending; /* The edges whose `to` is still a guest address */
     Map labels;          /* From the address to the block */
     Map hook_targets;    /* Only its keys count */
     Map shared_switches; /* From a list of destinations to its block */
@@ -34,29 +29,36 @@ static inline uint32_t draft_block_index(const Draft *draft)
     return draft->body.blocks.count - 1;
 }
 
+static inline void draft_lead(Draft *draft, uint32_t from, uint32_t to)
+{
+    ARRAY_PUSH(draft->arena, &draft->edges, (Edge){from, to});
+}
+
 void draft_start_block(Draft *draft, uint32_t label);
 /* Starts a block that `from` leads to. */
 void draft_start_successor(Draft *draft, uint32_t from, bool nested);
 /* Starts the block that branches to the address lead to. An open block runs on into it. */
 void draft_start_label(Draft *draft, uint32_t address);
+/* Closes the block, and starts one that it runs on into. */
+void draft_run_on(Draft *draft);
 /* A site ends its block, so whatever follows needs a new one. */
 void draft_make_room(Draft *draft);
 
 void draft_add_step(Draft *draft, uint32_t address, StepRole role);
-/* Adds all its instructions but the blr. */
-void draft_splice_ladder(Draft *draft, const Function *ladder);
 void draft_set_site(Draft *draft, SiteKind site, uint32_t address, uint32_t target);
-void draft_set_callee(Draft *draft, SiteKind site, uint32_t address, const Function *callee);
+/* Splices in a ladder, all but its blr. Any other callee gets the site, and then it returns true.
+ */
+bool draft_add_callee(Draft *draft, SiteKind site, uint32_t address, const Function *callee);
 
-/* Returns the index of the block. */
+/* Both return the index of the block. The second also gives it a `site_address`. */
 uint32_t draft_close_block(Draft *draft, ExitKind exit);
-/* Each of these three closes the block too. */
+uint32_t draft_close_at(Draft *draft, ExitKind exit, uint32_t address);
+/* These close the block too. The last starts the block of the default. */
 void draft_jump_to(Draft *draft, uint32_t address);
-void draft_return_at(Draft *draft, uint32_t address);
 void draft_stop_at(Draft *draft, uint32_t address);
+void draft_switch_to(Draft *draft, uint32_t address, const Uint32Array *cases);
 
 void draft_lead_to_address(Draft *draft, uint32_t from, uint32_t address);
-void draft_lead_here(Draft *draft, uint32_t from);
 
 /* Copies the body to `arena`, and works out what follows from its flow. */
 Body draft_finish(Draft *draft, Arena *arena);

@@ -9,11 +9,12 @@ void draft_add_indirect_call(Draft *draft, uint32_t address, bool links)
     guesses.count *= !draft_block(draft)->nested;
     uint32_t calls[MOST_GUESSES];
     for (uint32_t i = 0; i < guesses.count; i++) {
-        draft_set_callee(draft, SITE_NONE, address, guesses.items[i]);
+        uint32_t callee = (uint32_t)(guesses.items[i] - draft->program->functions.items);
+        draft_set_site(draft, SITE_NONE, address, callee);
         draft_block(draft)->is_guess = true;
         uint32_t test = draft_close_block(draft, EXIT_BRANCH);
         draft_start_successor(draft, test, true);
-        draft_set_callee(draft, SITE_DIRECT, address, guesses.items[i]);
+        draft_set_site(draft, SITE_DIRECT, address, callee);
         draft_block(draft)->links = links;
         draft_block(draft)->is_tail = !links;
         calls[i] = draft_close_block(draft, links ? EXIT_JUMP : EXIT_RETURN);
@@ -27,7 +28,7 @@ void draft_add_indirect_call(Draft *draft, uint32_t address, bool links)
     } else if (guesses.count) {
         draft_make_room(draft);
         for (uint32_t i = 0; i < guesses.count; i++) {
-            draft_lead_here(draft, calls[i]);
+            draft_lead(draft, calls[i], draft_block_index(draft));
         }
     }
 }

@@ -31,7 +31,7 @@ void draft_add_hook(Draft *draft, const ConfigHook *hook)
         if (!draft->open) {
             draft_start_block(draft, 0);
         }
-        draft_lead_here(draft, taken);
+        draft_lead(draft, taken, draft_block_index(draft));
     }
 }
 
@@ -44,16 +44,11 @@ bool draft_add_hooked_tail_call(Draft *draft, const ConfigHook *hook)
     }
     draft_make_room(draft);
     draft_add_step(draft, address, STEP_NOTHING);
-    callee = draft_pass_forwarders(draft, callee);
-    if (callee->kind == FUNCTION_LADDER) {
-        draft_splice_ladder(draft, callee);
-    } else {
-        draft_set_callee(draft, SITE_DIRECT, address, callee);
-    }
+    draft_add_callee(draft, SITE_DIRECT, address, draft_pass_forwarders(draft, callee));
     draft_add_hook(draft, hook);
     if (draft->open) {
         draft_make_room(draft);
-        draft_return_at(draft, address);
+        draft_close_at(draft, EXIT_RETURN, address);
     }
     return true;
 }

@@ -5,9 +5,8 @@
 /* A switch with one case, which is left open. The default stops the program. */
 static void expect_target(Draft *draft, const BranchGuess *guess)
 {
-    draft_block(draft)->site_address = guess->address;
-    uint32_t from = draft_close_block(draft, EXIT_SWITCH);
-    ARRAY_PUSH(draft->arena, &draft->edges, (Edge){from, from + 2});
+    uint32_t from = draft_close_at(draft, EXIT_SWITCH, guess->address);
+    draft_lead(draft, from, from + 2);
     draft_start_successor(draft, from, true);
     draft_block(draft)->is_default = true;
     draft_stop_at(draft, guess->address);
