@@ -2,11 +2,6 @@
 
 #include <assert.h>
 
-static const IrOperation *operation_of(const IrBuilder *builder, IrValue value)
-{
-    return ir_operation(builder->function, value);
-}
-
 void ir_start(IrBuilder *builder, IrFunction *function)
 {
     *builder = (IrBuilder){
@@ -70,7 +65,7 @@ static IrValue append_pure(IrBuilder *builder)
     IrValue *bucket = builder->recent[(key * 0x9E3779B97F4A7C15U >> 32) % IR_RECENT_BUCKETS];
     IrValue oldest = is_helper ? builder->merge_start : builder->block_start;
     for (int i = 0; builder->folds && i < IR_BUCKET_SIZE && bucket[i] >= oldest; i++) {
-        if (are_equal(operation_of(builder, bucket[i]), operation)) {
+        if (are_equal(ir_operation(builder->function, bucket[i]), operation)) {
             return bucket[i];
         }
     }
@@ -109,15 +104,12 @@ IrValue ir_add_next(IrBuilder *builder)
 
 IrType ir_type(const IrBuilder *builder, IrValue value)
 {
-    return operation_of(builder, value)->type;
+    return ir_operation(builder->function, value)->type;
 }
 
 IrValue ir_constant(IrBuilder *builder, IrType type, uint64_t bits)
 {
-    uint64_t mask = type == IR_BOOL                    ? 1
-                    : type == IR_I32 || type == IR_F32 ? UINT32_MAX
-                                                       : UINT64_MAX;
-    *ir_next(builder) = (IrOperation){IR_CONSTANT, type, .constant = bits & mask};
+    *ir_next(builder) = (IrOperation){IR_CONSTANT, type, .constant = bits & ir_mask(type)};
     return append_pure(builder);
 }
 
@@ -273,9 +265,8 @@ IrValue ir_copy(IrBuilder *builder, IrValue old_value, void *context)
     const IrOperation *old = ir_operation(&builder->old, old_value);
     IrOperation *operation = ir_next(builder);
     *operation = *old;
-    operation->operands[0] = builder->renamed[old->operands[0]];
-    operation->operands[1] = builder->renamed[old->operands[1]];
-    for (int i = 2; i < old->operand_count; i++) {
+    /* Most have two operands at most, and renaming an absent one costs less than a branch. */
+    for (int i = 0; i < 2 || i < old->operand_count; i++) {
         operation->operands[i] = builder->renamed[old->operands[i]];
     }
     return ir_add_next(builder);

@@ -55,15 +55,11 @@ IrValue ir_call(IrBuilder *builder, uint32_t index, IrValue target, IrValue stac
 static inline IrOperation ir_renamed(const IrBuilder *builder, IrValue old_value)
 {
     IrOperation operation = *ir_operation(&builder->old, old_value);
-    const IrValue *old = ir_operation(&builder->old, old_value)->operands,
-                  *names = builder->renamed;
-    /* Written out, so that compilers keep the operation in registers. */
-    operation.operands[0] = names[old[0]];
-    operation.operands[1] = names[old[1]];
-    operation.operands[2] = names[old[2]];
-    operation.operands[3] = names[old[3]];
-    operation.operands[4] = names[old[4]];
-    operation.operands[5] = names[old[5]];
+    const IrValue *old = ir_operation(&builder->old, old_value)->operands;
+#pragma GCC unroll 6 /* So that compilers keep the operation in registers */
+    for (int i = 0; i < IR_MAX_OPERANDS; i++) {
+        operation.operands[i] = builder->renamed[old[i]];
+    }
     return operation;
 }
 

@@ -7,16 +7,6 @@ static IrOperation operation_of(const IrBuilder *builder, IrValue value)
     return *ir_operation(builder->function, value);
 }
 
-static unsigned width_of(IrType type)
-{
-    return type == IR_BOOL ? 1 : type == IR_I32 ? 32 : 64;
-}
-
-static uint64_t mask_of(IrType type)
-{
-    return UINT64_MAX >> (64 - width_of(type));
-}
-
 static uint64_t sign_extended(uint64_t value, unsigned width)
 {
     uint64_t sign = UINT64_C(1) << (width - 1);
@@ -26,7 +16,7 @@ static uint64_t sign_extended(uint64_t value, unsigned width)
 static uint64_t zeros_of(const IrFunction *function, IrValue value, int depth)
 {
     const IrOperation *operation = ir_operation(function, value);
-    uint64_t beyond = ~mask_of(operation->type);
+    uint64_t beyond = ~ir_mask(operation->type);
     if (operation->opcode == IR_CONSTANT) {
         return ~operation->constant;
     }
@@ -62,7 +52,7 @@ uint64_t ir_known_zeros(const IrFunction *function, IrValue value)
 
 static uint64_t evaluate(IrOpcode opcode, IrType type, uint64_t left, uint64_t right)
 {
-    unsigned width = width_of(type), count = (unsigned)right % width;
+    unsigned width = ir_width(type), count = (unsigned)right % width;
     uint64_t sign = UINT64_C(1) << (width - 1);
     switch (opcode) {
     case IR_ADD:
@@ -108,7 +98,7 @@ static IrValue fold_with_constant(IrBuilder *builder, const IrOperation *operati
 {
     IrValue left = operation->operands[0];
     IrOperation inner = operation_of(builder, left);
-    uint64_t mask = mask_of(inner.type);
+    uint64_t mask = ir_mask(inner.type);
     if (operation->opcode == IR_SUBTRACT) {
         return ir_binary_constant(builder, IR_ADD, left, -right);
     }
@@ -185,8 +175,8 @@ static IrValue fold_unary(IrBuilder *builder, const IrOperation *operation)
     }
     if (inner.opcode == IR_CONVERT) {
         bool lost_nothing =
-            (ir_known_zeros(builder->function, source) | mask_of(inner.type)) == UINT64_MAX;
-        if (lost_nothing || width_of(operation->type) <= width_of(inner.type)) {
+            (ir_known_zeros(builder->function, source) | ir_mask(inner.type)) == UINT64_MAX;
+        if (lost_nothing || ir_width(operation->type) <= ir_width(inner.type)) {
             return ir_convert(builder, operation->type, source);
         }
     }

@@ -16,8 +16,8 @@ static IrValue shift_by(IrBuilder *ir, IrOpcode opcode, IrValue value, unsigned 
 
 static IrValue rotate_and_mask(IrBuilder *ir, IrValue value, unsigned count, uint64_t mask)
 {
-    unsigned width = ir_type(ir, value) == IR_I32 ? 32 : 64;
-    uint64_t possible = UINT64_MAX >> (64 - width);
+    unsigned width = ir_width(ir_type(ir, value));
+    uint64_t possible = ir_mask(ir_type(ir, value));
     uint64_t wrapped = (UINT64_C(1) << count) - 1;
     mask &= possible;
     if (!(mask & wrapped)) {
@@ -125,7 +125,7 @@ static IrValue shift_signed(IrBuilder *ir, PpcInstruction instruction)
 static IrValue shift_signed_by(IrBuilder *ir, IrValue source, unsigned count)
 {
     IrType type = ir_type(ir, source);
-    uint64_t sign = UINT64_C(1) << (type == IR_I32 ? 31 : 63);
+    uint64_t sign = UINT64_C(1) << (ir_width(type) - 1);
     IrValue sign_and_lost =
         ir_binary_constant(ir, IR_AND, source, sign | ((UINT64_C(1) << count) - 1));
     ir_set(ir, PPC_CA, ir_binary(ir, IR_LESS, ir_constant(ir, type, sign), sign_and_lost));
