@@ -10,15 +10,34 @@ void text_grow(Text *text, size_t extra)
     text->data = memory_resize(text->data, text->capacity);
 }
 
-static void append_digits(Text *text, uint64_t value, unsigned radix, int digits)
+const char *text_append_until(Text *text, const char *string, char stop)
 {
-    char buffer[20];
-    char *end = buffer + sizeof buffer, *start = end;
-    do {
-        *--start = "0123456789ABCDEF"[value % radix];
-        value /= radix;
-    } while (start > buffer && (value || end - start < digits));
-    text_append_bytes(text, start, (size_t)(end - start));
+    for (;; text_grow(text, 0)) {
+        char *data = text->data;
+        for (size_t length = text->length, capacity = text->capacity; length < capacity; length++) {
+            char character = *string;
+            if (!character || character == stop) {
+                data[length] = '\0';
+                text->length = length;
+                return string;
+            }
+            data[length] = character;
+            string++;
+        }
+        text->length = text->capacity;
+    }
+}
+
+static inline void append_digits(Text *text, uint64_t value, unsigned radix, int digits)
+{
+    int needed = 1;
+    for (uint64_t rest = value; rest >= radix; rest /= radix) {
+        needed++;
+    }
+    digits = MAXIMUM(digits, needed);
+    for (char *start = text_extend(text, (size_t)digits); digits-- > 0; value /= radix) {
+        start[digits] = "0123456789ABCDEF"[value % radix];
+    }
 }
 
 void text_append_decimal(Text *text, int64_t value)

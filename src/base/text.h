@@ -10,26 +10,42 @@ typedef struct {
 
 void text_grow(Text *text, size_t extra);
 
-static inline void text_append_bytes(Text *text, const void *data, size_t size)
+/* Lengthens the text by `size` characters, which the caller must fill in. */
+static inline char *text_extend(Text *text, size_t size)
 {
     if (text->capacity - text->length <= size) {
         text_grow(text, size);
     }
-    if (size > 0) {
-        memcpy(text->data + text->length, data, size);
-    }
+    char *start = text->data + text->length;
     text->length += size;
-    text->data[text->length] = '\0';
+    start[size] = '\0';
+    return start;
 }
 
+static inline void text_append_bytes(Text *text, const void *data, size_t size)
+{
+    char *start = text_extend(text, size);
+    if (size > 0) {
+        memcpy(start, data, size);
+    }
+}
+
+/* Appends `string` up to its first `stop` or its end, and returns what is left of it. */
+const char *text_append_until(Text *text, const char *string, char stop);
+
+/* Most strings are so short that strlen and memcpy would cost more to call than they save. */
 static inline void text_append(Text *text, const char *string)
 {
-    text_append_bytes(text, string, strlen(string));
+    if (__builtin_constant_p(strlen(string))) {
+        text_append_bytes(text, string, strlen(string));
+    } else {
+        text_append_until(text, string, '\0');
+    }
 }
 
 static inline void text_append_char(Text *text, char character)
 {
-    text_append_bytes(text, &character, 1);
+    *text_extend(text, 1) = character;
 }
 
 /* These two are much quicker than text_format; use them on hot paths. */
