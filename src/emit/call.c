@@ -13,13 +13,21 @@ bool emit_declares_now(Unit *unit, uint64_t key)
     return is_new;
 }
 
-/* Adds the text to the declarations unless it is there, and releases it. */
-static void declare(Unit *unit, Text *declaration)
+void emit_declare(Unit *unit, const char *format, ...)
 {
-    if (emit_declares_now(unit, XXH3_64bits(declaration->data, declaration->length))) {
-        text_append(&unit->declarations, declaration->data);
+    va_list arguments;
+    va_start(arguments, format);
+    const char *declaration = arena_format_list(&unit->arena, format, arguments);
+    va_end(arguments);
+    if (emit_declares_now(unit, XXH3_64bits(declaration, strlen(declaration)))) {
+        text_append(&unit->declarations, declaration);
     }
-    text_free(declaration);
+}
+
+const char *emit_name_of_table(Emitter *emitter, const char *kind, const char *contents)
+{
+    unsigned long long hash = XXH3_64bits(contents, strlen(contents));
+    return arena_format(emitter->function->arena, "%s_%016llX", kind, hash);
 }
 
 /* A user may name a function as a variable is named, and the caller's variable would hide it. */
@@ -32,9 +40,7 @@ static const char *callable_name(Unit *unit, const char *name)
         return name;
     }
     const char *alias = arena_format(&unit->arena, "xl_named_%s", name);
-    Text declaration = {0};
-    text_format(&declaration, "static __typeof__(%s) *const %s = %s;\n", name, alias, name);
-    declare(unit, &declaration);
+    emit_declare(unit, "static __typeof__(%s) *const %s = %s;\n", name, alias, name);
     return alias;
 }
 
@@ -53,27 +59,12 @@ void emit_parameters(Text *text, const Signature *signature)
 void emit_signature(Text *text, const Function *function, const Signature *signature)
 {
     if (!signature->by_value) {
-        text_append(text, "PPC_FUNC(");
-        text_append(text, function->name);
-        text_append(text, ")");
+        text_format(text, "PPC_FUNC(%s)", function->name);
         return;
     }
-    text_append(text, "XL_DIRECT ");
-    text_append(text, emit_type_name(signature_type(signature, signature->result)));
-    text_append(text, " direct_");
-    text_append(text, function->name);
+    text_format(text, "XL_DIRECT %s direct_%s",
+                emit_type_name(signature_type(signature, signature->result)), function->name);
     emit_parameters(text, signature);
-}
-
-static void emit_arguments(Emitter *emitter, const char *separator)
-{
-    for (uint32_t i = 0; i < emitter->argument_count; i++) {
-        emit_text(emitter, separator);
-        emit_value(emitter, emitter->arguments[i]);
-        separator = ", ";
-    }
-    emitter->argument_count = 0;
-    emit_text(emitter, ")");
 }
 
 void emit_declaration(Unit *unit, const Function *function, const Signature *signature)
@@ -90,24 +81,40 @@ void emit_declaration(Unit *unit, const Function *function, const Signature *sig
 
 static void emit_direct_call(Emitter *emitter, const IrCall *call)
 {
+    Unit *unit = emitter->unit;
+    const Signature *signature = &call->transfer.signature;
     if (emitter->function->is_shared) {
         emit_text(emitter, "direct(ctx, base");
-        emit_arguments(emitter, ", ");
-        return;
+    } else {
+        const Function *callee = &unit->summaries->program->functions.items[call->block.target];
+        emit_declaration(unit, callee, signature);
+        if (signature->by_value) {
+            emit_format(emitter, "direct_%s(ctx, base", callee->name);
+        } else {
+            emit_format(emitter,
+                        call->transfer.is_guaranteed_tail ? "XL_TAIL_CALL(%s" : "PPC_CALL_FUNC(%s",
+                        callable_name(unit, callee->name));
+        }
     }
-    Unit *unit = emitter->unit;
-    const Function *callee = &unit->summaries->program->functions.items[call->block.target];
-    const Signature *signature = &call->transfer.signature;
-    emit_declaration(unit, callee, signature);
-    emit_text(emitter, call->transfer.is_guaranteed_tail ? "XL_TAIL_CALL("
-                       : signature->by_value             ? "direct_"
-                                                         : "PPC_CALL_FUNC(");
-    emit_text(emitter, signature->by_value ? callee->name : callable_name(unit, callee->name));
-    emit_text(emitter, signature->by_value ? "(ctx, base" : "");
-    emit_arguments(emitter, ", ");
+    emit_last_values(emitter, ", ", emitter->arguments, emitter->argument_count);
+    emitter->argument_count = 0;
 }
 
-static const char *hook_parameter_type(const HookArgument *argument)
+/* For each way to pass a hook an argument. A hook that takes pointers has C linkage, so what they
+ * point to does not matter. */
+static const struct {
+    const char *type, *format;
+} PASSINGS[] = {
+    [HOOK_BY_REFERENCE] = {NULL, "XL_PASS(CTX.%s)"},
+    [HOOK_AS_U32] = {"uint32_t", "CTX.%s.u32"},
+    [HOOK_AS_U64] = {"uint64_t", "CTX.%s.u64"},
+    [HOOK_AS_F64] = {"double", "CTX.%s.f64"},
+    [HOOK_AS_VECTOR] = {"PPCVRegister", "CTX.%s"},
+    [HOOK_AS_POINTER] = {"void *", "xl_map_pointer(base, CTX.%s.u32).host"},
+    [HOOK_AS_MAPPED_POINTER] = {"XlMappedPointer", "xl_map_pointer(base, CTX.%s.u32)"},
+};
+
+static void declare_hook(Unit *unit, const ConfigHook *hook)
 {
     static const char *const references[] = {[HOOK_REGISTER] = "XL_REFERENCE(PPCRegister)",
                                              [HOOK_VECTOR] = "XL_REFERENCE(PPCVRegister)",
@@ -116,55 +123,36 @@ static const char *hook_parameter_type(const HookArgument *argument)
                                              [HOOK_FPSCR] = "XL_REFERENCE(PPCFPSCRRegister)",
                                              [HOOK_CONTEXT] = "XL_REFERENCE(PPCContext)",
                                              [HOOK_BASE] = "uint8_t *"};
-    /* A hook that takes these has C linkage, so what its pointers point to does not matter. */
-    static const char *const values[] = {
-        [HOOK_AS_U32] = "uint32_t",   [HOOK_AS_U64] = "uint64_t",
-        [HOOK_AS_F64] = "double",     [HOOK_AS_VECTOR] = "PPCVRegister",
-        [HOOK_AS_POINTER] = "void *", [HOOK_AS_MAPPED_POINTER] = "XlMappedPointer"};
-    return argument->passing == HOOK_BY_REFERENCE ? references[argument->kind]
-                                                  : values[argument->passing];
-}
-
-static void emit_hook_argument(Emitter *emitter, const HookArgument *argument)
-{
-    static const char *const surroundings[][2] = {
-        [HOOK_BY_REFERENCE] = {"XL_PASS(", ")"},
-        [HOOK_AS_U32] = {"", ".u32"},
-        [HOOK_AS_U64] = {"", ".u64"},
-        [HOOK_AS_F64] = {"", ".f64"},
-        [HOOK_AS_VECTOR] = {"", ""},
-        [HOOK_AS_POINTER] = {"xl_map_pointer(base, ", ".u32).host"},
-        [HOOK_AS_MAPPED_POINTER] = {"xl_map_pointer(base, ", ".u32)"}};
-    const char *const *around = surroundings[argument->passing];
-    if (argument->member) {
-        text_format(emitter->text, "%sCTX.%s%s", around[0], argument->member, around[1]);
-    } else {
-        emit_text(emitter, argument->kind == HOOK_BASE ? "base" : "ctx");
+    Text types = {0};
+    ARRAY_FOR_EACH(argument, &hook->arguments) {
+        const char *type = PASSINGS[argument->passing].type;
+        text_format(&types, "%s%s", types.length ? ", " : "",
+                    type ? type : references[argument->kind]);
     }
+    emit_declare(unit, "%s %s %s(%s);\n", hook->has_c_linkage ? "XL_EXTERN_C" : "extern",
+                 hook->returns_bool ? "bool" : "void", hook->name,
+                 types.length ? types.data : "void");
+    text_free(&types);
 }
 
 static void emit_hook_call(Emitter *emitter, const ConfigHook *hook)
 {
-    Text declaration = {0};
-    text_format(&declaration, "%s %s %s(", hook->has_c_linkage ? "XL_EXTERN_C" : "extern",
-                hook->returns_bool ? "bool" : "void", hook->name);
-    ARRAY_FOR_EACH(argument, &hook->arguments) {
-        text_format(&declaration, "%s%s", argument == hook->arguments.items ? "" : ", ",
-                    hook_parameter_type(argument));
-    }
-    text_append(&declaration, hook->arguments.count ? ");\n" : "void);\n");
-    declare(emitter->unit, &declaration);
-    text_format(emitter->text, "%s(", callable_name(emitter->unit, hook->name));
+    declare_hook(emitter->unit, hook);
+    emit_format(emitter, "%s(", callable_name(emitter->unit, hook->name));
     ARRAY_FOR_EACH(argument, &hook->arguments) {
         emit_text(emitter, argument == hook->arguments.items ? "" : ", ");
-        emit_hook_argument(emitter, argument);
+        if (argument->member) {
+            emit_format(emitter, PASSINGS[argument->passing].format, argument->member);
+        } else {
+            emit_text(emitter, argument->kind == HOOK_BASE ? "base" : "ctx");
+        }
     }
     emit_text(emitter, ")");
 }
 
 static void emit_handler_call(Emitter *emitter, const char *handler, uint32_t address)
 {
-    text_format(emitter->text, "%s(&CTX, base, 0x%08X, 0x%08X)", handler, address,
+    emit_format(emitter, "%s(&CTX, base, %a, %a)", handler, address,
                 image_word(emitter->unit->summaries->program->image, address));
 }
 
@@ -184,30 +172,22 @@ static void declare_return_addresses(Unit *unit)
     text_append(text, "\tdefault: return false;\n\t}\n}\n");
 }
 
-/* The operands, and then the address of the site. */
-static void emit_operands(Emitter *emitter, const IrOperation *operation)
+/* The macro gets the operands, and then the address of the site. */
+static void emit_site_macro(Emitter *emitter, const char *macro, const IrOperation *operation)
 {
-    for (int i = 0; i < operation->operand_count; i++) {
-        emit_value(emitter, operation->operands[i]);
-        emit_text(emitter, ", ");
+    emit_format(emitter, "%s(", macro);
+    IR_FOR_EACH_OPERAND(operand, operation) {
+        emit_format(emitter, "%v, ", *operand);
     }
-    emit_address(emitter, operation->call->block.site_address);
-    emit_text(emitter, ")");
+    emit_format(emitter, "%a)", operation->call->block.site_address);
 }
 
-static void emit_indirect_call(Emitter *emitter, const IrOperation *operation)
+static const char *indirect_macro(const IrCall *call)
 {
-    const BasicBlock *block = &operation->call->block;
-    if (block->site == SITE_COMPUTED_RETURN) {
-        declare_return_addresses(emitter->unit);
-        emit_text(emitter, block->checks_return ? "XL_RETURN_OR_JUMP(" : "XL_COMPUTED_RETURN(");
-    } else {
-        emit_text(emitter, block->checks_return                           ? "XL_JUMP_AND_RETURN("
-                           : operation->call->transfer.is_guaranteed_tail ? "XL_TAIL_CALL_INDIRECT("
-                           : block->site == SITE_THROUGH_LR               ? "XL_CALL_THROUGH_LINK("
-                                                                          : "XL_CALL_INDIRECT(");
-    }
-    emit_operands(emitter, operation);
+    return call->block.checks_return             ? "XL_JUMP_AND_RETURN"
+           : call->transfer.is_guaranteed_tail   ? "XL_TAIL_CALL_INDIRECT"
+           : call->block.site == SITE_THROUGH_LR ? "XL_CALL_THROUGH_LINK"
+                                                 : "XL_CALL_INDIRECT";
 }
 
 /* A callee that may return to another address leaves that in the context. */
@@ -215,12 +195,10 @@ static void emit_return_check(Emitter *emitter, const IrOperation *operation)
 {
     const BasicBlock *block = &operation->call->block;
     if (block->checks_return) {
-        emit_text(emitter, "; XL_CHECK_RETURN(");
-        emit_operands(emitter, operation);
+        emit_site_macro(emitter, "; XL_CHECK_RETURN", operation);
     } else if (block->links &&
                registers_have(site_effects(emitter->unit->summaries, block).clobbered, PPC_LR)) {
-        emit_text(emitter, "; XL_CHECK_LINK(");
-        emit_operands(emitter, operation);
+        emit_site_macro(emitter, "; XL_CHECK_LINK", operation);
     }
 }
 
@@ -245,8 +223,12 @@ void emit_call(Emitter *emitter, const IrOperation *operation)
         emit_return_check(emitter, operation);
         break;
     case SITE_CHECKED_RETURN:
-        emit_text(emitter, "XL_CHECK_RETURN(");
-        emit_operands(emitter, operation);
+        emit_site_macro(emitter, "XL_CHECK_RETURN", operation);
+        break;
+    case SITE_COMPUTED_RETURN:
+        declare_return_addresses(emitter->unit);
+        emit_site_macro(emitter, block->checks_return ? "XL_RETURN_OR_JUMP" : "XL_COMPUTED_RETURN",
+                        operation);
         break;
     case SITE_TRAP:
     case SITE_RARE_TRAP:
@@ -260,11 +242,7 @@ void emit_call(Emitter *emitter, const IrOperation *operation)
         break;
     case SITE_SWITCH_FIBER:
         emit_text(emitter, "xenolith_switch_fiber(&CTX, base");
-        IR_FOR_EACH_OPERAND(operand, operation) {
-            emit_text(emitter, ", ");
-            emit_value(emitter, *operand);
-        }
-        emit_text(emitter, ")");
+        emit_last_values(emitter, ", ", operation->operands, operation->operand_count);
         break;
     case SITE_SETJMP:
         emit_setjmp(emitter, block);
@@ -277,8 +255,6 @@ void emit_call(Emitter *emitter, const IrOperation *operation)
         emit_text(emitter, block->exit == EXIT_STOP ? "xl_unknown_resume_point(&CTX)" : "(void)0");
         break;
     default:
-        emit_indirect_call(emitter, operation);
+        emit_site_macro(emitter, indirect_macro(operation->call), operation);
     }
 }
-
-/* Chains of one shape share a function, which is named after its text. */

@@ -1,18 +1,12 @@
 /* The test that ends a chain of unchecked float operations, and the rare path behind it. */
-#include <xxhash.h>
-
 #include "emit/emitter.h"
-
-static const IrOperation *at(const Emitter *emitter, IrValue value)
-{
-    return ir_operation(emitter->function, value);
-}
 
 /* The first end of the chain from `value` on, or else the repair. */
 static IrValue next_end(const Emitter *emitter, IrValue value)
 {
-    while (at(emitter, value)->opcode != IR_REPAIR_NAN &&
-           (at(emitter, value)->opcode != IR_DOUBTFUL || !at(emitter, value)->doubt.is_end)) {
+    while (operation_at(emitter, value)->opcode != IR_REPAIR_NAN &&
+           (operation_at(emitter, value)->opcode != IR_DOUBTFUL ||
+            !operation_at(emitter, value)->doubt.is_end)) {
         value++;
     }
     return value;
@@ -22,42 +16,34 @@ static void emit_scalar_test(Emitter *emitter, IrValue end, IrValue repair)
 {
     while (end != repair) {
         IrValue other = next_end(emitter, end + 1);
-        emit_text(emitter, other == repair ? "XL_IS_NAN(" : "XL_EITHER_NAN(");
-        emit_value(emitter, end);
-        if (other != repair) {
-            emit_text(emitter, ", ");
-            emit_value(emitter, other);
-        }
+        emit_format(emitter, other == repair ? "XL_IS_NAN(%v)" : "XL_EITHER_NAN(%v, %v)", end,
+                    other);
         end = other == repair ? repair : next_end(emitter, other + 1);
-        emit_text(emitter, end == repair ? ")" : ") || ");
+        emit_text(emitter, end == repair ? "" : " || ");
     }
 }
 
 static void emit_vector_test(Emitter *emitter, IrValue end, IrValue repair, bool is_outermost)
 {
-    IrValue other = next_end(emitter, end + 1), doubts = at(emitter, repair)->operands[0];
-    if (other == repair && !doubts) {
-        emit_text(emitter, is_outermost ? "XL_ANY_NAN(" : "(");
-        emit_value(emitter, end);
+    IrValue other = next_end(emitter, end + 1), doubts = operation_at(emitter, repair)->operands[0];
+    const char *gather = is_outermost ? "XL_IN_DOUBT" : "xl_gather_nans";
+    if (other != repair) {
+        emit_format(emitter, "%s(%v, ", gather, end);
+        emit_vector_test(emitter, other, repair, false);
+        emit_text(emitter, ")");
+    } else if (doubts) {
+        emit_format(emitter, "%s(%v, %v)", gather, end, doubts);
     } else {
-        emit_text(emitter, is_outermost ? "XL_IN_DOUBT(" : "xl_gather_nans(");
-        emit_value(emitter, end);
-        emit_text(emitter, ", ");
-        if (other == repair) {
-            emit_value(emitter, doubts);
-        } else {
-            emit_vector_test(emitter, other, repair, false);
-        }
+        emit_format(emitter, is_outermost ? "XL_ANY_NAN(%v)" : "(%v)", end);
     }
-    emit_text(emitter, ")");
 }
 
 static void emit_slot(Emitter *emitter, IrValue value, uint32_t slot)
 {
-    IrType type = at(emitter, value)->type;
+    IrType type = operation_at(emitter, value)->type;
     uint32_t *count = type == IR_VECTOR ? &emitter->vector_slots : &emitter->scalar_slots;
     *count = MAXIMUM(*count, slot + 1);
-    text_format(emitter->text,
+    emit_format(emitter,
                 type == IR_VECTOR ? "vectors[%u].lanes"
                 : type == IR_F32  ? "scalars[%u].single"
                                   : "scalars[%u].real",
@@ -66,13 +52,10 @@ static void emit_slot(Emitter *emitter, IrValue value, uint32_t slot)
 
 void emit_nan_repair(Emitter *emitter, IrValue first_result, IrValue repair)
 {
-    bool is_vector = at(emitter, first_result)->type == IR_VECTOR;
-    const char *steps = at(emitter, repair)->text;
-    unsigned long long hash = XXH3_64bits(steps, strlen(steps));
-    if (emit_declares_now(emitter->unit, hash)) {
-        text_format(&emitter->unit->declarations, "static const uint8_t steps_%016llX[] = {%s};\n",
-                    hash, steps);
-    }
+    bool is_vector = operation_at(emitter, first_result)->type == IR_VECTOR;
+    const char *steps = operation_at(emitter, repair)->text;
+    const char *name = emit_name_of_table(emitter, "steps", steps);
+    emit_declare(emitter->unit, "static const uint8_t %s[] = {%s};\n", name, steps);
     emit_start_line(emitter);
     emit_text(emitter, "if (");
     if (is_vector) {
@@ -83,18 +66,15 @@ void emit_nan_repair(Emitter *emitter, IrValue first_result, IrValue repair)
     emit_text(emitter, ") { ");
     for (uint32_t i = 0; i < emitter->argument_count; i++) {
         emit_slot(emitter, emitter->arguments[i], i);
-        emit_text(emitter, " = ");
-        emit_value(emitter, emitter->arguments[i]);
-        emit_text(emitter, "; ");
+        emit_format(emitter, " = %v; ", emitter->arguments[i]);
     }
     emitter->argument_count = 0;
     const char *kind = is_vector ? "vectors" : "scalars";
-    text_format(emitter->text, "xl_redo_%s(steps_%016llX, %s); ", kind, hash, kind);
+    emit_format(emitter, "xl_redo_%s(%s, %s); ", kind, name, kind);
     for (IrValue value = first_result; value < repair; value++) {
-        if (at(emitter, value)->opcode == IR_DOUBTFUL) {
-            emit_value(emitter, value);
-            emit_text(emitter, " = ");
-            emit_slot(emitter, value, at(emitter, value)->doubt.slot);
+        if (operation_at(emitter, value)->opcode == IR_DOUBTFUL) {
+            emit_format(emitter, "%v = ", value);
+            emit_slot(emitter, value, operation_at(emitter, value)->doubt.slot);
             emit_text(emitter, "; ");
         }
     }

@@ -5,7 +5,8 @@
 #include "interprocedural/summarize.h"
 
 /* Of all that the code of an entry depends on. */
-static uint64_t shape_of(const Summaries *summaries, const Summary *entry, const BasicBlock **call)
+static unsigned long long shape_of(const Summaries *summaries, const Summary *entry,
+                                   const BasicBlock **call)
 {
     *call = entry->body.blocks.items;
     while ((*call)->site != SITE_DIRECT) {
@@ -22,34 +23,21 @@ static uint64_t shape_of(const Summaries *summaries, const Summary *entry, const
     return XXH3_64bits(facts, sizeof facts);
 }
 
-static void emit_shape_name(Text *text, uint64_t shape)
+/* Declares the table, and returns its name. No two binaries of a title have a function of the same
+ * name. */
+static const char *indirect_callers(Unit *unit)
 {
-    text_append(text, "enter_");
-    text_append_hex(text, shape, 16);
-}
-
-/* No two binaries of a title have a function of the same name. */
-static const char *callers_name(Unit *unit)
-{
-    return arena_format(&unit->arena, "xl_callers_%s",
-                        unit->summaries->program->functions.items->name);
-}
-
-static void declare_indirect_callers(Unit *unit)
-{
-    const char *name = callers_name(unit);
-    if (emit_declares_now(unit, XXH3_64bits(name, strlen(name)))) {
-        text_format(&unit->declarations, "XL_EXTERN_C XL_HIDDEN const XlIndirectCallers %s;\n",
-                    name);
-    }
+    const char *name = arena_format(&unit->arena, "xl_callers_%s",
+                                    unit->summaries->program->functions.items->name);
+    emit_declare(unit, "XL_EXTERN_C XL_HIDDEN const XlIndirectCallers %s;\n", name);
+    return name;
 }
 
 void emit_caller_check(Text *text, Unit *unit, const Function *function, const Summary *summary)
 {
     if (summary->required_area && !summary->signature.by_value) {
-        declare_indirect_callers(unit);
         text_format(text, "\txl_check_caller(&%s, XL_CALL_SITE(), %u, 0x%08X);\n",
-                    callers_name(unit), summary->required_area, function->address);
+                    indirect_callers(unit), summary->required_area, function->address);
     }
 }
 
@@ -61,22 +49,21 @@ void emit_indirect_callers(Unit *unit)
     if (!summaries->indirect_callers.count) {
         return;
     }
-    declare_indirect_callers(unit);
     text_append(text, "\nstatic const XlIndirectCaller xl_callers[] = {");
     ARRAY_FOR_EACH(caller, &summaries->indirect_callers) {
         text_append(text,
                     (caller - summaries->indirect_callers.items) % CALLERS_PER_LINE ? " " : "\n\t");
         text_format(text, "{0x%08X, %u},", caller->return_address, caller->argument_area);
     }
-    text_format(text, "\n};\nconst XlIndirectCallers %s = {xl_callers, %u};\n", callers_name(unit),
-                summaries->indirect_callers.count);
+    text_format(text, "\n};\nconst XlIndirectCallers %s = {xl_callers, %u};\n",
+                indirect_callers(unit), summaries->indirect_callers.count);
 }
 
 bool emit_short_entry(Unit *unit, uint32_t index, const Summary *entry)
 {
     const Function *function = &unit->summaries->program->functions.items[index];
     const BasicBlock *call;
-    uint64_t shape = shape_of(unit->summaries, entry, &call);
+    unsigned long long shape = shape_of(unit->summaries, entry, &call);
     Text *text = &unit->definitions;
     text_append(text, "\n");
     emit_line_directive(text, function->address, 1, true);
@@ -84,24 +71,19 @@ bool emit_short_entry(Unit *unit, uint32_t index, const Summary *entry)
     text_append(text, "\n{\n");
     emit_caller_check(text, unit, function, entry);
     emit_line_directive(text, function->address, 0, false);
-    text_append(text, "\t");
-    emit_shape_name(text, shape);
-    text_append(text, "(ctx, base, direct_");
-    text_append(text, function->name);
-    text_append(text, ");\n}\n");
+    text_format(text, "\tenter_%016llX(ctx, base, direct_%s);\n}\n", shape, function->name);
     return emit_declares_now(unit, shape);
 }
 
 void emit_shared_entry(Unit *unit, const IrFunction *entry)
 {
     const BasicBlock *call;
-    uint64_t shape = shape_of(unit->summaries, entry->summary, &call);
+    unsigned long long shape = shape_of(unit->summaries, entry->summary, &call);
     const Signature *signature = &site_callee(unit->summaries, call)->signature;
     Text *text = &unit->declarations;
-    text_append(text, "static XL_SHARED_ENTRY void ");
-    emit_shape_name(text, shape);
-    text_format(text, "(XL_PLAIN, XL_CONVENTION %s (*direct)",
-                emit_type_name(signature_type(signature, signature->result)));
+    text_format(text,
+                "static XL_SHARED_ENTRY void enter_%016llX(XL_PLAIN, XL_CONVENTION %s (*direct)",
+                shape, emit_type_name(signature_type(signature, signature->result)));
     emit_parameters(text, signature);
     text_append(text, ")");
     emit_body(text, unit, entry);

@@ -1,4 +1,6 @@
 /* Values as C expressions. */
+#include <assert.h>
+
 #include "emit/emitter.h"
 
 static const struct {
@@ -12,6 +14,22 @@ static const struct {
     [IR_F64] = {"double", "", "real"},
     [IR_PAIR] = {"XlVectorPair", "", "pair"},
     [IR_VECTOR] = {"XlVector", "", "lanes"},
+};
+
+/* The operations whose text depends only on their type. Each format takes the operands in order. */
+static const char *const FORMATS[][IR_VECTOR + 1] = {
+    [IR_SHIFT_RIGHT_SIGNED] =
+        {[IR_I32] = "(uint32_t)((int32_t)%o >> %o)", [IR_I64] = "(uint64_t)((int64_t)%o >> %o)"},
+    [IR_ROTATE_LEFT] = {[IR_I32] = "XL_ROTATE_32(%v, %v)", [IR_I64] = "XL_ROTATE_64(%v, %v)"},
+    [IR_EXTEND_BYTE] = {[IR_I32] = "(uint32_t)(int8_t)%o", [IR_I64] = "(uint64_t)(int8_t)%o"},
+    [IR_EXTEND_HALF] = {[IR_I32] = "(uint32_t)(int16_t)%o", [IR_I64] = "(uint64_t)(int16_t)%o"},
+    [IR_EXTEND_WORD] = {[IR_I64] = "(uint64_t)(int32_t)%o"},
+    [IR_BITCAST] = {[IR_I32] = "xl_float_bits(%v)",
+                    [IR_I64] = "xl_double_bits(%v)",
+                    [IR_F32] = "xl_float_from_bits(%v)",
+                    [IR_F64] = "xl_double_from_bits(%v)"},
+    [IR_WIDEN] = {[IR_F64] = "xl_widen(%v)"},
+    [IR_NARROW] = {[IR_F32] = "xl_narrow(%v)"},
 };
 
 const char *emit_type_name(IrType type)
@@ -31,23 +49,14 @@ void emit_temporary_name(Text *text, IrType type, uint32_t number)
     text_append_decimal(text, number);
 }
 
-void emit_address(Emitter *emitter, uint32_t address)
-{
-    emit_text(emitter, "0x");
-    text_append_hex(emitter->text, address, 8);
-}
-
-static const IrOperation *at(const Emitter *emitter, IrValue value)
-{
-    return ir_operation(emitter->function, value);
-}
+static void emit_value(Emitter *emitter, IrValue value);
 
 /* The operation, if it is to be printed right here. */
 static const IrOperation *inlined(const Emitter *emitter, IrValue value, IrOpcode opcode)
 {
-    bool is_inline =
-        emitter->placements[value].kind == PLACED_INLINE && at(emitter, value)->opcode == opcode;
-    return is_inline ? at(emitter, value) : NULL;
+    bool is_inline = emitter->placements[value].kind == PLACED_INLINE &&
+                     operation_at(emitter, value)->opcode == opcode;
+    return is_inline ? operation_at(emitter, value) : NULL;
 }
 
 static void emit_number(Emitter *emitter, uint64_t number)
@@ -60,101 +69,119 @@ static void emit_number(Emitter *emitter, uint64_t number)
     }
 }
 
-static void emit_constant(Emitter *emitter, const IrOperation *operation)
-{
-    static const char *const forms[][2] = {
-        [IR_I32] = {"", "U"},
-        [IR_I64] = {"", "ULL"},
-        [IR_F32] = {"xl_float_from_bits(", "U)"},
-        [IR_F64] = {"xl_double_from_bits(", "ULL)"},
-    };
-    if (operation->type == IR_BOOL) {
-        emit_text(emitter, operation->constant ? "true" : "false");
-        return;
-    }
-    if (operation->type == IR_VECTOR) {
-        const Image *image = emitter->unit->summaries->program->image;
-        for (uint32_t offset = 0; offset < 16; offset += 4) {
-            emit_text(emitter, offset ? ", " : "XL_VECTOR_OF_WORDS(");
-            emit_number(emitter, operation->constant
-                                     ? image_word(image, (uint32_t)operation->constant + offset)
-                                     : 0);
-        }
-        emit_text(emitter, ")");
-        return;
-    }
-    emit_text(emitter, forms[operation->type][0]);
-    emit_number(emitter, operation->constant);
-    emit_text(emitter, forms[operation->type][1]);
-}
-
 /* A value where an operator applies to it. */
 static void emit_operand(Emitter *emitter, IrValue value)
 {
-    IrOpcode opcode = at(emitter, value)->opcode;
-    bool is_compound =
-        emitter->placements[value].kind == PLACED_INLINE &&
-        ((opcode >= IR_ADD && opcode <= IR_NOT && opcode != IR_ROTATE_LEFT) || opcode == IR_SELECT);
-    emit_text(emitter, is_compound ? "(" : "");
-    emit_value(emitter, value);
-    emit_text(emitter, is_compound ? ")" : "");
+    IrOpcode opcode = operation_at(emitter, value)->opcode;
+    if (emitter->placements[value].kind == PLACED_INLINE &&
+        ((opcode >= IR_ADD && opcode <= IR_NOT && opcode != IR_ROTATE_LEFT) ||
+         opcode == IR_SELECT)) {
+        emit_format(emitter, "(%v)", value);
+    } else {
+        emit_value(emitter, value);
+    }
 }
 
-static void emit_signed(Emitter *emitter, IrValue value)
+void emit_format(Emitter *emitter, const char *format, ...)
 {
-    emit_text(emitter, at(emitter, value)->type == IR_I32 ? "(int32_t)" : "(int64_t)");
-    emit_operand(emitter, value);
+    Text *text = emitter->text;
+    va_list arguments;
+    va_start(arguments, format);
+    for (; *format && *(format = text_append_until(text, format, '%')); format += 2) {
+        switch (format[1]) {
+        case 'v':
+            emit_value(emitter, va_arg(arguments, IrValue));
+            break;
+        case 'o':
+            emit_operand(emitter, va_arg(arguments, IrValue));
+            break;
+        case 's':
+            text_append(text, va_arg(arguments, const char *));
+            break;
+        case 't':
+            text_append(text, TYPES[va_arg(arguments, int)].name);
+            break;
+        case 'u':
+            text_append_decimal(text, va_arg(arguments, uint32_t));
+            break;
+        case 'm':
+            emit_member(text, va_arg(arguments, PpcRegister));
+            break;
+        case 'a':
+            text_append(text, "0x");
+            text_append_hex(text, va_arg(arguments, uint32_t), 8);
+            break;
+        default:
+            assert(format[1] == 'n');
+            emit_number(emitter, va_arg(arguments, uint64_t));
+        }
+    }
+    va_end(arguments);
 }
 
-static void emit_cast(Emitter *emitter, IrType type)
+void emit_last_values(Emitter *emitter, const char *separator, const IrValue *values,
+                      uint32_t count)
 {
-    emit_text(emitter, "(");
-    emit_text(emitter, emit_type_name(type));
+    for (uint32_t i = 0; i < count; i++) {
+        emit_text(emitter, i ? ", " : separator);
+        emit_value(emitter, values[i]);
+    }
     emit_text(emitter, ")");
 }
 
-static void emit_function_call(Emitter *emitter, const char *name, unsigned flags,
-                               const IrOperation *operation)
+static void emit_constant(Emitter *emitter, const IrOperation *operation)
 {
-    emit_text(emitter, name);
-    const char *separator = "(";
-    for (int i = -2; i < operation->operand_count; i++) {
-        if (i < 0 && !(flags & (i == -2 ? HELPER_TAKES_CONTEXT : HELPER_TAKES_BASE))) {
-            continue;
+    static const char *const formats[] = {[IR_I32] = "%nU",
+                                          [IR_I64] = "%nULL",
+                                          [IR_F32] = "xl_float_from_bits(%nU)",
+                                          [IR_F64] = "xl_double_from_bits(%nULL)"};
+    if (operation->type == IR_BOOL) {
+        emit_text(emitter, operation->constant ? "true" : "false");
+    } else if (operation->type == IR_VECTOR) {
+        const Image *image = emitter->unit->summaries->program->image;
+        uint64_t words[4] = {0};
+        for (uint32_t i = 0; i < 4 && operation->constant; i++) {
+            words[i] = image_word(image, (uint32_t)operation->constant + 4 * i);
         }
-        emit_text(emitter, separator);
-        separator = ", ";
-        if (i < 0) {
-            emit_text(emitter, i == -2 ? "&CTX" : "base");
-        } else {
-            emit_value(emitter, operation->operands[i]);
-        }
+        emit_format(emitter, "XL_VECTOR_OF_WORDS(%n, %n, %n, %n)", words[0], words[1], words[2],
+                    words[3]);
+    } else {
+        emit_format(emitter, formats[operation->type], operation->constant);
     }
-    emit_text(emitter, *separator == '(' ? "()" : ")");
+}
+
+static void emit_helper(Emitter *emitter, const IrOperation *operation)
+{
+    unsigned flags = operation->helper->flags;
+    const char *leading = !(flags & HELPER_TAKES_CONTEXT)
+                              ? (flags & HELPER_TAKES_BASE ? "base" : "")
+                          : flags & HELPER_TAKES_BASE ? "&CTX, base"
+                                                      : "&CTX";
+    emit_format(emitter, "%s(%s", operation->helper->name, leading);
+    emit_last_values(emitter, *leading ? ", " : "", operation->operands, operation->operand_count);
 }
 
 static void emit_comparison(Emitter *emitter, const IrOperation *operation, bool negated)
 {
-    void (*side)(Emitter *, IrValue) =
-        operation->opcode == IR_LESS_SIGNED ? emit_signed : emit_operand;
-    side(emitter, operation->operands[0]);
+    IrValue left = operation->operands[0], right = operation->operands[1];
     if (operation->opcode == IR_EQUAL) {
-        emit_text(emitter, negated ? " != " : " == ");
-    } else {
-        emit_text(emitter, negated ? " >= " : " < ");
+        emit_format(emitter, negated ? "%o != %o" : "%o == %o", left, right);
+        return;
     }
-    side(emitter, operation->operands[1]);
+    const char *cast = operation->opcode == IR_LESS                  ? ""
+                       : operation_at(emitter, left)->type == IR_I32 ? "(int32_t)"
+                                                                     : "(int64_t)";
+    emit_format(emitter, negated ? "%s%o >= %s%o" : "%s%o < %s%o", cast, left, cast, right);
 }
 
 static void emit_not(Emitter *emitter, const IrOperation *operation)
 {
     IrValue operand = operation->operands[0];
-    IrOpcode opcode = at(emitter, operand)->opcode;
+    IrOpcode opcode = operation_at(emitter, operand)->opcode;
     if (opcode >= IR_EQUAL && opcode <= IR_LESS_SIGNED && inlined(emitter, operand, opcode)) {
-        emit_comparison(emitter, at(emitter, operand), true);
+        emit_comparison(emitter, operation_at(emitter, operand), true);
     } else {
-        emit_text(emitter, operation->type == IR_BOOL ? "!" : "~");
-        emit_operand(emitter, operand);
+        emit_format(emitter, operation->type == IR_BOOL ? "!%o" : "~%o", operand);
     }
 }
 
@@ -168,8 +195,7 @@ static void emit_arithmetic(Emitter *emitter, const IrOperation *operation)
     const IrOperation *constant = inlined(emitter, operation->operands[1], IR_CONSTANT);
     uint64_t mask = operation->type == IR_I32 ? UINT32_MAX : UINT64_MAX;
     if (constant && operation->opcode == IR_ADD && (-constant->constant & mask) <= 0x8000) {
-        emit_text(emitter, " - ");
-        emit_number(emitter, -constant->constant & mask);
+        emit_format(emitter, " - %n", -constant->constant & mask);
         return;
     }
     emit_text(emitter, signs[operation->opcode]);
@@ -182,83 +208,54 @@ static void emit_arithmetic(Emitter *emitter, const IrOperation *operation)
 
 static void emit_conversion(Emitter *emitter, const IrOperation *operation)
 {
-    IrOpcode opcode = operation->opcode;
     const IrOperation *source = inlined(emitter, operation->operands[0], IR_GET);
     if (emitter->function->works_in_place && source && source->variable < PPC_F0 &&
-        opcode == IR_CONVERT && operation->type == IR_I32) {
-        text_format(emitter->text, "CTX.%s.u32", ppc_register_name(source->variable));
-        return;
+        operation->type == IR_I32) {
+        emit_format(emitter, "CTX.%s.u32", ppc_register_name(source->variable));
+    } else {
+        emit_format(emitter, operation->type == IR_BOOL ? "(%t)(1 & %o)" : "(%t)%o",
+                    operation->type, operation->operands[0]);
     }
-    emit_cast(emitter, operation->type);
-    if (operation->type == IR_BOOL) {
-        emit_text(emitter, "(1 & ");
-        emit_operand(emitter, operation->operands[0]);
-        emit_text(emitter, ")");
-        return;
-    }
-    emit_text(emitter, opcode == IR_EXTEND_BYTE   ? "(int8_t)"
-                       : opcode == IR_EXTEND_HALF ? "(int16_t)"
-                       : opcode == IR_EXTEND_WORD ? "(int32_t)"
-                                                  : "");
-    emit_operand(emitter, operation->operands[0]);
-}
-
-/* As XL_POINTER_LOAD(U32, r31w, 8); see rexglue_memory.h. */
-static void emit_relative_access(Emitter *emitter, const IrOperation *operation)
-{
-    bool is_load = operation->opcode == IR_LOAD;
-    emit_text(emitter, operation->addressing == ADDRESSING_STACK ? "XL_STACK_" : "XL_POINTER_");
-    emit_text(emitter, is_load ? "LOAD(" : "STORE(");
-    emit_text(emitter, operation->size == 16 ? "V" : operation->type >= IR_F32 ? "F" : "U");
-    text_append_decimal(emitter->text, 8 * operation->size);
-    emit_text(emitter, ", ");
-    emit_value(emitter, operation->operands[0]);
-    emit_text(emitter, operation->displacement < 0 ? ", -" : ", ");
-    emit_number(emitter, (uint64_t)llabs(operation->displacement));
-    if (!is_load) {
-        emit_text(emitter, ", ");
-        emit_value(emitter, operation->operands[1]);
-    }
-    emit_text(emitter, ")");
 }
 
 static void emit_access(Emitter *emitter, const IrOperation *operation)
 {
+    bool is_load = operation->opcode == IR_LOAD, is_float = operation->type >= IR_F32;
+    bool is_relative = operation->addressing != ADDRESSING_WHOLE;
+    IrValue address = operation->operands[0];
+    uint32_t bits = 8 * operation->size;
+    uint64_t distance = (uint64_t)llabs(operation->displacement);
+    const char *displacement = operation->displacement < 0 ? " - %nLL" : distance ? " + %nLL" : "";
     if (operation->is_hidden) {
         emit_text(emitter, "verify_hide_next_store(), ");
     }
-    if (operation->addressing != ADDRESSING_WHOLE) {
-        emit_relative_access(emitter, operation);
-        return;
-    }
-    bool is_load = operation->opcode == IR_LOAD;
-    int32_t displacement = operation->displacement;
-    if (operation->size == 16) {
+    if (is_relative) {
+        /* As XL_POINTER_LOAD(U32, r31w, 8); see rexglue_memory.h. */
+        emit_format(emitter, "XL_%s_%s(%s%u, %v, %s%n",
+                    operation->addressing == ADDRESSING_STACK ? "STACK" : "POINTER",
+                    is_load ? "LOAD" : "STORE",
+                    bits == 128 ? "V"
+                    : is_float  ? "F"
+                                : "U",
+                    bits, address, operation->displacement < 0 ? "-" : "", distance);
+    } else if (bits == 128) {
         emit_text(emitter, is_load ? "xl_load_vector(base" : "xl_store_vector(base");
+        emit_format(emitter, displacement, distance);
+        emit_format(emitter, ", %v", address);
     } else {
         /* A narrow load would be promoted to int, where arithmetic may overflow. */
-        emit_text(emitter, !is_load                    ? "PPC_STORE_U"
-                           : operation->type >= IR_F32 ? "XL_LOAD_F"
-                           : operation->size < 4       ? "(uint32_t)PPC_LOAD_U"
-                                                       : "PPC_LOAD_U");
-        text_append_decimal(emitter->text, 8 * operation->size);
-        emit_text(emitter, "(");
-        (displacement ? emit_operand : emit_value)(emitter, operation->operands[0]);
+        const char *macro = !is_load    ? "PPC_STORE_U"
+                            : is_float  ? "XL_LOAD_F"
+                            : bits < 32 ? "(uint32_t)PPC_LOAD_U"
+                                        : "PPC_LOAD_U";
+        emit_format(emitter, distance ? "%s%u(%o" : "%s%u(%v", macro, bits, address);
+        emit_format(emitter, displacement, distance);
     }
-    if (displacement) {
-        emit_text(emitter, displacement < 0 ? " - " : " + ");
-        emit_number(emitter, (uint64_t)llabs(displacement));
-        emit_text(emitter, "LL");
-    }
-    if (operation->size == 16) {
-        emit_text(emitter, ", ");
-        emit_value(emitter, operation->operands[0]);
-    }
-    if (!is_load) {
-        emit_text(emitter, operation->size == 2 ? ", (uint16_t)" : ", ");
-        (operation->size == 2 ? emit_operand : emit_value)(emitter, operation->operands[1]);
-    }
-    emit_text(emitter, ")");
+    emit_format(emitter,
+                is_load                      ? ")"
+                : bits == 16 && !is_relative ? ", (uint16_t)%o)"
+                                             : ", %v)",
+                operation->operands[1]);
 }
 
 void emit_member(Text *text, PpcRegister member)
@@ -281,26 +278,33 @@ void emit_member(Text *text, PpcRegister member)
     }
 }
 
-static void emit_context_access(Emitter *emitter, const IrOperation *operation)
+/* Whether LR has no place of its own in the context. */
+static bool is_short_link(const Emitter *emitter, PpcRegister member)
 {
-    bool is_read = operation->opcode == IR_READ_CONTEXT, is_vector = operation->variable >= PPC_V0;
-    if (operation->variable == PPC_LR && !emitter->unit->summaries->has_wide_link &&
-        !registers_have(emitter->unit->summaries->in_context, PPC_LR)) {
-        emit_text(emitter, operation->type == IR_I64 ? "(uint64_t)" : "");
-        emit_function_call(emitter, is_read ? "XL_LINK" : "XL_SET_LINK", 0, operation);
-        return;
+    const Summaries *summaries = emitter->unit->summaries;
+    return member == PPC_LR && !summaries->has_wide_link &&
+           !registers_have(summaries->in_context, PPC_LR);
+}
+
+static void emit_context_read(Emitter *emitter, PpcRegister member, IrType type)
+{
+    if (is_short_link(emitter, member)) {
+        emit_text(emitter, type == IR_I64 ? "(uint64_t)XL_LINK()" : "XL_LINK()");
+    } else if (type <= IR_I32) {
+        emit_format(emitter, "(%t)%m", type, member);
+    } else {
+        emit_format(emitter, member >= PPC_V0 ? "xl_from_register(&%m)" : "%m", member);
     }
-    if (is_vector) {
-        emit_text(emitter, is_read ? "xl_from_register(&" : "xl_to_register(&");
-    } else if (is_read && operation->type <= IR_I32) {
-        emit_cast(emitter, operation->type);
+}
+
+static void emit_context_write(Emitter *emitter, PpcRegister member, IrValue value)
+{
+    if (is_short_link(emitter, member)) {
+        emit_format(emitter, "XL_SET_LINK(%v)", value);
+    } else {
+        emit_format(emitter, member >= PPC_V0 ? "xl_to_register(&%m, %v)" : "%m = %v", member,
+                    value);
     }
-    emit_member(emitter->text, operation->variable);
-    if (!is_read) {
-        emit_text(emitter, is_vector ? ", " : " = ");
-        emit_value(emitter, operation->operands[0]);
-    }
-    emit_text(emitter, is_vector ? ")" : "");
 }
 
 static bool is_in_place(const Emitter *emitter, uint32_t variable)
@@ -311,74 +315,32 @@ static bool is_in_place(const Emitter *emitter, uint32_t variable)
 static void emit_variable(Emitter *emitter, uint32_t variable, IrType type)
 {
     if (is_in_place(emitter, variable)) {
-        emit_context_access(emitter, &(IrOperation){IR_READ_CONTEXT, type, .variable = variable});
-        return;
-    }
-    variables_put(&emitter->variables[type], variable, true);
-    emit_variable_name(emitter->text, emitter->function, variable, type);
-}
-
-/* The operations that are one call of a function or macro in runtime/. */
-static const char *function_for(const Emitter *emitter, const IrOperation *operation)
-{
-    static const char *const bitcasts[] = {[IR_I32] = "xl_float_bits",
-                                           [IR_I64] = "xl_double_bits",
-                                           [IR_F32] = "xl_float_from_bits",
-                                           [IR_F64] = "xl_double_from_bits"};
-    bool is_integer = at(emitter, operation->operands[0])->type <= IR_I64;
-    switch ((IrOpcode)operation->opcode) {
-    case IR_ROTATE_LEFT:
-        return operation->type == IR_I32 ? "XL_ROTATE_32" : "XL_ROTATE_64";
-    case IR_BITCAST:
-        return bitcasts[operation->type];
-    case IR_WIDEN:
-        return "xl_widen";
-    case IR_NARROW:
-        return "xl_narrow";
-    case IR_PIN:
-        return is_integer ? "XL_PIN_INTEGER" : "XL_PIN";
-    default:
-        return is_integer ? "XL_KEEP_INTEGER" : "XL_KEEP";
+        emit_context_read(emitter, variable, type);
+    } else {
+        variables_put(&emitter->variables[type], variable, true);
+        emit_variable_name(emitter->text, emitter->function, variable, type);
     }
 }
 
 static void emit_assignment(Emitter *emitter, const IrOperation *operation)
 {
-    IrValue source = operation->operands[0];
-    Placement *placement = &emitter->placements[source];
-    bool is_member = is_in_place(emitter, operation->variable);
-    bool is_call = is_member && operation->type == IR_VECTOR;
-    if (is_member) {
-        emit_text(emitter, is_call ? "xl_to_register(&" : "");
-        emit_member(emitter->text, operation->variable);
+    if (is_in_place(emitter, operation->variable)) {
+        emit_context_write(emitter, operation->variable, operation->operands[0]);
     } else {
         emit_variable(emitter, operation->variable, operation->type);
+        emit_text(emitter, " = ");
+        emit_value(emitter, operation->operands[0]);
     }
-    emit_text(emitter, is_call ? ", " : " = ");
-    if (placement->kind == PLACED_VARIABLE && !placement->is_printed) {
-        emit_operation(emitter, source);
-        placement->is_printed = true;
-    } else {
-        emit_value(emitter, source);
-    }
-    emit_text(emitter, is_call ? ")" : "");
 }
 
 void emit_operation(Emitter *emitter, IrValue value)
 {
-    const IrOperation *operation = at(emitter, value);
+    const IrOperation *operation = operation_at(emitter, value);
+    const IrValue *operands = operation->operands;
     emitter->unit->uses_vectors |= operation->type == IR_VECTOR;
     switch ((IrOpcode)operation->opcode) {
     case IR_ADD ... IR_SHIFT_RIGHT:
         emit_arithmetic(emitter, operation);
-        break;
-    case IR_SHIFT_RIGHT_SIGNED:
-        emit_cast(emitter, operation->type);
-        emit_text(emitter, "(");
-        emit_signed(emitter, operation->operands[0]);
-        emit_text(emitter, " >> ");
-        emit_operand(emitter, operation->operands[1]);
-        emit_text(emitter, ")");
         break;
     case IR_EQUAL ... IR_LESS_SIGNED:
         emit_comparison(emitter, operation, false);
@@ -386,16 +348,8 @@ void emit_operation(Emitter *emitter, IrValue value)
     case IR_NOT:
         emit_not(emitter, operation);
         break;
-    case IR_EXTEND_BYTE ... IR_EXTEND_WORD:
+    case IR_CONVERT:
         emit_conversion(emitter, operation);
-        break;
-    case IR_SELECT:
-        IR_FOR_EACH_OPERAND(operand, operation) {
-            emit_text(emitter, operand == operation->operands       ? ""
-                               : operand == operation->operands + 1 ? " ? "
-                                                                    : " : ");
-            emit_operand(emitter, *operand);
-        }
         break;
     case IR_CONSTANT:
         emit_constant(emitter, operation);
@@ -411,40 +365,51 @@ void emit_operation(Emitter *emitter, IrValue value)
         emit_access(emitter, operation);
         break;
     case IR_HELPER:
-        emit_function_call(emitter, operation->helper->name, operation->helper->flags, operation);
+        emit_helper(emitter, operation);
         break;
     case IR_PARAMETER:
-        emit_text(emitter, "in_");
-        emit_text(emitter, ppc_register_name(operation->variable));
+        emit_format(emitter, "in_%s", ppc_register_name(operation->variable));
         break;
     case IR_READ_CONTEXT:
+        emit_context_read(emitter, operation->variable, operation->type);
+        break;
     case IR_WRITE_CONTEXT:
-        emit_context_access(emitter, operation);
+        emit_context_write(emitter, operation->variable, operands[0]);
         break;
     case IR_CALL:
         emit_call(emitter, operation);
         break;
     case IR_SET_MODE:
-        emit_text(emitter, operation->constant == FLOAT_MODE_SCALAR
-                               ? "xl_enter_scalar_mode(&CTX.fpscr)"
-                               : "xl_enter_vector_mode(&CTX.fpscr)");
+        emit_format(emitter, "xl_enter_%s_mode(&CTX.fpscr)",
+                    operation->constant == FLOAT_MODE_SCALAR ? "scalar" : "vector");
+        break;
+    case IR_PIN:
+    case IR_KEEP:
+        emit_format(emitter, "XL_%s%s(%v)", operation->opcode == IR_PIN ? "PIN" : "KEEP",
+                    operation_at(emitter, operands[0])->type <= IR_I64 ? "_INTEGER" : "",
+                    operands[0]);
+        break;
+    case IR_SELECT:
+        emit_format(emitter, "%o ? %o : %o", operands[0], operands[1], operands[2]);
         break;
     case IR_DOUBTFUL:
-        emit_value(emitter, operation->operands[0]);
+        emit_value(emitter, operands[0]);
         break;
     default:
-        emit_function_call(emitter, function_for(emitter, operation), 0, operation);
+        emit_format(emitter, FORMATS[operation->opcode][operation->type], operands[0], operands[1]);
     }
 }
 
-void emit_value(Emitter *emitter, IrValue value)
+/* A value that is known by a variable first appears in the statement that sets that. */
+static void emit_value(Emitter *emitter, IrValue value)
 {
-    const Placement *placement = &emitter->placements[value];
+    Placement *placement = &emitter->placements[value];
     if (placement->kind == PLACED_TEMPORARY) {
-        emit_temporary_name(emitter->text, at(emitter, value)->type, placement->number);
-    } else if (placement->kind == PLACED_VARIABLE) {
-        emit_variable(emitter, placement->number, at(emitter, value)->type);
+        emit_temporary_name(emitter->text, operation_at(emitter, value)->type, placement->number);
+    } else if (placement->kind == PLACED_VARIABLE && placement->is_printed) {
+        emit_variable(emitter, placement->number, operation_at(emitter, value)->type);
     } else {
+        placement->is_printed = true;
         emit_operation(emitter, value);
     }
 }

@@ -82,9 +82,7 @@ static void emit_head(Text *text, const IrFunction *function)
     emit_line_directive(text, source->address, 1, true);
     if (summary->overridable) {
         bool is_renamed = emit_renames_original(function->summaries->program, source);
-        text_append(text, is_renamed ? "XL_OVERRIDABLE_NAMED(" : "XL_OVERRIDABLE(");
-        text_append(text, source->name);
-        text_append(text, ")");
+        text_format(text, "XL_OVERRIDABLE%s(%s)", is_renamed ? "_NAMED" : "", source->name);
     } else {
         emit_signature(text, source, &summary->signature);
     }
@@ -147,8 +145,8 @@ void emit_finish(Unit *unit, Text *source)
     text_append(source, unit->uses_setjmp ? "#include \"xenolith/jump.h\"\n" : "");
     text_append(source, unit->uses_frames ? "#include \"xenolith/frames.h\"\n" : "");
     text_append(source, "\n");
-    text_append(source, text_string(&unit->declarations));
-    text_append_bytes(source, text_string(&unit->definitions), unit->definitions.length);
+    text_append_bytes(source, unit->declarations.data, unit->declarations.length);
+    text_append_bytes(source, unit->definitions.data, unit->definitions.length);
     text_free(&unit->declarations);
     text_free(&unit->definitions);
     arena_free(&unit->arena);

@@ -50,7 +50,7 @@ static bool lasts(const Obstacles *obstacles, IrBlock block, uint32_t variable, 
 static PlacementKind choose_placement(const Emitter *emitter, const Obstacles *obstacles,
                                       IrBlock block, IrValue value)
 {
-    const IrOperation *operation = ir_operation(emitter->function, value);
+    const IrOperation *operation = operation_at(emitter, value);
     const Placement *placement = &emitter->placements[value];
     if (operation->opcode == IR_DOUBTFUL) {
         return PLACED_TEMPORARY;
@@ -77,25 +77,12 @@ static PlacementKind choose_placement(const Emitter *emitter, const Obstacles *o
         return PLACED_INLINE;
     }
     /* A block sets each variable at most once, since only its last value lives on. */
-    const IrOperation *user = ir_operation(emitter->function, placement->first_user);
+    const IrOperation *user = operation_at(emitter, placement->first_user);
     if (placement->first_user < block.end && user->opcode == IR_SET) {
         return PLACED_VARIABLE;
     }
     bool is_lone_load = operation->opcode == IR_LOAD && placement->use_count == 1;
     return is_lone_load ? PLACED_INLINE : PLACED_TEMPORARY;
-}
-
-static void number_temporaries(Emitter *emitter, IrBlock block)
-{
-    uint32_t counts[IR_VECTOR + 1] = {0};
-    for (IrValue value = block.first; value < block.end; value++) {
-        if (emitter->placements[value].kind == PLACED_TEMPORARY) {
-            IrType type = ir_operation(emitter->function, value)->type;
-            emitter->placements[value].number = counts[type]++;
-            emitter->temporary_counts[type] =
-                MAXIMUM(emitter->temporary_counts[type], counts[type]);
-        }
-    }
 }
 
 void emit_place_values(Emitter *emitter, IrBlock block)
@@ -106,13 +93,16 @@ void emit_place_values(Emitter *emitter, IrBlock block)
         note_use(emitter, block.exit_value, block.end, block.end, 0);
     }
     for (IrValue value = block.end; value-- > block.first;) {
-        const IrOperation *operation = ir_operation(emitter->function, value);
+        const IrOperation *operation = operation_at(emitter, value);
+        if (operation->opcode == IR_NOP || operation->opcode == IR_MARK) {
+            continue;
+        }
         Placement *placement = &emitter->placements[value];
         placement->kind = choose_placement(emitter, &obstacles, block, value);
         bool waits = placement->kind == PLACED_INLINE || placement->kind == PLACED_VARIABLE;
         IrValue statement = waits ? placement->first_statement : value;
         if (placement->kind == PLACED_VARIABLE) {
-            placement->number = ir_operation(emitter->function, placement->first_user)->variable;
+            placement->number = operation_at(emitter, placement->first_user)->variable;
         }
         if (operation->opcode == IR_CALL || operation->opcode == IR_REPAIR_NAN) {
             taker = statement;
@@ -137,12 +127,10 @@ void emit_place_values(Emitter *emitter, IrBlock block)
             obstacles.ordered = statement;
             obstacles.is_outermost = !waits;
             obstacles.needs_line = operation->opcode == IR_CALL || emit_may_fault(operation);
-            obstacles.mode_change = operation->opcode == IR_SET_MODE ||
-                                            operation->opcode == IR_CALL ||
-                                            operation->opcode == IR_HELPER
-                                        ? statement
-                                        : obstacles.mode_change;
+            if (operation->opcode == IR_SET_MODE || operation->opcode == IR_CALL ||
+                operation->opcode == IR_HELPER) {
+                obstacles.mode_change = statement;
+            }
         }
     }
-    number_temporaries(emitter, block);
 }

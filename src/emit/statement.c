@@ -11,11 +11,9 @@ static void emit_copy_start(Emitter *emitter, uint32_t address)
         unit->summaries->items[copied - program->functions.items].overridable) {
         return;
     }
-    if (emit_declares_now(unit, (uint64_t)2 << 32 | address)) {
-        text_format(&unit->declarations, "XL_DECLARE_INLINED(%s)\n", copied->name);
-    }
+    emit_declare(unit, "XL_DECLARE_INLINED(%s)\n", copied->name);
     emit_start_line(emitter);
-    text_format(emitter->text, "XL_INLINED(%s);\n", copied->name);
+    emit_format(emitter, "XL_INLINED(%s);\n", copied->name);
 }
 
 static void emit_mark(Emitter *emitter, Step step, bool starts_block)
@@ -36,13 +34,17 @@ static void emit_mark(Emitter *emitter, Step step, bool starts_block)
     }
 }
 
-static void emit_statement(Emitter *emitter, IrValue value)
+/* Each block numbers its temporaries from 0, and has used `temporary_counts` so far. */
+static void emit_statement(Emitter *emitter, IrValue value, uint32_t *temporary_counts)
 {
-    const IrOperation *operation = ir_operation(emitter->function, value);
+    const IrOperation *operation = operation_at(emitter, value);
+    IrType type = operation->type;
     emit_start_line(emitter);
     if (emitter->placements[value].kind == PLACED_TEMPORARY) {
-        emit_value(emitter, value);
-        emit_text(emitter, " = ");
+        emitter->placements[value].number = temporary_counts[type]++;
+        emitter->temporary_counts[type] =
+            MAXIMUM(emitter->temporary_counts[type], temporary_counts[type]);
+        emit_format(emitter, "%v = ", value);
     } else if (operation->opcode == IR_LOAD) {
         emit_text(emitter, "(void)");
     }
@@ -54,7 +56,7 @@ static void emit_statement(Emitter *emitter, IrValue value)
 /* A register that gets its own value back needs no statement. */
 static bool is_idle_copy(const Emitter *emitter, const IrOperation *operation)
 {
-    const IrOperation *source = ir_operation(emitter->function, operation->operands[0]);
+    const IrOperation *source = operation_at(emitter, operation->operands[0]);
     return operation->opcode == IR_SET && source->opcode == IR_GET &&
            source->variable == operation->variable;
 }
@@ -62,12 +64,12 @@ static bool is_idle_copy(const Emitter *emitter, const IrOperation *operation)
 /* A load that is part of a later statement, or of the block's exit, gives that its address. */
 void emit_statements(Emitter *emitter, IrBlock block)
 {
-    uint32_t exit_access = 0;
+    uint32_t exit_access = 0, temporary_counts[IR_VECTOR + 1] = {0};
     bool is_first = true;
     IrValue doubtful = 0; /* The first since the last repair */
     emit_place_values(emitter, block);
     for (IrValue value = block.first; value < block.end; value++) {
-        const IrOperation *operation = ir_operation(emitter->function, value);
+        const IrOperation *operation = operation_at(emitter, value);
         const Placement *placement = &emitter->placements[value];
         uint32_t origin =
             ir_is_access(operation) && operation->origin ? operation->origin : emitter->address;
@@ -89,7 +91,7 @@ void emit_statements(Emitter *emitter, IrBlock block)
         } else if (operation->opcode != IR_NOP && !is_idle_copy(emitter, operation)) {
             uint32_t address = emitter->address;
             emitter->address = placement->access_address ? placement->access_address : origin;
-            emit_statement(emitter, value);
+            emit_statement(emitter, value, temporary_counts);
             emitter->address = address;
         }
     }
