@@ -2,6 +2,7 @@
  * copies between the two only lengthen the code, and the host compiler's time. */
 #include "lower/context.h"
 
+#include "opt/queries.h"
 #include "ppc/convention.h"
 #include "profile/profile.h"
 
@@ -12,12 +13,6 @@ bool lower_suits_work_in_place(const IrFunction *function)
            !function->body->landing &&
            !profile_entries(program->profile, function->source->address) &&
            registers_include(function->summaries->in_context, ALL_REGISTERS);
-}
-
-static const IrOperation *operand_of(const IrFunction *function, const IrOperation *operation,
-                                     int index)
-{
-    return ir_operation(function, operation->operands[index]);
 }
 
 static void erase(IrFunction *function, IrValue value)
@@ -121,9 +116,10 @@ static bool find_rung(const IrFunction *function, const uint32_t *uses, IrValue 
     *rung = (Rung){value,      is_load ? value + 1 : 0, move->variable - PPC_R0,
                    rung->step, access->operands[0],     (uint32_t)access->displacement};
     const IrOperation *address = operand_of(function, access, 0);
-    if (address->opcode == IR_ADD && operand_of(function, address, 1)->opcode == IR_CONSTANT) {
+    const IrOperation *addend = constant_operand(function, address, IR_ADD);
+    if (addend) {
         rung->base = address->operands[0];
-        rung->offset += (uint32_t)operand_of(function, address, 1)->constant;
+        rung->offset += (uint32_t)addend->constant;
     }
     return true;
 }
@@ -177,14 +173,8 @@ void lower_shorten_work_in_place(IrFunction *function)
     if (!function->works_in_place) {
         return;
     }
-    uint32_t *uses = ARENA_NEW(function->arena, uint32_t, function->operations.count);
-    ARRAY_FOR_EACH(operation, &function->operations) {
-        IR_FOR_EACH_OPERAND(operand, operation) {
-            uses[*operand]++;
-        }
-    }
+    const uint32_t *uses = opt_count_uses(function);
     ARRAY_FOR_EACH(index, &function->body->postorder) {
-        uses[function->blocks[*index].exit_value]++;
         shorten_comparisons(function, function->blocks[*index]);
         shorten_routines(function, uses, function->blocks[*index]);
     }

@@ -2,6 +2,7 @@
  * wrap at 4 GiB and so is free on the host. The two differ only where the sum would wrap into the
  * null page. A negative constant may well wrap, so the lowest of a block is added first. */
 #include "opt/opt.h"
+#include "opt/queries.h"
 
 /* Farther apart than this, two accesses are not taken to be of one object. */
 enum { LARGEST_OFFSET = 0x8000 };
@@ -23,25 +24,22 @@ typedef struct {
 typedef struct {
     int32_t *lowest;   /* For each base: of its displacements, or 0 */
     uint32_t *anchors; /* For each far access: the offset that it shares with neighbours, or 0 */
+    /* No page within a displacement of either end of the SDK's shifted view is ever allocated. So
+     * a pointer tells the view of all that is reached through it, and each is looked at only once.
+     */
+    bool goes_by_pointer;
 } Sharing;
-
-static const IrOperation *constant_operand(const IrFunction *function, const IrOperation *operation,
-                                           IrOpcode opcode)
-{
-    const IrOperation *operand = ir_operation(function, operation->operands[1]);
-    return operation->opcode == opcode && operand->opcode == IR_CONSTANT ? operand : NULL;
-}
 
 static Address split_address(const IrFunction *function, const IrOperation *access)
 {
-    const IrOperation *whole = ir_operation(function, access->operands[0]);
+    const IrOperation *whole = operand_of(function, access, 0);
     if (whole->opcode == IR_CONSTANT) {
         return (Address){0, (int32_t)whole->constant, UINT32_MAX};
     }
     const IrOperation *aligner = constant_operand(function, whole, IR_AND);
     bool aligns = aligner && aligner->constant == 0U - access->size;
     uint32_t mask = aligns ? 0U - access->size : UINT32_MAX;
-    const IrOperation *sum = aligns ? ir_operation(function, whole->operands[0]) : whole;
+    const IrOperation *sum = aligns ? operand_of(function, whole, 0) : whole;
     const IrOperation *addend = constant_operand(function, sum, IR_ADD);
     if (addend && !(addend->constant & ~mask)) {
         return (Address){sum->operands[0], (int32_t)addend->constant, mask};
@@ -58,10 +56,8 @@ static bool is_far(Address address)
 static bool is_stack_pointer(const IrFunction *function, IrValue value)
 {
     const IrOperation *operation = ir_operation(function, value);
-    while (operation->opcode == IR_CONVERT ||
-           (operation->opcode == IR_ADD &&
-            ir_operation(function, operation->operands[1])->opcode == IR_CONSTANT)) {
-        operation = ir_operation(function, operation->operands[0]);
+    while (operation->opcode == IR_CONVERT || constant_operand(function, operation, IR_ADD)) {
+        operation = operand_of(function, operation, 0);
     }
     return (operation->opcode == IR_GET || operation->opcode == IR_PARAMETER) &&
            operation->variable == PPC_R(1);
@@ -87,9 +83,12 @@ static IrValue share_address(IrBuilder *builder, IrValue old_value, void *contex
     }
     IrOperation operation = ir_renamed(builder, old_value);
     Address address = split_address(&builder->old, old);
-    uint32_t shared = sharing->anchors[old_value];
-    if (!is_far(address) && !is_stack_pointer(&builder->old, address.base)) {
-        shared = (uint32_t)sharing->lowest[address.base] & address.mask;
+    bool is_stack = !is_far(address) && is_stack_pointer(&builder->old, address.base);
+    uint32_t shared = is_far(address) || is_stack
+                          ? sharing->anchors[old_value]
+                          : (uint32_t)sharing->lowest[address.base] & address.mask;
+    if (sharing->goes_by_pointer && address.base) {
+        operation.addressing = is_stack ? ADDRESSING_STACK : ADDRESSING_POINTER;
     }
     if (shared || !is_far(address)) {
         operation.operands[0] = pointer_of(builder, address, shared);
@@ -101,13 +100,10 @@ static IrValue share_address(IrBuilder *builder, IrValue old_value, void *contex
 static int compare_far_accesses(const void *left, const void *right)
 {
     const Address *one = left, *other = right;
-    const int64_t differences[] = {(int64_t)one->base - other->base,
-                                   (int64_t)one->mask - other->mask,
-                                   (int64_t)one->offset - other->offset};
-    int64_t first = differences[0]   ? differences[0]
-                    : differences[1] ? differences[1]
-                                     : differences[2];
-    return (first > 0) - (first < 0);
+    int64_t difference = one->base != other->base   ? (int64_t)one->base - other->base
+                         : one->mask != other->mask ? (int64_t)one->mask - other->mask
+                                                    : (int64_t)one->offset - other->offset;
+    return (difference > 0) - (difference < 0);
 }
 
 static bool is_neighbour(Address lowest, Address other)
@@ -131,10 +127,7 @@ static void plan_sharing(const IrFunction *function, IrBlock block, Sharing *sha
             sharing->lowest[address.base] = MINIMUM(sharing->lowest[address.base], address.offset);
         }
     }
-    if (distant.count < FEWEST_NEIGHBOURS) {
-        return;
-    }
-    qsort(distant.items, distant.count, sizeof *distant.items, compare_far_accesses);
+    ARRAY_SORT(&distant, compare_far_accesses);
     for (uint32_t first = 0, end = 0; first < distant.count; first = end) {
         Address lowest = distant.items[first].address;
         while (end < distant.count && is_neighbour(lowest, distant.items[end].address)) {
@@ -144,27 +137,6 @@ static void plan_sharing(const IrFunction *function, IrBlock block, Sharing *sha
             sharing->anchors[distant.items[i].access] = (uint32_t)lowest.offset;
         }
     }
-}
-
-/* No page within a displacement of either end of the SDK's shifted view is ever allocated. So a
- * pointer tells the view of all that is reached through it, and each is looked at only once. */
-static IrValue address_by_pointer(IrBuilder *builder, IrValue old_value, void *context)
-{
-    (void)context;
-    IrOperation operation = ir_renamed(builder, old_value);
-    if (!ir_is_access(&operation)) {
-        return ir_add(builder, operation);
-    }
-    Address address = split_address(&builder->old, ir_operation(&builder->old, old_value));
-    if (!is_far(address)) {
-        operation.operands[0] = pointer_of(builder, address, 0);
-        operation.displacement = address.offset;
-    }
-    if (address.base) {
-        bool is_stack = !is_far(address) && is_stack_pointer(&builder->old, address.base);
-        operation.addressing = is_stack ? ADDRESSING_STACK : ADDRESSING_POINTER;
-    }
-    return ir_add(builder, operation);
 }
 
 static bool switches_stack(const IrFunction *function, const IrOperation *operation)
@@ -200,19 +172,20 @@ void opt_check_new_stacks(IrFunction *function)
 void opt_share_addresses(IrFunction *function)
 {
     const Config *config = function->summaries->program->config;
-    if (config->runtime == RUNTIME_REXGLUE) { /* No choice: only this form can reach a device */
-        ir_rewrite(function, address_by_pointer, NULL);
-        return;
-    }
+    /* The SDK leaves no choice: only this form can reach a device. */
+    bool goes_by_pointer = config->runtime == RUNTIME_REXGLUE;
     /* An open build with no flags is the literal one, and makes no needless assumption. */
-    if ((!config->sealed && registers_empty(config->local_registers)) ||
-        !pass_runs(function->summaries->passes, PASS_ADDRESSES, function->source->address)) {
+    bool is_wanted =
+        (config->sealed || !registers_empty(config->local_registers)) &&
+        pass_runs(function->summaries->passes, PASS_ADDRESSES, function->source->address);
+    if (!goes_by_pointer && !is_wanted) {
         return;
     }
     Sharing sharing = {ARENA_NEW(function->arena, int32_t, function->operations.count),
-                       ARENA_NEW(function->arena, uint32_t, function->operations.count)};
-    ARRAY_FOR_EACH(index, &function->body->postorder) {
-        plan_sharing(function, function->blocks[*index], &sharing);
+                       ARENA_NEW(function->arena, uint32_t, function->operations.count),
+                       goes_by_pointer};
+    for (uint32_t index = 0; !goes_by_pointer && index < function->body->blocks.count; index++) {
+        plan_sharing(function, function->blocks[index], &sharing);
     }
     ir_rewrite(function, share_address, &sharing);
 }

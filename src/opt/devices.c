@@ -2,6 +2,7 @@
  * address on any path counts as one. */
 #include "frame/frame.h"
 #include "opt/opt.h"
+#include "opt/queries.h"
 
 /* From the first GPU register to the last of the audio decoder. */
 enum { DEVICES_START = 0x7FC80000, DEVICES_SIZE = 0x280000 };
@@ -43,49 +44,6 @@ static bool is_derived(const IrOperation *operation, const bool *suspects)
     }
 }
 
-/* Takes the suspect variables on entry, and returns those on leaving. */
-static VariableSet trace_block(const IrFunction *function, IrBlock block, VariableSet variables,
-                               bool *suspects)
-{
-    for (IrValue value = block.first; value < block.end; value++) {
-        const IrOperation *operation = ir_operation(function, value);
-        if (operation->opcode == IR_SET) {
-            variables_put(&variables, operation->variable, suspects[operation->operands[0]]);
-        } else if (operation->opcode == IR_GET) {
-            suspects[value] = variables_have(&variables, operation->variable);
-        } else {
-            suspects[value] = is_derived(operation, suspects);
-        }
-    }
-    return variables;
-}
-
-/* For each value, whether it may be a device address. Null if none may. */
-static const bool *find_suspects(const IrFunction *function)
-{
-    bool has_constant = false;
-    ARRAY_FOR_EACH(operation, &function->operations) {
-        has_constant |= is_device_constant(operation);
-    }
-    if (!has_constant) {
-        return NULL;
-    }
-    const Body *body = function->body;
-    bool *suspects = ARENA_NEW(function->arena, bool, function->operations.count);
-    VariableSet *entering = ARENA_NEW(function->arena, VariableSet, body->blocks.count);
-    Flow flow = flow_start(function->arena, body, FLOW_FORWARD);
-    for (uint32_t index; flow_next(&flow, &index);) {
-        VariableSet leaving =
-            trace_block(function, function->blocks[index], entering[index], suspects);
-        GRAPH_FOR_EACH(successor, &body->flow, index) {
-            if (variables_grow(&entering[*successor], &leaving)) {
-                flow_revisit(&flow, *successor);
-            }
-        }
-    }
-    return suspects;
-}
-
 static const char *block_at(uint32_t address)
 {
     return address - DEVICES_START < GPU_SIZE ? "gpu"
@@ -120,7 +78,9 @@ static bool classify(IrFunction *function, IrValue pointer, bool is_suspect, Dev
 
 void opt_find_device_accesses(IrFunction *function)
 {
-    const bool *suspects = find_suspects(function);
+    const bool *suspects = any_operation(function, is_device_constant)
+                               ? opt_trace_property(function, is_derived)
+                               : NULL;
     uint32_t address = 0;
     ARRAY_FOR_EACH(operation, &function->operations) {
         bool is_write = operation->opcode == IR_STORE;

@@ -1,5 +1,6 @@
 /* Finds the general registers that hold the same constant on every path into a block. */
 #include "opt/opt.h"
+#include "opt/queries.h"
 
 enum { UNREACHED = 0, VARYING = UINT32_MAX };
 
@@ -38,26 +39,15 @@ static void follow_block(const IrFunction *function, Flow *flow, uint32_t index,
     }
 }
 
-static IrValue use_constant(IrBuilder *builder, IrValue old_value, void *context)
+static bool accesses_vector(const IrOperation *operation)
 {
-    const IrValue *contents = context;
-    const IrOperation *operation = ir_operation(&builder->old, old_value);
-    if (operation->opcode == IR_GET && operation->variable < PPC_F0 &&
-        contents[operation->variable] != VARYING) {
-        return ir_constant(builder, operation->type,
-                           ir_operation(&builder->old, contents[operation->variable])->constant);
-    }
-    return ir_copy(builder, old_value, NULL);
+    return ir_is_access(operation) && operation->size == 16;
 }
 
 void opt_spread_constants(IrFunction *function)
 {
     const Body *body = function->body;
-    bool has_vectors = false;
-    ARRAY_FOR_EACH(operation, &function->operations) {
-        has_vectors |= ir_is_access(operation) && operation->size == 16;
-    }
-    if (!has_vectors) {
+    if (!any_operation(function, accesses_vector)) {
         return;
     }
     Contents *on_entry = ARENA_NEW(function->arena, Contents, body->blocks.count);
@@ -66,11 +56,15 @@ void opt_spread_constants(IrFunction *function)
     for (uint32_t index; flow_next(&flow, &index);) {
         follow_block(function, &flow, index, on_entry);
     }
-    IrBuilder builder;
-    ir_start(&builder, function);
     ARRAY_FOR_EACH(index, &body->postorder) {
-        ir_begin_block(&builder);
-        ir_end_block(&builder, *index,
-                     ir_rewrite_block(&builder, *index, use_constant, on_entry[*index]));
+        IrBlock block = function->blocks[*index];
+        for (IrValue value = block.first; value < block.end; value++) {
+            IrOperation *get = ir_operation(function, value);
+            if (get->opcode == IR_GET && get->variable < PPC_F0 &&
+                on_entry[*index][get->variable] != VARYING) {
+                *get = *ir_operation(function, on_entry[*index][get->variable]);
+            }
+        }
     }
+    ir_rewrite(function, ir_copy, NULL);
 }

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "opt/opt.h"
+#include "opt/queries.h"
 
 enum { UNREACHED = FLOAT_MODE_VECTOR + 1 };
 
@@ -10,14 +11,13 @@ typedef struct {
     uint8_t on_entry;  /* FloatMode, or UNREACHED */
     FloatMode wanted;  /* The next one that is needed, if that is clear */
     FloatMode on_exit; /* To enter here, ahead of a loop that wants it */
-    bool is_decided;   /* `wanted` does not depend on the successors */
+    bool heads_loop;
 } BlockModes;
 
 static FloatMode needed_by(const IrOperation *operation)
 {
-    return operation->opcode == IR_HELPER ? operation->helper->mode
-           : operation->opcode == IR_CALL ? operation->call->transfer.signature.entry_mode
-                                          : FLOAT_MODE_ANY;
+    return operation->opcode == IR_CALL ? operation->call->transfer.signature.entry_mode
+                                        : helper_of(operation)->mode;
 }
 
 static FloatMode mode_after(const IrOperation *operation, FloatMode mode)
@@ -28,46 +28,40 @@ static FloatMode mode_after(const IrOperation *operation, FloatMode mode)
     return may_leave ? FLOAT_MODE_ANY : mode;
 }
 
-static bool find_wanted_modes(const IrFunction *function, BlockModes *blocks)
+static bool needs_mode(const IrOperation *operation)
+{
+    return needed_by(operation) != FLOAT_MODE_ANY;
+}
+
+/* `later` has the modes that the block's successors want. */
+static FloatMode wanted_mode(const IrFunction *function, IrBlock block, unsigned later)
+{
+    for (IrValue value = block.first; value < block.end; value++) {
+        const IrOperation *operation = ir_operation(function, value);
+        if (needs_mode(operation) ||
+            (operation->opcode == IR_CALL && operation->call->transfer.reach & REACHES_HOST)) {
+            return needed_by(operation);
+        }
+    }
+    return later == (FLOAT_MODE_SCALAR | FLOAT_MODE_VECTOR) ? FLOAT_MODE_ANY : later;
+}
+
+static void find_wanted_modes(const IrFunction *function, BlockModes *blocks)
 {
     const Body *body = function->body;
-    bool any = false;
     ARRAY_FOR_EACH(index, &body->postorder) {
-        BlockModes *modes = &blocks[*index];
-        IrBlock block = function->blocks[*index];
-        modes->on_entry = UNREACHED;
-        for (IrValue value = block.first; value < block.end && !modes->is_decided; value++) {
-            const IrOperation *operation = ir_operation(function, value);
-            modes->wanted = needed_by(operation);
-            modes->is_decided = modes->wanted || (operation->opcode == IR_CALL &&
-                                                  operation->call->transfer.reach & REACHES_HOST);
-        }
-        any |= modes->wanted != FLOAT_MODE_ANY;
         unsigned later = 0;
         GRAPH_FOR_EACH(successor, &body->flow, *index) {
             later |= blocks[*successor].wanted;
-        }
-        if (!modes->is_decided && later != (FLOAT_MODE_SCALAR | FLOAT_MODE_VECTOR)) {
-            modes->wanted = later;
-        }
-    }
-    return any;
-}
-
-static void hoist_before_loops(const IrFunction *function, BlockModes *blocks)
-{
-    const Body *body = function->body;
-    bool *finished = ARENA_NEW(function->arena, bool, body->blocks.count);
-    bool *heads_loop = ARENA_NEW(function->arena, bool, body->blocks.count);
-    ARRAY_FOR_EACH(index, &body->postorder) {
-        GRAPH_FOR_EACH(successor, &body->flow, *index) {
-            if (!finished[*successor]) {
-                heads_loop[*successor] = true;
-            } else if (heads_loop[*successor]) {
+            /* Only the head of a loop is walked after a block that leads to it. */
+            if (blocks[*successor].on_entry != UNREACHED) {
+                blocks[*successor].heads_loop = true;
+            } else if (blocks[*successor].heads_loop) {
                 blocks[*index].on_exit = blocks[*successor].wanted;
             }
         }
-        finished[*index] = true;
+        blocks[*index].wanted = wanted_mode(function, function->blocks[*index], later);
+        blocks[*index].on_entry = UNREACHED;
     }
 }
 
@@ -125,11 +119,11 @@ static IrValue copy_in_its_mode(IrBuilder *builder, IrValue old_value, void *con
 void opt_place_float_modes(IrFunction *function)
 {
     const Body *body = function->body;
-    BlockModes *blocks = ARENA_NEW(function->arena, BlockModes, body->blocks.count);
-    if (!find_wanted_modes(function, blocks)) {
+    if (!any_operation(function, needs_mode)) {
         return;
     }
-    hoist_before_loops(function, blocks);
+    BlockModes *blocks = ARENA_NEW(function->arena, BlockModes, body->blocks.count);
+    find_wanted_modes(function, blocks);
     find_known_modes(function, blocks);
     IrBuilder builder;
     ir_start(&builder, function);

@@ -3,6 +3,7 @@
  * the runtime does the chain's steps again, exactly, from its leaves. Assignments and stores wait
  * for the test, which lets a chain grow. */
 #include "opt/opt.h"
+#include "opt/queries.h"
 
 /* Each leaf holds a register or a stack slot until the test. Another test costs scalars less than
  * those slots do. */
@@ -42,8 +43,7 @@ static const IrOperation *old_operation(const Chain *chain, IrValue value)
  * has promised its callers not to enter. */
 static bool spreads_nan(const IrFunction *function, const IrOperation *operation)
 {
-    const IrHelper *unchecked =
-        operation->opcode == IR_HELPER ? operation->helper->unchecked : NULL;
+    const IrHelper *unchecked = helper_of(operation)->unchecked;
     return unchecked && function->summary->reach & mode_reach(unchecked->mode);
 }
 
@@ -53,7 +53,7 @@ static bool needs_bits(const Chain *chain, IrValue user, const IrValue *operand)
     if (spreads_nan(chain->builder.function, operation)) {
         return chain->notes[user].last_use;
     }
-    unsigned flags = operation->opcode == IR_HELPER ? operation->helper->flags : 0;
+    unsigned flags = helper_of(operation)->flags;
     if (flags & HELPER_WIDENS) {
         return operand == operation->operands || old_operation(chain, *operand)->type == IR_F64;
     }
@@ -153,9 +153,7 @@ static void end_chain(Chain *chain, IrValue next)
 static IrValue negated(const IrBuilder *builder, IrValue value)
 {
     const IrOperation *operation = ir_operation(builder->function, value);
-    return operation->opcode == IR_HELPER && operation->helper->flags & HELPER_NEGATES
-               ? operation->operands[0]
-               : 0;
+    return helper_of(operation)->flags & HELPER_NEGATES ? operation->operands[0] : 0;
 }
 
 static IrValue add_unchecked(IrBuilder *builder, IrValue old_value)
@@ -198,7 +196,7 @@ static bool has_room_for(const Chain *chain, const IrOperation *step)
            leaves <= (step->type == IR_VECTOR ? MOST_LEAVES : MOST_SCALAR_LEAVES);
 }
 
-static void add_step(Chain *chain, IrValue value)
+static IrValue add_step(Chain *chain, IrValue value)
 {
     IrBuilder *builder = &chain->builder;
     const IrOperation *step = old_operation(chain, value);
@@ -207,8 +205,7 @@ static void add_step(Chain *chain, IrValue value)
     }
     /* A change of sign alone is exact. */
     if (!step->helper->mode && chain->notes[step->operands[0]].standing != IN_CHAIN) {
-        builder->renamed[value] = ir_copy(builder, value, NULL);
-        return;
+        return ir_copy(builder, value, NULL);
     }
     IR_FOR_EACH_OPERAND(operand, step) {
         chain->notes[*operand].spreads = true;
@@ -216,14 +213,15 @@ static void add_step(Chain *chain, IrValue value)
             chain->leaves[chain->leaf_count++] = *operand;
         }
     }
-    builder->renamed[value] = add_unchecked(builder, value);
+    IrValue result = add_unchecked(builder, value);
     chain->notes[value].standing = IN_CHAIN;
     chain->steps[chain->step_count++] = value;
     chain->mode = step->helper->unchecked->mode;
     if (step->helper->flags & HELPER_MAY_ROUND_UP) {
         IrValue doubts = chain->doubts ? chain->doubts : IR_HELP(builder, &no_doubts, 0);
-        chain->doubts = IR_HELP(builder, &watch_product, builder->renamed[value], doubts);
+        chain->doubts = IR_HELP(builder, &watch_product, result, doubts);
     }
+    return result;
 }
 
 static bool has_to_wait(const Chain *chain, IrValue value, bool is_step)
@@ -250,9 +248,10 @@ static bool ends_chain(const Chain *chain, const IrOperation *operation, bool sp
     return ir_is_ordered(operation) || (mode && mode != chain->mode);
 }
 
-static void defer_check(Chain *chain, IrValue value)
+/* An operation that waits gets its new value when the chain ends. */
+static IrValue defer_check(IrBuilder *builder, IrValue value, void *context)
 {
-    IrBuilder *builder = &chain->builder;
+    Chain *chain = context;
     const IrOperation *operation = old_operation(chain, value);
     bool spreads = spreads_nan(builder->function, operation);
     bool is_step = spreads && chain->notes[value].last_use;
@@ -269,12 +268,12 @@ static void defer_check(Chain *chain, IrValue value)
         chain->notes[value].standing = WAITING;
         chain->waiting[chain->waiting_count++] = value;
         chain->holds_store |= ir_is_ordered(operation);
-    } else if (is_step) {
-        add_step(chain, value);
-    } else {
-        builder->renamed[value] =
-            spreads ? add_unchecked(builder, value) : ir_copy(builder, value, NULL);
+        return 0;
     }
+    if (is_step) {
+        return add_step(chain, value);
+    }
+    return spreads ? add_unchecked(builder, value) : ir_copy(builder, value, NULL);
 }
 
 void opt_defer_nan_checks(IrFunction *function)
@@ -290,11 +289,7 @@ void opt_defer_nan_checks(IrFunction *function)
         IrBlock block = builder->old.blocks[*index];
         find_uses(&chain, block);
         ir_begin_block(builder);
-        for (IrValue value = block.first; value < block.end; value++) {
-            if (old_operation(&chain, value)->opcode != IR_NOP) {
-                defer_check(&chain, value);
-            }
-        }
+        ir_rewrite_block(builder, *index, defer_check, &chain);
         end_chain(&chain, block.end);
         ir_end_block(builder, *index, builder->renamed[block.exit_value]);
     }

@@ -74,20 +74,3 @@ void opt_check_new_stacks(IrFunction *function);
  * are configured, that an eieio follows, or whose address may come from a constant among the
  * registers' addresses. Runs before the context pass. */
 void opt_find_device_accesses(IrFunction *function);
-
-static inline bool ir_calls_helper(const IrOperation *operation, const char *name)
-{
-    return operation->opcode == IR_HELPER && strcmp(operation->helper->name, name) == 0;
-}
-
-static inline unsigned mode_reach(FloatMode mode)
-{
-    return mode == FLOAT_MODE_SCALAR   ? REACHES_SCALAR_MODE
-           : mode == FLOAT_MODE_VECTOR ? REACHES_VECTOR_MODE
-                                       : 0;
-}
-
-static inline unsigned other_modes_reach(FloatMode mode)
-{
-    return (REACHES_SCALAR_MODE | REACHES_VECTOR_MODE) & ~mode_reach(mode);
-}

@@ -1,6 +1,7 @@
 /* Clang does not unroll a loop that holds a call or assembly, so the others get some that is empty.
  */
 #include "opt/opt.h"
+#include "opt/queries.h"
 #include "profile/profile.h"
 
 static bool needs_mark(const IrFunction *function, uint32_t index)
@@ -9,8 +10,7 @@ static bool needs_mark(const IrFunction *function, uint32_t index)
     bool needs = function->body->blocks.items[index].heads_loop;
     for (IrValue value = block.first; needs && value < block.end; value++) {
         const IrOperation *operation = ir_operation(function, value);
-        needs = operation->opcode != IR_CALL &&
-                (operation->opcode != IR_HELPER || !operation->helper->mode);
+        needs = operation->opcode != IR_CALL && !helper_of(operation)->mode;
     }
     return needs;
 }

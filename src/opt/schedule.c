@@ -4,6 +4,7 @@
  * begun. A load may fall behind other loads, as on the console, but behind nothing else that
  * touches memory. */
 #include "opt/opt.h"
+#include "opt/queries.h"
 
 enum { MOST_WAITING = 512 };
 
@@ -112,13 +113,14 @@ void opt_note_origins(IrFunction *function)
     }
 }
 
+static bool is_float_work(const IrOperation *operation)
+{
+    return operation->opcode == IR_HELPER && can_wait(operation);
+}
+
 void opt_schedule_floats(IrFunction *function)
 {
-    bool any_waits = false;
-    ARRAY_FOR_EACH(operation, &function->operations) {
-        any_waits |= operation->opcode == IR_HELPER && can_wait(operation);
-    }
-    if (!any_waits) {
+    if (!any_operation(function, is_float_work)) {
         return;
     }
     opt_note_origins(function);

@@ -5,38 +5,64 @@
  * A single-precision operation passes on all bits of a NaN. Its result counts as a single unless an
  * operand may be a double and some use can see those last bits. */
 #include "opt/opt.h"
+#include "opt/queries.h"
+
+typedef enum { LONG_NAN_NEEDED = 1, WIDE = 2, UPPER_NEEDED = 4 } Fact;
+
+typedef struct {
+    uint32_t parent; /* For union-find; 0 at a root */
+    uint8_t facts;   /* Fact, at a root. WIDE is not a single, or perhaps with upper bits. */
+    uint8_t round;   /* At a root: the last that has relied on the facts in another block */
+} Member;
 
 typedef struct {
     IrFunction *function;
-    uint32_t *parents; /* Union-find over values, then over the variables live into each block */
-    bool *wide;        /* Not a single, or perhaps with upper bits */
-    bool *upper_needed;
-    bool *long_nan_needed;
+    Member *members; /* The values, and then the variables as they are on entry */
+    uint8_t round;
+    bool is_settled; /* This round has relied on nothing that it changed later */
 } Webs;
 
-static uint32_t web_of(Webs *webs, uint32_t member)
+static Member *web_of(const Webs *webs, uint32_t number)
 {
-    while (webs->parents[member] != member) {
-        member = webs->parents[member] = webs->parents[webs->parents[member]];
+    Member *members = webs->members;
+    for (uint32_t parent; (parent = members[number].parent); number = parent) {
+        members[number].parent = members[parent].parent ? members[parent].parent : parent;
     }
-    return member;
+    return &members[number];
 }
 
 static void join(Webs *webs, uint32_t left, uint32_t right)
 {
-    webs->parents[web_of(webs, left)] = web_of(webs, right);
+    Member *one = web_of(webs, left), *other = web_of(webs, right);
+    if (one != other) {
+        one->parent = (uint32_t)(other - webs->members);
+    }
 }
 
-static Uint32Array list_variables(Arena *arena, const VariableSet *set)
+/* A variable that is live into a block, and a member of its web there. */
+typedef struct {
+    uint32_t variable, member;
+} Life;
+
+typedef ARRAY(Life) LifeArray;
+
+/* Control arrives at a block with `current` members. The first to arrive list the lives. */
+static void arrive(Webs *webs, const VariableSet *live, const uint32_t *current, LifeArray *lives)
 {
-    Uint32Array list = {0};
-    PPC_FOR_EACH_REGISTER(member, set->registers) {
-        ARRAY_PUSH(arena, &list, member);
+    ARRAY_FOR_EACH(life, lives) {
+        join(webs, current[life->variable], life->member);
     }
-    PPC_FOR_EACH_REGISTER(extra, set->extras) {
-        ARRAY_PUSH(arena, &list, IR_FIRST_EXTRA_VARIABLE + extra);
+    if (lives->count) {
+        return;
     }
-    return list;
+    Arena *arena = webs->function->arena;
+    PPC_FOR_EACH_REGISTER(variable, live->registers) {
+        ARRAY_PUSH(arena, lives, (Life){variable, current[variable]});
+    }
+    PPC_FOR_EACH_REGISTER(extra, live->extras) {
+        uint32_t variable = IR_FIRST_EXTRA_VARIABLE + extra;
+        ARRAY_PUSH(arena, lives, (Life){variable, current[variable]});
+    }
 }
 
 static void find_webs(Webs *webs)
@@ -44,27 +70,18 @@ static void find_webs(Webs *webs)
     IrFunction *function = webs->function;
     const Body *body = function->body;
     const VariableSet *live_in = opt_remove_dead_code(function)->live_in;
-    Uint32Array *live = ARENA_NEW(function->arena, Uint32Array, body->blocks.count);
-    uint32_t *firsts = ARENA_NEW(function->arena, uint32_t, body->blocks.count);
-    uint32_t count = function->operations.count;
-    ARRAY_FOR_EACH(index, &body->postorder) {
-        live[*index] = list_variables(function->arena, &live_in[*index]);
-        firsts[*index] = count;
-        count += live[*index].count;
+    LifeArray *lives = ARENA_NEW(function->arena, LifeArray, body->blocks.count);
+    uint32_t current[IR_VARIABLE_LIMIT];
+    for (uint32_t variable = 0; variable < IR_VARIABLE_LIMIT; variable++) {
+        current[variable] = function->operations.count + variable;
     }
-    webs->parents = ARENA_NEW(function->arena, uint32_t, count);
-    webs->wide = ARENA_NEW(function->arena, bool, count);
-    webs->upper_needed = ARENA_NEW(function->arena, bool, count);
-    webs->long_nan_needed = ARENA_NEW(function->arena, bool, count);
-    for (uint32_t i = 0; i < count; i++) {
-        webs->parents[i] = i;
-    }
-    uint32_t current[IR_VARIABLE_LIMIT] = {0};
-    ARRAY_FOR_EACH(index, &body->postorder) {
-        for (uint32_t i = 0; i < live[*index].count; i++) {
-            current[live[*index].items[i]] = firsts[*index] + i;
+    arrive(webs, &live_in[0], current, &lives[0]);
+    for (uint32_t position = body->postorder.count; position-- > 0;) {
+        uint32_t index = body->postorder.items[position];
+        ARRAY_FOR_EACH(life, &lives[index]) {
+            current[life->variable] = life->member;
         }
-        IrBlock block = function->blocks[*index];
+        IrBlock block = function->blocks[index];
         for (IrValue value = block.first; value < block.end; value++) {
             const IrOperation *operation = ir_operation(function, value);
             if (operation->opcode == IR_GET) {
@@ -73,17 +90,22 @@ static void find_webs(Webs *webs)
                 current[operation->variable] = value;
             }
         }
-        GRAPH_FOR_EACH(successor, &body->flow, *index) {
-            for (uint32_t i = 0; i < live[*successor].count; i++) {
-                join(webs, firsts[*successor] + i, current[live[*successor].items[i]]);
-            }
+        GRAPH_FOR_EACH(successor, &body->flow, index) {
+            arrive(webs, &live_in[*successor], current, &lives[*successor]);
         }
     }
 }
 
-static bool widens_result(const IrOperation *operation)
+static bool holds(const Webs *webs, IrValue value, Fact fact)
 {
-    return operation->opcode == IR_HELPER && operation->helper->flags & HELPER_WIDENS;
+    return web_of(webs, value)->facts & fact;
+}
+
+static void learn(Webs *webs, IrValue value, Fact fact)
+{
+    Member *web = web_of(webs, value);
+    webs->is_settled &= web->facts & fact || web->round != webs->round;
+    web->facts |= fact;
 }
 
 static bool needs_long_nan_operands(Webs *webs, IrValue value)
@@ -94,19 +116,19 @@ static bool needs_long_nan_operands(Webs *webs, IrValue value)
         return false;
     }
     bool passes_on = operation->type == IR_F64 && (is_helper || operation->opcode == IR_SET);
-    return !passes_on || webs->long_nan_needed[web_of(webs, value)];
+    return !passes_on || holds(webs, value, LONG_NAN_NEEDED);
 }
 
-static bool is_wide(Webs *webs, IrValue value)
+static bool has_wide_type(const IrOperation *operation)
 {
-    return webs->wide[web_of(webs, value)];
+    return operation->type == IR_I64 || operation->type == IR_F64;
 }
 
 static bool any_operand_is_wide(Webs *webs, const IrOperation *operation)
 {
     IR_FOR_EACH_OPERAND(operand, operation) {
         if (ir_operation(webs->function, *operand)->type == operation->type &&
-            is_wide(webs, *operand)) {
+            holds(webs, *operand, WIDE)) {
             return true;
         }
     }
@@ -118,7 +140,6 @@ static bool gives_wide(Webs *webs, IrValue value)
     const IrOperation *operation = ir_operation(webs->function, value);
     const IrHelper *twin;
     switch ((IrOpcode)operation->opcode) {
-    case IR_GET:
     case IR_WIDEN:
         return false;
     case IR_SET:
@@ -127,11 +148,11 @@ static bool gives_wide(Webs *webs, IrValue value)
     case IR_SELECT:
         return any_operand_is_wide(webs, operation);
     case IR_AND:
-        return is_wide(webs, operation->operands[0]) && is_wide(webs, operation->operands[1]);
+        return holds(webs, operation->operands[0], WIDE) &&
+               holds(webs, operation->operands[1], WIDE);
     case IR_HELPER:
-        if (widens_result(operation)) {
-            return webs->long_nan_needed[web_of(webs, value)] &&
-                   any_operand_is_wide(webs, operation);
+        if (operation->helper->flags & HELPER_WIDENS) {
+            return holds(webs, value, LONG_NAN_NEEDED) && any_operand_is_wide(webs, operation);
         }
         twin = operation->helper->on_singles;
         return !twin || twin->result != IR_F32 || any_operand_is_wide(webs, operation);
@@ -141,27 +162,22 @@ static bool gives_wide(Webs *webs, IrValue value)
     }
 }
 
-static bool has_wide_type(const IrOperation *operation)
-{
-    return operation->type == IR_I64 || operation->type == IR_F64;
-}
-
-/* One round, as is spread_need. Returns whether another is needed. */
-static bool spread_width(Webs *webs)
+/* One round, as is spread_need. */
+static void spread_width(Webs *webs)
 {
     const IrFunction *function = webs->function;
-    bool again = false;
     for (uint32_t position = function->body->postorder.count; position-- > 0;) {
         IrBlock block = function->blocks[function->body->postorder.items[position]];
         for (IrValue value = block.first; value < block.end; value++) {
             const IrOperation *operation = ir_operation(function, value);
-            if (has_wide_type(operation) && !is_wide(webs, value) && gives_wide(webs, value)) {
-                webs->wide[web_of(webs, value)] = true;
-                again |= operation->opcode == IR_SET;
+            if (operation->opcode == IR_GET) {
+                web_of(webs, value)->round = webs->round;
+            } else if (has_wide_type(operation) && !holds(webs, value, WIDE) &&
+                       gives_wide(webs, value)) {
+                learn(webs, value, WIDE);
             }
         }
     }
-    return again;
 }
 
 /* Whether the low word of the result comes from the low words of the operands alone. */
@@ -169,8 +185,8 @@ static bool works_on_words(const IrFunction *function, const IrOperation *operat
 {
     IrOpcode opcode = operation->opcode;
     if (opcode == IR_SHIFT_LEFT) {
-        const IrOperation *count = ir_operation(function, operation->operands[1]);
-        return count->opcode == IR_CONSTANT && count->constant < 32;
+        const IrOperation *count = constant_operand(function, operation, opcode);
+        return count && count->constant < 32;
     }
     return (opcode >= IR_ADD && opcode <= IR_XOR) ||
            (opcode >= IR_NOT && opcode <= IR_EXTEND_WORD) || opcode == IR_SELECT;
@@ -178,7 +194,7 @@ static bool works_on_words(const IrFunction *function, const IrOperation *operat
 
 static bool needs_upper(Webs *webs, IrValue value)
 {
-    return webs->upper_needed[web_of(webs, value)] && is_wide(webs, value);
+    return holds(webs, value, UPPER_NEEDED) && holds(webs, value, WIDE);
 }
 
 static bool needs_upper_operands(Webs *webs, IrValue value)
@@ -190,52 +206,61 @@ static bool needs_upper_operands(Webs *webs, IrValue value)
     return operation->type == IR_I64 && needs_upper(webs, value);
 }
 
-static inline bool spread_need(Webs *webs, bool *needs, bool (*needs_operands)(Webs *, IrValue))
+static inline void spread_need(Webs *webs, Fact need, bool (*needs_operands)(Webs *, IrValue))
 {
     const IrFunction *function = webs->function;
-    bool again = false;
     ARRAY_FOR_EACH(index, &function->body->postorder) {
         IrBlock block = function->blocks[*index];
-        again |= !needs[web_of(webs, block.exit_value)];
-        needs[web_of(webs, block.exit_value)] = true;
+        learn(webs, block.exit_value, need);
         for (IrValue value = block.end; value-- > block.first;) {
             const IrOperation *operation = ir_operation(function, value);
-            if (operation->operand_count == 0 || !needs_operands(webs, value)) {
-                continue;
-            }
-            IR_FOR_EACH_OPERAND(operand, operation) {
-                bool *needed = &needs[web_of(webs, *operand)];
-                again |= !*needed && ir_operation(function, *operand)->opcode == IR_GET;
-                *needed = true;
+            if (operation->operand_count > 0 && needs_operands(webs, value)) {
+                IR_FOR_EACH_OPERAND(operand, operation) {
+                    learn(webs, *operand, need);
+                }
+            } else if (operation->opcode == IR_SET) {
+                web_of(webs, value)->round = webs->round;
             }
         }
     }
-    return again;
 }
 
-static bool spread_need_of_upper_words(Webs *webs)
+/* Compiled code settles in a few rounds. A function built to take one for each of its loops is left
+ * as it is. */
+static bool settles(Webs *webs, Fact fact)
 {
-    return spread_need(webs, webs->upper_needed, needs_upper_operands);
-}
-
-static bool spread_need_of_long_nans(Webs *webs)
-{
-    return webs->function->body->first_mode != FLOAT_MODE_ANY &&
-           spread_need(webs, webs->long_nan_needed, needs_long_nan_operands);
+    enum { MOST_ROUNDS = 64 };
+    webs->is_settled = false;
+    for (int count = 0; count < MOST_ROUNDS && !webs->is_settled; count++) {
+        webs->round++;
+        webs->is_settled = true;
+        if (fact == WIDE) {
+            spread_width(webs);
+        } else if (fact == UPPER_NEEDED) {
+            spread_need(webs, fact, needs_upper_operands);
+        } else {
+            spread_need(webs, fact, needs_long_nan_operands);
+        }
+    }
+    return webs->is_settled;
 }
 
 static IrValue narrow_operation(IrBuilder *builder, IrValue old_value, void *context)
 {
     Webs *webs = context;
+    const IrOperation *old = ir_operation(&builder->old, old_value);
+    if (!has_wide_type(old)) {
+        return ir_copy(builder, old_value, NULL);
+    }
     IrOperation operation = ir_renamed(builder, old_value);
-    if (widens_result(&operation) && !is_wide(webs, old_value)) {
+    if (helper_of(old)->flags & HELPER_WIDENS && !holds(webs, old_value, WIDE)) {
         return ir_widen(builder, operation.operands[0]);
     }
     IrType type = operation.type;
     bool is_variable = operation.opcode == IR_GET || operation.opcode == IR_SET;
     bool narrows = type == IR_F64
-                       ? is_variable && !is_wide(webs, old_value)
-                       : type == IR_I64 && !needs_upper(webs, old_value) &&
+                       ? is_variable && !holds(webs, old_value, WIDE)
+                       : !needs_upper(webs, old_value) &&
                              (is_variable || works_on_words(builder->function, &operation));
     if (!narrows) {
         return ir_add(builder, operation);
@@ -253,25 +278,13 @@ static IrValue narrow_operation(IrBuilder *builder, IrValue old_value, void *con
     return operation.opcode == IR_SET ? value : ir_resize(builder, type, value);
 }
 
-/* Compiled code settles in a few rounds. A function built to take one for each of its loops is left
- * as it is. */
-static bool settles(Webs *webs, bool (*round)(Webs *))
-{
-    enum { MOST_ROUNDS = 64 };
-    for (int count = 0; count < MOST_ROUNDS; count++) {
-        if (!round(webs)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 void opt_narrow_types(IrFunction *function)
 {
-    Webs webs = {.function = function};
+    uint32_t count = function->operations.count + IR_VARIABLE_LIMIT;
+    Webs webs = {.function = function, .members = ARENA_NEW(function->arena, Member, count)};
     find_webs(&webs);
-    if (settles(&webs, spread_need_of_long_nans) && settles(&webs, spread_width) &&
-        settles(&webs, spread_need_of_upper_words)) {
+    if ((function->body->first_mode == FLOAT_MODE_ANY || settles(&webs, LONG_NAN_NEEDED)) &&
+        settles(&webs, WIDE) && settles(&webs, UPPER_NEEDED)) {
         ir_rewrite(function, narrow_operation, &webs);
     }
 }

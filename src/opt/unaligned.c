@@ -6,6 +6,7 @@
  *  - four stvewx, at a, a+4, a+8 and a+12, of a vector rotated by lvsr a. */
 #include "frame/frame.h"
 #include "opt/opt.h"
+#include "opt/queries.h"
 
 typedef struct {
     IrValue base;
@@ -26,6 +27,12 @@ static const IrHelper rotation = {.name = "xl_lvsr", .result = IR_VECTOR};
 static const IrOperation *operation_of(const Matcher *matcher, IrValue value)
 {
     return ir_operation(matcher->function, value);
+}
+
+/* The operation, if it calls that helper. */
+static const IrOperation *call_of(const Matcher *matcher, IrValue value, const char *helper)
+{
+    return calls_helper(operation_of(matcher, value), helper) ? operation_of(matcher, value) : NULL;
 }
 
 static Address split(const Matcher *matcher, IrValue value)
@@ -73,26 +80,23 @@ static IrValue match_permuted_pair(const Matcher *matcher, const IrOperation *op
 {
     IrValue first = loaded_from(matcher, operation->operands[0]),
             second = loaded_from(matcher, operation->operands[1]);
-    const IrOperation *control = operation_of(matcher, operation->operands[2]);
-    if (!first || !second || !ir_calls_helper(control, "xl_lvsl")) {
+    const IrOperation *control = call_of(matcher, operation->operands[2], "xl_lvsl");
+    if (!first || !second || !control) {
         return 0;
     }
     uint32_t gap = distance(matcher, first, second);
-    return (gap == 15 || gap == 16) && distance(matcher, control->operands[0], first) % 16 == 0
-               ? first
-               : 0;
+    bool is_aligned_alike = distance(matcher, control->operands[0], first) % 16 == 0;
+    return (gap == 15 || gap == 16) && is_aligned_alike ? first : 0;
 }
 
-static IrValue match_left_and_right(const Matcher *matcher, IrValue left, IrValue right)
+static IrValue match_left_and_right(const Matcher *matcher, IrValue first, IrValue second)
 {
-    if (!ir_calls_helper(operation_of(matcher, left), "xl_lvlx") ||
-        !ir_calls_helper(operation_of(matcher, right), "xl_lvrx") || right < matcher->last_write) {
-        return 0;
-    }
-    IrValue address = operation_of(matcher, left)->operands[1];
-    bool matches = loaded_from(matcher, operation_of(matcher, left)->operands[0]) &&
-                   distance(matcher, address, operation_of(matcher, right)->operands[0]) == 16;
-    return matches ? address : 0;
+    const IrOperation *left = call_of(matcher, first, "xl_lvlx");
+    const IrOperation *right = call_of(matcher, second, "xl_lvrx");
+    bool matches = left && right && second >= matcher->last_write &&
+                   loaded_from(matcher, left->operands[0]) &&
+                   distance(matcher, left->operands[1], right->operands[0]) == 16;
+    return matches ? left->operands[1] : 0;
 }
 
 /* The next operation of the block that touches memory, or 0. */
@@ -111,7 +115,7 @@ static bool merge_left_and_right_stores(IrBuilder *builder, Matcher *matcher, Ir
     const IrOperation *left = operation_of(matcher, value);
     IrValue next = next_ordered(matcher, value);
     const IrOperation *right = operation_of(matcher, next);
-    if (!ir_calls_helper(right, "xl_stvrx") || right->operands[1] != left->operands[1] ||
+    if (!calls_helper(right, "xl_stvrx") || right->operands[1] != left->operands[1] ||
         distance(matcher, left->operands[0], right->operands[0]) != 16) {
         return false;
     }
@@ -124,11 +128,9 @@ static bool merge_left_and_right_stores(IrBuilder *builder, Matcher *matcher, Ir
 static IrValue word_source(const Matcher *matcher, IrValue store, IrValue start, uint32_t offset)
 {
     IrValue address = unrounded(matcher, operation_of(matcher, store), IR_STORE, 4);
-    const IrOperation *word = operation_of(matcher, operation_of(matcher, store)->operands[1]);
-    return address && ir_calls_helper(word, "xl_word_at") &&
-                   distance(matcher, start, address) == offset
-               ? word->operands[0]
-               : 0;
+    const IrOperation *word =
+        call_of(matcher, operation_of(matcher, store)->operands[1], "xl_word_at");
+    return address && word && distance(matcher, start, address) == offset ? word->operands[0] : 0;
 }
 
 static bool merge_word_stores(IrBuilder *builder, Matcher *matcher, IrValue value)
@@ -136,11 +138,10 @@ static bool merge_word_stores(IrBuilder *builder, Matcher *matcher, IrValue valu
     IrValue start = unrounded(matcher, operation_of(matcher, value), IR_STORE, 4),
             stores[4] = {value};
     IrValue source = start ? word_source(matcher, value, start, 0) : 0;
-    const IrOperation *rotated = operation_of(matcher, source);
-    if (!ir_calls_helper(rotated, "xl_vperm") || rotated->operands[0] != rotated->operands[1] ||
-        !ir_calls_helper(operation_of(matcher, rotated->operands[2]), "xl_lvsr") ||
-        distance(matcher, operation_of(matcher, rotated->operands[2])->operands[0], start) % 16 !=
-            0) {
+    const IrOperation *rotated = call_of(matcher, source, "xl_vperm");
+    const IrOperation *shift = rotated ? call_of(matcher, rotated->operands[2], "xl_lvsr") : NULL;
+    if (!shift || rotated->operands[0] != rotated->operands[1] ||
+        distance(matcher, shift->operands[0], start) % 16 != 0) {
         return false;
     }
     for (uint32_t i = 1; i < 4; i++) {
@@ -153,13 +154,10 @@ static bool merge_word_stores(IrBuilder *builder, Matcher *matcher, IrValue valu
         matcher->absorbed[stores[i]] = true;
     }
     /* The words are aligned even if the address is not, so that much of the rotation remains. */
-    IrValue address = builder->renamed[start], vector = builder->renamed[rotated->operands[0]];
-    IrValue control =
-        IR_HELP(builder, &rotation,
-                ir_binary_constant(
-                    builder, IR_AND,
-                    builder->renamed[operation_of(matcher, rotated->operands[2])->operands[0]], 3));
-    address = ir_binary_constant(builder, IR_AND, address, ~3U);
+    IrValue vector = builder->renamed[rotated->operands[0]];
+    IrValue rest = ir_binary_constant(builder, IR_AND, builder->renamed[shift->operands[0]], 3);
+    IrValue control = IR_HELP(builder, &rotation, rest);
+    IrValue address = ir_binary_constant(builder, IR_AND, builder->renamed[start], ~3U);
     ir_store(builder, 16, address, IR_HELP(builder, &permute, vector, vector, control));
     return true;
 }
@@ -167,20 +165,20 @@ static bool merge_word_stores(IrBuilder *builder, Matcher *matcher, IrValue valu
 /* These look only at the low four bits of their last operand, which in the frame are known. */
 static bool takes_alignment(const IrOperation *operation)
 {
-    return ir_calls_helper(operation, "xl_lvsl") || ir_calls_helper(operation, "xl_lvsr") ||
-           ir_calls_helper(operation, "xl_lvlx") || ir_calls_helper(operation, "xl_word_at");
+    return calls_helper(operation, "xl_lvsl") || calls_helper(operation, "xl_lvsr") ||
+           calls_helper(operation, "xl_lvlx") || calls_helper(operation, "xl_word_at");
 }
 
 static IrValue merge_or_copy(IrBuilder *builder, Matcher *matcher, IrValue value)
 {
     const IrOperation *old = operation_of(matcher, value);
     IrValue address = 0;
-    if (ir_calls_helper(old, "xl_vperm")) {
+    if (calls_helper(old, "xl_vperm")) {
         address = match_permuted_pair(matcher, old);
-    } else if (ir_calls_helper(old, "xl_vor")) {
+    } else if (calls_helper(old, "xl_vor")) {
         address = match_left_and_right(matcher, old->operands[0], old->operands[1]) |
                   match_left_and_right(matcher, old->operands[1], old->operands[0]);
-    } else if ((ir_calls_helper(old, "xl_stvlx") &&
+    } else if ((calls_helper(old, "xl_stvlx") &&
                 merge_left_and_right_stores(builder, matcher, value)) ||
                (old->opcode == IR_STORE && merge_word_stores(builder, matcher, value))) {
         return 0;
@@ -188,9 +186,8 @@ static IrValue merge_or_copy(IrBuilder *builder, Matcher *matcher, IrValue value
     if (address) {
         /* The new load stands for the pieces, which remain only if something else uses them. */
         IR_FOR_EACH_OPERAND(operand, old) {
-            IrValue piece = ir_calls_helper(operation_of(matcher, *operand), "xl_lvlx")
-                                ? operation_of(matcher, *operand)->operands[0]
-                                : *operand;
+            const IrOperation *left = call_of(matcher, *operand, "xl_lvlx");
+            IrValue piece = left ? left->operands[0] : *operand;
             ir_operation(builder->function, builder->renamed[piece])->is_optional = true;
         }
         return ir_load(builder, 16, builder->renamed[address]);
@@ -215,20 +212,14 @@ static IrValue rewrite(IrBuilder *builder, IrValue old_value, void *context)
     return value;
 }
 
-static bool has_unaligned_pieces(const IrFunction *function)
+static bool is_unaligned_piece(const IrOperation *operation)
 {
-    ARRAY_FOR_EACH(operation, &function->operations) {
-        if (operation->opcode == IR_HELPER &&
-            (takes_alignment(operation) || ir_calls_helper(operation, "xl_stvlx"))) {
-            return true;
-        }
-    }
-    return false;
+    return takes_alignment(operation) || calls_helper(operation, "xl_stvlx");
 }
 
 void opt_merge_unaligned_accesses(IrFunction *function)
 {
-    if (!has_unaligned_pieces(function)) {
+    if (!any_operation(function, is_unaligned_piece)) {
         return;
     }
     const Place *places = frame_analyze(function)->places;

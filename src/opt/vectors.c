@@ -1,6 +1,7 @@
 /* Picks the cheaper helper where vector operands are known to be alike, and works independent dot
  * products two at a time. */
 #include "opt/opt.h"
+#include "opt/queries.h"
 
 enum { FARTHEST_PARTNER = 256 }; /* In operations, of which an instruction has about four */
 
@@ -26,7 +27,7 @@ static const IrHelper permute_one = {.name = "xl_vperm_of_one", .result = IR_VEC
 
 static unsigned dot_lanes(const IrOperation *operation)
 {
-    return operation->opcode == IR_HELPER ? operation->helper->dot_lanes : 0;
+    return helper_of(operation)->dot_lanes;
 }
 
 static bool can_pair(const IrOperation *operation)
@@ -38,20 +39,19 @@ static bool can_pair(const IrOperation *operation)
 static bool gives_splat(const IrFunction *function, const Shapes *shapes,
                         const IrOperation *operation)
 {
-    if (ir_calls_helper(operation, "XL_PICK_WORDS")) {
+    if (calls_helper(operation, "XL_PICK_WORDS")) {
         bool picks_one = true;
         for (int i = 3; i < operation->operand_count; i++) {
             picks_one &= operation->operands[i] == operation->operands[2];
         }
         return picks_one;
     }
-    bool is_lanewise =
-        operation->opcode == IR_HELPER && operation->helper->mode == FLOAT_MODE_VECTOR;
+    bool is_lanewise = operation->helper->mode == FLOAT_MODE_VECTOR;
     IR_FOR_EACH_OPERAND(operand, operation) {
         is_lanewise &=
             shapes->is_splat[*operand] || ir_operation(function, *operand)->type != IR_VECTOR;
     }
-    return is_lanewise || dot_lanes(operation) || ir_calls_helper(operation, "xl_splat");
+    return is_lanewise || dot_lanes(operation) || calls_helper(operation, "xl_splat");
 }
 
 /* The next dot product whose operands can be computed ahead of `dot`. Loads keep their order, and
@@ -63,16 +63,14 @@ static IrValue find_partner(const IrBuilder *builder, Shapes *shapes, IrValue do
     for (IrValue value = dot + 1; value < MINIMUM(shapes->block_end, dot + FARTHEST_PARTNER);
          value++) {
         const IrOperation *operation = ir_operation(&builder->old, value);
-        bool is_helper = operation->opcode == IR_HELPER;
-        if (operation->opcode == IR_CALL ||
-            (is_helper && operation->helper->flags & HELPER_SETS_FLOAT_MODE)) {
+        if (operation->opcode == IR_CALL || helper_of(operation)->flags & HELPER_SETS_FLOAT_MODE) {
             break;
         }
         if (builder->renamed[value]) {
             continue;
         }
         bool waits = operation->opcode == IR_LOAD ? loads_wait : ir_is_ordered(operation);
-        waits |= is_helper && operation->helper->mode == FLOAT_MODE_SCALAR;
+        waits |= helper_of(operation)->mode == FLOAT_MODE_SCALAR;
         IR_FOR_EACH_OPERAND(operand, operation) {
             waits |= shapes->obstacles[*operand] == dot;
         }
@@ -99,10 +97,10 @@ static IrValue simplify(IrBuilder *builder, const Shapes *shapes, IrValue old_va
         IrValue lanes = ir_constant(builder, IR_I32, dot_lanes(old));
         return IR_HELP(builder, &squared_length, operands[0], lanes);
     }
-    if (of_one && ir_calls_helper(old, "xl_vperm")) {
+    if (of_one && calls_helper(old, "xl_vperm")) {
         return IR_HELP(builder, &permute_one, operands[0], operands[2]);
     }
-    if (of_one && of_splat && ir_calls_helper(old, "XL_PICK_WORDS")) {
+    if (of_one && of_splat && calls_helper(old, "XL_PICK_WORDS")) {
         return operands[0];
     }
     if (of_splat && old->helper->on_splat) {
@@ -156,22 +154,24 @@ static IrValue rewrite(IrBuilder *builder, IrValue old_value, void *context)
     return IR_HELP(builder, &first, pair);
 }
 
+static bool computes_vector(const IrOperation *operation)
+{
+    return operation->opcode == IR_HELPER && operation->type == IR_VECTOR;
+}
+
 void opt_simplify_vectors(IrFunction *function)
 {
-    uint32_t count = function->operations.count;
-    Shapes shapes = {0};
-    for (IrValue value = 1; value < count; value++) {
-        const IrOperation *operation = ir_operation(function, value);
-        if (operation->opcode == IR_HELPER && operation->type == IR_VECTOR) {
-            shapes.is_splat =
-                shapes.is_splat ? shapes.is_splat : ARENA_NEW(function->arena, bool, count);
-            shapes.is_splat[value] = gives_splat(function, &shapes, operation);
-        }
-    }
-    if (!shapes.is_splat) {
+    if (!any_operation(function, computes_vector)) {
         return;
     }
-    shapes.obstacles = ARENA_NEW(function->arena, IrValue, count);
+    uint32_t count = function->operations.count;
+    Shapes shapes = {.is_splat = ARENA_NEW(function->arena, bool, count),
+                     .obstacles = ARENA_NEW(function->arena, IrValue, count)};
+    for (IrValue value = 1; value < count; value++) {
+        const IrOperation *operation = ir_operation(function, value);
+        shapes.is_splat[value] =
+            computes_vector(operation) && gives_splat(function, &shapes, operation);
+    }
     IrBuilder builder;
     ir_start(&builder, function);
     ARRAY_FOR_EACH(index, &function->body->postorder) {
