@@ -23,16 +23,13 @@ static const uint32_t *key_at(const void *items, size_t item_size, uint32_t inde
 
 uint32_t array_lower_bound(const void *items, uint32_t count, size_t item_size, uint32_t key)
 {
-    uint32_t low = 0, high = count;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (*key_at(items, item_size, middle) < key) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
+    /* The answer is from `low` to `low + count`. No branch depends on a key, so none is
+     * mispredicted. */
+    uint32_t low = 0;
+    for (; count > 1; count -= count / 2) {
+        low += *key_at(items, item_size, low + count / 2 - 1) < key ? count / 2 : 0;
     }
-    return low;
+    return low + (count && *key_at(items, item_size, low) < key);
 }
 
 void *array_find(const void *items, uint32_t count, size_t item_size, uint32_t key)
