@@ -1,6 +1,7 @@
 #include "base/memory.h"
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,21 +36,26 @@ void *memory_resize(void *memory, size_t size)
     return resized;
 }
 
-/* Chunks come zeroed from calloc, so a large allocation costs nothing until it is touched. */
-static void add_chunk(Arena *arena, size_t needed)
+/* Returns whether the chunk is zeroed. Only one that is mostly for this allocation is, so that a
+ * huge array costs nothing until it is touched. For others, calloc would often write unused pages.
+ */
+static bool add_chunk(Arena *arena, size_t needed, bool wants_zeros)
 {
     size_t capacity = arena->chunk ? arena->chunk->capacity * 2 : SMALLEST_CHUNK;
     capacity = SHARES_CHUNKS ? MAXIMUM(MINIMUM(capacity, LARGEST_CHUNK), needed) : needed;
-    ArenaChunk *chunk = calloc(1, sizeof(ArenaChunk) + capacity);
+    bool is_zeroed = wants_zeros && needed > capacity / 2;
+    size_t size = sizeof(ArenaChunk) + capacity;
+    ArenaChunk *chunk = is_zeroed ? calloc(1, size) : malloc(size);
     if (!chunk) {
         out_of_memory();
     }
     chunk->previous = arena->chunk;
     chunk->capacity = capacity;
     *arena = (Arena){chunk, chunk->data, chunk->data + capacity};
+    return is_zeroed;
 }
 
-void *arena_allocate(Arena *arena, size_t count, size_t size)
+static inline void *take(Arena *arena, size_t count, size_t size, bool needs_zeros)
 {
     size_t total;
     if (__builtin_mul_overflow(count, size, &total) || total > (size_t)-1 / 2) {
@@ -57,16 +63,26 @@ void *arena_allocate(Arena *arena, size_t count, size_t size)
     }
     total = SHARES_CHUNKS ? (total + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1) : total;
     if (!SHARES_CHUNKS || !arena->chunk || total > (size_t)(arena->end - arena->next)) {
-        add_chunk(arena, total);
+        needs_zeros &= !add_chunk(arena, total, needs_zeros);
     }
     char *memory = arena->next;
     arena->next += total;
-    return memory;
+    return needs_zeros ? memset(memory, 0, total) : memory;
+}
+
+void *arena_allocate(Arena *arena, size_t count, size_t size)
+{
+    return take(arena, count, size, true);
+}
+
+void *arena_reserve(Arena *arena, size_t count, size_t size)
+{
+    return take(arena, count, size, false);
 }
 
 void *arena_copy(Arena *arena, const void *data, size_t size)
 {
-    void *copy = arena_allocate(arena, size, 1);
+    void *copy = arena_reserve(arena, size, 1);
     return size ? memcpy(copy, data, size) : copy;
 }
 
@@ -115,7 +131,6 @@ void arena_reset(Arena *arena)
     if (chunk) {
         free_chunks(chunk->previous);
         chunk->previous = NULL;
-        memset(chunk->data, 0, (size_t)(arena->next - chunk->data));
         arena->next = chunk->data;
     }
 }

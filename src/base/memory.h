@@ -23,6 +23,8 @@ typedef struct Arena {
 /* Zeroed, and aligned for any type. */
 void *arena_allocate(Arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
 #define ARENA_NEW(arena, Type, count) ((Type *)arena_allocate(arena, count, sizeof(Type)))
+/* The same with any contents, for a buffer that is written before it is read. */
+void *arena_reserve(Arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
 
 void *arena_copy(Arena *arena, const void *data, size_t size);
 /* Copies `length` characters and adds a terminator. */

@@ -14,7 +14,8 @@ void ir_start(IrBuilder *builder, IrFunction *function)
     function->operations = function->spare;
     function->spare = builder->old.operations;
     if (function->operations.capacity < capacity) {
-        function->operations.items = ARENA_NEW(function->arena, IrOperation, capacity);
+        function->operations.items = arena_reserve(function->arena, capacity, sizeof(IrOperation));
+        function->operations.items[0] = (IrOperation){0};
         function->operations.capacity = capacity;
     }
     function->operations.count = 1;
