@@ -42,13 +42,6 @@ static void mark_needed(void *context, uint32_t index, VariableSet *live)
     }
 }
 
-static void remove_operation(IrOperation *operation)
-{
-    operation->opcode = IR_NOP;
-    operation->type = IR_VOID;
-    operation->operand_count = 0;
-}
-
 void opt_remove_unused_values(IrFunction *function)
 {
     bool *needed = ARENA_NEW(function->arena, bool, function->operations.count);
@@ -58,7 +51,7 @@ void opt_remove_unused_values(IrFunction *function)
     for (IrValue value = function->operations.count; --value > 0;) {
         IrOperation *operation = ir_operation(function, value);
         if (!needed[value] && operation->opcode != IR_SET && !ir_has_effect(operation)) {
-            remove_operation(operation);
+            *operation = (IrOperation){IR_NOP};
         }
         IR_FOR_EACH_OPERAND(operand, operation) {
             needed[*operand] = true;
@@ -80,7 +73,7 @@ const Liveness *opt_remove_dead_code(IrFunction *function)
         liveness_solve(function->arena, function->body, outputs, mark_needed, &marker);
     for (IrValue value = 1; value < function->operations.count; value++) {
         if (!marker.needed[value]) {
-            remove_operation(ir_operation(function, value));
+            *ir_operation(function, value) = (IrOperation){IR_NOP};
         }
     }
     return function->liveness = arena_copy(function->arena, &liveness, sizeof liveness);
