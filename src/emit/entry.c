@@ -4,16 +4,12 @@
 #include "emit/emitter.h"
 #include "interprocedural/summarize.h"
 
-/* Of all that the code of an entry depends on. */
-static unsigned long long shape_of(const Summaries *summaries, const Summary *entry,
-                                   const BasicBlock **call)
+/* Of all that the code of an entry depends on. Its body is one block, which has the call. */
+static unsigned long long shape_of(const Summaries *summaries, const Summary *entry)
 {
-    *call = entry->body.blocks.items;
-    while ((*call)->site != SITE_DIRECT) {
-        ++*call;
-    }
-    Transfer transfer = site_transfer(
-        summaries, summaries->program->functions.items + (*call)->target, entry, *call);
+    const BasicBlock *call = entry->body.blocks.items;
+    Transfer transfer =
+        site_transfer(summaries, &summaries->program->functions.items[call->target], entry, call);
     const Signature *signature = &transfer.signature;
     /* The function itself leaves its other outputs in the context. */
     RegisterSet outputs = entry->signature.outputs;
@@ -62,8 +58,7 @@ void emit_indirect_callers(Unit *unit)
 bool emit_short_entry(Unit *unit, uint32_t index, const Summary *entry)
 {
     const Function *function = &unit->summaries->program->functions.items[index];
-    const BasicBlock *call;
-    unsigned long long shape = shape_of(unit->summaries, entry, &call);
+    unsigned long long shape = shape_of(unit->summaries, entry);
     Text *text = &unit->definitions;
     text_append(text, "\n");
     emit_line_directive(text, function->address, 1, true);
@@ -77,8 +72,8 @@ bool emit_short_entry(Unit *unit, uint32_t index, const Summary *entry)
 
 void emit_shared_entry(Unit *unit, const IrFunction *entry)
 {
-    const BasicBlock *call;
-    unsigned long long shape = shape_of(unit->summaries, entry->summary, &call);
+    unsigned long long shape = shape_of(unit->summaries, entry->summary);
+    const BasicBlock *call = entry->summary->body.blocks.items;
     const Signature *signature = &site_callee(unit->summaries, call)->signature;
     Text *text = &unit->declarations;
     text_format(text,

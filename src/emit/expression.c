@@ -152,11 +152,11 @@ static void emit_constant(Emitter *emitter, const IrOperation *operation)
 
 static void emit_helper(Emitter *emitter, const IrOperation *operation)
 {
-    unsigned flags = operation->helper->flags;
-    const char *leading = !(flags & HELPER_TAKES_CONTEXT)
-                              ? (flags & HELPER_TAKES_BASE ? "base" : "")
-                          : flags & HELPER_TAKES_BASE ? "&CTX, base"
-                                                      : "&CTX";
+    static const char *const leaders[] = {
+        "", [HELPER_TAKES_CONTEXT] = "&CTX", [HELPER_TAKES_BASE] = "base",
+        [HELPER_TAKES_CONTEXT | HELPER_TAKES_BASE] = "&CTX, base"};
+    const char *leading =
+        leaders[operation->helper->flags & (HELPER_TAKES_CONTEXT | HELPER_TAKES_BASE)];
     emit_format(emitter, "%s(%s", operation->helper->name, leading);
     emit_last_values(emitter, *leading ? ", " : "", operation->operands, operation->operand_count);
 }
@@ -231,13 +231,11 @@ static void emit_access(Emitter *emitter, const IrOperation *operation)
     }
     if (is_relative) {
         /* As XL_POINTER_LOAD(U32, r31w, 8); see rexglue_memory.h. */
-        emit_format(emitter, "XL_%s_%s(%s%u, %v, %s%n",
-                    operation->addressing == ADDRESSING_STACK ? "STACK" : "POINTER",
-                    is_load ? "LOAD" : "STORE",
-                    bits == 128 ? "V"
-                    : is_float  ? "F"
-                                : "U",
-                    bits, address, operation->displacement < 0 ? "-" : "", distance);
+        const char *way = operation->addressing == ADDRESSING_STACK ? "STACK" : "POINTER";
+        const char *kind = bits == 128 ? "V" : is_float ? "F" : "U";
+        emit_format(emitter, "XL_%s_%s(%s%u, %v", way, is_load ? "LOAD" : "STORE", kind, bits,
+                    address);
+        emit_format(emitter, operation->displacement < 0 ? ", -%n" : ", %n", distance);
     } else if (bits == 128) {
         emit_text(emitter, is_load ? "xl_load_vector(base" : "xl_store_vector(base");
         emit_format(emitter, displacement, distance);
@@ -251,11 +249,8 @@ static void emit_access(Emitter *emitter, const IrOperation *operation)
         emit_format(emitter, distance ? "%s%u(%o" : "%s%u(%v", macro, bits, address);
         emit_format(emitter, displacement, distance);
     }
-    emit_format(emitter,
-                is_load                      ? ")"
-                : bits == 16 && !is_relative ? ", (uint16_t)%o)"
-                                             : ", %v)",
-                operation->operands[1]);
+    const char *stored = bits == 16 && !is_relative ? ", (uint16_t)%o)" : ", %v)";
+    emit_format(emitter, is_load ? ")" : stored, operation->operands[1]);
 }
 
 void emit_member(Text *text, PpcRegister member)

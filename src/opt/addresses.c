@@ -22,12 +22,9 @@ typedef struct {
 } FarAccess;
 
 typedef struct {
-    int32_t *lowest;   /* For each base: of its displacements, or 0 */
-    uint32_t *anchors; /* For each far access: the offset that it shares with neighbours, or 0 */
-    /* No page within a displacement of either end of the SDK's shifted view is ever allocated. So
-     * a pointer tells the view of all that is reached through it, and each is looked at only once.
-     */
-    bool goes_by_pointer;
+    int32_t *lowest;      /* For each base: of its displacements, or 0 */
+    uint32_t *anchors;    /* For each far access: the offset that it shares with neighbours, or 0 */
+    bool goes_by_pointer; /* On the SDK */
 } Sharing;
 
 static Address split_address(const IrFunction *function, const IrOperation *access)
@@ -87,6 +84,8 @@ static IrValue share_address(IrBuilder *builder, IrValue old_value, void *contex
     uint32_t shared = is_far(address) || is_stack
                           ? sharing->anchors[old_value]
                           : (uint32_t)sharing->lowest[address.base] & address.mask;
+    /* No page within a displacement of either end of the SDK's shifted view is ever allocated. So a
+     * pointer tells the view of all that is reached through it, and is looked at only once. */
     if (sharing->goes_by_pointer && address.base) {
         operation.addressing = is_stack ? ADDRESSING_STACK : ADDRESSING_POINTER;
     }

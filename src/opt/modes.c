@@ -11,7 +11,7 @@ typedef struct {
     uint8_t on_entry;  /* FloatMode, or UNREACHED */
     FloatMode wanted;  /* The next one that is needed, if that is clear */
     FloatMode on_exit; /* To enter here, ahead of a loop that wants it */
-    bool heads_loop;
+    bool heads_loop;   /* The body also says so of loops that passes have undone */
 } BlockModes;
 
 static FloatMode needed_by(const IrOperation *operation)

@@ -12,7 +12,7 @@ typedef enum { LONG_NAN_NEEDED = 1, WIDE = 2, UPPER_NEEDED = 4 } Fact;
 typedef struct {
     uint32_t parent; /* For union-find; 0 at a root */
     uint8_t facts;   /* Fact, at a root. WIDE is not a single, or perhaps with upper bits. */
-    uint8_t round;   /* At a root: the last that has relied on the facts in another block */
+    uint8_t round;   /* At a root: the last in which a get or set has relied on the facts */
 } Member;
 
 typedef struct {
@@ -46,7 +46,7 @@ typedef struct {
 
 typedef ARRAY(Life) LifeArray;
 
-/* Control arrives at a block with `current` members. The first to arrive list the lives. */
+/* Follows one way into a block. The first lists its lives, and the others join those. */
 static void arrive(Webs *webs, const VariableSet *live, const uint32_t *current, LifeArray *lives)
 {
     ARRAY_FOR_EACH(life, lives) {
