@@ -165,13 +165,14 @@ static const bool *lay_out(Emitter *emitter)
     for (uint32_t position = body->postorder.count; position-- > 0;) {
         uint32_t index = body->postorder.items[position];
         Uint32Array successors = graph_successors(&body->flow, index);
-        ARRAY_FOR_EACH(successor, &successors) {
-            bool comes_next = successor == &ARRAY_LAST(&successors) &&
-                              block_at(emitter, index)->exit != EXIT_SWITCH;
-            if (comes_next && block_at(emitter, *successor)->nested) {
-                followers[*successor] = followers[index];
+        for (uint32_t i = 0; i < successors.count; i++) {
+            uint32_t successor = successors.items[i];
+            bool comes_next =
+                i + 1 == successors.count && block_at(emitter, index)->exit != EXIT_SWITCH;
+            if (comes_next && block_at(emitter, successor)->nested) {
+                followers[successor] = followers[index];
             }
-            labelled[*successor] |= !comes_next || *successor != followers[index];
+            labelled[successor] |= !comes_next || successor != followers[index];
         }
     }
     emitter->followers = followers;
