@@ -95,8 +95,8 @@ IrValue ir_add_next(IrBuilder *builder)
         builder->contents[operation->variable] = operation->operands[0];
     } else if (operation->opcode == IR_HELPER && !ir_is_ordered(operation)) {
         return simplify(builder);
-    } else if (operation->opcode >= IR_HELPER && operation->opcode != IR_MARK &&
-               ir_has_effect(operation) && ir_is_ordered(operation)) {
+    } else if (operation->opcode >= IR_HELPER && ir_is_ordered(operation) &&
+               ir_has_effect(operation)) {
         /* An effect other than an access to memory may switch the mode. */
         builder->merge_start = builder->function->operations.count;
     }
@@ -162,7 +162,7 @@ IrValue ir_binary(IrBuilder *builder, IrOpcode opcode, IrValue left, IrValue rig
 
 IrValue ir_binary_constant(IrBuilder *builder, IrOpcode opcode, IrValue left, uint64_t right)
 {
-    bool is_count = opcode >= IR_SHIFT_LEFT && opcode <= IR_ROTATE_LEFT;
+    bool is_count = IR_TRAITS[opcode] & IR_TAKES_COUNT;
     IrValue constant = ir_constant(builder, is_count ? IR_I32 : ir_type(builder, left), right);
     return ir_binary(builder, opcode, left, constant);
 }

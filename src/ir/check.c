@@ -9,7 +9,7 @@ static bool has_right_types(const IrFunction *function, const IrOperation *opera
     IrType second = ir_operation(function, operation->operands[1])->type;
     IrOpcode opcode = operation->opcode;
     if (opcode >= IR_ADD && opcode <= IR_LESS_SIGNED) {
-        bool is_count = opcode >= IR_SHIFT_LEFT && opcode <= IR_ROTATE_LEFT;
+        bool is_count = IR_TRAITS[opcode] & IR_TAKES_COUNT;
         return first <= IR_I64 && second == (is_count ? IR_I32 : first) &&
                operation->type == (opcode >= IR_EQUAL ? IR_BOOL : first);
     }

@@ -25,21 +25,19 @@ typedef enum {
     ADDRESSING_POINTER, /* Any other pointer near the address */
 } Addressing;
 
-/* Beyond what operations.h says:
- *   IR_CONSTANT       For a vector, `constant` is where it lies in the image, or 0 for zeros.
- *   IR_MARK           The operations up to the next mark come from step `constant` of the body.
- *   IR_PARAMETER      The value passed for `variable`.
- *   IR_READ_CONTEXT   The context's copy of `variable`; IR_WRITE_CONTEXT sets it to the operand.
- *   IR_ARGUMENT       Hands its operand to the next IR_CALL or IR_REPAIR_NAN.
- *   IR_CALL           The block's site; the operands are an indirect one's target, and then r1
- *                     and LR on entry if the site compares anything with those.
- *   IR_SET_MODE       Puts the host in float mode `constant`, if it is not there yet.
- *   IR_PIN            Its operand, which the host compiler must not look through or move.
- *   IR_KEEP           Makes the host compiler finish computing the operand here.
- *   IR_DOUBTFUL       Its operand, from a chain of unchecked operations, once that is repaired.
- *   IR_REPAIR_NAN     Redoes that chain from its arguments by the steps in `text`, if one of its
- *                     ends is a NaN, or if an operand, from xl_watch_product, has a lane set.
- * IR_GET and IR_SET have the variable's type; one variable may have several, at different times. */
+typedef enum {
+    IR_MUST_RUN = 1 << 0,
+    IR_IN_ORDER = 1 << 1,
+    IR_NAMES_VARIABLE = 1 << 2,
+    IR_TAKES_COUNT = 1 << 3,
+} IrTrait;
+
+static const uint8_t IR_TRAITS[] = {
+#define OPCODE(id, name, traits) traits,
+#include "ir/opcodes.def"
+#undef OPCODE
+};
+
 typedef struct {
     uint8_t opcode; /* IrOpcode */
     uint8_t type;   /* IrType */
@@ -171,42 +169,17 @@ void ir_update_flow(IrFunction *function);
 /* Whether the operation must run even if nothing uses its value. */
 static inline bool ir_has_effect(const IrOperation *operation)
 {
-    switch ((IrOpcode)operation->opcode) {
-    case IR_HELPER:
-        return operation->helper->flags & HELPER_WRITES_STATE;
-    case IR_LOAD:
-        return !operation->is_optional;
-    case IR_STORE:
-    case IR_MARK:
-    case IR_WRITE_CONTEXT:
-    case IR_CALL:
-    case IR_ARGUMENT:
-    case IR_SET_MODE:
-    case IR_KEEP:
-    case IR_DOUBTFUL:
-    case IR_REPAIR_NAN:
-        return true;
-    default:
-        return false;
-    }
+    return operation->opcode == IR_HELPER
+               ? operation->helper->flags & HELPER_WRITES_STATE
+               : IR_TRAITS[operation->opcode] & IR_MUST_RUN && !operation->is_optional;
 }
 
 /* Whether it must keep its place among others of which this holds. */
 static inline bool ir_is_ordered(const IrOperation *operation)
 {
-    switch ((IrOpcode)operation->opcode) {
-    case IR_HELPER:
-        return operation->helper->flags & (HELPER_READS_STATE | HELPER_WRITES_STATE);
-    case IR_LOAD:
-    case IR_READ_CONTEXT:
-    case IR_PIN:
-        return true;
-    case IR_MARK:
-    case IR_ARGUMENT:
-        return false;
-    default:
-        return ir_has_effect(operation);
-    }
+    return operation->opcode == IR_HELPER
+               ? operation->helper->flags & (HELPER_READS_STATE | HELPER_WRITES_STATE)
+               : IR_TRAITS[operation->opcode] & IR_IN_ORDER;
 }
 
 /* The variable of that name, or IR_VARIABLE_LIMIT if it is new and there is no room for it. */

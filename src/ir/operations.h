@@ -14,53 +14,9 @@ typedef uint32_t IrValue;
 enum { IR_MAX_OPERANDS = 6 };
 
 typedef enum {
-    IR_NOP,
-    /* Two operands of one integer type, and a result of it. AND, OR and XOR also take IR_BOOL. */
-    IR_ADD,
-    IR_SUBTRACT,
-    IR_MULTIPLY,
-    IR_AND,
-    IR_OR,
-    IR_XOR,
-    /* The count is an IR_I32 below the width of the first operand. */
-    IR_SHIFT_LEFT,
-    IR_SHIFT_RIGHT,
-    IR_SHIFT_RIGHT_SIGNED,
-    IR_ROTATE_LEFT,
-    /* Two operands of one integer type; the result is IR_BOOL. */
-    IR_EQUAL,
-    IR_LESS,
-    IR_LESS_SIGNED,
-    /* One operand, and a result of its type. */
-    IR_NOT,
-    IR_EXTEND_BYTE, /* Sign-extends the low 8 bits */
-    IR_EXTEND_HALF,
-    /* Made by the functions below. */
-    IR_CONVERT,
-    IR_EXTEND_WORD,
-    IR_BITCAST,
-    IR_WIDEN,
-    IR_NARROW,
-    IR_SELECT,
-    IR_CONSTANT,
-    IR_GET,
-    IR_SET,
-    IR_LOAD,
-    IR_STORE,
-    IR_HELPER,
-    /* Made by ir/function.h's users only. */
-    IR_MARK,
-    IR_PARAMETER,
-    IR_READ_CONTEXT,
-    IR_WRITE_CONTEXT,
-    IR_CALL,
-    IR_ARGUMENT,
-    IR_SET_MODE,
-    IR_PIN,
-    IR_KEEP,
-    IR_DOUBTFUL,
-    IR_REPAIR_NAN,
-    IR_OPCODE_COUNT
+#define OPCODE(id, name, traits) id,
+#include "ir/opcodes.def"
+#undef OPCODE
 } IrOpcode;
 
 IrType ir_type(const IrBuilder *builder, IrValue value);

@@ -2,50 +2,29 @@
 #include "ir/function.h"
 
 static const char *const OPCODE_NAMES[] = {
-    "nop",         "add",          "subtract",      "multiply",    "and",
-    "or",          "xor",          "shift_left",    "shift_right", "shift_right_signed",
-    "rotate_left", "equal",        "less",          "less_signed", "not",
-    "extend_byte", "extend_half",  "convert",       "extend_word", "bitcast",
-    "widen",       "narrow",       "select",        "constant",    "get",
-    "set",         "load",         "store",         "helper",      "mark",
-    "parameter",   "read_context", "write_context", "call",        "argument",
-    "set_mode",    "pin",          "keep",          "doubtful",    "repair_nan"};
-_Static_assert(COUNT_OF(OPCODE_NAMES) == IR_OPCODE_COUNT, "a name for each opcode, in order");
+#define OPCODE(id, name, traits) name,
+#include "ir/opcodes.def"
+#undef OPCODE
+};
 
 static const char *const TYPE_NAMES[] = {"",     ".bool", ".i32",  ".i64",
                                          ".f32", ".f64",  ".pair", ".vector"};
 
 static void print_detail(Text *text, const IrFunction *function, const IrOperation *operation)
 {
-    Step step;
-    switch ((IrOpcode)operation->opcode) {
-    case IR_CONSTANT:
-    case IR_SET_MODE:
+    IrOpcode opcode = operation->opcode;
+    if (opcode == IR_CONSTANT || opcode == IR_SET_MODE) {
         text_format(text, " 0x%llX", (unsigned long long)operation->constant);
-        break;
-    case IR_GET:
-    case IR_SET:
-    case IR_PARAMETER:
-    case IR_READ_CONTEXT:
-    case IR_WRITE_CONTEXT:
+    } else if (IR_TRAITS[opcode] & IR_NAMES_VARIABLE) {
         text_format(text, " %s", ir_variable_name(function, operation->variable));
-        break;
-    case IR_LOAD:
-    case IR_STORE:
+    } else if (ir_is_access(operation)) {
         text_format(text, " size=%d displacement=%d", operation->size, operation->displacement);
-        break;
-    case IR_HELPER:
-    case IR_REPAIR_NAN:
-        text_format(text, " %s",
-                    operation->opcode == IR_HELPER ? operation->helper->name : operation->text);
-        break;
-    case IR_MARK:
-        step = ir_marked_step(function, operation);
+    } else if (opcode == IR_HELPER || opcode == IR_REPAIR_NAN) {
+        text_format(text, " %s", opcode == IR_HELPER ? operation->helper->name : operation->text);
+    } else if (opcode == IR_MARK) {
+        Step step = ir_marked_step(function, operation);
         text_format(text, " %08X ", step.address);
         ppc_disassemble(text, body_instruction(function->summaries->program, step), step.address);
-        break;
-    default:
-        break;
     }
 }
 
