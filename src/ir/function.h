@@ -144,8 +144,8 @@ static inline Step ir_marked_step(const IrFunction *function, const IrOperation 
 
 static inline bool variables_have(const VariableSet *set, uint32_t variable)
 {
-    return registers_have(variable < IR_FIRST_EXTRA_VARIABLE ? set->registers : set->extras,
-                          variable % IR_FIRST_EXTRA_VARIABLE);
+    const RegisterSet *half = variable < IR_FIRST_EXTRA_VARIABLE ? &set->registers : &set->extras;
+    return half->words[variable % IR_FIRST_EXTRA_VARIABLE / 64] >> variable % 64 & 1;
 }
 
 static inline void variables_put(VariableSet *set, uint32_t variable, bool is_member)

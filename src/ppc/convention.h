@@ -34,8 +34,10 @@ static const RegisterSet SAVED_REGISTERS = {
 static const RegisterSet STICKY_BITS = {
     {0, REGISTER_BIT(PPC_SO) | REGISTER_BIT(PPC_SATURATED), 0, 0}};
 
-static const RegisterSet CONDITION_REGISTERS = {{0, REGISTER_BITS(0, 31), 0, 0}};
 static const RegisterSet STACK_POINTER = {{REGISTER_BIT(1), 0, 0, 0}};
 static const RegisterSet LINK_REGISTER = {{0, REGISTER_BIT(PPC_LR), 0, 0}};
 static const RegisterSet STACK_AND_LINK = {{REGISTER_BIT(1), REGISTER_BIT(PPC_LR), 0, 0}};
-static const RegisterSet NO_REGISTERS = {{0}};
+
+/* Liveness chooses between these two, which GCC would put together word by word each time. */
+static const RegisterSet CONDITION_REGISTERS = {.halves = {{0, REGISTER_BITS(0, 31)}, {0, 0}}};
+static const RegisterSet NO_REGISTERS = {.halves = {{0, 0}, {0, 0}}};
