@@ -126,8 +126,8 @@ IrValue ir_get_variable(IrBuilder *builder, uint32_t variable, IrType type)
 
 void ir_set_variable(IrBuilder *builder, uint32_t variable, IrValue value)
 {
-    *ir_next(builder) = (IrOperation){IR_SET, ir_type(builder, value), 1, .operands = {value},
-                                      .variable = variable};
+    IrType type = ir_type(builder, value);
+    *ir_next(builder) = (IrOperation){IR_SET, type, 1, .operands = {value}, .variable = variable};
     builder->contents[variable] = value;
     append(builder);
 }
