@@ -17,7 +17,8 @@ from toolchain import Failure, Toolchain, digest, run
 from workloads import WORKLOADS, Workload
 
 # What each of our columns adds to the configuration.
-SETTINGS = {"exact": "sealed = true\n", "fast": f"sealed = true\n{FAST_MATH}", "open": RIVAL_FLAGS}
+SETTINGS = {"exact": "sealed = true\n", "fast": f"sealed = true\nfast_setjmp = true\n{FAST_MATH}",
+            "open": RIVAL_FLAGS}
 SETTINGS |= dict.fromkeys(["recording", "profile"], SETTINGS["exact"])
 COLUMNS = ["exact", "profile", "fast", "open", "rival", "rival-profile", "native"]
 

@@ -33,6 +33,11 @@ XL_C_FUNCTION XL_NORETURN void xl_lost_stack(uint32_t address, uint32_t stack)
 
 XL_C_FUNCTION XL_NORETURN void xl_unfit_caller(uint32_t address, uint32_t callee)
 {
+    if (address + 4 == callee) {
+        xenolith_stop("the jump to 0x%08X does not provide the registers that the code there uses; "
+                      "list that address in [functions]",
+                      callee);
+    }
     xenolith_stop("the indirect call at 0x%08X reached 0x%08X, which uses registers or stack that "
                   "the call does not provide; list that address in [functions], or generate with "
                   "--passes=none@ and the address of the caller",

@@ -194,6 +194,7 @@ typedef struct Config {
     bool sealed;
     bool is_for_development; /* Only what a profile has seen is compiled with optimisation */
     bool folds_constants;    /* Read-only data is taken never to change */
+    bool fast_setjmp;        /* Its buffer may lack what was set beyond an indirect call */
     bool exact_float_status; /* Every float operation works out all of FPSCR */
     bool standalone; /* The folder also gets our runtime library, the image and a main function */
     bool disassembly_comments;

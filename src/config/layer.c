@@ -125,6 +125,7 @@ void layer_read_build_settings(Table *table, Config *config)
     table_boolean(table, "sealed", &config->sealed);
     table_boolean(table, "fold_constants", &config->folds_constants);
     table_boolean(table, "exact_float_status", &config->exact_float_status);
+    table_boolean(table, "fast_setjmp", &config->fast_setjmp);
     table_boolean(table, "standalone", &config->standalone);
     table_boolean(table, "disassembly_comments", &config->disassembly_comments);
     table_bounded(table, "file_count", 1, 1 << 16, &config->file_count);

@@ -15,12 +15,12 @@ bool stack_access_grow(StackAccess *access, const StackAccess *more)
     access->reaches_locals |= more->reaches_locals;
     access->touches_below |= more->touches_below;
     access->calls_indirectly |= more->calls_indirectly;
-    access->reaches_targets |= more->reaches_targets;
+    access->read_by_targets |= more->read_by_targets;
     return grew || access->reads_all != old.reads_all || access->writes_all != old.writes_all ||
            access->reaches_locals != old.reaches_locals ||
            access->touches_below != old.touches_below ||
            access->calls_indirectly != old.calls_indirectly ||
-           access->reaches_targets != old.reaches_targets;
+           access->read_by_targets != old.read_by_targets;
 }
 
 /* Who is touching the frame. */
@@ -178,9 +178,9 @@ void exposure_add_block(Exposure *exposure, const Summaries *summaries, const Su
     if (callee && !(function && acts_as_import(function))) {
         add_callee((Observer){exposure, frame, LITERAL_OBSERVED_BY_CALLEE, block->site_address},
                    block, block_frame, &callee->stack);
-        exposure->access.reaches_targets |= callee->stack.reaches_targets;
+        exposure->access.read_by_targets |= callee->stack.read_by_targets;
         uint32_t inputs = general_registers(callee->effects.live_in);
-        inputs |= callee->stack.reaches_targets ? general_registers(callee->effects.forwarded) : 0;
+        inputs |= callee->stack.read_by_targets & general_registers(callee->effects.forwarded);
         seen |= site_calls_funclet(summaries->program, block) ? inputs & ~(1U << 12 | 1U << 31)
                                                               : inputs;
     }

@@ -6,6 +6,10 @@ void frame_promote_saves(IrFunction *function)
 {
     const Frame *frame = frame_analyze(function);
     uint32_t variables[MOST_SLOTS] = {0};
+    /* Later passes may use up all the variables that are left. */
+    PPC_FOR_EACH_REGISTER(member, function->summary->borrowed) {
+        ir_borrowing_variable(function, member);
+    }
     ARRAY_FOR_EACH(slot, &frame->slots) {
         PpcRegister holder = slot_holder(slot);
         if (slot->is_save && holder != PPC_R(1) &&

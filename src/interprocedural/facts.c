@@ -83,6 +83,13 @@ static bool is_target_computed(const Gatherer *gatherer, const IrOperation *call
            gatherer->frame->places[target].kind != PLACE_NUMBER;
 }
 
+/* The entry is often empty. */
+static uint32_t first_block(const Body *body)
+{
+    Uint32Array successors = graph_successors(&body->flow, 0);
+    return body->blocks.items[0].step_count == 0 && successors.count == 1 ? successors.items[0] : 0;
+}
+
 static RegisterSet gather_block(Gatherer *gatherer, uint32_t index)
 {
     const IrFunction *function = gatherer->function;
@@ -128,6 +135,10 @@ static RegisterSet gather_block(Gatherer *gatherer, uint32_t index)
         IR_FOR_EACH_OPERAND(operand, operation) {
             needed[*operand] |= needed[value];
         }
+    }
+    if (index == first_block(function->body)) {
+        gatherer->facts->packed_conditions =
+            registers_union(packed, registers_without(CONDITION_REGISTERS, written));
     }
     return written;
 }

@@ -19,13 +19,8 @@ enum {
 static uint32_t copy_size(const Summaries *summaries, uint32_t index, uint32_t limit)
 {
     const Summary *summary = &summaries->items[index];
-    /* One that gives back a saved register through the context counts on its own return. */
-    RegisterSet restored =
-        registers_without(summary->signature.outputs,
-                          registers_union(summary->effects.clobbered, summaries->in_context));
     if (!summary->is_copyable || summary->literal_reason || summary->body.handler ||
-        !registers_empty(summary->untrusted_saves) ||
-        registers_overlap(restored, SAVED_REGISTERS) ||
+        !registers_empty(summary->untrusted_saves) || !registers_empty(summary->borrowed) ||
         registers_overlap(summary->effects.clobbered, STACK_AND_LINK)) {
         return UINT32_MAX;
     }

@@ -12,7 +12,6 @@ typedef struct {
     const LocalFacts *facts;
     Effects *sites;       /* For each block */
     unsigned causes;      /* Cause */
-    RegisterSet counted;  /* Of the forwarded registers */
     RegisterSet on_entry; /* Live after a restore, and so on entry to the function */
     uint32_t link_holders, condition_holders; /* Those that are live */
 } Sweep;
@@ -28,9 +27,7 @@ static void cross_block(void *context, uint32_t index, VariableSet *variables)
         RegisterSet left = sweep->causes & BY_RETURN ? site->forwarded : NO_REGISTERS;
         live = registers_common(live, registers_union(site->surviving, left));
         registers_grow(&live, sweep->causes & BY_READS ? site->live_in : NO_REGISTERS);
-        registers_grow(&live, sweep->causes & BY_FORWARDING
-                                  ? registers_common(site->forwarded, sweep->counted)
-                                  : NO_REGISTERS);
+        registers_grow(&live, sweep->causes & BY_FORWARDING ? site->forwarded : NO_REGISTERS);
     }
     registers_grow(&sweep->on_entry, registers_common(live, block->restores));
     sweep->link_holders |= general_registers(live) & block->link_holders;
@@ -44,8 +41,7 @@ static void cross_block(void *context, uint32_t index, VariableSet *variables)
 static Sweep start_sweep(const Solver *solver, uint32_t index, Arena *scratch)
 {
     const LocalFacts *facts = &solver->facts[index];
-    Sweep sweep = {facts, ARENA_NEW(scratch, Effects, facts->body->blocks.count),
-                   .counted = ALL_REGISTERS};
+    Sweep sweep = {facts, .sites = ARENA_NEW(scratch, Effects, facts->body->blocks.count)};
     ARRAY_FOR_EACH(position, &facts->body->postorder) {
         const BasicBlock *block = &facts->body->blocks.items[*position];
         if (block->site != SITE_NONE) {
@@ -74,7 +70,8 @@ static RegisterSet live_on_entry(Sweep *sweep, Cause cause, RegisterSet on_retur
 static RegisterSet held_registers(const Sweep *sweep, uint32_t wanted)
 {
     return registers_union(sweep->link_holders & wanted ? LINK_REGISTER : NO_REGISTERS,
-                           sweep->condition_holders & wanted ? CONDITION_REGISTERS : NO_REGISTERS);
+                           sweep->condition_holders & wanted ? sweep->facts->packed_conditions
+                                                             : NO_REGISTERS);
 }
 
 void find_inputs(const Solver *solver, uint32_t index, Effects *effects, Arena *scratch)
@@ -133,7 +130,6 @@ void find_outputs(Solver *solver, uint32_t index, Arena *scratch)
     const Body *body = solver->facts[index].body;
     RegisterSet in_context = registers_in_context(summaries, solver_function(solver, index));
     Sweep sweep = start_sweep(solver, index, scratch);
-    sweep.counted = solver->exact;
     Liveness liveness =
         run_sweep(&sweep, BY_READS | BY_FORWARDING, summaries->items[index].live_out, scratch);
     ARRAY_FOR_EACH(position, &body->postorder) {

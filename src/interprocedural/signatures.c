@@ -133,10 +133,8 @@ static void choose_signature(Solver *solver, uint32_t index, uint32_t words, con
     registers_grow(&wanted, STACK_AND_LINK);
     signature->outputs =
         registers_union(registers_common(wanted, summary->effects.clobbered), in_context);
-    /* A function leaves the place of a register that it preserves as it found it, so a caller can
-     * keep one there. */
-    RegisterSet overwritten = overwritten_saves(solver, index);
-    registers_grow(&signature->outputs, registers_without(overwritten, summary->effects.clobbered));
+    summary->borrowed = registers_without(overwritten_saves(solver, index),
+                                          registers_union(summary->effects.clobbered, in_context));
     signature->by_value =
         !summary->overridable && !summary->in_tail_cycle && function->kind != FUNCTION_SETJMP &&
         !registers_have(summary->effects.clobbered, PPC_LR) && has_direct_caller(solver, index) &&

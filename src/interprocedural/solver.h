@@ -20,6 +20,7 @@ typedef struct {
     Frame frame;             /* Without what it has for each value */
     RegisterSet written;     /* On the way to a return */
     RegisterSet entry_reads; /* Spilled as variadic arguments, or read from their save slots */
+    RegisterSet packed_conditions; /* Those that a holder may have as they were on entry */
     bool calls[TARGETS_COUNT];
     bool sets_wide_link;
     bool computes_target; /* Of an indirect call, by arithmetic */
@@ -49,12 +50,11 @@ typedef struct {
     Uint32Array postorder;    /* Callees first */
     Agenda upward;            /* Those whose callees have changed */
     Agenda downward;          /* Those whose callers have */
-    RegisterSet exact;     /* Forwarded registers that are worth fetching from an earlier callee */
-    bool has_collector;    /* The program looks for pointers in the stacks */
-    bool reads_buffers;    /* It may look at its callers' registers in a buffer of setjmp */
-    bool stores_links;     /* It looks for return addresses that its callees have left */
-    bool computes_targets; /* So an indirect call is likely to reach one that nothing names */
-    Arena arena;           /* Dropped when the summaries are done */
+    bool has_collector;       /* The program looks for pointers in the stacks */
+    bool fills_buffers;       /* A buffer of setjmp gets the registers of all callers */
+    bool stores_links;        /* It looks for return addresses that its callees have left */
+    bool computes_targets;    /* So an indirect call is likely to reach one that nothing names */
+    Arena arena;              /* Dropped when the summaries are done */
     Worker workers[PARALLEL_MAX_WORKERS];
 } Solver;
 
@@ -128,8 +128,6 @@ void watch_funclets(Solver *solver);
 
 /* In collectors.c. Whether the program holds a garbage collector that scans stacks. */
 bool find_collector(const Solver *solver);
-/* Whether it seems to look at the registers in a buffer of setjmp. */
-bool find_buffer_reader(const Solver *solver);
 
 /* In signatures.c. Needs all the rest. */
 void choose_signatures(Solver *solver);

@@ -218,8 +218,7 @@ static void hand_down(Solver *solver, uint32_t index)
     const LocalFacts *facts = &solver->facts[index];
     /* An override may call the original, and read what that leaves. */
     add_live_out(solver, index,
-                 summary->overridable ? registers_common(ARGUMENT_REGISTERS, solver->exact)
-                                      : NO_REGISTERS);
+                 summary->overridable ? host_arguments(solver->summaries) : NO_REGISTERS);
     find_outputs(solver, index, &solver->workers->scratch);
     arena_reset(&solver->workers->scratch);
     if (summary->has_unaligned_stack || facts->frame.misaligns_stack) {
@@ -241,11 +240,7 @@ static void solve(Solver *solver)
         solver->computes_targets |= solver->facts[index].computes_target;
     }
     solver->has_collector = find_collector(solver);
-    solver->reads_buffers =
-        summaries->is_small || solver->has_collector || find_buffer_reader(solver);
-    /* What setjmp writes may have been left by an earlier callee. */
-    registers_grow(&solver->exact, SAVED_REGISTERS);
-    registers_grow(&solver->exact, solver->reads_buffers ? CONDITION_REGISTERS : NO_REGISTERS);
+    solver->fills_buffers = solver->has_collector || !summaries->program->config->fast_setjmp;
     ARRAY_FOR_EACH(index, &solver->postorder) {
         if (solver->has_collector || solver->stores_links) {
             agenda_add(solver, &solver->upward, *index);
@@ -293,10 +288,6 @@ const Summaries *summarize(Arena *arena, const Program *program, const PassSelec
     parallel_for(count, build_body, &solver);
     build_call_graph(&solver);
     survey_instructions(&solver);
-    RegisterSet for_host = registers_union(host_arguments(summaries), registers_of(PPC_R(0)));
-    solver.exact = summaries->is_small
-                       ? ALL_REGISTERS
-                       : registers_union(for_host, program->config->mentioned_registers);
     for (Targets kind = 0; kind < TARGETS_COUNT; kind++) {
         solver_targets(&solver, kind)->effects.clobbered = VOLATILE_REGISTERS;
     }

@@ -29,6 +29,14 @@ bool is_possible_target(const Solver *solver, uint32_t index, Targets kind)
            (is_whole || kind == TARGETS_OF_JUMP);
 }
 
+/* A funclet takes r12 from whoever calls it. The jump with which the C library ends a catch block
+ * does not set r12, so every function would have to leave it in the context for that. */
+static bool refuses_context_switch(const Solver *solver, uint32_t index)
+{
+    const Function *function = solver_function(solver, index);
+    return function->is_funclet && !is_named(solver, function) && !solver->summaries->is_small;
+}
+
 static Span clipped(Span span, int32_t end)
 {
     return span.start < end ? (Span){span.start, MINIMUM(span.end, end)} : (Span){0};
@@ -42,13 +50,17 @@ static int32_t common_area(const Summaries *summaries)
 }
 
 /* Saved registers and conditions are forwarded only to setjmp, for a buffer that longjmp does not
- * read. */
-static RegisterSet needed_inputs(const Solver *solver, const Effects *effects)
+ * read. So the user may give those up. */
+static RegisterSet needed_forwards(const Solver *solver, const Summary *summary)
 {
-    RegisterSet spared = solver->reads_buffers
-                             ? NO_REGISTERS
-                             : registers_union(SAVED_REGISTERS, CONDITION_REGISTERS);
-    return registers_union(effects->live_in, registers_without(effects->forwarded, spared));
+    RegisterSet spared = registers_union(SAVED_REGISTERS, CONDITION_REGISTERS);
+    return registers_without(summary->effects.forwarded,
+                             solver->fills_buffers ? NO_REGISTERS : spared);
+}
+
+static RegisterSet needed_inputs(const Solver *solver, const Summary *summary)
+{
+    return registers_union(summary->effects.live_in, needed_forwards(solver, summary));
 }
 
 Growth update_targets(Solver *solver, Targets kind)
@@ -56,20 +68,21 @@ Growth update_targets(Solver *solver, Targets kind)
     const Summaries *summaries = solver->summaries;
     Summary *targets = solver_targets(solver, kind);
     Effects all = {0};
-    StackAccess access = {.touches_below = true,
-                          .calls_indirectly = kind == TARGETS_OF_CALL,
-                          .reaches_targets = true};
+    StackAccess access = {.touches_below = true, .calls_indirectly = kind == TARGETS_OF_CALL};
     RegisterSet read = {0};
     for (uint32_t index = 0; index < solver->count; index++) {
         const Summary *target = &summaries->items[index];
         if (is_possible_target(solver, index, kind)) {
             registers_grow(&read, target->effects.live_in);
-            registers_grow(&all.forwarded, needed_inputs(solver, &target->effects));
+            registers_grow(&all.forwarded, refuses_context_switch(solver, index)
+                                               ? needed_forwards(solver, target)
+                                               : needed_inputs(solver, target));
             registers_grow(&all.clobbered, target->effects.clobbered);
             all.clobbered_words |= target->effects.clobbered_words;
             stack_access_grow(&access, &target->stack);
         }
     }
+    access.read_by_targets |= general_registers(registers_union(read, ARGUMENT_REGISTERS));
     /* The site checks these two, where a target may change them. */
     all.clobbered = registers_without(all.clobbered, STACK_AND_LINK);
     all.clobbered_words &= ~general_registers(STACK_POINTER);
@@ -83,7 +96,6 @@ Growth update_targets(Solver *solver, Targets kind)
     }
     Growth growth = effects_grow(&targets->effects, &all);
     growth.any |= stack_access_grow(&targets->stack, &access);
-    growth.any |= kind == TARGETS_OF_CALL && registers_grow(&solver->exact, read);
     return growth;
 }
 
@@ -100,8 +112,11 @@ static bool fits_targets(const Solver *solver, const Summary *summary)
     registers_grow(&given, registers_union(ARGUMENT_REGISTERS, STACK_POINTER));
     RegisterSet counted_on = registers_without(registers_union(SAVED_REGISTERS, STACK_POINTER),
                                                targets->effects.clobbered);
-    return registers_include(given, needed_inputs(solver, &summary->effects)) &&
+    RegisterSet saves_read = registers_without(
+        registers_common(summary->effects.live_in, SAVED_REGISTERS), solver->summaries->in_context);
+    return registers_include(given, needed_inputs(solver, summary)) &&
            !registers_overlap(summary->effects.clobbered, counted_on) &&
+           !(general_registers(saves_read) & ~targets->stack.read_by_targets) &&
            summary->stack.reads_all <= targets->stack.reads_all &&
            summary->stack.writes_all <= targets->stack.writes_all &&
            holds(targets->stack.chain_reads, summary->stack.chain_reads);
@@ -149,7 +164,6 @@ void plan_entry_checks(Arena *arena, Solver *solver)
     for (uint32_t index = 0; index < solver->count; index++) {
         list_indirect_callers(arena, solver, index);
     }
-    ARRAY_SORT(&summaries->indirect_callers, compare_callers);
     uint32_t smallest = NO_CALLER_FITS;
     ARRAY_FOR_EACH(caller, &summaries->indirect_callers) {
         smallest = MINIMUM(smallest, caller->argument_area);
@@ -162,8 +176,14 @@ void plan_entry_checks(Arena *arena, Solver *solver)
         bool can_check = function->kind == FUNCTION_ORDINARY && !acts_as_import(function) &&
                          (summary->signature.by_value || !solver_has_caller(solver, index));
         uint16_t area = can_check ? required_area(solver, index) : 0;
-        summary->required_area = area > smallest ? area : 0;
-        has_check |= area > smallest;
+        bool refuses = area == NO_CALLER_FITS && refuses_context_switch(solver, index);
+        summary->required_area = area > smallest || refuses ? area : 0;
+        has_check |= summary->required_area != 0;
+        if (refuses) {
+            /* A context switch leaves its target's own address in LR. */
+            ARRAY_PUSH(arena, &summaries->indirect_callers, (IndirectCaller){function->address, 0});
+        }
     }
+    ARRAY_SORT(&summaries->indirect_callers, compare_callers);
     summaries->indirect_callers.count *= has_check;
 }

@@ -110,8 +110,7 @@ static Effects effects_of_call(const Summaries *summaries, const BasicBlock *blo
     if (block->leaves_frame_open) {
         clobber(&effects, STACK_AND_LINK);
     } else if (block_switches_context(block)) {
-        registers_grow(&effects.forwarded, effects.live_in);
-        effects.live_in = NO_REGISTERS;
+        effects.live_in = NO_REGISTERS; /* What a possible target reads is forwarded too */
     }
     return visit_host(summaries, effects, VOLATILE_REGISTERS);
 }

@@ -184,6 +184,13 @@ static inline bool ir_is_ordered(const IrOperation *operation)
 
 /* The variable of that name, or IR_VARIABLE_LIMIT if it is new and there is no room for it. */
 uint32_t ir_add_variable(IrFunction *function, const char *name);
+/* The one for what the context had in a place that the function borrows. */
+static inline uint32_t ir_borrowing_variable(IrFunction *function, PpcRegister member)
+{
+    return ir_add_variable(
+        function, arena_format(function->arena, "saved_outer_%s", ppc_register_name(member)));
+}
+
 const char *ir_variable_name(const IrFunction *function, uint32_t variable);
 
 /* Ends the process, showing the function, if an operation breaks the rules above. */

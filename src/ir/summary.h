@@ -31,7 +31,9 @@ typedef struct {
     bool reaches_locals;   /* Any of its caller's, by a pointer or through code that is not known */
     bool touches_below;    /* It uses the stack below r1, as any function with a frame does */
     bool calls_indirectly; /* With the r1 that it was given, so the target sees the same frames */
-    bool reaches_targets;  /* Or else only host code gets what it forwards */
+    /* Of the general registers that it forwards, those that an indirect target may read. The rest
+     * go only to host code or into a buffer of setjmp. */
+    uint32_t read_by_targets;
 } StackAccess;
 
 /* Why a function has to keep its saved registers on the stack. */
@@ -74,6 +76,7 @@ typedef struct {
     StackAccess stack;
     Signature signature;
     RegisterSet live_out; /* It clobbers these, and some caller reads them afterwards */
+    RegisterSet borrowed; /* It preserves these, but may use their places in the context */
     /* Registers whose save slots other code may read, and may write. r1 stands for the slots that
      * hold a stack pointer, and cr2_lt for that of the condition register. */
     RegisterSet stored_saves, untrusted_saves;

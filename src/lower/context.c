@@ -1,6 +1,7 @@
 /* A register is "dirty" while only its variable has it. */
 #include "lower/context.h"
 
+#include "lower/borrowing.h"
 #include "opt/opt.h"
 #include "ppc/convention.h"
 
@@ -18,6 +19,9 @@ typedef struct {
     IrFunction *function;
     const Signature *signature;
     BlockState *blocks;
+    Borrowing *borrowings; /* For each block */
+    RegisterSet borrowed;
+    uint32_t index; /* Of the block that is being rebuilt */
     IrBuilder builder;
 } Placement;
 
@@ -155,6 +159,52 @@ static void drop_repeated_stores(Placement *placement)
     }
 }
 
+static void plan_borrowing(Placement *placement)
+{
+    IrFunction *function = placement->function;
+    const Body *body = function->body;
+    RegisterSet borrowable = function->summary->borrowed;
+    ARRAY_FOR_EACH(index, &body->postorder) {
+        const BasicBlock *block = &body->blocks.items[*index];
+        const BlockState *state = &placement->blocks[*index];
+        RegisterSet written = registers_union(state->call_stores, state->exit_stores);
+        registers_grow(&written, site_effects(function->summaries, block).clobbered);
+        /* Resuming after an exception puts the function's own values there. */
+        if (body->landing && (*index == 0 || block->site == SITE_RESUME)) {
+            written = ALL_REGISTERS;
+        }
+        written = registers_common(written, block->reaches_return ? borrowable : NO_REGISTERS);
+        registers_grow(&placement->borrowed, written);
+        placement->borrowings[*index] = (Borrowing){
+            .overwrites = !registers_empty(written),
+            .consults = state->call && registers_overlap(registers_union(state->call->stored,
+                                                                         state->call->clobbered),
+                                                         borrowable)};
+    }
+    lower_plan_borrowing(function, placement->borrowings);
+}
+
+static void set_aside(Placement *placement, bool is_due)
+{
+    IrBuilder *builder = &placement->builder;
+    PPC_FOR_EACH_REGISTER(member, is_due ? placement->borrowed : NO_REGISTERS) {
+        ir_set_variable(builder, ir_borrowing_variable(builder->function, member),
+                        ir_add(builder, (IrOperation){IR_READ_CONTEXT, ir_register_type(member),
+                                                      .variable = member}));
+    }
+}
+
+static void put_back(Placement *placement, bool is_due)
+{
+    IrBuilder *builder = &placement->builder;
+    PPC_FOR_EACH_REGISTER(member, is_due ? placement->borrowed : NO_REGISTERS) {
+        IrValue value = ir_get_variable(builder, ir_borrowing_variable(builder->function, member),
+                                        ir_register_type(member));
+        ir_add(builder, (IrOperation){IR_WRITE_CONTEXT, IR_VOID, 1, .operands = {value},
+                                      .variable = member});
+    }
+}
+
 static void write_context(IrBuilder *builder, RegisterSet set)
 {
     PPC_FOR_EACH_REGISTER(member, set) {
@@ -188,9 +238,14 @@ static IrValue expand_call(IrBuilder *builder, IrValue old_value, void *context)
     if (ir_operation(&builder->old, old_value)->opcode != IR_CALL) {
         return ir_copy(builder, old_value, NULL);
     }
-    const BlockState *state = context;
+    Placement *placement = context;
+    const BlockState *state = &placement->blocks[placement->index];
     const Signature *signature = &state->call->signature;
     write_context(builder, state->call_stores);
+    if (state->call->is_guaranteed_tail) {
+        put_back(placement, placement->borrowings[placement->index].puts_back);
+        placement->borrowings[placement->index].puts_back = false;
+    }
     PPC_FOR_EACH_REGISTER(member, signature->parameters) {
         ir_add_unary(builder, IR_ARGUMENT, IR_VOID, hand_over(builder, signature, member));
     }
@@ -208,7 +263,10 @@ static void rebuild_block(Placement *placement, uint32_t index)
     IrBuilder *builder = &placement->builder;
     const Signature *signature = placement->signature;
     BlockState *state = &placement->blocks[index];
+    const Borrowing *borrowing = &placement->borrowings[index];
+    placement->index = index;
     ir_begin_block(builder);
+    set_aside(placement, borrowing->sets_aside_first);
     if (index == 0) {
         PPC_FOR_EACH_REGISTER(member, signature->parameters) {
             receive(builder, member,
@@ -217,8 +275,10 @@ static void rebuild_block(Placement *placement, uint32_t index)
         }
         read_context(builder, registers_without(state->local_in, signature->parameters));
     }
-    IrValue exit_value = ir_rewrite_block(builder, index, expand_call, state);
+    IrValue exit_value = ir_rewrite_block(builder, index, expand_call, placement);
     write_context(builder, state->exit_stores);
+    set_aside(placement, borrowing->sets_aside_last);
+    put_back(placement, borrowing->puts_back);
     bool gives_result = placement->function->body->blocks.items[index].exit == EXIT_RETURN &&
                         signature->result != PPC_NO_REGISTER;
     ir_end_block(builder, index,
@@ -228,14 +288,20 @@ static void rebuild_block(Placement *placement, uint32_t index)
 void lower_context_traffic(IrFunction *function)
 {
     const Body *body = function->body;
+    bool borrows = !registers_empty(function->summary->borrowed);
+    uint32_t room = body->blocks.count * (borrows ? 2 : 1);
     Placement placement = {.function = function,
                            .signature = &function->summary->signature,
-                           .blocks = ARENA_NEW(function->arena, BlockState, body->blocks.count)};
+                           .blocks = ARENA_NEW(function->arena, BlockState, room),
+                           .borrowings = ARENA_NEW(function->arena, Borrowing, room)};
     scan_function(&placement);
     VariableSet result = {.registers = registers_of(placement.signature->result)};
     liveness_solve(function->arena, body, result, cross_block, placement.blocks);
     find_dirty_registers(&placement);
     drop_repeated_stores(&placement);
+    if (borrows) {
+        plan_borrowing(&placement);
+    }
     ir_start(&placement.builder, function);
     ARRAY_FOR_EACH(index, &body->postorder) {
         rebuild_block(&placement, *index);

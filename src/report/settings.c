@@ -139,6 +139,7 @@ static void set_flags(json_t *binary, const Config *config)
                           "skip_msr", config->skip_msr));
     json_object_set_new(binary, "standalone", json_boolean(config->standalone));
     json_object_set_new(binary, "fold_constants", json_boolean(config->folds_constants));
+    json_object_set_new(binary, "fast_setjmp", json_boolean(config->fast_setjmp));
     json_object_set_new(binary, "exact_float_status", json_boolean(config->exact_float_status));
     for (int i = 0; i < REGISTER_FLAG_COUNT; i++) {
         const RegisterFlag *flag = &config_register_flags[i];

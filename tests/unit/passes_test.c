@@ -123,6 +123,33 @@ static void only_what_a_callee_reads_is_stored_for_it(void **state)
                      IR_I32);
 }
 
+static void a_path_without_the_call_borrows_no_place(void **state)
+{
+    Fixture *f = *state;
+    f->items[CALLEE].effects.live_in = f->items[0].borrowed = registers_of(PPC_R(20));
+    IrBuilder *ir = START(f, BRANCHES, CALLS, RETURNS);
+    set_number(ir, PPC_R(20), 7);
+    end_block(f, ir_get(ir, PPC_CR(0, PPC_EQ)));
+    end_block(f, 0);
+    end_block(f, 0);
+    plan_transfers(&f->function);
+    lower_context_traffic(&f->function);
+    /* Block 1 sets aside and overwrites, and a new block on its way to the return puts back. */
+    assert_int_equal(graph_successors(&f->function.body->flow, 1).items[0], 3);
+    const int expected[] = {0, 2, 0, 1};
+    for (uint32_t index = 0; index < COUNT_OF(expected); index++) {
+        int uses = 0;
+        for (IrValue value = f->function.blocks[index].first; value < f->function.blocks[index].end;
+             value++) {
+            const IrOperation *operation = ir_operation(&f->function, value);
+            uses +=
+                (operation->opcode == IR_READ_CONTEXT || operation->opcode == IR_WRITE_CONTEXT) &&
+                operation->variable == PPC_R(20);
+        }
+        assert_int_equal(uses, expected[index]);
+    }
+}
+
 static void a_register_is_a_word_where_nothing_needs_more(void **state)
 {
     Fixture *f = *state;
@@ -387,6 +414,7 @@ int main(void)
         IR_TEST(an_address_from_a_device_constant_goes_to_the_handler),
         IR_TEST(a_function_with_a_handler_enters_and_leaves_its_record),
         IR_TEST(only_what_a_callee_reads_is_stored_for_it),
+        IR_TEST(a_path_without_the_call_borrows_no_place),
         IR_TEST(a_register_is_a_word_where_nothing_needs_more),
         IR_TEST(a_word_that_is_only_cast_is_loaded_as_a_float),
         IR_TEST(a_chain_is_tested_for_nan_once),

@@ -4,6 +4,7 @@ The expected output follows from the languages' rules: each guest is short enoug
 """
 from support import guest
 from support.harness import TestCase, xenolith
+from support.run_or_stop import BALLAST
 from support.running import configure, only_native, run_guest
 from support.snippets import FLAGS
 from support.unwinding import MACROS
@@ -387,6 +388,9 @@ class Unwinding(TestCase):
     def test_sealed(self) -> None:
         self.check('sealed = true\nlanguage = "c"')
 
+    def test_sealed_with_fast_setjmp(self) -> None:
+        self.check('sealed = true\nlanguage = "c"\nfast_setjmp = true')
+
     def test_open(self) -> None:
         self.check("generate_exception_handlers = true")
 
@@ -447,6 +451,20 @@ class Stopping(TestCase):
                 program = guest.xex(self.folder, MACROS + "define_raise; define_jumps"
                                     + stopping_function("_start", body, action))
                 self.assertIn(message, run_guest(program.path, status=1).stderr)
+
+    def test_a_context_switch_to_a_funclet_of_a_large_program(self) -> None:
+        """It would need the r12 that an earlier callee has left."""
+        program = guest.xex(self.folder, MACROS + BALLAST + """
+            begin _start, __C_specific_handler, scopes
+            1:  address r4,words; stw r1,4(r4); lwz r3,0(r4); addis r3,r3,-0x1000; bl switches
+            2:  finish _start
+            table scopes, 1, 1b,2b,cleanup,0
+            funclet cleanup; lwz r6,80(r31); say "cleanup %X", r6; finish_funclet cleanup
+            switches: mtlr r3; lwz r1,4(r4); blr
+            .data; words: .long cleanup+0x10000000, 0
+        """)
+        self.assertIn(f"the jump to 0x{program['cleanup']:08X} does not provide",
+                      run_guest(program.path, status=1).stderr)
 
     def test_a_stub_in_place_of_unwinding(self) -> None:
         program = guest.xex(self.folder, MACROS + "define_raise" + CXX.replace("cxx", "_start"))

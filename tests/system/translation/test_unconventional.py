@@ -7,8 +7,9 @@ from typing import Container, Mapping
 
 from support import guest, random_assembly, run_or_stop
 from support.harness import TestCase, xenolith
+from support.running import configure
 from support.samples import ROUNDS, SEED
-from support.snippets import PADDING, SEALED, address_of, framed
+from support.snippets import FLAGS, PADDING, SEALED, address_of, framed
 
 # In each case, $ starts a label of its own, and $ alone is the case. Frames made by `framed` are
 # 256 bytes long, with LR at 248, r31 at 240 and r30 at 232.
@@ -315,19 +316,42 @@ INTERPRETERS = {
                           f"{','.join(name + '-$add' for name in HANDLERS)},0")),
 }
 # Each reads r20 out of a buffer of setjmp, far from where it was set.
+# Nothing about the call of setjmp shows that the buffer is read: its address comes from memory.
+FILLER = "\n".join([
+    "$fill: " + framed(f"{load('r3', '$pointer')}; bl _setjmp; cmpwi r3,0; beq 1f; li r3,0; 1:"),
+    data("$pointer: .long $buffer; .balign 16; $buffer: .space 304")])
+FILL = through_pointer("$fill")
+R20_IN_BUFFER = load("r3", "($buffer+64)")
+
+
+def with_own_r20(body: str) -> str:
+    """Reports the buffer's r20 after `body` has run with r3 from 0 to 3, and then its caller's."""
+    return reporting(
+        f"li r20,77; li r30,0; 1: mr r3,r30; bl $middle; {R20_IN_BUFFER}; {REPORT}; "
+        f"{FILL}; {R20_IN_BUFFER}; {REPORT}; addi r30,r30,1; cmpwi r30,4; blt 1b; mr r3,r20",
+        "$middle: " + framed(f"std r20,96(r1); addi r20,r3,10; {body}; ld r20,96(r1)"), FILLER)
+
+
 BUFFER_READERS = {
-    name: reporting(f"li r20,77; {address_of('r3', '$reader')}; mtctr r3; bctrl",
-                    f"$reader: {framed(code)}\n" + data("$buffer: .space 304"))
-    for name, code in {
-        "global_buffer": f"{address_of('r3', '$buffer')}; bl _setjmp; "
-                         f"{address_of('r4', '$buffer')}; lwz r3,64(r4)",
-        "local_buffer": "stwu r1,-320(r1); addi r3,r1,16; bl _setjmp; cmpwi r3,0; bne 1f; "
-                        "lwz r3,80(r1); 1: addi r1,r1,320",
-    }.items()}
-BUFFER_READERS["left_by_a_callee"] = reporting(
-    f"bl $sets; {address_of('r3', '$buffer')}; bl _setjmp; {load('r3', '($buffer+64)')}; "
-    f"{REPORT}; {load('r3', '($buffer+8)')}; rlwinm r3,r3,0,28,30",
-    f"$sets: {PADDING} li r20,77; cmpwi cr7,r20,77; blr", data("$buffer: .space 304"))
+    "set_by_a_distant_caller": reporting(f"li r20,77; {FILL}; {R20_IN_BUFFER}", FILLER),
+    "float_and_condition_of_a_distant_caller": reporting(
+        f"lis r3,0x4045; stw r3,80(r1); lfd f14,80(r1); cmpwi cr3,r3,0; cmpwi cr7,r3,0; {FILL}; "
+        f"{load('r3', '($buffer+160)')}; {REPORT}; {load('r3', '($buffer+8)')}; "
+        "lis r4,14; ori r4,r4,14; and r3,r3,r4", FILLER),
+    "left_by_an_indirect_callee": reporting(
+        f"{through_pointer('$sets')}; {FILL}; {R20_IN_BUFFER}; {REPORT}; "
+        f"{load('r3', '($buffer+8)')}; rlwinm r3,r3,0,28,30",
+        "$sets: li r20,78; cmpwi cr7,r20,78; blr", FILLER),
+    "on_one_path": with_own_r20(f"cmpwi r3,1; bne 1f; {FILL}; 1:"),
+    "in_a_loop": with_own_r20(
+        f"1: andi. r0,r20,1; beq 2f; {FILL}; 2: addi r20,r20,1; cmpwi r20,13; blt 1b"),
+    "on_paths_that_meet": with_own_r20(
+        f"cmpwi r3,3; beq 3f; cmpwi r3,1; bne 1f; {FILL}; 1: cmpwi r20,12; beq 3f; {FILL}; 3:"),
+    "before_a_switch": with_own_r20(
+        f"cmpwi r3,0; beq 2f; {FILL}; clrlwi r3,r20,31; cmplwi r3,1; bgt 2f; slwi r3,r3,2; "
+        f"{address_of('r4', '$cases')}; lwzx r0,r4,r3; mtctr r0; bctr; 1: li r20,5; {FILL}; "
+        "2: nop; .pushsection .rodata; .balign 4; $cases: .long 1b,2b; .popsection"),
+}
 JUMP_BUFFERS = {
     "jump_buffer_patched": reporting(
         f"{address_of('r3', '$buffer')}; bl _setjmp; cmpwi r3,0; bne 1f; "
@@ -375,10 +399,9 @@ class Cases(TestCase):
                 builds={"sealed": SEALED}))
 
     def test_a_buffer_of_setjmp_holds_the_registers_of_distant_callers(self) -> None:
-        for name, text in named(BUFFER_READERS).items():
-            assert_right(run_or_stop.compare(
-                self.folder, {name: text}, run_or_stop.BALLAST + guest.JUMPS,
-                builds={"sealed": SEALED}))
+        assert_right(run_or_stop.compare(
+            self.folder, named(BUFFER_READERS), run_or_stop.BALLAST + guest.JUMPS,
+            builds={"sealed": SEALED, "flags": FLAGS}))
 
     def test_handlers_of_an_interpreter_may_lie_in_no_one_function(self) -> None:
         self.check(INTERPRETERS)
@@ -407,6 +430,24 @@ class SavedConditions(TestCase):
                                          f"inner: {inner}")
         xenolith("codegen", program.path, "-o", self.folder / "out")
         self.assertNotIn("CTX.cr", (self.folder / "out/ppc_recomp.0.cpp").read_text())
+
+
+class CostOfSetjmp(TestCase):
+    def generate(self, settings: str) -> tuple[str, str]:
+        """The list of literal functions, and the code. r31 is a frame pointer."""
+        program = guest.xex(self.folder, "\n".join([
+            f"_start: {framed(f'mr r31,r1; li r20,77; {FILL}', (31,))}", FILLER, guest.JUMPS,
+            run_or_stop.BALLAST]).replace("$", ""))
+        listed = xenolith("codegen", configure(program.path, settings), "--list-literal").stdout
+        return listed, "".join(
+            path.read_text() for path in self.folder.glob("generated/ppc_recomp.*"))
+
+    def test_a_frame_pointer_that_only_goes_into_a_buffer_makes_nothing_literal(self) -> None:
+        self.assertRegex(self.generate(SEALED)[0], r"^0 of ")
+
+    def test_the_user_may_give_up_the_registers_of_distant_callers(self) -> None:
+        self.assertIn("CTX.r20.u64 = 77", self.generate(SEALED)[1])
+        self.assertNotIn("CTX.r20.u64 = 77", self.generate(f"{SEALED}\nfast_setjmp = true")[1])
 
 
 class LiteralFunctions(TestCase):
