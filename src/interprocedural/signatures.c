@@ -138,7 +138,7 @@ static void choose_signature(Solver *solver, uint32_t index, uint32_t words, con
     signature->by_value =
         !summary->overridable && !summary->in_tail_cycle && function->kind != FUNCTION_SETJMP &&
         !registers_have(summary->effects.clobbered, PPC_LR) && has_direct_caller(solver, index) &&
-        (!inline_is_certain(summaries, index) || required_area(solver, index)) &&
+        !inline_is_certain(summaries, index) &&
         pass_runs(summaries->passes, PASS_BY_VALUE, function->address) &&
         pass_runs(summaries->passes, PASS_REGISTERS, function->address);
     if (!signature->by_value) {

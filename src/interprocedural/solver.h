@@ -118,8 +118,6 @@ const Arity *guess_arities(Solver *solver);
 /* In targets.c. */
 bool is_possible_target(const Solver *solver, uint32_t index, Targets kind);
 Growth update_targets(Solver *solver, Targets kind);
-/* What the function asks of an indirect caller beyond what all of them give, as in its summary. */
-uint16_t required_area(const Solver *solver, uint32_t index);
 /* Has each function that asks more of an indirect caller than those give check who calls it. */
 void plan_entry_checks(Arena *arena, Solver *solver);
 

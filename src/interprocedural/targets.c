@@ -122,7 +122,8 @@ static bool fits_targets(const Solver *solver, const Summary *summary)
            holds(targets->stack.chain_reads, summary->stack.chain_reads);
 }
 
-uint16_t required_area(const Solver *solver, uint32_t index)
+/* What the function asks of an indirect caller beyond what all of them give. */
+static uint16_t required_area(const Solver *solver, uint32_t index)
 {
     const Summary *summary = &solver->summaries->items[index];
     const StackAccess *known = &solver_targets(solver, TARGETS_OF_CALL)->stack;
@@ -172,9 +173,9 @@ void plan_entry_checks(Arena *arena, Solver *solver)
     for (uint32_t index = 0; index < solver->count; index++) {
         const Function *function = solver_function(solver, index);
         Summary *summary = &summaries->items[index];
-        /* A direct call of the plain entry does not always say where it comes from. */
+        /* Direct calls of one that may be overridden do not announce themselves. */
         bool can_check = function->kind == FUNCTION_ORDINARY && !acts_as_import(function) &&
-                         (summary->signature.by_value || !solver_has_caller(solver, index));
+                         (!summary->overridable || !solver_has_caller(solver, index));
         uint16_t area = can_check ? required_area(solver, index) : 0;
         bool refuses = area == NO_CALLER_FITS && refuses_context_switch(solver, index);
         summary->required_area = area > smallest || refuses ? area : 0;

@@ -19,6 +19,8 @@ typedef struct {
 /* Stops the program if one of them has called a function that needs more than it has. */
 XL_EXTERN_C void xl_check_caller(const XlIndirectCallers *callers, uint64_t site, uint32_t area,
                                  uint32_t callee);
+/* Lets the next check pass. */
+XL_EXTERN_C void xl_announce_direct_call(void);
 /* A jump with the frame open leaves its function's caller in LR, but answers for the target itself.
  * Returns the site that was excused before. */
 XL_EXTERN_C uint64_t xl_excuse_caller(uint64_t site);

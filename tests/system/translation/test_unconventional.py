@@ -58,6 +58,10 @@ $scan: {load("r5", "$top")}; {address_of("r7", "$object")}; li r3,0
 CLEAR = "li r0,0; li r5,54; mtctr r5; addi r5,r1,4; 1: stwu r0,4(r5); bdnz 1b"
 
 REGISTERS = {
+    "private_tail_call_of_an_indirect_target": reporting(
+        through_pointer("$thunk"), "function $thunk; li r12,42; b $a; end_function $thunk",
+        f"function $a; {PADDING} mr r3,r12; {through_pointer('$b', 'bctr')}; end_function $a",
+        "$b: blr"),
     "result_of_a_function_that_nothing_names": reporting(
         f"{load('r3', '$hidden')}; addis r3,r3,-0x5555; bl $caller",
         f"$caller: {PADDING} " + framed("mtctr r3; bctrl; mr r3,r7"),
@@ -220,6 +224,10 @@ RARE = {
     "hidden_target_that_is_called_too": reporting(
         f"bl $a; li r8,1; {load('r9', '$p')}; addis r9,r9,-0x1000; mtctr r9; bctrl; mr r3,r8",
         f"function $a; {PADDING} li r8,42; blr; end_function $a", data("$p: .long $a+0x10000000")),
+    "hidden_target_in_a_cycle_of_tail_calls": reporting(
+        f"li r12,1; bl $a; {REPORT}; {load('r9', '$p')}; addis r9,r9,-0x1000; mtctr r9; li r12,42; "
+        "bctrl", f"function $a; {PADDING} mr r3,r12; {through_pointer('$b', 'bctr')}; "
+        "end_function $a; $b: blr", data("$p: .long $a+0x10000000")),
 }
 FLOAT_STATUS = {
     "float_status_from_far_away": reporting(
