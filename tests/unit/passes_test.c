@@ -123,6 +123,21 @@ static void only_what_a_callee_reads_is_stored_for_it(void **state)
                      IR_I32);
 }
 
+static void one_store_serves_many_paths(void **state)
+{
+    Fixture *f = *state;
+    f->items[CALLEE].effects.live_in = registers_of(PPC_R(4));
+    const BasicBlock last = {.site = SITE_DIRECT, .target = CALLEE, .exit = EXIT_STOP};
+    IrBuilder *ir = START(f, BRANCHES, last, BRANCHES, last, BRANCHES, last, BRANCHES, last, last);
+    set_number(ir, PPC_R(4), 7);
+    ARRAY_FOR_EACH(block, &f->function.body->blocks) {
+        end_block(f, block->exit == EXIT_BRANCH ? ir_get(ir, PPC_CR(0, PPC_EQ)) : 0);
+    }
+    plan_transfers(&f->function);
+    lower_context_traffic(&f->function);
+    assert_int_equal(count_of(f, IR_WRITE_CONTEXT, NULL), 1);
+}
+
 static void a_path_without_the_call_borrows_no_place(void **state)
 {
     Fixture *f = *state;
@@ -414,6 +429,7 @@ int main(void)
         IR_TEST(an_address_from_a_device_constant_goes_to_the_handler),
         IR_TEST(a_function_with_a_handler_enters_and_leaves_its_record),
         IR_TEST(only_what_a_callee_reads_is_stored_for_it),
+        IR_TEST(one_store_serves_many_paths),
         IR_TEST(a_path_without_the_call_borrows_no_place),
         IR_TEST(a_register_is_a_word_where_nothing_needs_more),
         IR_TEST(a_word_that_is_only_cast_is_loaded_as_a_float),
