@@ -67,6 +67,31 @@ void track_registers_shown(Tracker *tracker, BlockFrame *block)
                                   block->pointers ? GENERAL_COUNT * sizeof(Place) : 0);
 }
 
+/* Most of a large program would be literal if that alone counted as handing r1 out. There it takes
+ * a look into the buffer, or another sign of a collector. */
+void track_setjmp(Tracker *tracker, const BasicBlock *block)
+{
+    const Summaries *summaries = tracker->function->summaries;
+    Place start = tracker->state.registers[3];
+    if (summaries->is_small) {
+        reach_all_frames(tracker->frame, USE_ESCAPE, tracker->address);
+    } else if (!tracker->is_settled && (start.kind == PLACE_STACK || start.kind == PLACE_NUMBER)) {
+        uint32_t size = program_setjmp_size(summaries->program,
+                                            &summaries->program->functions.items[block->target]);
+        ARRAY_PUSH(tracker->function->arena, &tracker->jump_buffers, (JumpBuffer){start, size});
+    }
+}
+
+static void look_into_jump_buffers(Tracker *tracker, Place address)
+{
+    ARRAY_FOR_EACH(buffer, &tracker->jump_buffers) {
+        if (tracker->is_settled && address.kind == buffer->start.kind &&
+            (uint32_t)address.number - (uint32_t)buffer->start.number < buffer->size) {
+            reach_all_frames(tracker->frame, USE_READ, tracker->address);
+        }
+    }
+}
+
 /* Bytes at a known offset are used other than as a slot. */
 static void touch(Tracker *tracker, int32_t offset, int32_t size, Use use)
 {
@@ -187,6 +212,7 @@ Place track_load(Tracker *tracker, IrValue load)
     const IrOperation *operation = ir_operation(tracker->function, load);
     Place address = tracker->frame->places[operation->operands[0]];
     bool is_chain_word = address.number == 0 && operation->size == BACK_CHAIN_SIZE;
+    look_into_jump_buffers(tracker, address);
     switch ((PlaceKind)address.kind) {
     case PLACE_NUMBER:
         return (Place){PLACE_GLOBAL, 0, address.number};

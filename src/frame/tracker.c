@@ -202,6 +202,9 @@ static void follow_site(Tracker *tracker, const BasicBlock *block)
 {
     FrameState *state = &tracker->state;
     Effects effects = site_effects(tracker->function->summaries, block);
+    if (block->site == SITE_SETJMP) {
+        track_setjmp(tracker, block);
+    }
     for (uint32_t set = general_registers(effects.clobbered); set; set &= set - 1) {
         int number = __builtin_ctz(set);
         state->registers[number] = after_callee(state->registers[number], number, &effects);

@@ -30,13 +30,19 @@ typedef struct {
 } Pointer;
 
 typedef struct {
+    Place start;
+    uint32_t size;
+} JumpBuffer;
+
+typedef struct {
     IrFunction *function;
     Frame *frame;
     FrameState state;
     bool is_settled;  /* Conclusions are drawn only from the final states */
     uint32_t address; /* Of the current instruction */
     ARRAY(Pointer) pointers;
-    RegisterSet written, loaded; /* Registers that it writes, and slots that it loads back */
+    ARRAY(JumpBuffer) jump_buffers; /* Those that it gives to setjmp by a known address */
+    RegisterSet written, loaded;    /* Registers that it writes, and slots that it loads back */
 } Tracker;
 
 /* In accesses.c. The first gives what is loaded. */
@@ -45,6 +51,8 @@ void track_store(Tracker *tracker, IrValue store);
 void track_helper(Tracker *tracker, const IrOperation *helper);
 /* The value goes where it cannot be followed. */
 void track_escape(Tracker *tracker, Place place);
+/* Setjmp is about to put r1 in the buffer at r3. */
+void track_setjmp(Tracker *tracker, const BasicBlock *block);
 /* Other code may be given the general registers. */
 void track_registers_shown(Tracker *tracker, BlockFrame *block);
 /* Once all accesses are known: which slots are saves, and what the pointers reach. */

@@ -360,6 +360,12 @@ BUFFER_READERS = {
         f"{address_of('r4', '$cases')}; lwzx r0,r4,r3; mtctr r0; bctr; 1: li r20,5; {FILL}; "
         "2: nop; .pushsection .rodata; .balign 4; $cases: .long 1b,2b; .popsection"),
 }
+BUFFER_WALKERS = {
+    "save_through_the_stack_pointer_in_a_jump_buffer": around_saves(
+        "bl $inner", framed(f"{address_of('r3', '$buffer')}; bl _setjmp; cmpwi r3,0; bne 1f; "
+                            f"{load('r4', '$buffer')}; lwz r4,0(r4); ld r3,240(r4); 1:")
+        + "\n" + data("$buffer: .space 304")),
+}
 JUMP_BUFFERS = {
     "jump_buffer_patched": reporting(
         f"{address_of('r3', '$buffer')}; bl _setjmp; cmpwi r3,0; bne 1f; "
@@ -397,7 +403,8 @@ class Cases(TestCase):
         self.check(REGISTERS | CONDITIONS | RECURSIVE, small=FLOAT_STATUS)
 
     def test_callees_reach_into_frames(self) -> None:
-        self.check(FRAMES | LEAVES | LOCALS | COLLECTORS_FROM_R1 | COROUTINES, guest.JUMPS)
+        self.check(FRAMES | LEAVES | LOCALS | COLLECTORS_FROM_R1 | COROUTINES
+                   | BUFFER_WALKERS, guest.JUMPS)
 
     def test_collectors_that_start_from_a_local_find_their_roots(self) -> None:
         """Either makes its whole executable literal, and so would hide the other."""
