@@ -61,6 +61,7 @@ static void xl_begin_work(XlWork *work, PPCContext *context, uint8_t *base, uint
 static uint32_t xl_call_guest(XlWork *work, uint32_t function, uint32_t place)
 {
     work->context->r1.u64 = work->stack;
+    work->context->lr = 0; /* A handler that checks its caller would take the last call for that. */
     xl_resolve(XL_PASS(*work->context), work->base, function, place)(XL_PASS(*work->context),
                                                                      work->base);
     return work->context->r3.u32;
@@ -440,7 +441,6 @@ XL_C_FUNCTION bool xenolith_raise_fault(uint8_t *base, const XenolithFault *faul
     XlWork work;
     /* The function that faulted expects even its scratch registers to stay. */
     PPCContext context = *newest->context;
-    context.lr = 0; /* A handler that checks its caller would take the last call for that. */
     xl_begin_work(&work, &context, base, top);
     /* A signal handler starts in a float mode of the host's choosing. */
     XL_FLOAT_STATE(context)->collecting = false;

@@ -91,9 +91,8 @@ static void emit_direct_call(Emitter *emitter, const IrCall *call)
         if (signature->by_value) {
             emit_format(emitter, "direct_%s(ctx, base", callee->name);
         } else {
-            const Summary *summary = site_callee(unit->summaries, &call->block);
-            bool skips_check = summary->required_area && !summary->signature.by_value;
-            emit_text(emitter, skips_check ? "xl_announce_direct_call(); " : "");
+            bool is_checked = summary_checks_caller(site_callee(unit->summaries, &call->block));
+            emit_text(emitter, is_checked ? "xl_announce_direct_call(); " : "");
             emit_format(emitter,
                         call->transfer.is_guaranteed_tail ? "XL_TAIL_CALL(%s" : "PPC_CALL_FUNC(%s",
                         callable_name(unit, callee->name));

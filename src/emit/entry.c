@@ -31,7 +31,7 @@ static const char *indirect_callers(Unit *unit)
 
 void emit_caller_check(Text *text, Unit *unit, const Function *function, const Summary *summary)
 {
-    if (summary->required_area && !summary->signature.by_value) {
+    if (summary_checks_caller(summary)) {
         text_format(text, "\txl_check_caller(&%s, XL_CALL_SITE(), %u, 0x%08X);\n",
                     indirect_callers(unit), summary->required_area, function->address);
     }

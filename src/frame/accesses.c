@@ -67,8 +67,8 @@ void track_registers_shown(Tracker *tracker, BlockFrame *block)
                                   block->pointers ? GENERAL_COUNT * sizeof(Place) : 0);
 }
 
-/* Most of a large program would be literal if that alone counted as handing r1 out. There it takes
- * a look into the buffer, or another sign of a collector. */
+/* A buffer holds r1, so filling one hands that out. That would make most of a large program
+ * literal, so there it counts only if the function also reads the buffer. */
 void track_setjmp(Tracker *tracker, const BasicBlock *block)
 {
     const Summaries *summaries = tracker->function->summaries;
@@ -84,8 +84,9 @@ void track_setjmp(Tracker *tracker, const BasicBlock *block)
 
 static void look_into_jump_buffers(Tracker *tracker, Place address)
 {
+    PlaceKind kind = address.kind == PLACE_INDEXED ? PLACE_STACK : address.kind;
     ARRAY_FOR_EACH(buffer, &tracker->jump_buffers) {
-        if (tracker->is_settled && address.kind == buffer->start.kind &&
+        if (tracker->is_settled && kind == buffer->start.kind &&
             (uint32_t)address.number - (uint32_t)buffer->start.number < buffer->size) {
             reach_all_frames(tracker->frame, USE_READ, tracker->address);
         }

@@ -137,8 +137,9 @@ static RegisterSet gather_block(Gatherer *gatherer, uint32_t index)
         }
     }
     if (index == first_block(function->body)) {
+        RegisterSet replaced = registers_without(written, facts->restores);
         gatherer->facts->packed_conditions =
-            registers_union(packed, registers_without(CONDITION_REGISTERS, written));
+            registers_union(packed, registers_without(CONDITION_REGISTERS, replaced));
     }
     return written;
 }

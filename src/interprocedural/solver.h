@@ -20,7 +20,7 @@ typedef struct {
     Frame frame;             /* Without what it has for each value */
     RegisterSet written;     /* On the way to a return */
     RegisterSet entry_reads; /* Spilled as variadic arguments, or read from their save slots */
-    RegisterSet packed_conditions; /* Those that a holder may have as they were on entry */
+    RegisterSet packed_conditions; /* The incoming bits that its mfcr may copy */
     bool calls[TARGETS_COUNT];
     bool sets_wide_link;
     bool computes_target; /* Of an indirect call, by arithmetic */
@@ -72,6 +72,9 @@ static inline bool solver_has_caller(const Solver *solver, uint32_t index)
 {
     return graph_successors(&solver->callers, index).count;
 }
+
+/* In summarize.c. Whether the host's code or the configuration names it. */
+bool is_known_to_host(const Program *program, const Function *function);
 
 /* In agenda.c. */
 void build_call_graph(Solver *solver);

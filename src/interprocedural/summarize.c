@@ -17,13 +17,18 @@ static RegisterSet find_context_registers(const Config *config)
     return registers_union(fixed, registers_without(config_kept_registers(config), passed));
 }
 
-bool summary_is_overridable(const Program *program, const Function *function)
+bool is_known_to_host(const Program *program, const Function *function)
 {
     const Config *config = program->config;
     const ConfigFunction *entry = ARRAY_FIND(&config->functions, function->address);
-    return !config->sealed || (entry && entry->name) || acts_as_import(function) ||
+    return (entry && entry->name) || acts_as_import(function) ||
            ARRAY_FIND(&config->shims, function->address) ||
            config_find_mention(config, function->name);
+}
+
+bool summary_is_overridable(const Program *program, const Function *function)
+{
+    return !program->config->sealed || is_known_to_host(program, function);
 }
 
 static void survey_function(void *context, uint32_t index, uint32_t worker)

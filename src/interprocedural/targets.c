@@ -159,6 +159,16 @@ static int compare_callers(const void *left_item, const void *right_item)
     return order ? order : array_compare_keys(&left->argument_area, &right->argument_area);
 }
 
+/* Host code calls with whatever LR it has found, and so do the direct callers of a function that
+ * may be overridden. */
+static bool can_check_caller(const Solver *solver, uint32_t index)
+{
+    const Function *function = solver_function(solver, index);
+    return function->kind == FUNCTION_ORDINARY &&
+           !is_known_to_host(solver->summaries->program, function) &&
+           !(solver->summaries->items[index].overridable && solver_has_caller(solver, index));
+}
+
 void plan_entry_checks(Arena *arena, Solver *solver)
 {
     Summaries *summaries = solver->summaries;
@@ -173,16 +183,15 @@ void plan_entry_checks(Arena *arena, Solver *solver)
     for (uint32_t index = 0; index < solver->count; index++) {
         const Function *function = solver_function(solver, index);
         Summary *summary = &summaries->items[index];
-        /* Direct calls of one that may be overridden do not announce themselves. */
-        bool can_check = function->kind == FUNCTION_ORDINARY && !acts_as_import(function) &&
-                         (!summary->overridable || !solver_has_caller(solver, index));
-        uint16_t area = can_check ? required_area(solver, index) : 0;
+        uint16_t area = can_check_caller(solver, index) ? required_area(solver, index) : 0;
         bool refuses = area == NO_CALLER_FITS && refuses_context_switch(solver, index);
         summary->required_area = area > smallest || refuses ? area : 0;
         has_check |= summary->required_area != 0;
         if (refuses) {
-            /* A context switch leaves its target's own address in LR. */
-            ARRAY_PUSH(arena, &summaries->indirect_callers, (IndirectCaller){function->address, 0});
+            /* A context switch leaves its target's own address in LR. A call may return there too,
+             * so this must refuse nothing that such a call allows. */
+            ARRAY_PUSH(arena, &summaries->indirect_callers,
+                       (IndirectCaller){function->address, NO_CALLER_FITS - 1});
         }
     }
     ARRAY_SORT(&summaries->indirect_callers, compare_callers);

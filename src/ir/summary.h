@@ -96,6 +96,12 @@ typedef struct {
 
 enum { NO_CALLER_FITS = UINT16_MAX };
 
+/* Whether the check is in this function, and not in an entry that calls it. */
+static inline bool summary_checks_caller(const Summary *summary)
+{
+    return summary->required_area && !summary->signature.by_value;
+}
+
 /* The possible targets of an indirect branch. */
 typedef enum {
     TARGETS_OF_CALL, /* Whole functions whose address is taken */

@@ -4,6 +4,8 @@
 #include "lower/plan.h"
 #include "ppc/convention.h"
 
+/* The summary has all that the function's own code may overwrite. Any other store of a preserved
+ * register follows an inlined callee, and writes what was there. */
 static RegisterSet overwritten_places(const Plan *plan, uint32_t index)
 {
     const IrFunction *function = plan->function;
@@ -40,7 +42,7 @@ static void spread(Arena *arena, const Graph *graph, bool *marks, const bool *ba
 }
 
 /* Those that the entry leads to without passing between a write and a use of a place. */
-static const bool *find_clean_blocks(Plan *plan)
+static const bool *find_clean_blocks(const Plan *plan)
 {
     Arena *arena = plan->function->arena;
     const Body *body = plan->function->body;
@@ -49,10 +51,8 @@ static const bool *find_clean_blocks(Plan *plan)
     bool *is_clean = ARENA_NEW(arena, bool, body->blocks.count);
     ARRAY_FOR_EACH(index, &body->postorder) {
         const Transfer *call = plan->blocks[*index].call;
-        RegisterSet written = overwritten_places(plan, *index);
         RegisterSet used = call ? registers_union(call->stored, call->clobbered) : NO_REGISTERS;
-        registers_grow(&plan->borrowed, written);
-        holds[*index] = !registers_empty(written);
+        holds[*index] = !registers_empty(overwritten_places(plan, *index));
         precedes_use[*index] =
             holds[*index] || registers_overlap(used, plan->function->summary->borrowed);
     }
@@ -91,6 +91,7 @@ void plan_borrowing(Plan *plan)
         if (is_clean[*index] || !block->reaches_return) {
             continue;
         }
+        registers_grow(&plan->borrowed, overwritten_places(plan, *index));
         bool starts_clean = true;
         GRAPH_FOR_EACH(source, &body->predecessors, *index) {
             starts_clean &= is_clean[*source];

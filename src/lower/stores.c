@@ -165,6 +165,7 @@ static void find_fresh_registers(void *context, uint32_t index, VariableSet *var
  * These are the registers for which that comes to far more than one store for each assignment. */
 static RegisterSet choose_early_registers(const Plan *plan)
 {
+    /* Costs, in halves of a store. An early one also runs where it is not needed. */
     enum { LATE_STORE = 2, EARLY_STORE = 3, LEAST_GAIN = 7 };
     int32_t gains[PPC_REGISTER_COUNT] = {0};
     RegisterSet stored = {0}, early = {0};

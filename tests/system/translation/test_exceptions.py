@@ -397,6 +397,47 @@ class Unwinding(TestCase):
     def test_open_with_registers_in_variables(self) -> None:
         self.check(f'language = "c"\n{FLAGS}')
 
+    def test_a_funclet_is_not_taken_for_the_target_of_an_earlier_call(self) -> None:
+        """LR is left by a call through a pointer, and by one that the filter follows."""
+        program = guest.xex(self.folder, MACROS + BALLAST + """
+            begin _start, __C_specific_handler, scopes
+                b 1f
+            3:  say "caught"; li r3,0; leave
+            1:  li r0,5; stw r0,80(r31); li r0,1; stw r0,84(r31); addi r3,r31,80
+                bl RtlRaiseException
+            2:  end _start
+            funclet filter; lwz r3,84(r31); finish_funclet filter
+            table scopes, 3, 1b,2b,first,0, 1b,2b,second,0, 1b,2b,filter,3b
+            funclet first
+                lwz r6,80(r31); say "first %X", r6
+                address r11,methods; lwz r11,0(r11); mtctr r11; bctrl
+            finish_funclet first
+            funclet second; lwz r6,80(r31); say "second %X", r6; finish_funclet second
+            function method; blr; end_function method
+            .data; methods: .long method
+        """)
+        self.assertEqual(run_guest(program.path).stdout, "first 5\nsecond 5\ncaught\n")
+
+    def test_an_override_may_call_a_function_that_no_indirect_call_provides_for(self) -> None:
+        program = guest.xex(self.folder, MACROS + BALLAST + """
+            define_jumps
+            begin _start
+                address r11,methods; lwz r11,0(r11); mtctr r11; bctrl; li r3,0
+            finish _start
+            function method; blr; end_function method
+            begin uncalled
+                address r3,buffer; bl setjmp; cmpwi r3,0; bne 1f
+                address r3,buffer; li r4,42; bl longjmp
+            1:  say "jumped with %d", r3
+            finish uncalled
+            .data; methods: .long method; .balign 16; buffer: .space 2048
+        """)
+        method, uncalled = (f"sub_{program[name]:08X}" for name in ("method", "uncalled"))
+        hook = self.folder / "hook.c"
+        hook.write_text(f'#include "ppc_recomp_shared.h"\nPPC_EXTERN_FUNC({uncalled});\n'
+                        f"PPC_FUNC({method}) {{ {uncalled}(ctx, base); }}\n")
+        self.assertEqual(run_guest(program.path, "--with", hook).stdout, "jumped with 42\n")
+
     def test_a_function_without_a_handler_keeps_no_record(self) -> None:
         program = guest.xex(self.folder, MACROS + "_start: b raise; define_raise")
         xenolith("codegen", configure(program.path, ""))

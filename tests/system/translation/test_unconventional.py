@@ -58,6 +58,10 @@ $scan: {load("r5", "$top")}; {address_of("r7", "$object")}; li r3,0
 CLEAR = "li r0,0; li r5,54; mtctr r5; addi r5,r1,4; 1: stwu r0,4(r5); bdnz 1b"
 
 REGISTERS = {
+    "field_restored_before_all_are_read": reporting(
+        "li r3,0; cmpwi cr6,r3,0; bl $a; rlwinm r3,r3,0,24,26",
+        f"$a: {PADDING} mcrf cr0,cr6; cmpwi cr6,r3,9; mcrf cr6,cr0; cmpwi r3,5; beq 1f; nop; "
+        "1: mfcr r3; blr"),
     "private_tail_call_of_an_indirect_target": reporting(
         through_pointer("$thunk"), "function $thunk; li r12,42; b $a; end_function $thunk",
         f"function $a; {PADDING} mr r3,r12; {through_pointer('$b', 'bctr')}; end_function $a",
@@ -365,6 +369,10 @@ BUFFER_WALKERS = {
         "bl $inner", framed(f"{address_of('r3', '$buffer')}; bl _setjmp; cmpwi r3,0; bne 1f; "
                             f"{load('r4', '$buffer')}; lwz r4,0(r4); ld r3,240(r4); 1:")
         + "\n" + data("$buffer: .space 304")),
+    "save_through_an_index_into_a_jump_buffer": around_saves(
+        "bl $inner", framed("stwu r1,-320(r1); addi r3,r1,16; bl _setjmp; cmpwi r3,0; bne 1f; "
+                            f"{load('r5', '$zero')}; addi r4,r1,16; lwzx r4,r4,r5; ld r3,816(r4); "
+                            "1: addi r1,r1,320") + "\n" + data("$zero: .long 0")),
 }
 JUMP_BUFFERS = {
     "jump_buffer_patched": reporting(
