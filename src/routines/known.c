@@ -7,17 +7,19 @@
 
 #define RUN(name) {name, IR_BOOL, .flags = HELPER_TAKES_BASE | HELPER_WRITES_STATE}
 #define AFTER(name, type) {name, type, .flags = HELPER_TAKES_BASE | HELPER_READS_STATE}
+#define BIT_AFTER(name) .bit_after = {name, IR_BOOL}
 
 static const KnownRoutine routines[] = {
-    {290, 0x277E2571DAD9E136, RUN("xl_run_memcpy"), .after = AFTER("xl_after_memcpy", IR_I64)},
-    {264, 0x673FBAAC7ABFA6F5, RUN("xl_run_memcpy"),
-     .after = AFTER("xl_after_early_memcpy", IR_I64)},
+    {290, 0x277E2571DAD9E136, RUN("xl_run_memcpy"), .after = AFTER("xl_after_memcpy", IR_I64),
+     BIT_AFTER("XL_BIT_AFTER_MEMCPY")},
+    {264, 0x673FBAAC7ABFA6F5, RUN("xl_run_memcpy"), .after = AFTER("xl_after_early_memcpy", IR_I64),
+     BIT_AFTER("XL_BIT_AFTER_EARLY_MEMCPY")},
     {189, 0x5C89C6EB467D6DB1, RUN("xl_run_xmemcpy"), .after = AFTER("xl_after_xmemcpy", IR_I64),
-     .vector_after = AFTER("XL_VECTOR_AFTER_XMEMCPY", IR_VECTOR),
+     BIT_AFTER("xl_bit_after_xmemcpy"), .vector_after = AFTER("XL_VECTOR_AFTER_XMEMCPY", IR_VECTOR),
      .vectors = REGISTER_BITS(1, 9) | REGISTER_BITS(54, 63)},
     {104, 0xC0C5534059BD5F47, RUN("xl_run_xmemset"), .after = AFTER("xl_after_xmemset", IR_I64),
-     .vector_after = AFTER("XL_VECTOR_AFTER_XMEMSET", IR_VECTOR), .vectors = REGISTER_BITS(12, 13),
-     .takes_variable = true},
+     BIT_AFTER("xl_bit_after_xmemset"), .vector_after = AFTER("XL_VECTOR_AFTER_XMEMSET", IR_VECTOR),
+     .vectors = REGISTER_BITS(12, 13), .takes_variable = true},
 };
 
 typedef struct {
@@ -121,6 +123,8 @@ const KnownRoutine *known_routine(const IrFunction *function)
         return NULL;
     }
     RegisterSet given = registers_range(PPC_R(4), PPC_R(10));
+    registers_grow(&given, registers_range(PPC_CR(1, PPC_LT), PPC_CR(1, PPC_UN)));
+    registers_grow(&given, registers_range(PPC_CR(6, PPC_LT), PPC_CR(7, PPC_UN)));
     given.words[PPC_V0 / 64] = routine->vectors;
     return registers_include(given, wanted_registers(summary)) ? routine : NULL;
 }
@@ -146,13 +150,18 @@ void known_build_return(IrBuilder *builder, const KnownRoutine *routine)
     IrValue size = ir_get(builder, PPC_R(5));
     const Summary *summary = builder->function->summary;
     PPC_FOR_EACH_REGISTER(member, wanted_registers(summary)) {
-        bool is_vector = member >= PPC_V0;
-        IrValue number = ir_constant(builder, IR_I32, member - (is_vector ? PPC_V0 : PPC_R0));
+        bool is_vector = member >= PPC_V0, is_bit = registers_have(CONDITION_REGISTERS, member);
+        PpcRegister first = is_vector ? PPC_V0 : is_bit ? PPC_CR0 : PPC_R0;
+        IrValue number = ir_constant(builder, IR_I32, member - first);
         IrValue before = registers_have(summary->effects.surviving, member)
                              ? ir_get(builder, member)
                              : ir_constant(builder, ir_register_type(member), 0);
-        ir_set(builder, member,
-               IR_HELP(builder, is_vector ? &routine->vector_after : &routine->after, number,
-                       before, to, from, size));
+        IrValue after =
+            is_bit ? IR_HELP(builder, &routine->bit_after, number, before, ir_get(builder, PPC_SO),
+                             ir_convert(builder, IR_I32, to), ir_convert(builder, IR_I32, from),
+                             ir_convert(builder, IR_I32, size))
+                   : IR_HELP(builder, is_vector ? &routine->vector_after : &routine->after, number,
+                             before, to, from, size);
+        ir_set(builder, member, after);
     }
 }

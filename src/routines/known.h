@@ -7,6 +7,7 @@ typedef struct {
     uint64_t digest;
     IrHelper run;          /* Gets r3 to r5, and says whether the host has done the work */
     IrHelper after;        /* Gives what the routine leaves in one of r4 to r10 */
+    IrHelper bit_after;    /* The same for a bit of cr1, cr6 or cr7 */
     IrHelper vector_after; /* The same for one of `vectors` */
     uint64_t vectors;      /* A bit for each of v0 to v63 */
     bool takes_variable;   /* `run` also gets the address of the one that the routine reads */

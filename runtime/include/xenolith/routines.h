@@ -83,7 +83,15 @@ XL_INLINE uint32_t xl_skip_comparing(uint8_t *base, uint32_t left, uint32_t righ
 }
 
 /* Whole routines of the console's library, which get r3 to r5. Each xl_after_ function gives what
- * the guest's routine leaves in a register from r4 to r10, since a caller may hand that on. */
+ * the guest's routine leaves in a register from r4 to r10, since a caller may hand that on. Others
+ * give a bit of cr1, cr6 or cr7, which may end up in a buffer of setjmp. */
+
+/* That bit of the condition register, after an unsigned comparison in its field. */
+XL_INLINE bool xl_bit_of_comparison(uint32_t bit, bool so, uint32_t left, uint32_t right)
+{
+    const bool bits[] = {left<right, left> right, left == right, so};
+    return bits[bit % 4];
+}
 
 /* In the first page, its test of how far to prefetch would wrap. */
 XL_INLINE bool xl_run_memcpy(uint8_t *base, uint32_t to, uint32_t from, uint32_t size)
@@ -151,6 +159,28 @@ XL_INLINE uint64_t xl_after_early_memcpy(uint8_t *base, uint32_t number, uint64_
     return xl_left_by_memcpy(base, number, before, (uint32_t)to, from, size, false);
 }
 
+XL_INLINE bool xl_bit_left_by_memcpy(uint32_t bit, bool so, uint32_t to, uint32_t from,
+                                     uint32_t size, bool is_late)
+{
+    uint32_t skew = (from - to) & 7, aligned = size - (-to & 7), unit = skew ? 4 : 8;
+    uint32_t body = aligned >= 128 ? size - (-to & 127) : aligned, rest = body & 127;
+    if (bit / 4 == 7) {
+        return xl_bit_of_comparison(bit, so, aligned, 128);
+    }
+    if (skew & 3) {
+        return bit / 4 == 6 ? xl_bit_of_comparison(bit, so, skew, 4)
+                            : xl_bit_of_comparison(bit, so, body >= 128 ? rest : skew, 0);
+    }
+    return bit / 4 == 6       ? xl_bit_of_comparison(bit, so, rest & (unit - 1), 0)
+           : is_late && !skew ? xl_bit_of_comparison(bit, so, rest & 7, 4)
+                              : xl_bit_of_comparison(bit, so, rest & -unit, 0);
+}
+
+#define XL_BIT_AFTER_MEMCPY(bit, before, so, to, from, size) \
+    ((void)(before), xl_bit_left_by_memcpy(bit, so, to, from, size, true))
+#define XL_BIT_AFTER_EARLY_MEMCPY(bit, before, so, to, from, size) \
+    ((void)(before), xl_bit_left_by_memcpy(bit, so, to, from, size, false))
+
 /* It loads whole vectors, which must hold nothing of the target. */
 XL_INLINE bool xl_run_xmemcpy(uint8_t *base, uint32_t to, uint32_t from, uint32_t size)
 {
@@ -171,6 +201,15 @@ XL_INLINE uint64_t xl_after_xmemcpy(uint8_t *base, uint32_t number, uint64_t bef
         return rest & 15 ? UINT64_MAX : rest / 16;
     }
     return number == 4 && is_skewed ? from + (uint32_t)size - rest : offsets[is_skewed][number - 4];
+}
+
+XL_INLINE bool xl_bit_after_xmemcpy(uint32_t bit, bool before, bool so, uint32_t to, uint32_t from,
+                                    uint32_t size)
+{
+    bool is_skewed = (from - to) & 15;
+    return bit / 4 == 6 ? xl_bit_of_comparison(bit, so, (to + size) & 15, 0)
+           : is_skewed  ? xl_bit_of_comparison(bit, so, 128, 256)
+                        : before;
 }
 
 /* The address of what it leaves in a vector register, or 0 if it leaves that alone. */
@@ -227,6 +266,13 @@ XL_INLINE uint64_t xl_after_xmemset(uint8_t *base, uint32_t number, uint64_t bef
                                (to + (uint32_t)size) & ~UINT64_C(15)};
     (void)base, (void)before;
     return values[number - 4];
+}
+
+XL_INLINE bool xl_bit_after_xmemset(uint32_t bit, bool before, bool so, uint32_t to, uint32_t byte,
+                                    uint32_t size)
+{
+    (void)before, (void)byte;
+    return xl_bit_of_comparison(bit, so, (to + size) & 127, 16);
 }
 
 /* It makes its filler from two series of bytes, which start at the halves of the byte. */

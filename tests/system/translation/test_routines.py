@@ -27,7 +27,7 @@ end_function observe
 """
 DRIVER = """
 enum { SIZE = 0x3000 };
-unsigned seen[100] __attribute__((aligned(16)));
+unsigned seen[104] __attribute__((aligned(16)));
 unsigned memory[SIZE / 4] __attribute__((aligned(4096)));
 void observe(char *target, char *source, unsigned count, void *routine);
 static unsigned state;
@@ -43,13 +43,13 @@ static unsigned digest(const unsigned *words, unsigned count) {
 static void scramble(void) {
     for (int i = 0; i < SIZE / 4; i++)
         memory[i] = i < 256 ? next(~0) * 257 | 0x10101 : memory[i - 256];
-    for (int i = 0; i < 100; i++) seen[i] = i;
+    for (int i = 0; i < 104; i++) seen[i] = i;
     for (int i = 0; i < 40; i++) ((char *)memory)[next(SIZE)] = next(2) * 7;
 }
 static unsigned run(void *routine, int target, int source, unsigned count, int is_byte) {
     char *start = (char *)memory;
     observe(start + target, is_byte ? (char *)source : start + source, count, routine);
-    return digest(seen, 100) + digest(memory, SIZE / 4);
+    return digest(seen, 104) + digest(memory, SIZE / 4);
 }
 """
 LOOP_TEST = DRIVER + """
@@ -194,6 +194,11 @@ VECTORS = {
     for place, opcode in [("before", 0x100000C3), ("after", 0x100001C3)]}
 # The arguments get upper words, which the routines ignore but may hand back.
 VECTORS["before"] += "rldimi r3,r6,32,0; rldimi r4,r7,32,0; rldimi r5,r8,32,0"
+# The bits of cr1, cr6 and cr7 are read one by one, since a wanted cr0 would rule the host out.
+VECTORS["before"] += "; slwi r0,r5,29; mtxer r0; cmpwi cr1,r5,99; cmpwi cr6,r5,9; cmpwi cr7,r5,999"
+VECTORS["after"] += """li r0,0
+.irp bit,4,5,6,7,24,25,26,27,28,29,30,31; add r0,r0,r0; bf \\bit,1f; ori r0,r0,1; 1:; .endr
+stw r0,0(r11)"""
 # The twin has one more instruction, and so runs as guest code.
 KNOWN_TEST = DRIVER + """
 extern void *pairs[][2];
