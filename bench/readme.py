@@ -9,7 +9,7 @@ ROOT = pathlib.Path(__file__).resolve().parents[1]
 README, PERFORMANCE = ROOT / "README.md", ROOT / "docs/reference/performance.md"
 TABLE = re.compile(r"(?m)^\| Speed against XenonRecomp .*\n(?:\|.*\n)+")
 COLUMNS = {"ours exact": "Exact, the default", "ours, profile": "Exact, with a profile",
-           "ours fast": 'With `"fast"` vector math'}
+           "ours fast": "With the `fast` settings"}
 
 Speeds = dict[str, dict[str, float]]  # By workload and column
 

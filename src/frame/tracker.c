@@ -76,12 +76,14 @@ static Place moved_conditions(const Tracker *tracker, uint32_t variable, Place p
 {
     enum { FORM = 0xFC0007FE, MFCR = 0x7C000026, MTCRF = 0x7C000120, ONE_FIELD = 1 << 20 };
     const RegisterSet saved = registers_common(SAVED_REGISTERS, CONDITION_REGISTERS);
+    if (variable < GENERAL_COUNT ? tracker->state.has_called : !registers_have(saved, variable)) {
+        return place;
+    }
     uint32_t word = image_word(tracker->function->summaries->program->image, tracker->address);
-    if ((word & (FORM | ONE_FIELD)) == MFCR && !tracker->state.has_called &&
-        registers_include(tracker->state.intact, saved)) {
+    if ((word & (FORM | ONE_FIELD)) == MFCR && registers_include(tracker->state.intact, saved)) {
         return (Place){.kind = PLACE_CONDITIONS};
     }
-    bool restores = (word & FORM) == MTCRF && registers_have(saved, variable) &&
+    bool restores = (word & FORM) == MTCRF &&
                     tracker->state.registers[word >> 21 & 31].kind == PLACE_CONDITIONS;
     return restores ? (Place){PLACE_ENTRY, 0, (int32_t)variable} : place;
 }

@@ -144,7 +144,11 @@ Effects site_effects(const Summaries *summaries, const BasicBlock *block)
         registers_add(&effects.live_in, PPC_LR);
         return visit_host(summaries, effects, VOLATILE_REGISTERS);
     case SITE_SETJMP:
-        effects.forwarded = summaries->items[block->target].effects.live_in;
+        effects.forwarded =
+            registers_without(summaries->items[block->target].effects.live_in,
+                              summaries->program->config->fast_setjmp
+                                  ? registers_common(CONDITION_REGISTERS, VOLATILE_REGISTERS)
+                                  : NO_REGISTERS);
         registers_add(&effects.live_in, PPC_R(3));
         registers_add(&effects.forwarded, PPC_LR);
         clobber(&effects, registers_of(PPC_R(3)));

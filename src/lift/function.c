@@ -86,7 +86,8 @@ static IrValue lift_step(Lifter *lifter, uint32_t index)
     const IrFunction *function = lifter->ir->function;
     Step step = function->body->steps.items[index];
     PpcInstruction instruction = body_instruction(function->summaries->program, step);
-    ir_add(lifter->ir, (IrOperation){IR_MARK, .constant = index});
+    *ir_next(lifter->ir) = (IrOperation){IR_MARK, .constant = index};
+    ir_add_next(lifter->ir);
     if (step.role == STEP_TEST) {
         return instruction.family == PPC_FAMILY_TRAP
                    ? lift_trap_condition(lifter, instruction)
