@@ -181,6 +181,9 @@ void exposure_add_block(Exposure *exposure, const Summaries *summaries, const Su
         exposure->access.read_by_targets |= callee->stack.read_by_targets;
         uint32_t inputs = general_registers(callee->effects.live_in);
         inputs |= callee->stack.read_by_targets & general_registers(callee->effects.forwarded);
+        /* The frame analysis loses sight of a scratch register that the callee may overwrite. */
+        RegisterSet kept = registers_common(callee->live_out, callee->effects.surviving);
+        inputs |= general_registers(registers_common(kept, VOLATILE_REGISTERS));
         seen |= site_calls_funclet(summaries->program, block) ? inputs & ~(1U << 12 | 1U << 31)
                                                               : inputs;
     }

@@ -139,6 +139,12 @@ void find_outputs(Solver *solver, uint32_t index, Arena *scratch)
         if (callee) {
             add_live_out(solver, (uint32_t)(callee - summaries->items),
                          registers_union(live, in_context));
+            /* A pointer into the frame may outlast the call: see exposure_add_block. */
+            const BlockFrame *frame = &solver->facts[index].frame.blocks[*position];
+            if (general_registers(registers_common(live, callee->live_out)) &
+                (frame->leak_stack | frame->leak_saves)) {
+                agenda_add(solver, &solver->upward, index);
+            }
         }
     }
 }

@@ -111,6 +111,9 @@ REGISTERS = {
 }
 
 FRAMES = {
+    "frame_pointer_that_outlasts_a_recursion": around_saves(
+        "mr r9,r1; li r3,2; bl $inner; lbz r3,247(r9)",
+        framed("cmpwi r3,0; beq 1f; addi r3,r3,-1; bl $inner; 1:")),
     "register_left_by_setjmp": reporting(
         f"li r0,1; {address_of('r3', '$buffer')}; bl _setjmp; mr r3,r0",
         data("$buffer: .space 304")),
