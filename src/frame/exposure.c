@@ -167,15 +167,15 @@ void exposure_add_block(Exposure *exposure, const Summaries *summaries, const Su
                         const Frame *frame, const BasicBlock *block, const BlockFrame *block_frame)
 {
     const Summary *callee = site_callee(summaries, block);
-    const Function *function =
-        block->site == SITE_DIRECT ? &summaries->program->functions.items[block->target] : NULL;
+    bool is_import = block->site == SITE_DIRECT &&
+                     acts_as_import(&summaries->program->functions.items[block->target]);
     uint32_t seen = block->exit == EXIT_RETURN ? general_registers(summary->live_out) : 0;
     Place stack = block_frame->stack;
     int32_t end = callee ? MAXIMUM(callee->stack.reads.end, callee->stack.writes.end) : 0;
     exposure->access.reaches_locals |=
         (site_is_opaque(summaries, block) || (callee && callee->stack.reaches_locals)) &&
         (!place_is_on_stack(stack) || stack_offset(frame, block_frame) + MAXIMUM(end, 1) > 0);
-    if (callee && !(function && acts_as_import(function))) {
+    if (callee && !is_import) {
         add_callee((Observer){exposure, frame, LITERAL_OBSERVED_BY_CALLEE, block->site_address},
                    block, block_frame, &callee->stack);
         exposure->access.read_by_targets |= callee->stack.read_by_targets;
@@ -183,6 +183,9 @@ void exposure_add_block(Exposure *exposure, const Summaries *summaries, const Su
         inputs |= callee->stack.read_by_targets & general_registers(callee->effects.forwarded);
         /* The frame analysis loses sight of a scratch register that the callee may overwrite. */
         RegisterSet kept = registers_common(callee->live_out, callee->effects.surviving);
+        /* What host code leaves in r3 is its result. */
+        kept =
+            registers_without(kept, registers_common(RESULT_REGISTERS, callee->effects.forwarded));
         inputs |= general_registers(registers_common(kept, VOLATILE_REGISTERS));
         seen |= site_calls_funclet(summaries->program, block) ? inputs & ~(1U << 12 | 1U << 31)
                                                               : inputs;
